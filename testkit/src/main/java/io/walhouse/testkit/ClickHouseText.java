@@ -1,0 +1,51 @@
+package io.walhouse.testkit;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Reads ClickHouse's TabSeparated format. */
+final class ClickHouseText {
+  private ClickHouseText() {}
+
+  /** The values of a line. */
+  static List<String> fields(String line) {
+    var fields = new ArrayList<String>();
+    for (String field : split(line)) {
+      fields.add(scalar(field));
+    }
+    return fields;
+  }
+
+  static String[] split(String line) {
+    return line.split("\t", -1);
+  }
+
+  static @Nullable String scalar(String field) {
+    if (field.equals("\\N")) {
+      return null;
+    }
+    if (field.indexOf('\\') < 0) {
+      return field;
+    }
+    var text = new StringBuilder(field.length());
+    int at = 0;
+    while (at < field.length()) {
+      char next = field.charAt(at++);
+      text.append(next == '\\' ? unescape(field.charAt(at++)) : next);
+    }
+    return text.toString();
+  }
+
+  static char unescape(char escaped) {
+    return switch (escaped) {
+      case '0' -> '\0';
+      case 'b' -> '\b';
+      case 'f' -> '\f';
+      case 'n' -> '\n';
+      case 'r' -> '\r';
+      case 't' -> '\t';
+      default -> escaped;
+    };
+  }
+}

@@ -1,0 +1,17 @@
+package io.walhouse.testkit;
+
+/** A server's program, which can be killed and launched again on the same data. */
+sealed interface Daemon extends AutoCloseable permits LocalDaemon, DockerDaemon {
+  void launch();
+
+  void kill();
+
+  boolean isAlive();
+
+  long pid();
+
+  String output();
+
+  @Override
+  void close();
+}

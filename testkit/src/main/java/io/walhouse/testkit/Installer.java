@@ -1,0 +1,80 @@
+package io.walhouse.testkit;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Installs programs from package registries into a cache, once for all JVMs and without root. */
+final class Installer {
+  // Private package lists, since the system's may be empty and only root can update them.
+  private static final String DEBIAN =
+      """
+      mkdir -p apt/lists/partial apt/cache
+      apt="apt-get -qq -o Dir::State::Lists=$PWD/apt/lists -o Dir::Cache=$PWD/apt/cache"
+      $apt update
+      missing=$($apt --simulate --no-install-recommends install "$@" | awk '/^Inst/ {print $2}')
+      $apt download "$@" $missing
+      for package in *.deb; do dpkg -x "$package" .; done
+      rm -rf apt *.deb
+      """;
+
+  private Installer() {}
+
+  /** Returns the directory that holds {@code node_modules}. */
+  static Path npm(String name, String version) {
+    String script = "npm install --prefix . --ignore-scripts --no-audit --no-fund \"$1\"";
+    return install("npm-" + name + "-" + version, "npm", script, name + "@" + version);
+  }
+
+  /** Returns the directory that holds {@code bin}. */
+  static Path conda(String name, String version) {
+    String script =
+        "micromamba create -qy -p \"$PWD/env\" --override-channels -c conda-forge \"$1\"";
+    return install("conda-" + name + "-" + version, "micromamba", script, name + "=" + version)
+        .resolve("env");
+  }
+
+  /**
+   * Returns the root under which the packages, and what the system lacks for them, are unpacked.
+   */
+  static Path debian(String... packages) {
+    return install("debian-" + packages[0], "apt-get", DEBIAN, packages);
+  }
+
+  // Synchronized because a file lock excludes other processes only.
+  static synchronized Path install(String name, String tool, String script, String... arguments) {
+    Path home = cache().resolve(name);
+    Path done = home.resolve(".installed");
+    Unchecked.run(
+        () -> {
+          Files.createDirectories(cache());
+          try (var lock = FileChannel.open(cache().resolve(name + ".lock"), CREATE, WRITE)) {
+            lock.lock();
+            if (Files.exists(done)) {
+              return;
+            }
+            if (!Shell.has(tool)) {
+              throw new IllegalStateException(
+                  "Installing " + name + " needs " + tool + " on the PATH");
+            }
+            System.err.println("Installing " + home);
+            String afresh = "umask 022; rm -rf '%1$s'; mkdir '%1$s'; cd '%1$s'\n".formatted(name);
+            Shell.run(cache(), afresh + script, arguments);
+            Files.createFile(done);
+          }
+        });
+    return home;
+  }
+
+  private static Path cache() {
+    if (Shell.IS_ROOT) {
+      // Postgres then runs as another user, who cannot read root's home.
+      return Path.of("/var/cache/walhouse");
+    }
+    String home = System.getenv().getOrDefault("HOME", System.getProperty("user.home"));
+    return Path.of(System.getenv().getOrDefault("XDG_CACHE_HOME", home + "/.cache"), "walhouse");
+  }
+}

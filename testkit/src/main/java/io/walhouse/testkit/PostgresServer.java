@@ -1,0 +1,150 @@
+package io.walhouse.testkit;
+
+import static java.util.stream.Collectors.joining;
+
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A throwaway Postgres, set up for logical replication, whose superuser logs in by password. */
+public final class PostgresServer extends Server {
+  private static final String USER = "postgres";
+  private static final String PASSWORD = "postgres-secret";
+  private static final Map<String, String> DEFAULTS =
+      Map.of(
+          "listen_addresses", Ports.HOST,
+          "unix_socket_directories", "",
+          "wal_level", "logical",
+          "fsync", "off",
+          "max_connections", "200",
+          "max_replication_slots", "64",
+          "max_wal_senders", "64",
+          "timezone", "UTC");
+  private static final String INITDB =
+      """
+      echo %s > password
+      initdb -D data -U %s --pwfile=password --auth=scram-sha-256 -E UTF8 --no-locale -N
+      cat settings.conf >> data/postgresql.conf
+      if [ -f server.key ]; then install -m 600 server.key server.crt data; fi
+      """
+          .formatted(PASSWORD, USER);
+
+  private final @Nullable Certificates certificates;
+
+  private PostgresServer(
+      Scratch directory, int port, String createData, @Nullable Certificates certificates) {
+    super(
+        directory,
+        port,
+        PostgresInstallation.daemon(
+            directory.path(),
+            "if [ ! -d data ]; then\n%s\nfi\nexec postgres -D data -p %d"
+                .formatted(createData, port)));
+    this.certificates = certificates;
+  }
+
+  public static PostgresServer start() {
+    return start(Map.of());
+  }
+
+  /** The settings go into {@code postgresql.conf}, over the kit's own. */
+  public static PostgresServer start(Map<String, String> settings) {
+    return start(new Scratch("postgres"), settings, INITDB, null);
+  }
+
+  /** A server that refuses connections without TLS. */
+  public static PostgresServer startWithTls() {
+    var directory = new Scratch("postgres");
+    String tlsOnly = "echo 'hostssl all,replication all all scram-sha-256' > data/pg_hba.conf";
+    return start(
+        directory, Map.of("ssl", "on"), INITDB + tlsOnly, Certificates.generate(directory.path()));
+  }
+
+  private static PostgresServer start(
+      Scratch directory,
+      Map<String, String> settings,
+      String createData,
+      @Nullable Certificates certificates) {
+    var all = new HashMap<>(DEFAULTS);
+    all.putAll(settings);
+    directory.write("settings.conf", configuration(all));
+    return started(new PostgresServer(directory, Ports.free(), createData, certificates));
+  }
+
+  public PostgresServer startStandby() {
+    return startStandby(Map.of());
+  }
+
+  /** A streaming standby of this server, with this server's settings and then the given ones. */
+  public PostgresServer startStandby(Map<String, String> settings) {
+    var directory = new Scratch("standby");
+    directory.write("settings.conf", configuration(settings));
+    String copy =
+        """
+        pg_basebackup -D data -R -N -c fast -d 'host=%s port=%d user=%s password=%s dbname=postgres'
+        cat settings.conf >> data/postgresql.conf
+        """
+            .formatted(host(), port(), USER, PASSWORD);
+    return started(new PostgresServer(directory, Ports.free(), copy, certificates));
+  }
+
+  /** Makes this standby a primary, on a new timeline. */
+  public void promote() {
+    // pg_promote() came only with release 12.
+    maintenance().execute("COPY (SELECT WHERE false) TO PROGRAM 'pg_ctl promote -W -D .'");
+    Waits.await("promotion")
+        .until(() -> "f".equals(maintenance().value("SELECT pg_is_in_recovery()")));
+  }
+
+  public String user() {
+    return USER;
+  }
+
+  public String password() {
+    return PASSWORD;
+  }
+
+  public int majorVersion() {
+    return PostgresInstallation.MAJOR;
+  }
+
+  /** The PEM file of the authority that signed the server's certificate. */
+  public Path caCertificate() {
+    return Objects.requireNonNull(certificates, "The server was started without TLS").authority();
+  }
+
+  public PostgresDatabase createDatabase() {
+    return createDatabase("");
+  }
+
+  /** The options follow the name in {@code CREATE DATABASE}. */
+  public PostgresDatabase createDatabase(String options) {
+    String name = Names.unique();
+    maintenance().execute("CREATE DATABASE " + name + " " + options);
+    return database(name);
+  }
+
+  /** A database that exists already, as on a standby. */
+  public PostgresDatabase database(String name) {
+    return new PostgresDatabase(this, name);
+  }
+
+  PostgresDatabase maintenance() {
+    return database("postgres");
+  }
+
+  @Override
+  void probe() {
+    maintenance().execute("SELECT 1");
+  }
+
+  private static String configuration(Map<String, String> settings) {
+    return settings.entrySet().stream()
+        .map(
+            setting ->
+                "%s = '%s'\n".formatted(setting.getKey(), setting.getValue().replace("'", "''")))
+        .collect(joining());
+  }
+}

@@ -1,0 +1,89 @@
+package io.walhouse.testkit;
+
+import org.awaitility.core.ConditionTimeoutException;
+
+/** A real server on a loopback port, with a directory that lasts until it is closed. */
+public abstract class Server implements AutoCloseable {
+  private final Scratch directory;
+  private final int port;
+  private final Daemon daemon;
+
+  Server(Scratch directory, int port, Daemon daemon) {
+    this.directory = directory;
+    this.port = port;
+    this.daemon = daemon;
+  }
+
+  /** Throws unless the server is ready for use. */
+  abstract void probe() throws Exception;
+
+  /** Launches a new server, and leaves nothing behind if that fails. */
+  static <S extends Server> S started(S server) {
+    try {
+      server.restart();
+      return server;
+    } catch (RuntimeException e) {
+      server.close();
+      throw e;
+    }
+  }
+
+  public String host() {
+    return Ports.HOST;
+  }
+
+  public int port() {
+    return port;
+  }
+
+  public long pid() {
+    return daemon.pid();
+  }
+
+  public boolean isAlive() {
+    return daemon.isAlive();
+  }
+
+  /** What the server has logged. */
+  public String output() {
+    return daemon.output();
+  }
+
+  /** Ends all of the server's processes as {@code kill -9} does. */
+  public void kill() {
+    daemon.kill();
+  }
+
+  /**
+   * Kills the server if it runs, starts it on the same port and data, and waits until it is ready.
+   */
+  public void restart() {
+    if (isAlive()) {
+      kill();
+    }
+    daemon.launch();
+    String name = getClass().getSimpleName();
+    try {
+      Waits.await(name).ignoreExceptions().until(this::isReadyOrDead);
+    } catch (ConditionTimeoutException e) {
+      throw new IllegalStateException(name + " does not answer. Its output:\n" + output(), e);
+    }
+    if (!isAlive()) {
+      throw new IllegalStateException(name + " exited. Its output:\n" + output());
+    }
+  }
+
+  private boolean isReadyOrDead() throws Exception {
+    if (isAlive()) {
+      probe();
+    }
+    return true;
+  }
+
+  @Override
+  public void close() {
+    try (directory) {
+      daemon.close();
+    }
+  }
+}

@@ -1,0 +1,173 @@
+package io.walhouse.testkit;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.HashSet;
+import java.util.Set;
+import javax.net.ServerSocketFactory;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
+
+/** A way to a loopback port that can be broken as a network breaks. */
+public final class TcpProxy implements AutoCloseable {
+  private enum Direction {
+    REQUESTS,
+    REPLIES
+  }
+
+  private final int port = Ports.free();
+  private final ServerSocketFactory listeners;
+  private final Set<Socket> sockets = new HashSet<>();
+  private final Set<Direction> held = new HashSet<>();
+  private volatile int targetPort;
+  private @Nullable ServerSocket listener;
+
+  private TcpProxy(int targetPort, ServerSocketFactory listeners) {
+    this.targetPort = targetPort;
+    this.listeners = listeners;
+    restore();
+  }
+
+  public static TcpProxy to(int targetPort) {
+    return new TcpProxy(targetPort, ServerSocketFactory.getDefault());
+  }
+
+  static TcpProxy terminatingTls(int targetPort, SSLContext context) {
+    return new TcpProxy(targetPort, context.getServerSocketFactory());
+  }
+
+  public String host() {
+    return Ports.HOST;
+  }
+
+  public int port() {
+    return port;
+  }
+
+  /** Leads new connections to another port, as after a failover. */
+  public void redirect(int newTargetPort) {
+    targetPort = newTargetPort;
+  }
+
+  /** Closes the open connections. New ones are served. */
+  public synchronized void cut() {
+    sockets.forEach(TcpProxy::closeQuietly);
+    sockets.clear();
+    notifyAll();
+  }
+
+  /** Closes the open connections and refuses new ones. */
+  public synchronized void refuse() {
+    if (listener != null) {
+      closeQuietly(listener);
+      listener = null;
+    }
+    cut();
+  }
+
+  /** Keeps connections open and accepts new ones, but passes nothing on, not even their end. */
+  public synchronized void hang() {
+    held.addAll(Set.of(Direction.values()));
+  }
+
+  /** Lets the server do what it is asked, but holds its replies back. */
+  public synchronized void hangReplies() {
+    held.add(Direction.REPLIES);
+  }
+
+  /** Serves again, and delivers what was held back on connections that are still open. */
+  public synchronized void restore() {
+    held.clear();
+    notifyAll();
+    if (listener == null) {
+      ServerSocket opened = Unchecked.get(listeners::createServerSocket);
+      Unchecked.run(
+          () -> opened.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), port)));
+      listener = opened;
+      inBackground(() -> accept(opened));
+    }
+  }
+
+  @Override
+  public void close() {
+    refuse();
+  }
+
+  private void accept(ServerSocket from) {
+    while (!from.isClosed()) {
+      try {
+        link(from, from.accept());
+      } catch (IOException closed) {
+        // The loop's condition tells a closed listener from a client that gave up.
+      }
+    }
+  }
+
+  private synchronized void link(ServerSocket from, Socket client) {
+    var server = new Socket();
+    try {
+      if (from.isClosed()) {
+        throw new IOException("Accepted while refusing");
+      }
+      server.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), targetPort));
+      server.setTcpNoDelay(true);
+      client.setTcpNoDelay(true);
+    } catch (IOException e) {
+      release(client, server);
+      return;
+    }
+    sockets.addAll(Set.of(client, server));
+    inBackground(() -> pump(client, server, Direction.REQUESTS));
+    inBackground(() -> pump(server, client, Direction.REPLIES));
+  }
+
+  private void pump(Socket from, Socket to, Direction direction) {
+    byte[] buffer = new byte[1 << 16];
+    try {
+      InputStream in = from.getInputStream();
+      OutputStream out = to.getOutputStream();
+      for (int size = in.read(buffer); size >= 0; size = in.read(buffer)) {
+        awaitPassage(from, direction);
+        out.write(buffer, 0, size);
+      }
+    } catch (IOException broken) {
+      // The other side learns of it below, when its socket closes.
+    }
+    awaitPassage(from, direction);
+    release(from, to);
+  }
+
+  private synchronized void awaitPassage(Socket from, Direction direction) {
+    while (held.contains(direction) && !from.isClosed()) {
+      Unchecked.run(this::wait);
+    }
+  }
+
+  private synchronized void release(Socket one, Socket other) {
+    for (Socket socket : Set.of(one, other)) {
+      closeQuietly(socket);
+      sockets.remove(socket);
+    }
+    notifyAll();
+  }
+
+  private static void closeQuietly(Closeable socket) {
+    try {
+      socket.close();
+    } catch (IOException alreadyBroken) {
+      // It is gone either way.
+    }
+  }
+
+  private static void inBackground(Runnable work) {
+    var thread = new Thread(work, "tcp-proxy");
+    thread.setDaemon(true);
+    thread.start();
+  }
+}

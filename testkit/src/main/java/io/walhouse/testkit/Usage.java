@@ -1,0 +1,26 @@
+package io.walhouse.testkit;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+
+/** What a running process has consumed. */
+public final class Usage {
+  private Usage() {}
+
+  /** User and system time of all its threads. */
+  public static Duration cpuTime(long pid) {
+    return ProcessHandle.of(pid)
+        .flatMap(process -> process.info().totalCpuDuration())
+        .orElseThrow(() -> new IllegalStateException("Process " + pid + " is not running"));
+  }
+
+  /** The most bytes it has had resident. Linux only. */
+  public static long peakRss(long pid) {
+    return Unchecked.get(() -> Files.readAllLines(Path.of("/proc/" + pid + "/status"))).stream()
+        .filter(line -> line.startsWith("VmHWM:"))
+        .mapToLong(line -> 1024 * Long.parseLong(line.replaceAll("\\D", "")))
+        .findAny()
+        .orElseThrow(() -> new IllegalStateException("Process " + pid + " is not running"));
+  }
+}
