@@ -6,6 +6,8 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Collectors;
 
 /** Installs programs from package registries into a cache, once for all JVMs and without root. */
 final class Installer {
@@ -21,7 +23,33 @@ final class Installer {
       rm -rf apt *.deb
       """;
 
+  private static final String POM =
+      """
+      <project>
+        <modelVersion>4.0.0</modelVersion>
+        <groupId>io.walhouse</groupId><artifactId>download</artifactId><version>0</version>
+        <dependencies>%s</dependencies>
+      </project>
+      """;
+  private static final String DEPENDENCY =
+      "<dependency><groupId>%s</groupId><artifactId>%s</artifactId><version>%s</version></dependency>";
+
   private Installer() {}
+
+  /** Returns the directory that holds these group:artifact:version jars and their dependencies. */
+  static Path maven(String name, List<String> artifacts) {
+    String dependencies =
+        artifacts.stream()
+            .map(artifact -> DEPENDENCY.formatted((Object[]) artifact.split(":", -1)))
+            .collect(Collectors.joining());
+    String script =
+        """
+        echo "$1" > pom.xml
+        mvn -B -q org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy-dependencies
+        """;
+    return install("maven-" + name, "mvn", script, POM.formatted(dependencies))
+        .resolve("target/dependency");
+  }
 
   /** Returns the directory that holds {@code node_modules}. */
   static Path npm(String name, String version) {
@@ -30,10 +58,10 @@ final class Installer {
   }
 
   /** Returns the directory that holds {@code bin}. */
-  static Path conda(String name, String version) {
+  static Path conda(String... packages) {
     String script =
-        "micromamba create -qy -p \"$PWD/env\" --override-channels -c conda-forge \"$1\"";
-    return install("conda-" + name + "-" + version, "micromamba", script, name + "=" + version)
+        "micromamba create -qy -p \"$PWD/env\" --override-channels -c conda-forge \"$@\"";
+    return install("conda-" + packages[0].replace('=', '-'), "micromamba", script, packages)
         .resolve("env");
   }
 
@@ -45,7 +73,8 @@ final class Installer {
   }
 
   // Synchronized because a file lock excludes other processes only.
-  static synchronized Path install(String name, String tool, String script, String... arguments) {
+  private static synchronized Path install(
+      String name, String tool, String script, String... arguments) {
     Path home = cache().resolve(name);
     Path done = home.resolve(".installed");
     Unchecked.run(

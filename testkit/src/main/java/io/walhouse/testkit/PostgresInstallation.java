@@ -39,7 +39,8 @@ final class PostgresInstallation {
       return onPath(installed);
     }
     if (Shell.has("micromamba") || !Shell.has("apt-get")) {
-      return onPath(Installer.conda("postgresql", Integer.toString(MAJOR)).resolve("bin"));
+      // Older builds need the time zones but do not depend on them.
+      return onPath(Installer.conda("postgresql=" + MAJOR, "tzdata").resolve("bin"));
     }
     Path root = Installer.debian("postgresql-" + MAJOR, "postgresql-client-" + MAJOR);
     return onPath(root.resolve(DEBIAN_BIN))
