@@ -1,0 +1,35 @@
+package io.walhouse.contract;
+
+import static java.util.Objects.requireNonNull;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One event of one table: a row's change, or a control event such as a sweep.
+ *
+ * <p>{@code before} and {@code after} hold one value per column of the shape: null, a {@link
+ * Verbatim}, or the class that the column's {@link Kind} names. {@code after} is always a whole
+ * row. How much of {@code before} is filled depends on the shape's {@link Identity}.
+ */
+@SuppressWarnings("ArrayRecordComponent") // A list would cost an allocation for every row.
+public record Change(
+    Shape shape,
+    Op op,
+    Commit commit,
+    long ordinal,
+    @Nullable Object @Nullable [] before,
+    @Nullable Object @Nullable [] after) {
+
+  public static Change control(Shape shape, Op op, Commit commit, long ordinal) {
+    return new Change(shape, op, commit, ordinal, null, null);
+  }
+
+  /** The row that identifies this change: the old one of a delete, else the new one. */
+  public @Nullable Object[] row() {
+    return requireNonNull(after != null ? after : before, "A control event has no row");
+  }
+
+  public Version version() {
+    return Version.of(commit.epoch(), commit.lsn(), ordinal);
+  }
+}

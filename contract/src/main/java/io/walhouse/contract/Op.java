@@ -1,0 +1,41 @@
+package io.walhouse.contract;
+
+/** What a {@link Change} does. Control events travel in order with the rows of their table. */
+public enum Op {
+  /** A row read by a copy. */
+  READ("r"),
+  INSERT("c"),
+  /** Never changes the key: a key change is a delete and an insert. */
+  UPDATE("u"),
+  DELETE("d"),
+  /** Postgres emptied the table. Its rows below this version are gone. */
+  TRUNCATE("t"),
+  /** Announces the shape, so that a table without traffic gets its destination too. */
+  SHAPE("m"),
+  /**
+   * The table's history starts here: a destination that sees everything from this event on is
+   * complete. Its version is the server's current position, so no earlier event outranks it.
+   */
+  BEGIN("m"),
+  /** A copy has ended. Rows below this version no longer exist in Postgres. */
+  SWEEP("m"),
+  /** The last event under the table's old name. A copy follows under {@link Origin#successor}. */
+  RENAME("m"),
+  /** The table was dropped or is no longer published. */
+  DROP("m");
+
+  private final String code;
+
+  Op(String code) {
+    this.code = code;
+  }
+
+  /** Debezium's code for this operation. */
+  public String code() {
+    return code;
+  }
+
+  public boolean isRow() {
+    return compareTo(DELETE) <= 0;
+  }
+}

@@ -1,0 +1,33 @@
+package io.walhouse.contract;
+
+import java.util.List;
+
+/**
+ * Everything that is known about the rows of a table. Every change carries its shape, so neither
+ * the mapper nor the sink needs an earlier record to understand it. Producers reuse one instance,
+ * and consumers may cache by identity.
+ *
+ * @param key names of the key's columns, in order; empty unless the identity has a key
+ */
+public record Shape(
+    Origin origin, List<Column> columns, List<String> key, Identity identity, Route route) {
+
+  public Shape {
+    columns = List.copyOf(columns);
+    key = List.copyOf(key);
+  }
+
+  /** The position of a column, or -1. */
+  public int indexOf(String name) {
+    for (int i = 0; i < columns.size(); i++) {
+      if (columns.get(i).name().equals(name)) {
+        return i;
+      }
+    }
+    return -1;
+  }
+
+  public int[] keyIndexes() {
+    return key.stream().mapToInt(this::indexOf).toArray();
+  }
+}

@@ -1,0 +1,25 @@
+package io.walhouse.contract;
+
+/**
+ * The type of a column. An array's value is a {@code List} of its kind's values, which may hold
+ * nulls and {@link Verbatim}s. Precision and scale belong to {@link Kind#DECIMAL}.
+ */
+public record Type(Kind kind, int precision, int scale, boolean array) {
+
+  public static Type of(Kind kind) {
+    return new Type(kind, 0, 0, false);
+  }
+
+  /** As in Postgres, the scale may be negative or above the precision. */
+  public static Type decimal(int precision, int scale) {
+    return new Type(Kind.DECIMAL, precision, scale, false);
+  }
+
+  public Type toArray() {
+    return new Type(kind, precision, scale, true);
+  }
+
+  public Type element() {
+    return new Type(kind, precision, scale, false);
+  }
+}

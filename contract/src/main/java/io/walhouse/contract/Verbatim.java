@@ -1,0 +1,8 @@
+package io.walhouse.contract;
+
+/**
+ * Postgres' own text for a value that its kind, or JSON on the way, cannot carry: NaN, an infinity,
+ * a float's minus zero, a date outside the years 1 to 9999, an array that has several dimensions or
+ * does not start at 1. The sink decides whether the destination has a home for it.
+ */
+public record Verbatim(String text) {}

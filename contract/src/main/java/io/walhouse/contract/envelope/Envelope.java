@@ -1,0 +1,242 @@
+package io.walhouse.contract.envelope;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Column;
+import io.walhouse.contract.Commit;
+import io.walhouse.contract.Json;
+import io.walhouse.contract.Op;
+import io.walhouse.contract.Origin;
+import io.walhouse.contract.Release;
+import io.walhouse.contract.Shape;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The changes of one shape as Debezium envelopes, in both directions.
+ *
+ * <p>Beside Debezium's fields an envelope has {@code source.epoch} and {@code source.ordinal},
+ * {@code control} for an event that is no row, and {@code verbatim} for the values that their
+ * logical types cannot carry. The schema's {@value #SHAPE} parameter holds the shape.
+ */
+public final class Envelope {
+  /** Marks the tombstone that follows a delete of our source, and so says nothing new. */
+  public static final String TOMBSTONE_HEADER = "walhouse.tombstone";
+
+  /** The number is the format's version: records outlive releases in Kafka. */
+  static final String SHAPE = "walhouse.shape.1";
+
+  private static final Schema SOURCE =
+      SchemaBuilder.struct()
+          .name("io.debezium.connector.postgresql.Source")
+          .field("version", Schema.STRING_SCHEMA)
+          .field("connector", Schema.STRING_SCHEMA)
+          .field("name", Schema.STRING_SCHEMA)
+          .field("ts_ms", Schema.INT64_SCHEMA)
+          .field("snapshot", Schema.OPTIONAL_STRING_SCHEMA)
+          .field("db", Schema.STRING_SCHEMA)
+          .field("ts_us", Schema.OPTIONAL_INT64_SCHEMA)
+          .field("schema", Schema.STRING_SCHEMA)
+          .field("table", Schema.STRING_SCHEMA)
+          .field("txId", Schema.OPTIONAL_INT64_SCHEMA)
+          .field("lsn", Schema.OPTIONAL_INT64_SCHEMA)
+          .field("epoch", Schema.INT32_SCHEMA)
+          .field("ordinal", Schema.INT64_SCHEMA)
+          .build();
+  private static final String RELEASE = Release.version();
+
+  private final Shape shape;
+  private final int[] allColumns;
+  private final int[] keyColumns;
+  private final Schema rowSchema;
+  private final @Nullable Schema keySchema;
+  private final Schema valueSchema;
+
+  /** {@code name} starts the names of the schemas, as the topic does in Debezium's. */
+  public Envelope(String name, Shape shape) {
+    this.shape = shape;
+    allColumns = IntStream.range(0, shape.columns().size()).toArray();
+    keyColumns = shape.keyIndexes();
+    rowSchema = struct(name + ".Value", allColumns).optional().build();
+    keySchema = keyColumns.length == 0 ? null : struct(name + ".Key", keyColumns).build();
+    valueSchema =
+        SchemaBuilder.struct()
+            .name(name + ".Envelope")
+            .parameter(SHAPE, Json.write(shape))
+            .field("before", rowSchema)
+            .field("after", rowSchema)
+            .field("source", SOURCE)
+            .field("op", Schema.STRING_SCHEMA)
+            .field("ts_ms", Schema.OPTIONAL_INT64_SCHEMA)
+            .field("control", Schema.OPTIONAL_STRING_SCHEMA)
+            .field("verbatim", Verbatims.SCHEMA)
+            .build();
+  }
+
+  public Shape shape() {
+    return shape;
+  }
+
+  public Schema valueSchema() {
+    return valueSchema;
+  }
+
+  public Struct value(Change change) {
+    return new Value(change);
+  }
+
+  /** Null for a control event, and for a table without a key. */
+  public @Nullable Struct key(Change change) {
+    return keySchema == null || !change.op().isRow()
+        ? null
+        : new Row(keySchema, keyColumns, change.row());
+  }
+
+  /** The change inside an envelope that was made in this JVM, by this class loader. */
+  static @Nullable Change unwrap(@Nullable Object value) {
+    return value instanceof Value envelope ? envelope.change : null;
+  }
+
+  /**
+   * Whether the rows of a schema are still those of the shape: a transform may have altered them.
+   */
+  boolean describes(Schema envelope) {
+    Field after = envelope.field("after");
+    return after != null && names(after.schema()).equals(names(rowSchema));
+  }
+
+  /** Reads an envelope that has been through a converter. */
+  Change read(Struct envelope) {
+    Struct source = envelope.getStruct("source");
+    Commit commit =
+        new Commit(
+            source.getInt32("epoch"),
+            source.getInt64("lsn"),
+            requireNonNullElse(source.getInt64("txId"), 0L),
+            source.getInt64("ts_us"));
+    Change change =
+        new Change(
+            shape,
+            op(envelope),
+            commit,
+            source.getInt64("ordinal"),
+            row(envelope.getStruct("before")),
+            row(envelope.getStruct("after")));
+    Verbatims.restore(change, envelope.getMap("verbatim"));
+    return change;
+  }
+
+  private static Op op(Struct envelope) {
+    return switch (envelope.getString("op")) {
+      case "r" -> Op.READ;
+      case "c" -> Op.INSERT;
+      case "u" -> Op.UPDATE;
+      case "d" -> Op.DELETE;
+      default -> Op.valueOf(envelope.getString("control"));
+    };
+  }
+
+  private @Nullable Object @Nullable [] row(@Nullable Struct struct) {
+    if (struct == null) {
+      return null;
+    }
+    List<Field> fields = struct.schema().fields();
+    @Nullable Object[] row = new Object[fields.size()];
+    for (int i = 0; i < row.length; i++) {
+      row[i] = LogicalTypes.fromConnect(shape.columns().get(i).type(), struct.get(fields.get(i)));
+    }
+    return row;
+  }
+
+  private SchemaBuilder struct(String name, int[] columns) {
+    SchemaBuilder struct = SchemaBuilder.struct().name(name);
+    for (int index : columns) {
+      Column column = shape.columns().get(index);
+      struct.field(column.name(), LogicalTypes.schema(column.type()));
+    }
+    return struct;
+  }
+
+  private static List<String> names(Schema struct) {
+    return struct.fields().stream().map(Field::name).toList();
+  }
+
+  private final class Value extends ViewStruct {
+    private final Change change;
+
+    Value(Change change) {
+      super(valueSchema);
+      this.change = change;
+    }
+
+    @Override
+    public @Nullable Object get(Field field) {
+      return switch (field.name()) {
+        case "before" -> image(change.before());
+        case "after" -> image(change.after());
+        case "source" -> new Source(change);
+        case "op" -> change.op().code();
+        case "ts_ms" -> change.commit().micros() / 1000;
+        case "control" -> change.op().isRow() ? null : change.op().name();
+        default -> Verbatims.of(change);
+      };
+    }
+
+    private @Nullable Struct image(@Nullable Object @Nullable [] row) {
+      return row == null ? null : new Row(rowSchema, allColumns, row);
+    }
+  }
+
+  private final class Row extends ViewStruct {
+    private final int[] columns;
+    private final @Nullable Object[] row;
+
+    Row(Schema schema, int[] columns, @Nullable Object[] row) {
+      super(schema);
+      this.columns = columns;
+      this.row = row;
+    }
+
+    @Override
+    public @Nullable Object get(Field field) {
+      int column = columns[field.index()];
+      return LogicalTypes.toConnect(shape.columns().get(column).type(), row[column]);
+    }
+  }
+
+  private static final class Source extends ViewStruct {
+    private final Change change;
+
+    Source(Change change) {
+      super(SOURCE);
+      this.change = change;
+    }
+
+    @Override
+    public @Nullable Object get(Field field) {
+      Origin origin = change.shape().origin();
+      Commit commit = change.commit();
+      return switch (field.name()) {
+        case "version" -> RELEASE;
+        case "connector" -> "postgresql";
+        case "name" -> origin.server();
+        case "ts_ms" -> commit.micros() / 1000;
+        case "snapshot" -> change.op() == Op.READ ? "true" : "false";
+        case "db" -> origin.database();
+        case "ts_us" -> commit.micros();
+        case "schema" -> origin.table().schema();
+        case "table" -> origin.table().name();
+        case "txId" -> commit.xid() == 0 ? null : commit.xid();
+        case "lsn" -> commit.lsn();
+        case "epoch" -> commit.epoch();
+        default -> change.ordinal();
+      };
+    }
+  }
+}

@@ -1,0 +1,53 @@
+package io.walhouse.contract.envelope;
+
+import io.walhouse.contract.Change;
+import java.util.List;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/** Several changes in one record, since a Connect transform cannot return several records. */
+public final class Fanout {
+  static final String NAME = "io.walhouse.Fanout";
+
+  private final List<Envelope> envelopes;
+  private final Schema schema;
+
+  public Fanout(List<Envelope> envelopes) {
+    this.envelopes = List.copyOf(envelopes);
+    SchemaBuilder struct = SchemaBuilder.struct().name(NAME).version(1);
+    for (int i = 0; i < envelopes.size(); i++) {
+      struct.field("change" + i, envelopes.get(i).valueSchema());
+    }
+    schema = struct.build();
+  }
+
+  public Schema valueSchema() {
+    return schema;
+  }
+
+  /** Takes one change for each envelope, in the same order. */
+  public Struct value(List<Change> changes) {
+    return new Value(changes);
+  }
+
+  static @Nullable List<Change> unwrap(@Nullable Object value) {
+    return value instanceof Value fanout ? fanout.changes : null;
+  }
+
+  private final class Value extends ViewStruct {
+    private final List<Change> changes;
+
+    Value(List<Change> changes) {
+      super(schema);
+      this.changes = changes;
+    }
+
+    @Override
+    public Object get(Field field) {
+      return envelopes.get(field.index()).value(changes.get(field.index()));
+    }
+  }
+}

@@ -1,0 +1,64 @@
+package io.walhouse.contract.envelope;
+
+import static java.util.Objects.requireNonNull;
+
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.Verbatim;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The envelope's {@code verbatim} field: texts by path, such as {@code after//price}, or {@code
+ * after/2/prices} for the third element of an array. The row holds null in their place.
+ */
+final class Verbatims {
+  static final Schema SCHEMA =
+      SchemaBuilder.map(Schema.STRING_SCHEMA, Schema.STRING_SCHEMA).optional().build();
+
+  private Verbatims() {}
+
+  static @Nullable Map<String, String> of(Change change) {
+    Map<String, String> texts = new HashMap<>();
+    collect(change.shape(), "before", change.before(), texts);
+    collect(change.shape(), "after", change.after(), texts);
+    return texts.isEmpty() ? null : texts;
+  }
+
+  static void restore(Change change, @Nullable Map<String, String> texts) {
+    if (texts != null) {
+      texts.forEach((path, text) -> restore(change, path.split("/", 3), new Verbatim(text)));
+    }
+  }
+
+  @SuppressWarnings("unchecked")
+  private static void restore(Change change, String[] path, Verbatim value) {
+    @Nullable Object[] row =
+        requireNonNull(path[0].equals("after") ? change.after() : change.before());
+    int column = change.shape().indexOf(path[2]);
+    if (path[1].isEmpty()) {
+      row[column] = value;
+    } else {
+      ((List<Object>) requireNonNull(row[column])).set(Integer.parseInt(path[1]), value);
+    }
+  }
+
+  private static void collect(
+      Shape shape, String image, @Nullable Object @Nullable [] row, Map<String, String> texts) {
+    for (int i = 0; row != null && i < row.length; i++) {
+      if (row[i] instanceof Verbatim value) {
+        texts.put(image + "//" + shape.columns().get(i).name(), value.text());
+      } else if (row[i] instanceof List<?> items) {
+        for (int n = 0; n < items.size(); n++) {
+          if (items.get(n) instanceof Verbatim value) {
+            texts.put(image + "/" + n + "/" + shape.columns().get(i).name(), value.text());
+          }
+        }
+      }
+    }
+  }
+}
