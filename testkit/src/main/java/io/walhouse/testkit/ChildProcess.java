@@ -85,9 +85,12 @@ public class ChildProcess implements AutoCloseable {
     return awaitExit();
   }
 
-  /** Sends a signal by its name, such as {@code STOP}, {@code CONT} or {@code INT}. */
+  /**
+   * Sends a signal by its name, such as {@code STOP}, {@code CONT} or {@code INT}, unless it has
+   * ended.
+   */
   public void signal(String name) {
-    Shell.run(null, "kill -$1 $2", name, Long.toString(pid()));
+    Shell.run(null, "kill -$1 $2 || ! kill -0 $2", name, Long.toString(pid()));
   }
 
   /** Sends SIGKILL to the process and all below it, and waits until they are gone. */

@@ -7,11 +7,13 @@ import java.io.BufferedReader;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.net.URI;
+import java.net.URLEncoder;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.charset.Charset;
 import java.util.List;
+import java.util.Map;
 
 /** A database of a {@link ClickHouseServer}, reached over plain HTTP. */
 public record ClickHouseDatabase(ClickHouseServer server, String name) implements Database {
@@ -42,9 +44,18 @@ public record ClickHouseDatabase(ClickHouseServer server, String name) implement
 
   @Override
   public List<List<String>> query(String sql) {
+    return query(sql, Map.of());
+  }
+
+  /** Runs any statement under settings, also one that takes no SETTINGS clause. */
+  public List<List<String>> query(String sql, Map<String, String> settings) {
+    var parameters = new StringBuilder("default_format=TabSeparated&wait_end_of_query=1");
+    settings.forEach(
+        (key, value) ->
+            parameters.append('&').append(key).append('=').append(URLEncoder.encode(value, UTF_8)));
     return Unchecked.get(
         () -> {
-          try (var lines = send(sql, "default_format=TabSeparated&wait_end_of_query=1", UTF_8)) {
+          try (var lines = send(sql, parameters.toString(), UTF_8)) {
             return lines.lines().map(ClickHouseText::fields).toList();
           }
         });

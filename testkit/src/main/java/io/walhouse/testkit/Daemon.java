@@ -6,6 +6,8 @@ sealed interface Daemon extends AutoCloseable permits LocalDaemon, DockerDaemon 
 
   void kill();
 
+  void signal(String name);
+
   boolean isAlive();
 
   long pid();

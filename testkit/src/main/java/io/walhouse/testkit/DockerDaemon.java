@@ -53,9 +53,18 @@ final class DockerDaemon implements Daemon {
   @Override
   public void kill() {
     if (isAlive()) {
-      container.getDockerClient().killContainerCmd(container.getContainerId()).exec();
+      signal("KILL");
       Waits.await("the container's end").until(() -> !isAlive());
     }
+  }
+
+  @Override
+  public void signal(String name) {
+    container
+        .getDockerClient()
+        .killContainerCmd(container.getContainerId())
+        .withSignal(name)
+        .exec();
   }
 
   @Override

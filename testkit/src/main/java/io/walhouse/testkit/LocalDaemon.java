@@ -33,6 +33,11 @@ final class LocalDaemon implements Daemon {
   }
 
   @Override
+  public void signal(String name) {
+    launched().signal(name);
+  }
+
+  @Override
   public boolean isAlive() {
     return process != null && process.isAlive();
   }
@@ -56,6 +61,8 @@ final class LocalDaemon implements Daemon {
       process = null;
       if (stopping.isAlive()) {
         stopping.signal(stopSignal);
+        // A paused process takes no other signal than SIGKILL.
+        stopping.signal("CONT");
         stopping.awaitExit();
       }
     }

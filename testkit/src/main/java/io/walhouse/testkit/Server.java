@@ -62,6 +62,20 @@ public abstract class Server implements AutoCloseable {
       kill();
     }
     daemon.launch();
+    awaitReady();
+  }
+
+  /** Freezes the server's main process, which leaves its connections open and unanswered. */
+  public void pause() {
+    daemon.signal("STOP");
+  }
+
+  public void resume() {
+    daemon.signal("CONT");
+    awaitReady();
+  }
+
+  private void awaitReady() {
     String name = getClass().getSimpleName();
     try {
       Waits.await(name).ignoreExceptions().until(this::isReadyOrDead);

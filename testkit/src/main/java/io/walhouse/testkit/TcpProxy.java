@@ -21,12 +21,14 @@ public final class TcpProxy implements AutoCloseable {
     REPLIES
   }
 
+  private record Listener(ServerSocket socket, Thread thread) {}
+
   private final int port = Ports.free();
   private final ServerSocketFactory listeners;
   private final Set<Socket> sockets = new HashSet<>();
   private final Set<Direction> held = new HashSet<>();
   private volatile int targetPort;
-  private @Nullable ServerSocket listener;
+  private volatile @Nullable Listener listener;
 
   private TcpProxy(int targetPort, ServerSocketFactory listeners) {
     this.targetPort = targetPort;
@@ -63,9 +65,12 @@ public final class TcpProxy implements AutoCloseable {
   }
 
   /** Closes the open connections and refuses new ones. */
-  public synchronized void refuse() {
-    if (listener != null) {
-      closeQuietly(listener);
+  public void refuse() {
+    Listener closing = listener;
+    if (closing != null) {
+      closeQuietly(closing.socket());
+      // The port stays open until the thread has left accept().
+      Unchecked.run(closing.thread()::join);
       listener = null;
     }
     cut();
@@ -89,8 +94,7 @@ public final class TcpProxy implements AutoCloseable {
       ServerSocket opened = Unchecked.get(listeners::createServerSocket);
       Unchecked.run(
           () -> opened.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), port)));
-      listener = opened;
-      inBackground(() -> accept(opened));
+      listener = new Listener(opened, inBackground(() -> accept(opened)));
     }
   }
 
@@ -102,19 +106,16 @@ public final class TcpProxy implements AutoCloseable {
   private void accept(ServerSocket from) {
     while (!from.isClosed()) {
       try {
-        link(from, from.accept());
+        link(from.accept());
       } catch (IOException closed) {
         // The loop's condition tells a closed listener from a client that gave up.
       }
     }
   }
 
-  private synchronized void link(ServerSocket from, Socket client) {
+  private synchronized void link(Socket client) {
     var server = new Socket();
     try {
-      if (from.isClosed()) {
-        throw new IOException("Accepted while refusing");
-      }
       server.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), targetPort));
       server.setTcpNoDelay(true);
       client.setTcpNoDelay(true);
@@ -165,9 +166,10 @@ public final class TcpProxy implements AutoCloseable {
     }
   }
 
-  private static void inBackground(Runnable work) {
+  private static Thread inBackground(Runnable work) {
     var thread = new Thread(work, "tcp-proxy");
     thread.setDaemon(true);
     thread.start();
+    return thread;
   }
 }

@@ -15,6 +15,19 @@ public final class Usage {
         .orElseThrow(() -> new IllegalStateException("Process " + pid + " is not running"));
   }
 
+  /** The same with that of its children, running or ended: all of a Postgres server. Linux only. */
+  public static Duration familyCpuTime(long pid) {
+    Duration running =
+        ProcessHandle.of(pid).stream()
+            .flatMap(ProcessHandle::children)
+            .flatMap(child -> child.info().totalCpuDuration().stream())
+            .reduce(cpuTime(pid), Duration::plus);
+    String stat = Unchecked.get(() -> Files.readString(Path.of("/proc/" + pid + "/stat")));
+    String[] afterName = stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1);
+    // cutime and cstime, in hundredths of a second.
+    return running.plusMillis(10 * (Long.parseLong(afterName[13]) + Long.parseLong(afterName[14])));
+  }
+
   /** The most bytes it has had resident. Linux only. */
   public static long peakRss(long pid) {
     return Unchecked.get(() -> Files.readAllLines(Path.of("/proc/" + pid + "/status"))).stream()
