@@ -24,6 +24,7 @@
     <module>standalone</module>
     <module>integration-tests</module>
     <module>bench</module>
+    <module>demo</module>
   </modules>
 
   <properties>

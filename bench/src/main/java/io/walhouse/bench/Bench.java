@@ -1,0 +1,100 @@
+package io.walhouse.bench;
+
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Locale;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** The benchmark's command line. */
+@Command(
+    name = "walhouse bench",
+    description = "Times Walhouse and its peers on the same work and checks their results.",
+    showDefaultValues = true,
+    sortOptions = false)
+public final class Bench implements Runnable {
+  private static final String LEGEND =
+      """
+      Start: from the launch until the first change is visible. Drain: the rate from then on.
+      Overall: the rate from the launch on. us: CPU microseconds for each change, from the launch on,
+      in the contender's own process, ClickHouse and Postgres. MB: peak resident memory.
+      """;
+
+  @Option(names = "--loads", split = ",", paramLabel = "LOAD")
+  List<Load> loads = List.of(Load.values());
+
+  @Option(names = "--contenders", split = ",", paramLabel = "NAME")
+  List<Contender> contenders = List.of(Contender.values());
+
+  @Option(names = "--shape", description = "The table to use.")
+  String shape = "orders";
+
+  @Option(names = "--changes", description = "The size of each backlog.")
+  int changes = 2_000_000;
+
+  @Option(names = "--rows", description = "The size of the table to copy.")
+  int rows = 4_000_000;
+
+  @Option(names = "--repeats", description = "Trials of each contender; the median is shown.")
+  int repeats = 1;
+
+  @Option(
+      names = "--jvm",
+      paramLabel = "FLAG",
+      description = "A further flag for the timed JVM of Walhouse. May be repeated.")
+  List<String> jarFlags = new ArrayList<>();
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      description = "Show this help.")
+  boolean help;
+
+  public static void main(String[] arguments) {
+    System.exit(
+        new CommandLine(new Bench()).setCaseInsensitiveEnumValuesAllowed(true).execute(arguments));
+  }
+
+  @Override
+  public void run() {
+    require(
+        changes > 0 && changes % Load.STEP == 0,
+        "--changes must be a positive multiple of " + Load.STEP);
+    require(
+        rows > 0 && rows % Load.STEP == 0, "--rows must be a positive multiple of " + Load.STEP);
+    require(repeats > 0, "--repeats must be at least 1");
+    require(new Shape(shape).exists(), "There is no shape named " + shape);
+    List<Load> contested = loads.stream().filter(load -> !entrants(load).isEmpty()).toList();
+    require(!contested.isEmpty(), "None of these contenders takes one of these loads");
+
+    contested.forEach(load -> System.out.println(contest(load).format()));
+    System.out.print(LEGEND);
+  }
+
+  /** The contenders take turns, so that a drift in the machine's speed meets them all. */
+  private Report contest(Load load) {
+    long size = load.isBacklog() ? changes : rows;
+    var trials = new EnumMap<Contender, List<Measurement>>(Contender.class);
+    for (int round = 1; round <= repeats; round++) {
+      for (Contender contender : entrants(load)) {
+        System.err.printf("%s, %s, trial %d of %d: ", load, contender, round, repeats);
+        Measurement trial = Trial.run(contender, new Shape(shape), load, size, jarFlags);
+        System.err.printf(Locale.ROOT, "%,.0f/s overall, result correct%n", trial.overallRate());
+        trials.computeIfAbsent(contender, first -> new ArrayList<>()).add(trial);
+      }
+    }
+    return new Report(load, size, trials);
+  }
+
+  private List<Contender> entrants(Load load) {
+    return contenders.stream().filter(contender -> contender.takes(load)).toList();
+  }
+
+  private static void require(boolean condition, String message) {
+    if (!condition) {
+      throw new CommandLine.ParameterException(new CommandLine(new Bench()), message);
+    }
+  }
+}

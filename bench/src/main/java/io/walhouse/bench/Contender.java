@@ -1,0 +1,48 @@
+package io.walhouse.bench;
+
+import java.util.Locale;
+
+/** Who is measured. */
+enum Contender {
+  WALHOUSE("Walhouse"),
+  MATERIALIZED("MaterializedPostgreSQL"),
+  DEBEZIUM("Debezium, events discarded"),
+  INSERT_SELECT("INSERT SELECT postgresql()");
+
+  private final String title;
+
+  Contender(String title) {
+    this.title = title;
+  }
+
+  /** The peer that does the whole job, and so the one that ratios refer to. */
+  static Contender reference(Load load) {
+    return load.isBacklog() ? MATERIALIZED : INSERT_SELECT;
+  }
+
+  String title() {
+    return title;
+  }
+
+  boolean takes(Load load) {
+    return switch (this) {
+      case WALHOUSE -> true;
+      case MATERIALIZED, DEBEZIUM -> load.isBacklog();
+      case INSERT_SELECT -> !load.isBacklog();
+    };
+  }
+
+  Pipeline pipeline(Arena arena) {
+    return switch (this) {
+      case WALHOUSE -> new WalhousePipeline(arena);
+      case MATERIALIZED -> new MaterializedPipeline(arena);
+      case DEBEZIUM -> new DebeziumPipeline(arena);
+      case INSERT_SELECT -> new InsertSelectPipeline(arena);
+    };
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,32 @@
+package io.walhouse.bench;
+
+import java.util.concurrent.CompletableFuture;
+
+/** A one-off copy by ClickHouse's own table function, into a plain MergeTree. */
+record InsertSelectPipeline(Arena arena) implements Pipeline {
+  @Override
+  public void prepare() {
+    arena
+        .target()
+        .execute(
+            "CREATE TABLE %s ENGINE = MergeTree ORDER BY id EMPTY AS %s"
+                .formatted(arena.table(), select()));
+  }
+
+  @Override
+  public Run launch() {
+    String insert = "INSERT INTO " + arena.table() + " " + select();
+    var running = CompletableFuture.runAsync(() -> arena.target().execute(insert));
+    // Throws what the statement threw.
+    return () -> running.getNow(null);
+  }
+
+  @Override
+  public Destination destination() {
+    return new TableDestination(arena, arena.table(), arena.table());
+  }
+
+  private String select() {
+    return "SELECT * FROM postgresql(" + arena.sourceArguments(arena.table()) + ")";
+  }
+}

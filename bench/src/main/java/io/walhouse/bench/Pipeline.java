@@ -1,0 +1,12 @@
+package io.walhouse.bench;
+
+/** One contender, set up for one trial. */
+interface Pipeline {
+  /** Gets ready for the empty table. For a backlog, that leaves a slot which nothing reads. */
+  void prepare();
+
+  /** Starts the timed work and returns without waiting for it. */
+  Run launch();
+
+  Destination destination();
+}

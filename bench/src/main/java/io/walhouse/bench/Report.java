@@ -1,0 +1,66 @@
+package io.walhouse.bench;
+
+import static io.walhouse.bench.Measurement.median;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.ToDoubleFunction;
+
+/** One load's trials as a Markdown table of medians. */
+record Report(Load load, long size, Map<Contender, List<Measurement>> trials) {
+  private static final String ROW =
+      "| %-26s | %8s | %9s | %5s | %9s | %5s | %6s | %6s | %6s | %6s | %6s |%n";
+
+  String format() {
+    var text = new StringBuilder();
+    text.append(
+        String.format(
+            Locale.ROOT,
+            "%n%s: %,d %s; ratios are to %s%n%n",
+            load,
+            size,
+            load.isBacklog() ? "changes" : "rows",
+            Contender.reference(load).title()));
+    String header =
+        ROW.formatted(
+            "",
+            "Start, s",
+            "Drain/s",
+            "Ratio",
+            "Overall/s",
+            "Ratio",
+            "Own us",
+            "CH us",
+            "PG us",
+            "Own MB",
+            "CH MB");
+    text.append(header).append(header.replaceAll("[^|\\r\\n]", "-"));
+    trials.forEach((contender, measurements) -> text.append(row(contender, measurements)));
+    return text.toString();
+  }
+
+  private String row(Contender contender, List<Measurement> own) {
+    return ROW.formatted(
+        contender.title(),
+        cell(2, median(own, Measurement::startUp)),
+        cell(0, median(own, Measurement::drainRate)),
+        ratio(own, Measurement::drainRate),
+        cell(0, median(own, Measurement::overallRate)),
+        ratio(own, Measurement::overallRate),
+        cell(1, median(own, trial -> trial.cpu().own())),
+        cell(1, median(own, trial -> trial.cpu().clickHouse())),
+        cell(1, median(own, trial -> trial.cpu().postgres())),
+        cell(0, median(own, Measurement::ownMemory)),
+        cell(0, median(own, Measurement::clickHouseMemory)));
+  }
+
+  private String ratio(List<Measurement> own, ToDoubleFunction<Measurement> rate) {
+    List<Measurement> reference = trials.getOrDefault(Contender.reference(load), List.of());
+    return cell(2, median(own, rate) / median(reference, rate));
+  }
+
+  private static String cell(int decimals, double value) {
+    return Double.isNaN(value) ? "-" : String.format(Locale.ROOT, "%,." + decimals + "f", value);
+  }
+}

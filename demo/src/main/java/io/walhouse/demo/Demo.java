@@ -1,0 +1,123 @@
+package io.walhouse.demo;
+
+import io.walhouse.testkit.ClickHouseDatabase;
+import io.walhouse.testkit.ClickHouseServer;
+import io.walhouse.testkit.Comparison;
+import io.walhouse.testkit.Database;
+import io.walhouse.testkit.PostgresDatabase;
+import io.walhouse.testkit.PostgresServer;
+import io.walhouse.testkit.WalhouseProcess;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** Replicates a sample shop between throwaway servers, and shows that both sides agree. */
+@Command(
+    name = "walhouse demo",
+    description =
+        "Replicates a live sample load from a throwaway Postgres to a throwaway ClickHouse.")
+public final class Demo implements Callable<Integer> {
+  private static final String ROW = "%-32s %-32s %s%n";
+
+  @Option(
+      names = "--seconds",
+      paramLabel = "N",
+      description = "Stop after N seconds of load, not at Ctrl-C.")
+  long seconds = Long.MAX_VALUE;
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      description = "Show this help.")
+  boolean help;
+
+  public static void main(String[] arguments) {
+    System.exit(new CommandLine(new Demo()).execute(arguments));
+  }
+
+  @Override
+  public Integer call() {
+    var cleanup = new Cleanup();
+    try (cleanup) {
+      run(cleanup);
+      return 0;
+    } catch (IllegalStateException | AssertionError e) {
+      // Ctrl-C reaches the servers too, and whatever was using them then fails.
+      if (!cleanup.interrupted()) {
+        System.err.println(e.getMessage());
+      }
+      return 1;
+    }
+  }
+
+  private void run(Cleanup cleanup) {
+    System.out.println("Starting Postgres and ClickHouse...");
+    PostgresServer postgres = cleanup.add(PostgresServer.start());
+    ClickHouseServer clickHouse = cleanup.add(ClickHouseServer.start());
+    postgres.database("postgres").execute("CREATE DATABASE shop");
+    clickHouse.database("system").execute("CREATE DATABASE shop");
+    PostgresDatabase source = postgres.database("shop");
+    ClickHouseDatabase target = clickHouse.database("shop");
+    var shop = new Shop(source);
+    shop.open();
+
+    System.out.println("Starting Walhouse, which first copies the rows that exist...");
+    var walhouse =
+        cleanup.add(WalhouseProcess.start(WalhouseProcess.environment(source, target), "run"));
+    walhouse.awaitOutput(WalhouseProcess.STREAMING);
+    System.out.println(instructions(source, target));
+
+    System.out.printf(ROW, "Postgres", "ClickHouse", "All rows compared");
+    showAgreement(source, target, walhouse);
+    long start = System.nanoTime();
+    while (Duration.ofNanos(System.nanoTime() - start).toSeconds() < seconds) {
+      shop.trade();
+      showAgreement(source, target, walhouse);
+    }
+  }
+
+  private static String instructions(PostgresDatabase source, ClickHouseDatabase target) {
+    PostgresServer postgres = source.server();
+    ClickHouseServer clickHouse = target.server();
+    return """
+
+        Orders are now being placed, changed and deleted. From another terminal, change Postgres:
+
+          psql postgresql://%s:%s@%s:%d/%s -c "UPDATE customers SET name = 'Ada' WHERE id = 1"
+
+        and see it in ClickHouse:
+
+          curl 'http://%s:%s@%s:%d/?database=%s' -d 'SELECT * FROM customers_current WHERE id = 1'
+
+        Ctrl-C stops everything and removes the data.
+        """
+        .formatted(
+            postgres.user(),
+            postgres.password(),
+            postgres.host(),
+            postgres.port(),
+            source.name(),
+            clickHouse.user(),
+            clickHouse.password(),
+            clickHouse.host(),
+            clickHouse.port(),
+            target.name());
+  }
+
+  private static void showAgreement(
+      PostgresDatabase source, ClickHouseDatabase target, WalhouseProcess walhouse) {
+    Shop.TABLES.forEach(table -> Comparison.ofTable(source, target, table).awaitEqual(walhouse));
+    System.out.printf(
+        ROW, totals(source, "orders"), totals(target, "orders_current"), "equal, value for value");
+  }
+
+  private static String totals(Database database, String orders) {
+    List<String> row =
+        database.query("SELECT count(*), coalesce(sum(amount), 0) FROM " + orders).get(0);
+    return "%s orders worth %.2f".formatted(row.get(0), new BigDecimal(row.get(1)));
+  }
+}
