@@ -8,4 +8,22 @@
   </parent>
 
   <artifactId>walhouse-transforms</artifactId>
+  <description>The mapper: mapper.json, its Connect transform and the script interface</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.walhouse</groupId>
+      <artifactId>walhouse-contract</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>connect-api</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>connect-json</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
 </project>

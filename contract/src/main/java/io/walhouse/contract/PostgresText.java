@@ -23,7 +23,7 @@ public final class PostgresText {
   private static final DateTimeFormatter TIME =
       new DateTimeFormatterBuilder()
           .appendPattern("HH:mm:ss")
-          .appendFraction(ChronoField.NANO_OF_SECOND, 0, 6, true)
+          .appendFraction(ChronoField.NANO_OF_SECOND, 0, 9, true)
           .toFormatter(Locale.ROOT);
 
   private PostgresText() {}
@@ -80,8 +80,10 @@ public final class PostgresText {
   }
 
   private static String time(long micros) {
-    return micros == MICROS_PER_DAY
-        ? "24:00:00"
-        : TIME.format(LocalTime.ofNanoOfDay(micros * 1000));
+    return micros == MICROS_PER_DAY ? "24:00:00" : time(LocalTime.ofNanoOfDay(micros * 1000));
+  }
+
+  static String time(LocalTime time) {
+    return TIME.format(time);
   }
 }

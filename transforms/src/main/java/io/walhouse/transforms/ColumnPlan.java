@@ -1,0 +1,148 @@
+package io.walhouse.transforms;
+
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Column;
+import io.walhouse.contract.Identity;
+import io.walhouse.contract.Kind;
+import io.walhouse.contract.Route;
+import io.walhouse.contract.Shape;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Copies, leaves out or remaps the columns of a shape, as an entry without a script says. */
+final class ColumnPlan implements Plan {
+  private final Output[] outputs;
+  private final Shape shape;
+  private final boolean sameRows;
+
+  ColumnPlan(Entry entry, Route route, Shape input) {
+    List<String> available = names(input.columns());
+    Map<String, Expression> expressions = expressions(entry, available);
+    outputs =
+        expressions.entrySet().stream()
+            .filter(column -> available.containsAll(column.getValue().columns()))
+            .map(column -> new Output(column.getKey(), column.getValue(), input, entry))
+            .toArray(Output[]::new);
+    List<Column> columns = Stream.of(outputs).map(Output::column).toList();
+
+    // Records that differ from one another prove a name wrong only when no name is right.
+    if (!mayLackColumns(input) || (readsNothing(expressions, available) && !isKeyOnly(input))) {
+      check(entry, expressions, available, input.origin().table().toString());
+    }
+
+    List<String> key = followKey(input.key());
+    boolean keyLost = key.isEmpty() && !input.key().isEmpty();
+    shape =
+        new Shape(input.origin(), columns, key, keyLost ? Identity.NONE : input.identity(), route);
+    sameRows = entry.remap() == null && outputs.length == available.size();
+  }
+
+  @Override
+  public Shape shape() {
+    return shape;
+  }
+
+  @Override
+  public List<Change> map(Change change) {
+    return List.of(
+        new Change(
+            shape,
+            change.op(),
+            change.commit(),
+            change.ordinal(),
+            map(change.before()),
+            map(change.after())));
+  }
+
+  private @Nullable Object @Nullable [] map(@Nullable Object @Nullable [] row) {
+    if (row == null || sameRows) {
+      return row;
+    }
+    @Nullable Object[] mapped = new Object[outputs.length];
+    for (int i = 0; i < mapped.length; i++) {
+      mapped[i] = outputs[i].valueOf(row);
+    }
+    return mapped;
+  }
+
+  private static Map<String, Expression> expressions(Entry entry, List<String> available) {
+    if (entry.remap() != null) {
+      return entry.remap();
+    }
+    Map<String, Expression> copies = new LinkedHashMap<>();
+    available.forEach(name -> copies.put(name, new Expression.Reference(name)));
+    entry.exclude().forEach(copies::remove);
+    return copies;
+  }
+
+  /** Empty when the outputs no longer tell the rows apart. */
+  private List<String> followKey(List<String> key) {
+    List<String> followed = new ArrayList<>();
+    for (String source : key) {
+      Stream.of(outputs)
+          .filter(output -> output.copies(source))
+          .findFirst()
+          .ifPresent(output -> followed.add(output.column().name()));
+    }
+    return followed.size() == key.size()
+        ? followed
+        : Stream.of(outputs)
+            .filter(output -> output.spells(key))
+            .limit(1)
+            .map(output -> output.column().name())
+            .toList();
+  }
+
+  /** Only a Postgres table, or a keyed record with a schema, lists every column each time. */
+  private static boolean mayLackColumns(Shape input) {
+    return input.origin().id() == 0
+        && (input.identity() == Identity.NONE
+            || isKeyOnly(input)
+            || input.columns().stream().anyMatch(column -> column.type().kind() == Kind.UNTYPED));
+  }
+
+  /** As the shape of a tombstone is, or of a truncate without a schema. */
+  private static boolean isKeyOnly(Shape input) {
+    return input.columns().size() == input.key().size();
+  }
+
+  private static boolean readsNothing(Map<String, Expression> expressions, List<String> available) {
+    return expressions.values().stream()
+        .flatMap(expression -> expression.columns().stream())
+        .noneMatch(available::contains);
+  }
+
+  private static void check(
+      Entry entry, Map<String, Expression> expressions, List<String> available, String table) {
+    Place place = entry.place();
+    require(entry.exclude(), available, table, place.inside("exclude"));
+    expressions.forEach(
+        (name, value) ->
+            require(value.columns(), available, table, place.inside("remap, " + name)));
+    if (expressions.isEmpty() && !available.isEmpty()) {
+      throw place.problem("exclude leaves no column", "Keep one, or remove the entry.");
+    }
+    Collection<String> written = expressions.keySet();
+    require(entry.types().keySet(), written, "the destination", place.inside("types"));
+    require(entry.orderBy(), written, "the destination", place.inside("order_by"));
+  }
+
+  private static void require(
+      Collection<String> names, Collection<String> known, String table, Place place) {
+    for (String name : names) {
+      if (!known.contains(name)) {
+        throw place.problem(
+            table + " has no column \"" + name + "\"", Spelling.suggest(name, known));
+      }
+    }
+  }
+
+  private static List<String> names(List<Column> columns) {
+    return columns.stream().map(Column::name).toList();
+  }
+}

@@ -1,0 +1,53 @@
+package io.walhouse.transforms;
+
+import io.walhouse.contract.Route;
+import io.walhouse.contract.TableName;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One entry of a mapper file. At most one of {@code remap}, {@code exclude} and {@code script} is
+ * given.
+ *
+ * @param remap in the order of the file, without the columns that are left to their default
+ */
+record Entry(
+    Place place,
+    Name source,
+    @Nullable Name destination,
+    @Nullable Map<String, Expression> remap,
+    List<String> exclude,
+    @Nullable Script script,
+    Map<String, String> types,
+    List<String> orderBy,
+    @Nullable String partitionBy,
+    boolean append,
+    boolean keepDeleted) {
+
+  /** Where the table's rows go, unless a script decides. */
+  Name destinationOf(TableName table) {
+    if (destination != null) {
+      return destination;
+    }
+    return new Name(null, source.qualifier() == null ? table.name() : table.defaultDestination());
+  }
+
+  /** Where the rows go while the table has the name that the entry gives it. */
+  Name declaredDestination() {
+    return destinationOf(
+        new TableName(source.qualifier() == null ? "" : source.qualifier(), source.table()));
+  }
+
+  Route route(@Nullable Name to, @Nullable String label) {
+    return new Route(
+        to == null ? null : to.qualifier(),
+        to == null ? null : to.table(),
+        label,
+        script != null,
+        append,
+        keepDeleted,
+        orderBy,
+        partitionBy);
+  }
+}

@@ -1,0 +1,198 @@
+package io.walhouse.transforms;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.walhouse.contract.Cache;
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Origin;
+import io.walhouse.contract.Problem;
+import io.walhouse.contract.Route;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.TableName;
+import io.walhouse.contract.UserJson;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A loaded mapper.json: which tables go where, and with which columns. Whatever is wrong with it is
+ * thrown as a {@link Problem}. Thread-safe.
+ */
+public final class Mapper {
+  private static final Set<String> TRANSFORM_NAMES =
+      Set.of(ApplyMapper.class.getName(), ApplyMapper.class.getSimpleName());
+
+  private final List<Entry> entries;
+  private final Map<Name, Long> entriesPerDestination;
+  private final Map<Name, Origin> firstMatches = new HashMap<>();
+  private final Cache<Shape, List<Plan>> plans = Cache.byIdentity();
+  private final Function<Shape, List<Plan>> planner = this::plan;
+
+  Mapper(JsonNode json, String name, Path pluginsDir) {
+    entries = MapperFile.entries(json, new Place(name), pluginsDir);
+    entriesPerDestination =
+        entries.stream()
+            .filter(entry -> entry.script() == null)
+            .collect(groupingBy(Entry::declaredDestination, counting()));
+  }
+
+  public static Mapper load(Path file, Path pluginsDir) {
+    return new Mapper(UserJson.read(file), file.toString(), pluginsDir);
+  }
+
+  /**
+   * The mapper of a connector's {@link ApplyMapper}. Null when there is none, or when a predicate
+   * lets records go around it.
+   */
+  public static @Nullable Mapper ofConnector(Map<String, String> connectorSettings) {
+    ConfigDef chain =
+        new ConfigDef().define("transforms", ConfigDef.Type.LIST, "", ConfigDef.Importance.LOW, "");
+    AbstractConfig connector = new AbstractConfig(chain, connectorSettings, false);
+    for (String alias : connector.getList("transforms")) {
+      Map<String, Object> settings = connector.originalsWithPrefix("transforms." + alias + ".");
+      if (TRANSFORM_NAMES.contains(String.valueOf(settings.get("type")).strip())
+          && settings.get("predicate") == null) {
+        return new MapperConfig(settings).mapper();
+      }
+    }
+    return null;
+  }
+
+  public boolean maps(TableName table) {
+    return entries.stream().anyMatch(entry -> entry.source().matches(table));
+  }
+
+  /** As {@code table} or {@code database.table}. Those that a script chooses are not known. */
+  public List<String> destinations(TableName table) {
+    return bindings(table).stream()
+        .map(Binding::entry)
+        .filter(entry -> entry.script() == null)
+        .map(entry -> entry.destinationOf(table).toString())
+        .distinct()
+        .toList();
+  }
+
+  /** A hash of all that decides the table's destinations and their content. */
+  public String digest(TableName table) {
+    return Digest.of(
+        bindings(table).stream()
+            .map(binding -> binding.describe(table))
+            .sorted()
+            .collect(joining())
+            .getBytes(UTF_8));
+  }
+
+  /** Checks that every entry names exactly one of these tables. */
+  public void check(Collection<TableName> tablesOfTheDatabase) {
+    for (Entry entry : entries) {
+      Name source = entry.source();
+      List<TableName> matches =
+          tablesOfTheDatabase.stream().filter(source::matches).distinct().toList();
+      if (matches.size() > 1) {
+        throw ambiguous(entry, matches);
+      }
+      if (matches.isEmpty()) {
+        List<String> known =
+            tablesOfTheDatabase.stream()
+                .map(t -> source.qualifier() == null ? new Name(null, t.name()) : Name.of(t))
+                .map(Name::toString)
+                .sorted()
+                .toList();
+        throw entry
+            .place()
+            .problem(
+                "the database has no table " + source, Spelling.suggest(source.toString(), known));
+      }
+    }
+  }
+
+  /** Checks the entries of a table against its columns. */
+  public synchronized void check(Shape shape) {
+    plans.get(shape, planner);
+  }
+
+  /** One shape for each entry of the table. That of a scripted entry has no table or columns. */
+  public synchronized List<Shape> map(Shape shape) {
+    return plans.get(shape, planner).stream().map(Plan::shape).toList();
+  }
+
+  /** In the order of the entries; empty for a table that has none. */
+  public synchronized List<Change> map(Change change) {
+    List<Plan> found = plans.get(change.shape(), planner);
+    if (found.size() == 1) {
+      return found.get(0).map(change);
+    }
+    List<Change> mapped = new ArrayList<>(found.size());
+    for (Plan plan : found) {
+      mapped.addAll(plan.map(change));
+    }
+    return mapped;
+  }
+
+  private List<Plan> plan(Shape shape) {
+    Origin origin = shape.origin();
+    if (!shape.route().equals(Route.DEFAULT)) {
+      throw new Problem(
+          "The records of " + origin.table() + " have been through a mapper already.",
+          "Use ApplyMapper on the source or on the sink, not on both.");
+    }
+    TableName alias = origin.alias();
+    List<Binding> bindings =
+        bindings(alias == null || maps(origin.table()) ? origin.table() : alias);
+    bindings.forEach(binding -> checkOneSchema(binding.entry(), origin));
+    return bindings.stream().map(binding -> binding.plan(shape)).toList();
+  }
+
+  /**
+   * Beside a sink nobody has a list of the tables, so a second schema shows only in the records.
+   */
+  private void checkOneSchema(Entry entry, Origin origin) {
+    Origin first = firstMatches.computeIfAbsent(entry.source(), name -> origin);
+    boolean moved = origin.id() != 0 && origin.id() == first.id();
+    if (entry.source().qualifier() == null
+        && !moved
+        && !first.table().schema().equals(origin.table().schema())) {
+      throw ambiguous(entry, List.of(first.table(), origin.table()));
+    }
+  }
+
+  private List<Binding> bindings(TableName table) {
+    List<Binding> bindings = new ArrayList<>();
+    Map<Object, Integer> seen = new HashMap<>();
+    for (Entry entry : entries) {
+      if (entry.source().matches(table)) {
+        Script script = entry.script();
+        Object target = script == null ? entry.declaredDestination() : script.name();
+        int nth = seen.merge(target, 1, Integer::sum);
+        boolean shared =
+            script != null
+                || entriesPerDestination.getOrDefault(entry.declaredDestination(), 0L) > 1;
+        String label =
+            Name.of(table) + (script == null ? "" : "#" + target) + (nth == 1 ? "" : "#" + nth);
+        bindings.add(new Binding(entry, shared ? label : null));
+      }
+    }
+    return bindings;
+  }
+
+  private static Problem ambiguous(Entry entry, List<TableName> tables) {
+    return entry
+        .place()
+        .problem(
+            "the name is in several schemas: "
+                + tables.stream().map(table -> Name.of(table).toString()).collect(joining(", ")),
+            "Write source_table as schema.table.");
+  }
+}

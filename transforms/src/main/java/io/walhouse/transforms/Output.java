@@ -1,0 +1,89 @@
+package io.walhouse.transforms;
+
+import io.walhouse.contract.Column;
+import io.walhouse.contract.Kind;
+import io.walhouse.contract.PostgresText;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.Slice;
+import io.walhouse.contract.Type;
+import io.walhouse.transforms.Expression.Constant;
+import io.walhouse.transforms.Expression.Template;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** A destination column, bound to the positions of the source columns that give its value. */
+final class Output {
+  private static final Set<Kind> SELF_DELIMITING =
+      Set.of(Kind.INT16, Kind.INT32, Kind.INT64, Kind.UUID, Kind.DATE);
+
+  private final Expression expression;
+  private final int[] positions;
+  private final List<Column> sources;
+  private final Column column;
+
+  Output(String name, Expression expression, Shape input, Entry entry) {
+    this.expression = expression;
+    positions = expression.columns().stream().mapToInt(input::indexOf).toArray();
+    sources = IntStream.of(positions).mapToObj(input.columns()::get).toList();
+    column =
+        new Column(
+            name,
+            type(),
+            sources.stream().anyMatch(Column::nullable),
+            entry.remap() == null ? sources.get(0).id() : 0,
+            entry.types().get(name));
+  }
+
+  private Type type() {
+    if (expression instanceof Constant constant) {
+      return Type.of(constant.kind());
+    }
+    return expression instanceof Template ? Type.of(Kind.TEXT) : sources.get(0).type();
+  }
+
+  Column column() {
+    return column;
+  }
+
+  boolean copies(String source) {
+    return expression.equals(new Expression.Reference(source));
+  }
+
+  /**
+   * Whether this is a text of the key alone that different keys never share: every value but the
+   * last must show where it ends.
+   */
+  boolean spells(List<String> key) {
+    if (!(expression instanceof Template template)
+        || !Set.copyOf(template.columns()).equals(Set.copyOf(key))) {
+      return false;
+    }
+    return IntStream.range(0, sources.size() - 1)
+        .allMatch(
+            i ->
+                !sources.get(i).type().array()
+                    && SELF_DELIMITING.contains(sources.get(i).type().kind())
+                    && template.literals().get(i + 1).matches("(?s)\\D.*"));
+  }
+
+  @Nullable Object valueOf(@Nullable Object[] row) {
+    if (expression instanceof Template template) {
+      return fill(template.literals(), row);
+    }
+    return expression instanceof Constant constant ? constant.value() : row[positions[0]];
+  }
+
+  private @Nullable Slice fill(List<String> literals, @Nullable Object[] row) {
+    StringBuilder text = new StringBuilder(64).append(literals.get(0));
+    for (int i = 0; i < positions.length; i++) {
+      Object value = row[positions[i]];
+      if (value == null) {
+        return null;
+      }
+      text.append(PostgresText.of(sources.get(i).type(), value)).append(literals.get(i + 1));
+    }
+    return Slice.of(text.toString());
+  }
+}

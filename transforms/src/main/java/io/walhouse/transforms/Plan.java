@@ -1,0 +1,14 @@
+package io.walhouse.transforms;
+
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Shape;
+import java.util.List;
+
+/** What one entry does with the changes of one shape. */
+sealed interface Plan permits ColumnPlan, ScriptPlan {
+
+  /** The shape of the control events, and of the rows unless a script makes them. */
+  Shape shape();
+
+  List<Change> map(Change change);
+}

@@ -1,0 +1,121 @@
+package io.walhouse.transforms;
+
+import io.walhouse.contract.Cache;
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Column;
+import io.walhouse.contract.Identity;
+import io.walhouse.contract.Op;
+import io.walhouse.contract.Route;
+import io.walhouse.contract.Shape;
+import io.walhouse.transforms.JavaValues.Typed;
+import io.walhouse.transforms.script.RoutedRow;
+import io.walhouse.transforms.script.RowChange;
+import io.walhouse.transforms.script.RowChange.Operation;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Hands each row to a script, and gives the rows that come back a shape. */
+final class ScriptPlan implements Plan {
+  private final Entry entry;
+  private final Script script;
+  private final Shape input;
+  private final Shape control;
+  private final Cache<Layout, Shape> shapes = Cache.byEquality();
+
+  private record Layout(String destination, List<Column> columns, List<String> key) {}
+
+  ScriptPlan(Entry entry, Script script, Route route, Shape input) {
+    this.entry = entry;
+    this.script = script;
+    this.input = input;
+    // The source's columns are the script's secret.
+    control = new Shape(input.origin(), List.of(), List.of(), Identity.NONE, route);
+  }
+
+  @Override
+  public Shape shape() {
+    return control;
+  }
+
+  @Override
+  public List<Change> map(Change change) {
+    if (!change.op().isRow()) {
+      return List.of(Change.control(control, change.op(), change.commit(), change.ordinal()));
+    }
+    RowChange given =
+        new RowChange(
+            Operation.valueOf(change.op().name()),
+            input.origin().table().schema(),
+            input.origin().table().name(),
+            byName(change.row()),
+            byName(change.op() == Op.UPDATE ? change.before() : null),
+            input.key());
+    return script.run(given).stream().map(row -> toChange(row, change)).toList();
+  }
+
+  private Map<String, @Nullable Object> byName(@Nullable Object @Nullable [] row) {
+    Map<String, @Nullable Object> values = new LinkedHashMap<>();
+    for (int i = 0; row != null && i < row.length; i++) {
+      Column column = input.columns().get(i);
+      values.put(column.name(), JavaValues.toJava(column.type(), row[i]));
+    }
+    return values;
+  }
+
+  private Change toChange(RoutedRow row, Change cause) {
+    List<Column> columns = new ArrayList<>();
+    List<Object> values = new ArrayList<>();
+    row.values()
+        .forEach(
+            (name, value) -> {
+              Typed typed = typed(name, value);
+              if (typed != null) {
+                boolean nullable = !row.key().contains(name);
+                columns.add(new Column(name, typed.type(), nullable, 0, entry.types().get(name)));
+                values.add(typed.value());
+              }
+            });
+    Shape shape = shapes.get(new Layout(row.destination(), columns, row.key()), this::shapeOf);
+    return row.delete() || cause.op() == Op.DELETE
+        ? new Change(shape, Op.DELETE, cause.commit(), cause.ordinal(), values.toArray(), null)
+        : new Change(shape, cause.op(), cause.commit(), cause.ordinal(), null, values.toArray());
+  }
+
+  private @Nullable Typed typed(String column, @Nullable Object value) {
+    try {
+      return JavaValues.fromJava(value);
+    } catch (IllegalArgumentException | UncheckedIOException e) {
+      throw script
+          .place()
+          .problem(
+              script.name() + " returned a value for \"" + column + "\" that no column can hold",
+              "Return a string, number, boolean, UUID, byte[], java.time value, or a list of one.",
+              e);
+    }
+  }
+
+  private Shape shapeOf(Layout layout) {
+    Shape shape =
+        new Shape(
+            input.origin(),
+            layout.columns(),
+            layout.key(),
+            layout.key().isEmpty() ? Identity.NONE : Identity.KEY,
+            entry.route(
+                Name.parse(layout.destination(), script.place()), control.route().source()));
+    for (String column : layout.key()) {
+      if (shape.indexOf(column) < 0) {
+        throw script
+            .place()
+            .problem(
+                script.name() + " returned a row with no value for its key \"" + column + "\"",
+                "Build the key from the source's key: a delete may hold nothing else.");
+      }
+    }
+    return shape;
+  }
+}

@@ -1,0 +1,164 @@
+package io.walhouse.transforms;
+
+import static io.walhouse.transforms.Fixtures.USERS;
+import static io.walhouse.transforms.Fixtures.USERS_TABLE;
+import static io.walhouse.transforms.Fixtures.json;
+import static io.walhouse.transforms.Fixtures.mapper;
+import static io.walhouse.transforms.Fixtures.shape;
+import static io.walhouse.transforms.Fixtures.users;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+
+import io.walhouse.contract.Identity;
+import io.walhouse.contract.Route;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.TableName;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class RoutingTest {
+  private static final TableName AUDIT_USERS = new TableName("audit", "users");
+
+  private static List<Route> routes(Mapper mapper, TableName table, TableName alias) {
+    return mapper.map(shape(table, alias, Identity.KEY, "id")).stream().map(Shape::route).toList();
+  }
+
+  @Test
+  void theRouteCarriesTheEntrysOptions() {
+    Mapper mapper =
+        users(
+            """
+            'dest_table': 'old.people', 'mode': 'append', 'deletes': 'ignore',
+            'order_by': 'born', 'partition_by': 'toYear(born)'""");
+
+    assertThat(routes(mapper, USERS_TABLE, null))
+        .containsExactly(
+            new Route("old", "people", null, false, true, true, List.of("born"), "toYear(born)"));
+    assertThat(mapper.destinations(USERS_TABLE)).containsExactly("old.people");
+  }
+
+  @Test
+  void withoutADestinationABareNameIsKeptInAnySchema() {
+    assertThat(routes(users(""), USERS_TABLE, null)).containsExactly(Route.DEFAULT);
+    assertThat(routes(users(""), AUDIT_USERS, null).get(0).table()).isEqualTo("users");
+
+    Mapper qualified = mapper("{'source_table': 'audit.users'}");
+    assertThat(routes(qualified, AUDIT_USERS, null)).containsExactly(Route.DEFAULT);
+    assertThat(qualified.destinations(AUDIT_USERS)).containsExactly("audit_users");
+    assertThat(qualified.map(USERS)).isEmpty();
+  }
+
+  @Test
+  void entriesThatShareADestinationAreToldApart() {
+    Mapper mapper =
+        mapper(
+            """
+            {'source_table': 'users', 'dest_table': 'all'}, {'source_table': 'users'},
+            {'source_table': 'public.users', 'dest_table': 'all'}""");
+
+    assertThat(routes(mapper, USERS_TABLE, null))
+        .extracting(Route::table, Route::source)
+        .containsExactly(
+            tuple("all", "public.users"), tuple(null, null), tuple("all", "public.users#2"));
+  }
+
+  @Test
+  void aRenamedTableKeepsItsEntries() {
+    Mapper mapper =
+        mapper(
+            """
+            {'source_table': 'users'}, {'source_table': 'users', 'dest_table': 'all'},
+            {'source_table': 'all'}""");
+
+    assertThat(routes(mapper, new TableName("public", "people"), USERS_TABLE))
+        .extracting(Route::table, Route::source)
+        .containsExactly(tuple(null, null), tuple("all", "public.users"));
+  }
+
+  @Test
+  void quotesKeepDotsInNames() {
+    Mapper mapper = mapper("{'source_table': '\\'a.b\\'.Größe', 'dest_table': '\\'x.\\'\\'y\\''}");
+
+    assertThat(routes(mapper, new TableName("a.b", "Größe"), null))
+        .extracting(Route::database, Route::table)
+        .containsExactly(tuple(null, "x.\"y"));
+  }
+
+  @Test
+  void everyEntryMustNameOneTable() {
+    users("").check(List.of(USERS_TABLE));
+    assertThatThrownBy(() -> users("").check(List.of(new TableName("public", "Users"))))
+        .hasMessageContaining("no table users. Did you mean \"Users\"?");
+    assertThatThrownBy(() -> users("").check(List.of(USERS_TABLE, AUDIT_USERS)))
+        .hasMessageContaining("several schemas: public.users, audit.users");
+  }
+
+  @Test
+  void aSecondSchemaIsNoticedInTheRecords() {
+    Mapper mapper = users("");
+    mapper.check(USERS);
+
+    assertThatThrownBy(() -> routes(mapper, AUDIT_USERS, null))
+        .hasMessageContaining("several schemas");
+  }
+
+  @Test
+  void mappingTwiceIsRefused() {
+    Mapper mapper = users("'dest_table': 'people'");
+
+    assertThatThrownBy(() -> mapper.check(mapper.map(USERS).get(0)))
+        .hasMessageContaining("through a mapper already");
+  }
+
+  @Test
+  void theDigestIgnoresFormAndOtherTables() {
+    String other =
+        """
+        {'source_table': 'orders'},
+        {'REMAP': {'b': 1, 'a': '{id}'}, 'dest_table': 'users', 'source_table': 'public.users'}""";
+
+    assertThat(users("'remap': {'a': '{id}', 'b': 1}").digest(USERS_TABLE))
+        .isEqualTo(mapper(other).digest(USERS_TABLE));
+  }
+
+  @Test
+  void theDigestFollowsAllThatIsWritten() {
+    assertThat(
+            Stream.of(
+                    "",
+                    "'dest_table': 'people'",
+                    "'dest_table': 'db.people'",
+                    "'exclude': 'name'",
+                    "'remap': {'a': 1}",
+                    "'remap': {'a': '1'}",
+                    "'remap': {'a': '{id}'}",
+                    "'remap': {'a': '{id}!'}",
+                    "'types': {'id': 'String'}",
+                    "'mode': 'append'",
+                    "'deletes': 'ignore'",
+                    "}, {'source_table': 'orders', 'dest_table': 'users'")
+                .map(keys -> users(keys).digest(USERS_TABLE)))
+        .doesNotHaveDuplicates();
+  }
+
+  @Test
+  void theMapperIsFoundAmongAConnectorsTransforms() {
+    Map<String, String> settings = new HashMap<>();
+    assertThat(Mapper.ofConnector(settings)).isNull();
+
+    settings.put("transforms", "mask, map");
+    settings.put("transforms.mask.type", "MaskField");
+    settings.put("transforms.map.type", ApplyMapper.class.getName());
+    assertThatThrownBy(() -> Mapper.ofConnector(settings)).hasMessageContaining("has no mapper");
+
+    settings.put("transforms.map.mapper.json", json("{'source_table': 'users'}"));
+    assertThat(Mapper.ofConnector(settings).maps(USERS_TABLE)).isTrue();
+
+    settings.put("transforms.map.predicate", "some");
+    assertThat(Mapper.ofConnector(settings)).isNull();
+  }
+}
