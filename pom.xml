@@ -16,8 +16,8 @@
   </licenses>
 
   <modules>
-    <module>contract</module>
     <module>testkit</module>
+    <module>contract</module>
     <module>transforms</module>
     <module>connect-source</module>
     <module>connect-sink</module>

@@ -30,6 +30,18 @@ public enum Op {
     this.code = code;
   }
 
+  /** The operation of a code. {@code control} names it where the code is shared. */
+  public static Op of(String code, String control) {
+    return switch (code) {
+      case "r" -> READ;
+      case "c" -> INSERT;
+      case "u" -> UPDATE;
+      case "d" -> DELETE;
+      case "t" -> TRUNCATE;
+      default -> valueOf(control);
+    };
+  }
+
   /** Debezium's code for this operation. */
   public String code() {
     return code;

@@ -56,9 +56,12 @@ public final class PostgresText {
       return "NULL";
     }
     String text = of(type, value);
-    return NEEDS_QUOTES.matcher(text).find()
-        ? '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"'
-        : text;
+    return NEEDS_QUOTES.matcher(text).find() ? quoted(text) : text;
+  }
+
+  /** As inside an array or an hstore. */
+  public static String quoted(String text) {
+    return '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
   }
 
   private static String floating(String shortest, int plainDigits) {

@@ -1,25 +1,40 @@
 package io.walhouse.contract.envelope;
 
+import io.walhouse.contract.Cache;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Json;
-import io.walhouse.contract.Problem;
 import io.walhouse.contract.Shape;
-import java.util.HashMap;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.connect.connector.ConnectRecord;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns any Connect record into changes. The mapper and the sink both read through this class, so
  * neither knows a wire format. Equal shapes come back as one instance. Not thread-safe.
  */
 public final class ChangeReader {
-  private static final String HEARTBEAT = "io.debezium.connector.common.Heartbeat";
+  private final Cache<Shape, Shape> shapes = Cache.byEquality();
+  private final Cache<Schema, Declaration> declarations = Cache.byEquality();
+  private final Cache<Schema, Declaration> declarationsByIdentity = Cache.byIdentity();
+  private final ForeignReader foreign = new ForeignReader(this::intern);
 
-  private final Map<String, Envelope> envelopes = new HashMap<>();
+  /**
+   * What a schema says about itself.
+   *
+   * @param shape null unless the schema was written by Walhouse
+   * @param envelope null also when a transform has altered the schema since
+   */
+  private record Declaration(@Nullable Shape shape, @Nullable Envelope envelope) {}
 
-  /** Empty for a record that says nothing about a table, such as a heartbeat. */
+  /**
+   * Empty for a record that says nothing about a table, such as a heartbeat. Records must come in
+   * the order of their partition.
+   */
   public List<Change> read(ConnectRecord<?> record) {
     Object value = record.value();
     Change change = Envelope.unwrap(value);
@@ -33,39 +48,42 @@ public final class ChangeReader {
     if (value == null && record.headers().lastWithName(Envelope.TOMBSTONE_HEADER) != null) {
       return List.of();
     }
+    if (value instanceof Struct struct && Fanout.NAME.equals(struct.schema().name())) {
+      changes = new ArrayList<>();
+      for (Field part : struct.schema().fields()) {
+        changes.addAll(read(record, struct.get(part)));
+      }
+      return changes;
+    }
+    return read(record, value);
+  }
+
+  private List<Change> read(ConnectRecord<?> record, @Nullable Object value) {
+    Shape declared = null;
     if (value instanceof Struct struct) {
-      String name = struct.schema().name();
-      if (HEARTBEAT.equals(name)) {
-        return List.of();
+      Declaration declaration =
+          declarationsByIdentity.get(
+              struct.schema(), schema -> declarations.get(schema, this::declaration));
+      if (declaration.envelope() != null) {
+        return List.of(declaration.envelope().read(struct));
       }
-      if (Fanout.NAME.equals(name)) {
-        return struct.schema().fields().stream().map(f -> own((Struct) struct.get(f))).toList();
-      }
-      return List.of(own(struct));
+      declared = declaration.shape();
     }
-    throw foreign();
+    Change change = foreign.read(record, value, declared);
+    return change == null ? List.of() : List.of(change);
   }
 
-  private Change own(Struct value) {
-    Map<String, String> parameters = value.schema().parameters();
-    String shape = parameters == null ? null : parameters.get(Envelope.SHAPE);
-    if (shape == null) {
-      throw foreign();
+  private Declaration declaration(Schema schema) {
+    Map<String, String> parameters = schema.parameters();
+    String json = parameters == null ? null : parameters.get(Envelope.SHAPE);
+    if (json == null) {
+      return new Declaration(null, null);
     }
-    Envelope envelope = envelopes.get(shape);
-    if (envelope == null) {
-      envelope = new Envelope("", Json.read(shape, Shape.class));
-      if (!envelope.describes(value.schema())) {
-        throw foreign();
-      }
-      envelopes.put(shape, envelope);
-    }
-    return envelope.read(value);
+    Envelope envelope = new Envelope("", intern(Json.read(json, Shape.class)));
+    return new Declaration(envelope.shape(), envelope.describes(schema) ? envelope : null);
   }
 
-  private static Problem foreign() {
-    return new Problem(
-        "A record is not an envelope of Walhouse's source.",
-        "Use a converter that keeps schemas, and no transform that reshapes the envelope.");
+  private Shape intern(Shape shape) {
+    return shapes.get(shape, first -> first);
   }
 }

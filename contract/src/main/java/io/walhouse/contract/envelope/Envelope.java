@@ -11,6 +11,7 @@ import io.walhouse.contract.Origin;
 import io.walhouse.contract.Release;
 import io.walhouse.contract.Shape;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
@@ -107,8 +108,7 @@ public final class Envelope {
    * Whether the rows of a schema are still those of the shape: a transform may have altered them.
    */
   boolean describes(Schema envelope) {
-    Field after = envelope.field("after");
-    return after != null && names(after.schema()).equals(names(rowSchema));
+    return alike(envelope, valueSchema);
   }
 
   /** Reads an envelope that has been through a converter. */
@@ -123,23 +123,13 @@ public final class Envelope {
     Change change =
         new Change(
             shape,
-            op(envelope),
+            Op.of(envelope.getString("op"), requireNonNullElse(envelope.getString("control"), "")),
             commit,
             source.getInt64("ordinal"),
             row(envelope.getStruct("before")),
             row(envelope.getStruct("after")));
     Verbatims.restore(change, envelope.getMap("verbatim"));
     return change;
-  }
-
-  private static Op op(Struct envelope) {
-    return switch (envelope.getString("op")) {
-      case "r" -> Op.READ;
-      case "c" -> Op.INSERT;
-      case "u" -> Op.UPDATE;
-      case "d" -> Op.DELETE;
-      default -> Op.valueOf(envelope.getString("control"));
-    };
   }
 
   private @Nullable Object @Nullable [] row(@Nullable Struct struct) {
@@ -161,6 +151,21 @@ public final class Envelope {
       struct.field(column.name(), LogicalTypes.schema(column.type()));
     }
     return struct;
+  }
+
+  /** Compares only what decides how values are read: converters differ in the rest. */
+  private static boolean alike(Schema actual, Schema expected) {
+    if (actual.type() != expected.type()) {
+      return false;
+    }
+    return switch (expected.type()) {
+      case STRUCT ->
+          names(actual).equals(names(expected))
+              && expected.fields().stream()
+                  .allMatch(field -> alike(actual.field(field.name()).schema(), field.schema()));
+      case ARRAY, MAP -> alike(actual.valueSchema(), expected.valueSchema());
+      default -> Objects.equals(actual.name(), expected.name());
+    };
   }
 
   private static List<String> names(Schema struct) {

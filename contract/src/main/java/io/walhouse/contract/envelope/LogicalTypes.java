@@ -1,15 +1,14 @@
 package io.walhouse.contract.envelope;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.walhouse.contract.Json;
 import io.walhouse.contract.Kind;
 import io.walhouse.contract.Slice;
 import io.walhouse.contract.Type;
 import io.walhouse.contract.Verbatim;
+import io.walhouse.contract.logical.Decoder;
 import java.math.BigDecimal;
-import java.math.BigInteger;
-import java.nio.ByteBuffer;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -81,7 +80,7 @@ final class LogicalTypes {
           new Struct(VARIABLE_DECIMAL)
               .put("scale", ((BigDecimal) value).scale())
               .put("value", ((BigDecimal) value).unscaledValue().toByteArray());
-      case TIMESTAMPTZ -> Instant.EPOCH.plus((Long) value, ChronoUnit.MICROS).toString();
+      case TIMESTAMPTZ -> IsoInstant.format((Long) value);
       case UUID, TEXT, JSON, ENUM -> value.toString();
       case BYTES -> ((Slice) value).toBytes();
       case UNTYPED -> Json.write(value);
@@ -99,27 +98,13 @@ final class LogicalTypes {
       return items;
     }
     return switch (type.kind()) {
-      case NUMERIC ->
-          new BigDecimal(
-              new BigInteger(((Struct) value).getBytes("value")),
-              ((Struct) value).getInt32("scale"));
-      case TIMESTAMPTZ -> micros(Instant.parse((String) value));
+      case NUMERIC -> Decoder.numeric(value);
+      case TIMESTAMPTZ -> IsoInstant.parse((String) value);
       case UUID -> UUID.fromString((String) value);
       case TEXT, JSON, ENUM -> Slice.of((String) value);
-      case BYTES -> Slice.of(value instanceof ByteBuffer buffer ? bytes(buffer) : (byte[]) value);
-      case UNTYPED -> Json.read((String) value, Object.class);
+      case BYTES -> Slice.of(Decoder.bytes(value));
+      case UNTYPED -> Json.readUntyped(((String) value).getBytes(UTF_8));
       default -> value;
     };
-  }
-
-  private static long micros(Instant instant) {
-    return instant.getEpochSecond() * 1_000_000
-        + instant.getLong(java.time.temporal.ChronoField.MICRO_OF_SECOND);
-  }
-
-  private static byte[] bytes(ByteBuffer buffer) {
-    byte[] bytes = new byte[buffer.remaining()];
-    buffer.duplicate().get(bytes);
-    return bytes;
   }
 }

@@ -1,10 +1,9 @@
 package io.walhouse.contract.envelope;
 
-import static java.util.Objects.requireNonNull;
-
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.Verbatim;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,21 +28,26 @@ final class Verbatims {
     return texts.isEmpty() ? null : texts;
   }
 
-  static void restore(Change change, @Nullable Map<String, String> texts) {
+  static void restore(Change change, @Nullable Map<?, ?> texts) {
     if (texts != null) {
-      texts.forEach((path, text) -> restore(change, path.split("/", 3), new Verbatim(text)));
+      texts.forEach(
+          (path, text) ->
+              restore(change, path.toString().split("/", 3), new Verbatim(text.toString())));
     }
   }
 
-  @SuppressWarnings("unchecked")
   private static void restore(Change change, String[] path, Verbatim value) {
-    @Nullable Object[] row =
-        requireNonNull(path[0].equals("after") ? change.after() : change.before());
+    @Nullable Object[] row = path[0].equals("after") ? change.after() : change.before();
     int column = change.shape().indexOf(path[2]);
+    if (row == null || column < 0) {
+      return; // A transform has removed it.
+    }
     if (path[1].isEmpty()) {
       row[column] = value;
-    } else {
-      ((List<Object>) requireNonNull(row[column])).set(Integer.parseInt(path[1]), value);
+    } else if (row[column] instanceof List<?> items) {
+      List<@Nullable Object> restored = new ArrayList<>(items);
+      restored.set(Integer.parseInt(path[1]), value);
+      row[column] = restored;
     }
   }
 

@@ -1,0 +1,188 @@
+package io.walhouse.contract.envelope;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.walhouse.contract.Cache;
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Column;
+import io.walhouse.contract.Identity;
+import io.walhouse.contract.Op;
+import io.walhouse.contract.Origin;
+import io.walhouse.contract.Route;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.envelope.Event.Format;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.UnaryOperator;
+import org.apache.kafka.connect.connector.ConnectRecord;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the records that carry no shape, and works one out from their values and keys. */
+final class ForeignReader {
+  private static final Fields NOTHING = new Fields.Untyped(Map.of());
+
+  /** Added to keys by Debezium's topic routing. An envelope names its table anyway. */
+  private static final String ROUTED_TABLE = "__dbz__physicalTableIdentifier";
+
+  private final UnaryOperator<Shape> intern;
+  private final Cache<Form, Layout> layouts = Cache.byEquality();
+  private final Cache<Origin, Table> tables = Cache.byEquality();
+  private final Cache<Partition, Previous> partitions = Cache.byEquality();
+
+  private record Form(Format format, Object table, Object row, Object key) {}
+
+  private record Partition(String topic, @Nullable Integer number) {}
+
+  /** What the earlier records of a table have shown. */
+  private static final class Table {
+    /** Inserts cannot tell, so it holds until an update or a delete comes without its old row. */
+    boolean sendsOldRows = true;
+
+    @Nullable Shape shape;
+  }
+
+  /** The record before this one, in a partition. */
+  private static final class Previous {
+    @Nullable Origin origin;
+    @Nullable Object deletedKey;
+  }
+
+  ForeignReader(UnaryOperator<Shape> intern) {
+    this.intern = intern;
+  }
+
+  /** Null for a record that says nothing new about a table. */
+  @Nullable Change read(ConnectRecord<?> record, @Nullable Object value, @Nullable Shape declared) {
+    Previous previous =
+        partitions.get(new Partition(record.topic(), record.kafkaPartition()), p -> new Previous());
+    Fields key = Formats.key(record);
+    Event event =
+        value == null ? tombstone(record, key, previous) : event(record, value, key, declared);
+    previous.deletedKey =
+        value != null && event != null && event.op() == Op.DELETE ? record.key() : null;
+    if (event == null) {
+      return null;
+    }
+    previous.origin = event.origin();
+    if (!event.op().isRow()) {
+      return control(event);
+    }
+    if (event.format() == Format.PLAIN) {
+      return change(record, event, NOTHING);
+    }
+    if (key == null && record.key() != null && declared == null) {
+      throw Formats.problem(
+          record,
+          "has a key without column names",
+          "Keep Debezium's key as it is, and use JsonConverter or Avro as key.converter.");
+    }
+    return change(record, event, requireNonNullElse(key, NOTHING));
+  }
+
+  private static @Nullable Event event(
+      ConnectRecord<?> record, Object value, @Nullable Fields key, @Nullable Shape declared) {
+    Fields fields = Fields.of(value);
+    if (fields == null) {
+      throw Formats.problem(
+          record,
+          "is neither a Struct nor a JSON object",
+          "Use the converter that fits the topic, or name a bare value with the HoistField transform.");
+    }
+    return Formats.event(record, fields, key, declared);
+  }
+
+  private static @Nullable Event tombstone(
+      ConnectRecord<?> record, @Nullable Fields key, Previous previous) {
+    if (key == null || Objects.deepEquals(record.key(), previous.deletedKey)) {
+      return null;
+    }
+    Origin origin = previous.origin != null ? previous.origin : Formats.tableOf(record.topic());
+    return Event.of(Format.FLAT, origin, Op.DELETE, Formats.micros(record), key);
+  }
+
+  /** It has neither row nor key, so it borrows the shape of the table's last row. */
+  private Change control(Event event) {
+    Shape shape = table(event).shape;
+    if (shape == null || event.op() == Op.RENAME) {
+      shape = intern.apply(outline(event, List.of(), List.of()));
+    }
+    return Change.control(shape, event.op(), event.commit(), event.ordinal());
+  }
+
+  private Change change(ConnectRecord<?> record, Event event, Fields key) {
+    boolean delete = event.op() == Op.DELETE;
+    Fields old = event.before();
+    Fields row = delete ? requireNonNullElse(old, key) : event.after();
+    if (row == null || row.equals(NOTHING)) {
+      throw Formats.problem(
+          record, "has no columns", "Mend the producer, or the transform that removed them.");
+    }
+    Layout layout = layout(event, row, key);
+    Table table = table(event);
+    if (delete || event.op() == Op.UPDATE || event.format() != Format.ENVELOPE) {
+      table.sendsOldRows = hasWholeOldRow(event, layout, row);
+    }
+    boolean whole = table.sendsOldRows || !layout.hasKey();
+    if (!delete && event.format() != Format.PLAIN && !event.commit().isOrdered()) {
+      layout.refusePlaceholders(row);
+    }
+    Shape shape = layout.shape(table.sendsOldRows);
+    if (!delete) {
+      table.shape = shape;
+    }
+    Fields before = delete ? row : old;
+    Change change =
+        new Change(
+            shape,
+            event.op(),
+            event.commit(),
+            event.ordinal(),
+            before != null && (delete || table.sendsOldRows)
+                ? layout.read(before, key, whole)
+                : null,
+            delete ? null : layout.read(row, key, true));
+    if (event.verbatims() instanceof Fields.Untyped texts) {
+      Verbatims.restore(change, texts.map());
+    }
+    return change;
+  }
+
+  /** Without a schema, a default that fills a delete's column looks like any other value. */
+  private static boolean hasWholeOldRow(Event event, Layout layout, Fields row) {
+    Fields old = event.before();
+    return event.format() == Format.ENVELOPE
+        && old != null
+        && (old instanceof Fields.Typed || event.op() == Op.UPDATE || event.commit().isOrdered())
+        && old.form().equals(row.form())
+        && layout.isWhole(old);
+  }
+
+  private Table table(Event event) {
+    return tables.get(event.origin(), origin -> new Table());
+  }
+
+  private Layout layout(Event event, Fields row, Fields key) {
+    Object table = event.declared() != null ? event.declared() : event.origin();
+    return layouts.get(
+        new Form(event.format(), table, row.form(), key.form()),
+        form -> {
+          Shape declared = event.declared();
+          List<String> keyNames =
+              declared != null && declared.key().stream().allMatch(row::has)
+                  ? declared.key()
+                  : key.names().stream()
+                      .filter(
+                          name -> event.format() != Format.ENVELOPE || !name.equals(ROUTED_TABLE))
+                      .toList();
+          Shape outline =
+              outline(event, declared == null ? List.of() : declared.columns(), keyNames);
+          return new Layout(outline, event.format() != Format.PLAIN, row, key, intern);
+        });
+  }
+
+  private static Shape outline(Event event, List<Column> columns, List<String> key) {
+    Route route = event.declared() == null ? Route.DEFAULT : event.declared().route();
+    return new Shape(event.origin(), columns, key, Identity.NONE, route);
+  }
+}

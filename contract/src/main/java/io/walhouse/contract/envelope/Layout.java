@@ -1,0 +1,120 @@
+package io.walhouse.contract.envelope;
+
+import io.walhouse.contract.Column;
+import io.walhouse.contract.Identity;
+import io.walhouse.contract.Problem;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.logical.Decoder;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.apache.kafka.connect.data.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** The columns of foreign rows that have one form, and how their values are read. */
+final class Layout {
+  private final List<Part> parts = new ArrayList<>();
+  private final Map<Identity, Shape> shapes = new EnumMap<>(Identity.class);
+  private final Shape shape;
+  private final UnaryOperator<Shape> intern;
+
+  /** {@code keyOnly} marks a column that the record's key has and its value lacks. */
+  private record Part(String name, Decoder decoder, boolean inKey, boolean keyOnly) {}
+
+  /**
+   * @param table gives origin, route and key; its columns, if any, give type overrides
+   * @param captured whether the rows are a database table's, whose markers are not columns
+   */
+  Layout(Shape table, boolean captured, Fields row, Fields key, UnaryOperator<Shape> intern) {
+    this.intern = intern;
+    Set<String> names = new LinkedHashSet<>(row.names());
+    names.addAll(table.key());
+    names.removeAll(List.of(Formats.OP, Formats.DELETED));
+    List<Column> columns = new ArrayList<>();
+    for (String name : names) {
+      Schema schema = (row.has(name) ? row : key).schemaOf(name);
+      Decoder decoder = schema == null ? Decoder.UNTYPED : Decoder.of(schema, captured);
+      Part part = new Part(name, decoder, table.key().contains(name), !row.has(name));
+      int known = table.indexOf(name);
+      parts.add(part);
+      columns.add(
+          new Column(
+              name,
+              decoder.type(),
+              !part.inKey() && (schema == null || schema.isOptional()),
+              0,
+              known < 0 ? null : table.columns().get(known).override()));
+    }
+    shape = new Shape(table.origin(), columns, table.key(), Identity.NONE, table.route());
+  }
+
+  boolean hasKey() {
+    return !shape.key().isEmpty();
+  }
+
+  Shape shape(boolean withOldRows) {
+    Identity keyed = withOldRows ? Identity.KEY_AND_OLD_ROW : Identity.KEY;
+    return shapes.computeIfAbsent(
+        hasKey() ? keyed : Identity.NONE,
+        identity ->
+            intern.apply(
+                new Shape(shape.origin(), shape.columns(), shape.key(), identity, shape.route())));
+  }
+
+  /** Whether an old row evidently holds more than its key. */
+  boolean isWhole(Fields old) {
+    boolean onlyKey = true;
+    for (Part part : parts) {
+      if (!part.inKey()) {
+        onlyKey = false;
+        if (Placeholders.isGenuine(old.get(part.name()), old.schemaOf(part.name()))) {
+          return true;
+        }
+      }
+    }
+    return onlyKey;
+  }
+
+  /** Unless {@code whole}, the columns outside the key stay null. */
+  @Nullable Object[] read(Fields row, Fields key, boolean whole) {
+    @Nullable Object[] values = new Object[parts.size()];
+    for (int i = 0; i < values.length; i++) {
+      Part part = parts.get(i);
+      if (whole || part.inKey()) {
+        values[i] = decode(part, (part.keyOnly() ? key : row).get(part.name()));
+      }
+    }
+    return values;
+  }
+
+  void refusePlaceholders(Fields row) {
+    for (Part part : parts) {
+      if (Placeholders.isUnchangedToast(row.get(part.name()))) {
+        throw new Problem(
+            describe(part) + " holds Debezium's placeholder for a large value that did not change.",
+            "Run ALTER TABLE %s REPLICA IDENTITY FULL, or use Debezium's reselect post-processor or Walhouse's source. Then skip this record and send the row again."
+                .formatted(shape.origin().table()));
+      }
+    }
+  }
+
+  private @Nullable Object decode(Part part, @Nullable Object value) {
+    try {
+      return part.decoder().decode(value);
+    } catch (RuntimeException e) {
+      throw new Problem(
+          describe(part) + " holds a value that is not what its schema says.",
+          "Mend the producer, or set errors.tolerance=all to send such records to the dead-letter queue.",
+          e.toString(),
+          e);
+    }
+  }
+
+  private String describe(Part part) {
+    return "Column " + part.name() + " of " + shape.origin().table();
+  }
+}

@@ -1,0 +1,117 @@
+package io.walhouse.contract.envelope;
+
+import static io.walhouse.contract.envelope.Wire.SCHEMALESS;
+import static io.walhouse.contract.envelope.Wire.SCHEMAS;
+import static io.walhouse.contract.envelope.Wire.record;
+import static io.walhouse.contract.envelope.Wire.through;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.debezium.transforms.ExtractNewRecordState;
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Column;
+import io.walhouse.contract.Commit;
+import io.walhouse.contract.Identity;
+import io.walhouse.contract.Kind;
+import io.walhouse.contract.Op;
+import io.walhouse.contract.Route;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.Slice;
+import io.walhouse.contract.Type;
+import io.walhouse.contract.Values;
+import io.walhouse.contract.Verbatim;
+import java.util.List;
+import java.util.Map;
+import net.jqwik.api.Example;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.LongRange;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.apache.kafka.connect.transforms.ReplaceField;
+
+class EnvelopeTest {
+  private static final Commit COMMIT = new Commit(2, 900, 7, 1_000_001);
+  private static final Shape SHAPE =
+      new Shape(
+          Changes.ORIGIN,
+          List.of(
+              new Column("id", Type.of(Kind.INT64), false, 1, null),
+              new Column("note", Type.of(Kind.TEXT), true, 2, "LowCardinality(String)"),
+              new Column("score", Type.of(Kind.FLOAT64), true, 3, null)),
+          List.of("id"),
+          Identity.KEY,
+          new Route(null, "notes", null, false, false, false, List.of(), null));
+  private static final Change INSERT =
+      new Change(
+          SHAPE, Op.INSERT, COMMIT, 3, null, new Object[] {1L, Slice.of("é"), new Verbatim("NaN")});
+  private static final Change DELETE =
+      new Change(SHAPE, Op.DELETE, COMMIT, 4, new Object[] {1L, null, null}, null);
+  private static final Change SWEEP = Change.control(SHAPE, Op.SWEEP, COMMIT, 0);
+
+  private final ChangeReader reader = new ChangeReader();
+
+  @Property(seed = "1", tries = 150)
+  void everyKindSurvivesJsonConverter(@ForAll(supplier = Changes.class) Change change) {
+    Changes.assertSame(reader.read(through(SCHEMAS, record(change))).get(0), change);
+  }
+
+  @Property(seed = "2")
+  void instantsAreWrittenAsJavaWritesThem(
+      @ForAll @LongRange(min = -70_000_000_000_000_000L, max = 300_000_000_000_000_000L)
+          long micros) {
+    assertThat(IsoInstant.format(micros)).isEqualTo(Values.instant(micros).toString());
+  }
+
+  @Example
+  void equalShapesAreOneInstance() {
+    Envelope otherTopic = new Envelope("other", SHAPE);
+    Change first = reader.read(through(SCHEMAS, record(INSERT))).get(0);
+    Change second = reader.read(through(SCHEMAS, record(null, otherTopic.value(SWEEP)))).get(0);
+
+    assertThat(second.shape()).isSameAs(first.shape());
+  }
+
+  @Example
+  void withoutSchemasVersionsAndVerbatimsRemain() {
+    Change insert = reader.read(through(SCHEMALESS, record(INSERT))).get(0);
+    Change sweep = reader.read(through(SCHEMALESS, record(SWEEP))).get(0);
+
+    assertThat(insert.version()).isEqualTo(INSERT.version());
+    assertThat(insert.after()).containsExactly(1L, "é", new Verbatim("NaN"));
+    assertThat(insert.shape().key()).containsExactly("id");
+    assertThat(sweep.op()).isEqualTo(Op.SWEEP);
+    assertThat(sweep.shape()).isSameAs(insert.shape());
+  }
+
+  @Example
+  void aReshapedEnvelopeKeepsItsOrderAndRoute() {
+    try (ReplaceField<SinkRecord> transform = new ReplaceField.Value<>()) {
+      transform.configure(Map.of("exclude", "before"));
+      Change read = reader.read(transform.apply(record(INSERT))).get(0);
+
+      assertThat(read.version()).isEqualTo(INSERT.version());
+      assertThat(read.after()).isEqualTo(INSERT.after());
+      assertThat(read.shape().route()).isEqualTo(SHAPE.route());
+      assertThat(read.shape().columns().get(1).override()).isEqualTo("LowCardinality(String)");
+      assertThat(reader.read(transform.apply(record(DELETE))).get(0).before()).containsExactly(1L);
+    }
+  }
+
+  @Example
+  void debeziumFlattensRowsAndDropsControlEvents() {
+    try (ExtractNewRecordState<SinkRecord> flatten = new ExtractNewRecordState<>()) {
+      flatten.configure(Map.of("add.fields", "op"));
+      SinkRecord flat = through(SCHEMALESS, flatten.apply(record(INSERT)));
+      Change insert = reader.read(flat).get(0);
+      Change delete = reader.read(through(SCHEMALESS, flatten.apply(record(DELETE)))).get(0);
+
+      assertThat(flat.value().toString()).contains("__op=c", "note=é");
+      assertThat(insert.shape().origin().table()).isEqualTo(SHAPE.origin().table());
+      assertThat(insert.shape().columns())
+          .extracting(Column::name)
+          .containsExactly("id", "note", "score");
+      assertThat(delete.op()).isEqualTo(Op.DELETE);
+      assertThat(delete.before()).containsExactly(1L);
+      assertThat(flatten.apply(record(SWEEP))).isNull();
+    }
+  }
+}
