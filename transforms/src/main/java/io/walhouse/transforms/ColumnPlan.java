@@ -4,9 +4,13 @@ import io.walhouse.contract.Change;
 import io.walhouse.contract.Column;
 import io.walhouse.contract.Identity;
 import io.walhouse.contract.Kind;
+import io.walhouse.contract.Op;
 import io.walhouse.contract.Route;
 import io.walhouse.contract.Shape;
+import io.walhouse.contract.Slice;
+import io.walhouse.contract.Type;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -16,11 +20,21 @@ import org.jspecify.annotations.Nullable;
 
 /** Copies, leaves out or remaps the columns of a shape, as an entry without a script says. */
 final class ColumnPlan implements Plan {
+  /** A column that a remap may read from any change: Debezium's code for the operation. */
+  private static final Column OP = Column.of("__op", Type.of(Kind.TEXT), false);
+
   private final Output[] outputs;
   private final Shape shape;
   private final boolean sameRows;
+  private final boolean readsOp;
 
-  ColumnPlan(Entry entry, Route route, Shape input) {
+  ColumnPlan(Entry entry, Route route, Shape source) {
+    readsOp =
+        entry.remap() != null
+            && source.indexOf(OP.name()) < 0
+            && entry.remap().values().stream()
+                .anyMatch(value -> value.columns().contains(OP.name()));
+    Shape input = readsOp ? withOp(source) : source;
     List<String> available = names(input.columns());
     Map<String, Expression> expressions = expressions(entry, available);
     outputs =
@@ -31,7 +45,7 @@ final class ColumnPlan implements Plan {
     List<Column> columns = Stream.of(outputs).map(Output::column).toList();
 
     // Records that differ from one another prove a name wrong only when no name is right.
-    if (!mayLackColumns(input) || (readsNothing(expressions, available) && !isKeyOnly(input))) {
+    if (!mayLackColumns(source) || (readsNothing(expressions, source) && !isKeyOnly(source))) {
       check(entry, expressions, available, input.origin().table().toString());
     }
 
@@ -55,19 +69,34 @@ final class ColumnPlan implements Plan {
             change.op(),
             change.commit(),
             change.ordinal(),
-            map(change.before()),
-            map(change.after())));
+            map(change.before(), change.op()),
+            map(change.after(), change.op())));
   }
 
-  private @Nullable Object @Nullable [] map(@Nullable Object @Nullable [] row) {
+  private @Nullable Object @Nullable [] map(@Nullable Object @Nullable [] row, Op op) {
     if (row == null || sameRows) {
       return row;
     }
+    @Nullable Object[] values = row;
+    if (readsOp) {
+      values = Arrays.copyOf(row, row.length + 1);
+      values[row.length] = Slice.of(op.code());
+    }
     @Nullable Object[] mapped = new Object[outputs.length];
     for (int i = 0; i < mapped.length; i++) {
-      mapped[i] = outputs[i].valueOf(row);
+      mapped[i] = outputs[i].valueOf(values);
     }
     return mapped;
+  }
+
+  /** Equal rows no longer cancel out once each holds its operation. */
+  private static Shape withOp(Shape source) {
+    return new Shape(
+        source.origin(),
+        Stream.concat(source.columns().stream(), Stream.of(OP)).toList(),
+        source.key(),
+        source.key().isEmpty() ? Identity.NONE : source.identity(),
+        source.route());
   }
 
   private static Map<String, Expression> expressions(Entry entry, List<String> available) {
@@ -111,10 +140,10 @@ final class ColumnPlan implements Plan {
     return input.columns().size() == input.key().size();
   }
 
-  private static boolean readsNothing(Map<String, Expression> expressions, List<String> available) {
+  private static boolean readsNothing(Map<String, Expression> expressions, Shape source) {
     return expressions.values().stream()
         .flatMap(expression -> expression.columns().stream())
-        .noneMatch(available::contains);
+        .allMatch(column -> source.indexOf(column) < 0);
   }
 
   private static void check(

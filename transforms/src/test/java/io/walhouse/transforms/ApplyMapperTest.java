@@ -5,6 +5,7 @@ import static io.walhouse.transforms.Fixtures.INSERT;
 import static io.walhouse.transforms.Fixtures.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Slice;
@@ -99,5 +100,37 @@ class ApplyMapperTest {
 
     assertThat(transform.apply(record(DELETE)).key()).isNull();
     assertThat(transform.apply(tombstone())).isNull();
+  }
+
+  private static SourceRecord text(String key, String value) {
+    return new SourceRecord(Map.of(), Map.of(), TOPIC, null, null, key, null, value);
+  }
+
+  private List<Change> mapAndRead(ChangeReader sink, String key, String value) {
+    return sink.read(transform.apply(text(key, value)));
+  }
+
+  @Test
+  void schemalessRecordsMayLackSomeColumnsButNotAll() {
+    configure("{'source_table': 'users', 'remap': {'user': '{id}', 'label': '<{name}>'}}");
+    ChangeReader sink = new ChangeReader();
+    String key = "{\"id\": 1}";
+
+    assertThat(mapAndRead(sink, key, "{\"id\": 1, \"name\": \"a\"}").get(0).after())
+        .containsExactly(1, Slice.of("<a>"));
+    assertThat(mapAndRead(sink, key, "{\"id\": 1, \"x\": 2}").get(0).after()).containsExactly(1);
+    assertThat(mapAndRead(sink, key, null).get(0).shape().key()).containsExactly("user");
+    assertThatThrownBy(() -> transform.apply(text(null, "{\"__op\": \"c\", \"ID\": 1}")))
+        .hasMessageContaining("no column \"id\". Did you mean \"ID\"?");
+  }
+
+  @Test
+  void aForeignTombstoneAfterItsDeleteSaysNothingDownstream() {
+    configure("{'source_table': 'users', 'dest_table': 'people'}");
+    ChangeReader sink = new ChangeReader();
+    String key = "{\"id\": 1}";
+
+    assertThat(mapAndRead(sink, key, "{\"id\": 1, \"__op\": \"d\"}")).hasSize(1);
+    assertThat(mapAndRead(sink, key, null)).isEmpty();
   }
 }

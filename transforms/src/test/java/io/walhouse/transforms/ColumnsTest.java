@@ -71,6 +71,14 @@ class ColumnsTest {
   }
 
   @Test
+  void theOperationCanBeAColumn() {
+    Mapper mapper = users("'remap': {'id': '{id}', 'op': '{__op}'}");
+
+    assertThat(mapper.map(INSERT).get(0).after()).containsExactly(1L, Slice.of("c"));
+    assertThat(mapper.map(DELETE).get(0).before()).containsExactly(1L, Slice.of("d"));
+  }
+
+  @Test
   void controlEventsShareTheShapeOfRows() {
     Mapper mapper = users("'remap': {'user': '{id}'}");
     Change sweep = mapper.map(Change.control(USERS, Op.SWEEP, COMMIT, 0)).get(0);
