@@ -5,6 +5,7 @@ import io.walhouse.contract.Column;
 import io.walhouse.contract.Identity;
 import io.walhouse.contract.Kind;
 import io.walhouse.contract.Op;
+import io.walhouse.contract.Problem;
 import io.walhouse.contract.Route;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.Slice;
@@ -17,9 +18,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Copies, leaves out or remaps the columns of a shape, as an entry without a script says. */
 final class ColumnPlan implements Plan {
+  private static final Logger LOG = LoggerFactory.getLogger(ColumnPlan.class);
+
   /** A column that a remap may read from any change: Debezium's code for the operation. */
   private static final Column OP = Column.of("__op", Type.of(Kind.TEXT), false);
 
@@ -45,8 +50,15 @@ final class ColumnPlan implements Plan {
     List<Column> columns = Stream.of(outputs).map(Output::column).toList();
 
     // Records that differ from one another prove a name wrong only when no name is right.
-    if (!mayLackColumns(source) || (readsNothing(expressions, source) && !isKeyOnly(source))) {
+    try {
       check(entry, expressions, available, input.origin().table().toString());
+    } catch (Problem unknownColumn) {
+      if (!mayLackColumns(source) || (readsNothing(expressions, source) && !isKeyOnly(source))) {
+        throw unknownColumn;
+      }
+      if (!isKeyOnly(source)) {
+        LOG.warn("{} Such records are mapped without it.", unknownColumn.what());
+      }
     }
 
     List<String> key = followKey(input.key());

@@ -25,12 +25,15 @@ import java.util.function.Function;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A loaded mapper.json: which tables go where, and with which columns. Whatever is wrong with it is
  * thrown as a {@link Problem}. Thread-safe.
  */
 public final class Mapper {
+  private static final Logger LOG = LoggerFactory.getLogger(Mapper.class);
   private static final Set<String> TRANSFORM_NAMES =
       Set.of(ApplyMapper.class.getName(), ApplyMapper.class.getSimpleName());
 
@@ -151,6 +154,9 @@ public final class Mapper {
     TableName alias = origin.alias();
     List<Binding> bindings =
         bindings(alias == null || maps(origin.table()) ? origin.table() : alias);
+    if (bindings.isEmpty()) {
+      LOG.info("The mapper has no entry for {}, so its changes are left out", origin.table());
+    }
     bindings.forEach(binding -> checkOneSchema(binding.entry(), origin));
     return bindings.stream().map(binding -> binding.plan(shape)).toList();
   }
