@@ -8,4 +8,32 @@
   </parent>
 
   <artifactId>walhouse-connect-sink</artifactId>
+  <description>The Kafka Connect sink that writes to ClickHouse</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.walhouse</groupId>
+      <artifactId>walhouse-contract</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.clickhouse</groupId>
+      <artifactId>client-v2</artifactId>
+      <version>${clickhouse.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>connect-api</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.walhouse</groupId>
+      <artifactId>walhouse-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
 </project>

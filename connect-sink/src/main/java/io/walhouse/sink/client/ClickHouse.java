@@ -1,0 +1,173 @@
+package io.walhouse.sink.client;
+
+import static io.walhouse.sink.client.Sql.literal;
+import static io.walhouse.sink.client.Sql.quote;
+import static java.util.stream.Collectors.joining;
+
+import io.walhouse.sink.SinkConfig;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * A thread-safe client. Each call is one attempt, and throws {@link Unavailable} when another may
+ * succeed or a {@link Refusal} when a person must act. Statements must name their tables' database:
+ * see {@link #table}.
+ *
+ * <p>Further addresses take over only for data that is replicated, since anything else would be
+ * split between servers. For statements, a named cluster is the sign of that.
+ */
+public final class ClickHouse implements AutoCloseable {
+  private final List<Connection> connections;
+  private final String database;
+  private final String cluster;
+  private volatile int preferred;
+
+  /** Does not connect yet. */
+  public ClickHouse(SinkConfig config) {
+    List<Address> addresses = config.addresses();
+    connections = addresses.stream().map(address -> new Connection(address, config)).toList();
+    database = addresses.get(0).database();
+    cluster = config.cluster();
+  }
+
+  /** The database of the address. */
+  public String database() {
+    return database;
+  }
+
+  /** The quoted name of a table in {@link #database}. */
+  public String table(String name) {
+    return quote(database, name);
+  }
+
+  /** Empty without a cluster. */
+  public String cluster() {
+    return cluster;
+  }
+
+  /** What follows the name in DDL: nothing, or an ON CLUSTER clause with a space before it. */
+  public String onCluster() {
+    return cluster.isEmpty() ? "" : " ON CLUSTER " + quote(cluster);
+  }
+
+  /** A MergeTree engine for a small table of which every server of the cluster has all rows. */
+  public String engineForState(String family, String... arguments) {
+    Stream<String> replication =
+        cluster.isEmpty()
+            ? Stream.of()
+            : Stream.of("'/clickhouse/walhouse/{uuid}'", "'{shard}_{replica}'");
+    return (cluster.isEmpty() ? "" : "Replicated")
+        + family
+        + Stream.concat(replication, Stream.of(arguments)).collect(joining(", ", "(", ")"));
+  }
+
+  /** Checks the address, the login and the cluster's name. */
+  public void ping() {
+    execute("SELECT 1");
+    if (!cluster.isEmpty() && shards(cluster) == 0) {
+      throw new Refusal(Refusal.Reason.CLUSTER, "ClickHouse has no cluster " + cluster + ".", null);
+    }
+  }
+
+  public int shards(String clusterName) {
+    String sql = "SELECT uniqExact(shard_num) FROM system.clusters WHERE cluster = {name:String}";
+    return Integer.parseInt(query(sql, Map.of("name", clusterName)).get(0).get(0));
+  }
+
+  /** The statement that would create the database, unless it exists. */
+  public Optional<String> databaseCreation(String name) {
+    return exists("SELECT 1 FROM system.databases WHERE name = " + literal(name))
+        ? Optional.empty()
+        : Optional.of("CREATE DATABASE IF NOT EXISTS " + quote(name) + onCluster());
+  }
+
+  /** Needs no privilege when {@link #database} exists. */
+  public void createDatabaseIfMissing() {
+    databaseCreation(database).ifPresent(this::execute);
+  }
+
+  public void execute(String sql) {
+    execute(sql, Map.of());
+  }
+
+  public void execute(String sql, Map<String, ?> parameters) {
+    var unused = query(sql, parameters);
+  }
+
+  public List<List<String>> query(String sql) {
+    return query(sql, Map.of());
+  }
+
+  /**
+   * Rows of ClickHouse's own text, with null for NULL. The statement names a parameter as in {@code
+   * {id:UInt64}}. Parameters travel in the URL, so large values belong in an {@link Insert}.
+   */
+  public List<List<String>> query(String sql, Map<String, ?> parameters) {
+    return send(!cluster.isEmpty(), connection -> connection.query(sql, parameters));
+  }
+
+  /** Whether a query has any row. */
+  public boolean exists(String sql) {
+    return !query(sql + " LIMIT 1").isEmpty();
+  }
+
+  public void insert(Insert insert) {
+    insert(insert, !cluster.isEmpty());
+  }
+
+  public void insert(Insert insert, boolean replicated) {
+    var unused =
+        send(
+            replicated,
+            connection -> {
+              connection.insert(insert);
+              return insert;
+            });
+  }
+
+  /**
+   * Whether the query log shows that an insert whose answer was lost has succeeded. False when the
+   * server keeps no such log, or hides it from this user.
+   */
+  public boolean hasLanded(Insert insert) {
+    Connection first = connections.get(0);
+    try {
+      if (first.isRunning(insert.id())) {
+        throw new Unavailable("An earlier insert into " + insert.table() + " still runs.", false);
+      }
+      first.query("SYSTEM FLUSH LOGS", Map.of());
+      String sql =
+          "SELECT 1 FROM system.query_log WHERE event_date >= yesterday() AND query_id = {id:String} AND type = 'QueryFinish'";
+      return !first.query(sql, Map.of("id", insert.id())).isEmpty();
+    } catch (Refusal e) {
+      return false;
+    }
+  }
+
+  private <T> T send(boolean mayFailOver, Function<Connection, T> request) {
+    if (!mayFailOver) {
+      return request.apply(connections.get(0));
+    }
+    int first = preferred;
+    for (int attempt = 1; ; attempt++) {
+      int index = (first + attempt - 1) % connections.size();
+      try {
+        T result = request.apply(connections.get(index));
+        preferred = index;
+        return result;
+      } catch (Unavailable e) {
+        if (attempt == connections.size()) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    connections.forEach(Connection::close);
+  }
+}

@@ -1,0 +1,59 @@
+package io.walhouse.sink.client;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.Collection;
+
+/** Writes names and texts into ClickHouse's SQL. */
+public final class Sql {
+  private Sql() {}
+
+  public static String quote(String name) {
+    return enclose(name, "`");
+  }
+
+  public static String quote(String database, String table) {
+    return quote(database) + "." + quote(table);
+  }
+
+  public static String quoteAll(Collection<String> names) {
+    return names.stream().map(Sql::quote).collect(joining(", "));
+  }
+
+  public static String literal(String text) {
+    return enclose(text, "'");
+  }
+
+  /** The text inside a literal or a quoted name. Any other token is returned as it is. */
+  public static String unquote(String token) {
+    boolean quoted = token.length() > 1 && "'`\"".indexOf(token.charAt(0)) >= 0;
+    return quoted ? unescape(token.substring(1, token.length() - 1)) : token;
+  }
+
+  private static String enclose(String text, String mark) {
+    return mark + escape(text).replace(mark, "\\" + mark) + mark;
+  }
+
+  static String escape(String text) {
+    return text.replace("\\", "\\\\")
+        .replace("\n", "\\n")
+        .replace("\t", "\\t")
+        .replace("\0", "\\0");
+  }
+
+  static String unescape(String text) {
+    StringBuilder plain = new StringBuilder(text.length());
+    boolean escaped = false;
+    for (int i = 0; i < text.length(); i++) {
+      char c = text.charAt(i);
+      if (escaped) {
+        int control = "0bfnrt".indexOf(c);
+        plain.append(control < 0 ? c : "\0\b\f\n\r\t".charAt(control));
+      } else if (c != '\\') {
+        plain.append(c);
+      }
+      escaped = !escaped && c == '\\';
+    }
+    return plain.toString();
+  }
+}

@@ -1,0 +1,20 @@
+package io.walhouse.sink.client;
+
+import org.apache.kafka.connect.errors.RetriableException;
+
+/** ClickHouse cannot serve a request now, and may later. */
+public final class Unavailable extends RetriableException {
+  private static final long serialVersionUID = 1;
+
+  private final boolean answered;
+
+  Unavailable(String message, boolean answered) {
+    super(message);
+    this.answered = answered;
+  }
+
+  /** False when the server was not heard, so that the request may have taken effect. */
+  public boolean wasAnswered() {
+    return answered;
+  }
+}

@@ -1,0 +1,47 @@
+package io.walhouse.sink.encode;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.walhouse.contract.Slice;
+import io.walhouse.contract.Type;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** JSON, which is sent as text for the server to take apart. */
+record JsonObjects(Type type) implements Scalar {
+  private static final Slice EMPTY = Slice.of("{}");
+  private static final ObjectMapper MAPPER =
+      new ObjectMapper()
+          .enable(
+              DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS,
+              DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+
+  /** A value as it is, unless it is text: then the JSON that it spells. */
+  static @Nullable Object structure(Object value) {
+    try {
+      return value instanceof Slice || value instanceof String
+          ? MAPPER.readValue(value.toString(), Object.class)
+          : value;
+    } catch (JsonProcessingException e) {
+      throw Misfit.not("JSON");
+    }
+  }
+
+  static Map<?, ?> object(Object value) {
+    if (structure(value) instanceof Map<?, ?> map) {
+      return map;
+    }
+    throw Misfit.not("a JSON object");
+  }
+
+  @Override
+  public void write(Object value, Bytes out) {
+    out.putString(object(value).isEmpty() ? EMPTY : Strings.text(type, value));
+  }
+
+  @Override
+  public void blank(Bytes out) {
+    out.putString(EMPTY);
+  }
+}

@@ -1,0 +1,151 @@
+package io.walhouse.sink.encode;
+
+import io.walhouse.contract.Kind;
+import io.walhouse.contract.Type;
+import io.walhouse.contract.Verbatim;
+import io.walhouse.sink.types.ColumnType;
+import java.math.BigInteger;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.time.temporal.ChronoField;
+import java.time.temporal.ChronoUnit;
+import java.time.temporal.TemporalAccessor;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Date, Date32, DateTime and DateTime64, which all count ticks since 1970. A time without a zone
+ * counts as UTC. Digits of a second that the column lacks are cut off: the sink's only rounding.
+ */
+final class Times implements Scalar {
+  private static final long DAY = 86_400;
+  private static final long MICROS = 1_000_000;
+  private static final long NANOS = 1_000_000_000;
+  private static final DateTimeFormatter ISO =
+      new DateTimeFormatterBuilder()
+          .append(DateTimeFormatter.ISO_LOCAL_DATE)
+          .optionalStart()
+          .appendLiteral('T')
+          .append(DateTimeFormatter.ISO_LOCAL_TIME)
+          .optionalStart()
+          .parseLenient()
+          .appendOffset("+HH", "Z")
+          .toFormatter(Locale.ROOT)
+          .withResolverStyle(java.time.format.ResolverStyle.STRICT);
+
+  private final Kind kind;
+  private final @Nullable ChronoUnit bareUnit;
+  private final int width;
+
+  /** 0 for a date, whose tick is a day. */
+  private final long ticksPerSecond;
+
+  private final long first;
+  private final long last;
+
+  Times(Kind kind, ColumnType type, Conventions conventions) {
+    this.kind = kind;
+    bareUnit = conventions.timeUnit();
+    long firstDay = LocalDate.of(conventions.allYears() ? 0 : 1900, 1, 1).toEpochDay();
+    long lastDay = LocalDate.of(conventions.allYears() ? 9999 : 2299, 12, 31).toEpochDay();
+    if (type.is("DateTime64")) {
+      width = 8;
+      ticksPerSecond = BigInteger.TEN.pow(type.number(0, 3)).longValue();
+      long reach = Long.MAX_VALUE / ticksPerSecond;
+      first = Math.max(firstDay * DAY, -reach) * ticksPerSecond;
+      last = Math.min((lastDay + 1) * DAY, reach) * ticksPerSecond - 1;
+    } else {
+      width = type.is("Date") ? 2 : 4;
+      ticksPerSecond = type.is("DateTime") ? 1 : 0;
+      first = type.is("Date32") ? firstDay : 0;
+      last = type.is("Date32") ? lastDay : (1L << (8 * width)) - 1;
+    }
+  }
+
+  static boolean mayBe(Type type) {
+    return !type.array()
+        && switch (type.kind()) {
+          case DATE, TIMESTAMP, TIMESTAMPTZ, TEXT, UNTYPED -> true;
+          default -> false;
+        };
+  }
+
+  @Override
+  public void write(Object value, Bytes out) {
+    long ticks;
+    if (kind != Kind.UNTYPED && value instanceof Long micros) {
+      ticks =
+          ticksPerSecond == MICROS
+              ? micros
+              : ticks(Math.floorDiv(micros, MICROS), Math.floorMod(micros, MICROS) * 1000);
+    } else if (kind == Kind.DATE && value instanceof Integer days) {
+      ticks = ticksPerSecond == 0 ? days : ticks(days * DAY, 0);
+    } else {
+      ticks = value instanceof Number ? bare(value) : parse(value);
+    }
+    if (ticks < first || ticks > last) {
+      throw Misfit.outOfRange();
+    }
+    out.putInteger(ticks, width);
+  }
+
+  private long ticks(long seconds, long nanos) {
+    if (ticksPerSecond == 0) {
+      if (seconds % DAY != 0 || nanos != 0) {
+        throw new Misfit("has a time of day");
+      }
+      return seconds / DAY;
+    }
+    if (Math.abs(seconds) >= Long.MAX_VALUE / ticksPerSecond) {
+      throw Misfit.outOfRange();
+    }
+    return seconds * ticksPerSecond + nanos / (NANOS / ticksPerSecond);
+  }
+
+  private long ticks(Instant time) {
+    return ticks(time.getEpochSecond(), time.getLong(ChronoField.NANO_OF_SECOND));
+  }
+
+  private long bare(Object number) {
+    if (bareUnit == null) {
+      throw new Misfit("is a bare number, and schemaless.time.unit does not say of what");
+    }
+    try {
+      long count = Numbers.unscaled(Numbers.exact(number), 0).longValueExact();
+      return ticksPerSecond == 0 ? count : ticks(Instant.EPOCH.plus(count, bareUnit));
+    } catch (ArithmeticException | DateTimeException e) {
+      throw Misfit.outOfRange();
+    }
+  }
+
+  private long parse(Object value) {
+    String text = value instanceof Verbatim verbatim ? verbatim.text() : value.toString();
+    if (text.equals("infinity") || text.equals("-infinity")) {
+      return text.startsWith("-") ? first : last;
+    }
+    if (value instanceof Verbatim) {
+      throw Misfit.outOfRange();
+    }
+    try {
+      TemporalAccessor time = ISO.parse(text.replace(' ', 'T'));
+      if (time.isSupported(ChronoField.OFFSET_SECONDS)) {
+        return ticks(Instant.from(time));
+      }
+      return time.isSupported(ChronoField.HOUR_OF_DAY)
+          ? ticks(LocalDateTime.from(time).toInstant(ZoneOffset.UTC))
+          : ticks(LocalDate.from(time).toEpochDay() * DAY, 0);
+    } catch (DateTimeException e) {
+      throw Misfit.not("an ISO date or time");
+    }
+  }
+
+  @Override
+  public void blank(Bytes out) {
+    out.putInteger(0, width);
+  }
+}

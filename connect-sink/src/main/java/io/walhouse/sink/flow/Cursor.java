@@ -1,0 +1,66 @@
+package io.walhouse.sink.flow;
+
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.sink.SinkRecord;
+
+/** How far the records of one partition have been taken. Only the host's thread uses it. */
+final class Cursor {
+  private final TopicPartition partition;
+  private final Watermarks watermarks;
+  private long offset = -1;
+  private int changesTaken;
+
+  /** Where the host says that it has read to, or -1. */
+  private long hostPosition = -1;
+
+  Cursor(TopicPartition partition, Watermarks watermarks) {
+    this.partition = partition;
+    this.watermarks = watermarks;
+  }
+
+  TopicPartition partition() {
+    return partition;
+  }
+
+  boolean isOf(SinkRecord record) {
+    return partition.partition() == record.originalKafkaPartition()
+        && partition.topic().equals(record.originalTopic());
+  }
+
+  /** The offset of the record at hand, or -1 before the first. */
+  long offset() {
+    return offset;
+  }
+
+  /**
+   * Moves to a record, and returns how many of its changes were taken when it was offered before.
+   */
+  int enter(long recordOffset, boolean offeredBefore) {
+    if (!offeredBefore || recordOffset != offset) {
+      changesTaken = 0;
+    }
+    offset = recordOffset;
+    return changesTaken;
+  }
+
+  void took() {
+    changesTaken++;
+  }
+
+  Watermarks.Hold hold() {
+    return watermarks.hold(partition, offset);
+  }
+
+  void hostIsAt(long position) {
+    hostPosition = position;
+  }
+
+  boolean knowsHost() {
+    return hostPosition >= 0;
+  }
+
+  /** How many offsets before this one neither the sink nor its host has seen. */
+  long skippedBefore(long recordOffset) {
+    return recordOffset - Math.max(offset + 1, hostPosition);
+  }
+}

@@ -1,0 +1,128 @@
+package io.walhouse.sink.flow;
+
+import io.walhouse.contract.Problem;
+import io.walhouse.contract.TableName;
+import io.walhouse.sink.CopyRequests;
+import io.walhouse.sink.SinkStatus;
+import io.walhouse.sink.client.Unavailable;
+import io.walhouse.sink.table.Listener;
+import io.walhouse.sink.table.Target;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Tells the operator what happens: in the log, in the status, and by asking for copies. */
+final class Journal implements Listener {
+  private static final Logger LOG = LoggerFactory.getLogger(Journal.class);
+  private static final int NOTICES_KEPT = 50;
+  private static final long WARNING_INTERVAL_MILLIS = 30_000;
+
+  private final @Nullable CopyRequests copies;
+  private final Queue<TableName> wantedCopies = new ConcurrentLinkedQueue<>();
+  private final Deque<SinkStatus.Notice> notices = new ArrayDeque<>();
+  private final Map<Target, String> stalled = new LinkedHashMap<>();
+  private long lastWarning = Senders.now() - WARNING_INTERVAL_MILLIS;
+  private boolean warned;
+  private long retries;
+  private long badRecords;
+
+  Journal(@Nullable CopyRequests copies) {
+    this.copies = copies;
+  }
+
+  @Override
+  public void changed(Target target, String sql) {
+    LOG.info("{}", sql.length() > 300 ? sql.substring(0, 300) + "..." : sql);
+    note(target, sql, true);
+  }
+
+  @Override
+  public void warn(Target target, String text) {
+    LOG.warn("{}: {}", target, text);
+    note(target, text, false);
+  }
+
+  @Override
+  public void incomplete(Target target, TableName source, boolean first) {
+    String what =
+        "%s has not received all changes of %s: the table is new or was recreated, or records were lost on the way."
+            .formatted(target, source);
+    String cure = "Run `walhouse backfill " + source + " --connect URL`";
+    if (copies != null) {
+      wantedCopies.add(source);
+      warn(target, what + " It will be copied again.");
+    } else if (first) {
+      throw new Problem(what, cure + " and restart the task.");
+    } else {
+      warn(target, what + " " + cure + " unless a copy is under way.");
+    }
+  }
+
+  /** For the host's thread. */
+  void requestCopies() {
+    while (copies != null && !wantedCopies.isEmpty()) {
+      copies.request(wantedCopies.remove());
+    }
+  }
+
+  private synchronized void note(Target target, String text, boolean schemaChange) {
+    notices.add(
+        new SinkStatus.Notice(System.currentTimeMillis(), target.toString(), text, schemaChange));
+    if (notices.size() > NOTICES_KEPT) {
+      notices.remove();
+    }
+  }
+
+  synchronized void retrying(Target target, Unavailable cause) {
+    retries++;
+    stalled.put(target, String.valueOf(cause.getMessage()));
+    if (Senders.now() - lastWarning >= WARNING_INTERVAL_MILLIS) {
+      LOG.warn("{} Retrying until it works.", cause.getMessage());
+      lastWarning = Senders.now();
+      warned = true;
+    }
+  }
+
+  synchronized void succeeded(Target target) {
+    if (stalled.remove(target) != null && stalled.isEmpty() && warned) {
+      LOG.info("ClickHouse works again");
+      warned = false;
+    }
+  }
+
+  synchronized boolean isStalled() {
+    return !stalled.isEmpty();
+  }
+
+  synchronized void badRecord() {
+    badRecords++;
+  }
+
+  synchronized SinkStatus status(
+      List<SinkStatus.Written> written, long buffered, @Nullable Throwable failure) {
+    SinkStatus.Trouble trouble = null;
+    if (failure instanceof Problem problem) {
+      trouble = new SinkStatus.Trouble(problem.what(), problem.cure(), false);
+    } else if (failure != null) {
+      trouble =
+          new SinkStatus.Trouble(
+              "The sink failed with " + failure.getClass().getName() + ".",
+              "See the log, then restart.",
+              false);
+    } else if (!stalled.isEmpty()) {
+      trouble =
+          new SinkStatus.Trouble(
+              stalled.values().iterator().next(),
+              "Walhouse goes on by itself once ClickHouse takes writes again.",
+              true);
+    }
+    return new SinkStatus(written, buffered, retries, badRecords, trouble, List.copyOf(notices));
+  }
+}

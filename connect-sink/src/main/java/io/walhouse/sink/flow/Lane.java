@@ -1,0 +1,226 @@
+package io.walhouse.sink.flow;
+
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Version;
+import io.walhouse.sink.client.Unavailable;
+import io.walhouse.sink.encode.RowFormat;
+import io.walhouse.sink.table.Destination;
+import io.walhouse.sink.table.Layout;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The work for one destination, done in order with one job in flight. The host's thread fills open
+ * batches; a sender closes them when they are due, so rows that arrive during an insert join the
+ * next. A job that cannot succeed keeps its place and its offsets, and nothing behind it runs.
+ */
+final class Lane {
+  private static final long FIRST_BACKOFF_MILLIS = 50;
+  private static final long MAX_BACKOFF_MILLIS = 5000;
+
+  private final Destination destination;
+  private final Senders senders;
+  private final Pacing pacing;
+  private final Journal journal;
+  private final Tally tally = new Tally();
+  private final AtomicInteger preparations = new AtomicInteger();
+
+  private final Deque<Job> jobs = new ArrayDeque<>();
+  private final Map<RowFormat, Batch> open = new LinkedHashMap<>();
+  private @Nullable RowFormat lastFormat;
+  private @Nullable Batch lastBatch;
+  private @Nullable Future<?> alarm;
+  private boolean busy;
+  private boolean running;
+  private long lastStart = Senders.now() - Integer.MAX_VALUE;
+  private long backoff;
+  private volatile boolean failed;
+
+  Lane(Destination destination, Senders senders, Pacing pacing, Journal journal) {
+    this.destination = destination;
+    this.senders = senders;
+    this.pacing = pacing;
+    this.journal = journal;
+  }
+
+  Destination destination() {
+    return destination;
+  }
+
+  Tally tally() {
+    return tally;
+  }
+
+  boolean isPreparing() {
+    return preparations.get() > 0;
+  }
+
+  /** Returns true if the lane was idle. It then sleeps until {@link #wake}. */
+  synchronized boolean write(
+      Feed feed, RowFormat format, Change change, Version version, Cursor cursor) {
+    Batch batch = format == lastFormat && lastBatch != null ? lastBatch : batchFor(feed, format);
+    senders.charge(batch.add(change, version, cursor));
+    boolean wasIdle = becomeBusy();
+    if (pacing.isFull(batch)) {
+      flush();
+    }
+    return wasIdle;
+  }
+
+  private Batch batchFor(Feed feed, RowFormat format) {
+    Layout layout = format.layout();
+    if (layout.dependsOnOrder()
+        && !open.containsKey(format)
+        && open.values().stream()
+            .anyMatch(other -> other.layout().source().equals(layout.source()))) {
+      flush();
+    }
+    Batch batch = open.computeIfAbsent(format, any -> new Batch(feed, format));
+    lastFormat = format;
+    lastBatch = batch;
+    return batch;
+  }
+
+  /** Queues work that may change the table. No row is encoded for it until that is done. */
+  void prepare(Runnable action, @Nullable Cursor cursor) {
+    preparations.incrementAndGet();
+    submit(
+        () -> {
+          action.run();
+          preparations.decrementAndGet();
+        },
+        cursor);
+  }
+
+  /** Queues work behind all rows so far. It holds the offset of the cursor's record. */
+  synchronized void submit(Runnable action, @Nullable Cursor cursor) {
+    Job job = new Job.Control(action, cursor == null ? () -> {} : cursor.hold()::release);
+    close();
+    jobs.add(job);
+    senders.charge(job.bytes());
+    becomeBusy();
+    wake();
+  }
+
+  /** Sends the open batches without waiting for more rows. */
+  synchronized void flush() {
+    close();
+    wake();
+  }
+
+  synchronized void wake() {
+    if (busy && !running && backoff == 0) {
+      sleep(0);
+    }
+  }
+
+  /** Whether nothing more will be confirmed without new records. */
+  synchronized boolean isSettled() {
+    return !busy || failed;
+  }
+
+  private boolean becomeBusy() {
+    if (busy) {
+      return false;
+    }
+    busy = true;
+    senders.countBusy(1);
+    return true;
+  }
+
+  private void close() {
+    open.values().stream().filter(batch -> batch.size() > 0).forEach(jobs::add);
+    open.clear();
+    lastBatch = null;
+  }
+
+  private void sleep(long millis) {
+    if (alarm != null) {
+      alarm.cancel(false);
+    }
+    alarm = senders.schedule(this::work, millis);
+  }
+
+  private void work() {
+    Job job = next();
+    if (job == null) {
+      return;
+    }
+    try {
+      job.run();
+    } catch (Unavailable e) {
+      journal.retrying(destination.target(), e);
+      backOff();
+      return;
+    } catch (RuntimeException | Error e) {
+      failed = true;
+      throw e;
+    }
+    journal.succeeded(destination.target());
+    job.confirm();
+    senders.charge(-job.bytes());
+    finish();
+    senders.signal();
+  }
+
+  private synchronized @Nullable Job next() {
+    if (running || !busy) {
+      return null;
+    }
+    if (jobs.isEmpty()) {
+      long wait = millisUntilDue();
+      if (wait > 0) {
+        // Looking again early notices a pause in the traffic, or a buffer that fills.
+        sleep(Math.min(wait, Math.max(Pacing.QUIET_MILLIS / 2, senders.busyLanes())));
+        return null;
+      }
+      close();
+    }
+    if (jobs.isEmpty()) {
+      rest();
+      return null;
+    }
+    running = true;
+    if (jobs.element() instanceof Batch) {
+      lastStart = Senders.now();
+    }
+    return jobs.element();
+  }
+
+  private long millisUntilDue() {
+    if (senders.isHog(open.values().stream().mapToLong(Batch::bytes).sum())) {
+      return 0;
+    }
+    long rows = open.values().stream().mapToLong(Batch::size).sum();
+    return lastStart
+        + pacing.intervalMillis(rows, senders.busyLanes(), senders.isQuiet())
+        - Senders.now();
+  }
+
+  private synchronized void backOff() {
+    running = false;
+    backoff = Math.min(Math.max(2 * backoff, FIRST_BACKOFF_MILLIS), MAX_BACKOFF_MILLIS);
+    sleep(backoff);
+  }
+
+  private synchronized void finish() {
+    jobs.remove();
+    running = false;
+    backoff = 0;
+    if (jobs.isEmpty() && open.isEmpty()) {
+      rest();
+    } else {
+      sleep(0);
+    }
+  }
+
+  private void rest() {
+    busy = false;
+    senders.countBusy(-1);
+  }
+}

@@ -1,0 +1,153 @@
+package io.walhouse.sink.flow;
+
+import io.walhouse.contract.Cache;
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Op;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.Version;
+import io.walhouse.sink.encode.BadValue;
+import io.walhouse.sink.encode.RowFormat;
+import io.walhouse.sink.table.Destination;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hands each change to the lane of its destination, on the host's thread. When it throws {@link
+ * Backlogged} it has not taken the change, and expects to be given it again.
+ */
+final class Router {
+  private final Lanes lanes;
+  private final Senders senders;
+  private final Formats formats;
+  private final Consumer<BooleanSupplier> waiter;
+  private final Cache<Shape, Feed> feeds = Cache.byIdentity();
+  private final List<Lane> sleeping = new ArrayList<>();
+
+  /** The work that the change at hand waits for, kept so that it is not queued twice. */
+  private @Nullable CompletableFuture<List<Lane>> awaited;
+
+  /** The waiter returns once a condition holds, or throws. */
+  Router(Lanes lanes, Senders senders, Formats formats, Consumer<BooleanSupplier> waiter) {
+    this.lanes = lanes;
+    this.senders = senders;
+    this.formats = formats;
+    this.waiter = waiter;
+  }
+
+  void route(Change change, Version version, Cursor cursor) {
+    if (!senders.hasRoom()) {
+      lanes.flush();
+      waiter.accept(senders::hasRoom);
+    }
+    Shape shape = change.shape();
+    if (change.op().isRow()) {
+      write(feed(change), change, version, cursor);
+    } else if (shape.route().scripted() && shape.route().table() == null) {
+      if (change.op() == Op.TRUNCATE || change.op() == Op.SWEEP) {
+        Op op = change.op();
+        for (Lane lane : await(lanes.forLookups(), () -> lanes.scripted(shape))) {
+          lane.submit(() -> lane.destination().sweep(shape, op, version), cursor);
+        }
+      }
+    } else {
+      control(change, version, cursor);
+    }
+  }
+
+  private void write(Feed feed, Change change, Version version, Cursor cursor) {
+    while (true) {
+      RowFormat format = feed.format();
+      if (format == null) {
+        if (!feed.lane().isPreparing()) {
+          feed.requestFormat(false, cursor);
+        }
+        wakeLanes();
+        waiter.accept(() -> !feed.lane().isPreparing());
+        continue;
+      }
+      try {
+        if (feed.lane().write(feed, format, change, version, cursor)) {
+          sleeping.add(feed.lane());
+        }
+        return;
+      } catch (BadValue e) {
+        if (e.nullIndex() < 0
+            || !format.layout().table().isOurs()
+            || !feed.allowNull(e.nullIndex())) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  private void control(Change change, Version version, Cursor cursor) {
+    Shape shape = change.shape();
+    Op op = change.op();
+    Lane lane = lanes.of(shape);
+    Destination destination = lane.destination();
+    // A TRUNCATE of another source need not tell the table's columns.
+    if (op != Op.RENAME
+        && op != Op.DROP
+        && (change.commit().isOrdered() || op == Op.SHAPE)
+        && feed(change).format() == null) {
+      feed(change).requestFormat(op == Op.BEGIN, cursor);
+    }
+    switch (op) {
+      case BEGIN -> lane.submit(() -> destination.begin(shape, version), cursor);
+      case TRUNCATE, SWEEP -> lane.submit(() -> destination.sweep(shape, op, version), cursor);
+      case DROP -> lane.submit(() -> destination.drop(shape), cursor);
+      // What follows under the new name goes to another lane, and must find the table there.
+      case RENAME -> {
+        var unused =
+            await(
+                lane,
+                () -> {
+                  destination.rename(shape);
+                  return List.of();
+                });
+      }
+      default -> {}
+    }
+  }
+
+  /** Tells the destination of a change that records before it were lost. */
+  void missed(Change change, Cursor cursor) {
+    Shape shape = change.shape();
+    Lane lane = lanes.of(shape);
+    lane.submit(() -> lane.destination().missed(shape), cursor);
+  }
+
+  private List<Lane> await(Lane lane, Supplier<List<Lane>> work) {
+    if (awaited == null) {
+      CompletableFuture<List<Lane>> result = new CompletableFuture<>();
+      lane.submit(() -> result.complete(work.get()), null);
+      awaited = result;
+    }
+    CompletableFuture<List<Lane>> result = awaited;
+    waiter.accept(result::isDone);
+    awaited = null;
+    return result.join();
+  }
+
+  /** After a rebalance, the change that was waiting may not come again. */
+  void reset() {
+    awaited = null;
+  }
+
+  private Feed feed(Change change) {
+    return feeds.get(
+        change.shape(),
+        shape -> new Feed(shape, change.commit().isOrdered(), lanes.of(shape), formats));
+  }
+
+  /** Lanes start once the records at hand are in, so that those make one insert. */
+  void wakeLanes() {
+    sleeping.forEach(Lane::wake);
+    sleeping.clear();
+  }
+}

@@ -1,0 +1,109 @@
+package io.walhouse.sink.flow;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.walhouse.sink.SinkConfig;
+import io.walhouse.sink.client.Threads;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** The threads that run the lanes, and what the lanes have in common: the buffer and its fate. */
+final class Senders implements AutoCloseable {
+  private final ScheduledExecutorService threads;
+  private final long capacity;
+  private final AtomicLong buffered = new AtomicLong();
+  private final AtomicInteger busyLanes = new AtomicInteger();
+  private final AtomicReference<Throwable> failure = new AtomicReference<>();
+  private volatile long lastArrival = now();
+
+  Senders(SinkConfig config) {
+    threads = Threads.scheduler("walhouse-sink-sender", config.senders());
+    capacity = config.bufferBytes();
+  }
+
+  /** Milliseconds on a clock that never jumps. */
+  static long now() {
+    return System.nanoTime() / 1_000_000;
+  }
+
+  Future<?> schedule(Runnable task, long delayMillis) {
+    return threads.schedule(
+        () -> {
+          try {
+            task.run();
+          } catch (RuntimeException | Error e) {
+            failure.compareAndSet(null, e);
+            signal();
+          }
+        },
+        delayMillis,
+        MILLISECONDS);
+  }
+
+  void charge(long bytes) {
+    buffered.addAndGet(bytes);
+  }
+
+  long buffered() {
+    return buffered.get();
+  }
+
+  boolean hasRoom() {
+    return buffered.get() < capacity;
+  }
+
+  /** Whether a lane should give up its bytes now, while encoding can still go on beside it. */
+  boolean isHog(long bytes) {
+    long all = buffered.get();
+    return all > capacity / 2 && bytes * busyLanes.get() >= capacity / 2;
+  }
+
+  void countBusy(int change) {
+    busyLanes.addAndGet(change);
+  }
+
+  int busyLanes() {
+    return busyLanes.get();
+  }
+
+  void recordsArrived() {
+    lastArrival = now();
+  }
+
+  boolean isQuiet() {
+    return now() - lastArrival >= Pacing.QUIET_MILLIS;
+  }
+
+  /** What stopped a lane for good, if anything has. */
+  @Nullable Throwable failure() {
+    return failure.get();
+  }
+
+  synchronized void signal() {
+    notifyAll();
+  }
+
+  /** Waits for a condition that a finished job may make true. Returns whether it is. */
+  synchronized boolean await(BooleanSupplier condition, long deadline) {
+    try {
+      for (long left = deadline - now();
+          !condition.getAsBoolean() && left > 0;
+          left = deadline - now()) {
+        wait(left);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    return condition.getAsBoolean();
+  }
+
+  @Override
+  public void close() {
+    threads.shutdownNow();
+  }
+}

@@ -1,0 +1,63 @@
+package io.walhouse.sink.flow;
+
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * Which offsets may be committed. Work that is not confirmed holds the offset of its first record
+ * in each partition, and everything below the lowest hold is done.
+ */
+final class Watermarks {
+  /** Offsets arrive in order, so a partition's first hold is its lowest. */
+  private final Map<TopicPartition, Set<Hold>> holds = new HashMap<>();
+
+  /** Keeps one offset from being committed. */
+  final class Hold {
+    private final Set<Hold> neighbours;
+    private final long offset;
+
+    private Hold(Set<Hold> neighbours, long offset) {
+      this.neighbours = neighbours;
+      this.offset = offset;
+    }
+
+    void release() {
+      synchronized (Watermarks.this) {
+        neighbours.remove(this);
+      }
+    }
+  }
+
+  synchronized Hold hold(TopicPartition partition, long offset) {
+    Set<Hold> neighbours = holds.computeIfAbsent(partition, any -> new LinkedHashSet<>());
+    Hold hold = new Hold(neighbours, offset);
+    neighbours.add(hold);
+    return hold;
+  }
+
+  /**
+   * Of the offsets that follow the records taken so far, those that ClickHouse has caught up with.
+   */
+  synchronized Map<TopicPartition, OffsetAndMetadata> confirmed(
+      Map<TopicPartition, OffsetAndMetadata> taken) {
+    Map<TopicPartition, OffsetAndMetadata> confirmed = new HashMap<>(taken);
+    confirmed.replaceAll(
+        (partition, next) -> {
+          Iterator<Hold> pending = holds.getOrDefault(partition, Set.of()).iterator();
+          return pending.hasNext()
+              ? new OffsetAndMetadata(Math.min(pending.next().offset, next.offset()))
+              : next;
+        });
+    return confirmed;
+  }
+
+  synchronized void forget(Collection<TopicPartition> partitions) {
+    partitions.forEach(holds::remove);
+  }
+}

@@ -1,0 +1,223 @@
+package io.walhouse.sink.table;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.walhouse.contract.Column;
+import io.walhouse.contract.Kind;
+import io.walhouse.contract.Shape;
+import io.walhouse.sink.client.ClickHouse;
+import io.walhouse.sink.types.ColumnType;
+import io.walhouse.sink.types.Types;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What must happen to each column of a table for it to take a shape. */
+final class ColumnChanges {
+  static final String RETIRED = "_retired_";
+
+  /**
+   * A column that the table has afterwards.
+   *
+   * @param old what it is now; null for a new one
+   * @param binding null for a column that is not this source's
+   */
+  record Edit(Table.@Nullable Slot old, String name, ColumnType type, @Nullable Binding binding) {
+    Edit named(String other) {
+      return new Edit(old, other, type, binding);
+    }
+
+    boolean retypes() {
+      return old != null && !old.type().equals(type);
+    }
+  }
+
+  private final Table table;
+  private final Shape shape;
+  private final Policy policy;
+  private final Matching matching;
+  private final Set<String> claimed;
+  private final List<Edit> edits = new ArrayList<>();
+  private final List<Table.Slot> dropped = new ArrayList<>();
+  private final List<Binding> leftOut = new ArrayList<>();
+  private final List<String> warnings = new ArrayList<>();
+
+  ColumnChanges(ClickHouse server, Table table, SourceState state, Shape shape, Policy policy) {
+    this.table = table;
+    this.shape = shape;
+    this.policy = policy;
+    matching = new Matching(table, state, shape, policy);
+    claimed = matching.claimed();
+    Retyping retyping = new Retyping(server, table, shape, policy, warnings::add);
+    List<String> strangers = new ArrayList<>();
+    for (Column column : shape.columns()) {
+      Binding known = matching.of(column);
+      Table.Slot slot = slotFor(column, known);
+      if (slot != null) {
+        keep(column, slot, known, retyping.of(slot, column, known));
+      } else if (column.type().kind() != Kind.UNTYPED
+          && (policy.ours() || (known == null && !state.columns().isEmpty()))) {
+        add(column);
+      } else {
+        leftOut.add(Binding.of(column, null));
+        if (known == null) {
+          strangers.add(column.name());
+        }
+      }
+    }
+    if (!strangers.isEmpty()) {
+      warnings.add(
+          "These columns of %s are left out, since the table lacks them: %s."
+              .formatted(shape.origin().table(), String.join(", ", strangers)));
+    }
+    matching.rest().forEach(this::leave);
+    for (Table.Slot slot : table.columns()) {
+      if (!claimed.contains(slot.name())) {
+        boolean ofOtherSource =
+            policy.additive()
+                && !Design.RESERVED.contains(slot.name())
+                && slot.fallback().isEmpty();
+        edits.add(new Edit(slot, slot.name(), ofOtherSource ? unfilled(slot) : slot.type(), null));
+      }
+    }
+    // Shapes that take turns must not reorder the view.
+    if (policy.additive()) {
+      edits.sort(
+          Comparator.comparingInt(
+              edit -> edit.old == null ? Integer.MAX_VALUE : table.columns().indexOf(edit.old)));
+      leftOut.sort(Comparator.comparing(Binding::name));
+    }
+  }
+
+  private Table.@Nullable Slot slotFor(Column column, @Nullable Binding known) {
+    if (known != null && known.column() != null) {
+      return table.column(known.column());
+    }
+    Table.Slot namesake = table.column(free(nameFor(column), claimed));
+    if (namesake != null) {
+      claimed.add(namesake.name());
+    }
+    return namesake;
+  }
+
+  private void keep(
+      Column column, Table.Slot slot, @Nullable Binding known, Optional<ColumnType> type) {
+    if (type.isPresent()) {
+      edits.add(
+          new Edit(
+              slot,
+              policy.additive() ? slot.name() : nameFor(column),
+              type.get(),
+              Binding.of(column, null)));
+    } else {
+      leave(requireNonNullElse(known, Binding.of(column, null)).at(slot.name(), null).withoutId());
+      add(column);
+    }
+  }
+
+  /** Old rows read NULL, unless a copy is sure to fill them. */
+  private void add(Column column) {
+    edits.add(
+        new Edit(
+            null,
+            nameFor(column),
+            Types.of(column).orNull(!policy.mirrors()),
+            Binding.of(column, null)));
+  }
+
+  /** Deals with a column that the shape has no use for. */
+  private void leave(Binding binding) {
+    Table.Slot slot = table.column(binding.column());
+    if (slot == null) {
+      leftOut.add(binding);
+    } else if (policy.additive()) {
+      edits.add(new Edit(slot, slot.name(), unfilled(slot), binding));
+    } else if (policy.mirrors() && binding.live() && !table.has(Table.Trait.WATCHED)) {
+      dropped.add(slot);
+    } else {
+      boolean inTheWay = policy.ours() || shape.indexOf(slot.name()) >= 0;
+      String name =
+          inTheWay && !slot.name().startsWith(RETIRED) ? RETIRED + slot.name() : slot.name();
+      edits.add(new Edit(slot, name, unfilled(slot), binding.retired()));
+    }
+  }
+
+  /** The type of a column that this shape's rows have no value for. A tombstone needs none. */
+  private ColumnType unfilled(Table.Slot slot) {
+    boolean tombstone = shape.origin().id() == 0 && shape.columns().size() == shape.key().size();
+    return slot.type().orNull(policy.ours() && !tombstone && !slot.inKey());
+  }
+
+  private String nameFor(Column column) {
+    return policy.ours() ? Design.columnFor(column) : column.name();
+  }
+
+  static String free(String wanted, Set<String> taken) {
+    return Stream.iterate(wanted, name -> name + "_")
+        .filter(name -> !taken.contains(name))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  /**
+   * The edits with their final names. A column that cannot have the name it wants keeps its own,
+   * and the view shows it under the source's.
+   */
+  List<Edit> named(Predicate<Table.Slot> pinned) {
+    List<Edit> named = new ArrayList<>(edits);
+    Set<String> taken = new HashSet<>();
+    for (int before = -1; before != taken.size(); ) {
+      before = taken.size();
+      for (int i = 0; i < named.size(); i++) {
+        Edit edit = named.get(i);
+        Table.Slot old = edit.old;
+        if (old != null
+            && (edit.name.equals(old.name())
+                || pinned.test(old)
+                || (taken.contains(edit.name) && !edit.name.startsWith(RETIRED)))) {
+          named.set(i, edit.named(old.name()));
+          taken.add(old.name());
+        }
+      }
+    }
+    for (int i = 0; i < named.size(); i++) {
+      Edit edit = named.get(i);
+      if (edit.old == null || !edit.name.equals(edit.old.name())) {
+        named.set(i, edit.named(free(edit.name, taken)));
+        taken.add(named.get(i).name);
+      }
+    }
+    return named;
+  }
+
+  /** What to remember once the edits are made. */
+  List<Binding> bindings(List<Edit> made) {
+    return Stream.concat(
+            made.stream()
+                .flatMap(
+                    edit ->
+                        edit.binding == null
+                            ? Stream.of()
+                            : Stream.of(edit.binding.at(edit.name, null))),
+            leftOut.stream())
+        .toList();
+  }
+
+  List<Table.Slot> dropped() {
+    return dropped;
+  }
+
+  List<String> warnings() {
+    return warnings;
+  }
+
+  boolean needsCopy() {
+    return matching.needsCopy();
+  }
+}

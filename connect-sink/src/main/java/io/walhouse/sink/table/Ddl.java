@@ -1,0 +1,118 @@
+package io.walhouse.sink.table;
+
+import static io.walhouse.sink.client.Sql.literal;
+import static io.walhouse.sink.client.Sql.quote;
+import static io.walhouse.sink.client.Sql.quoteAll;
+import static java.util.stream.Collectors.joining;
+
+import io.walhouse.contract.Json;
+import io.walhouse.sink.client.ClickHouse;
+import io.walhouse.sink.types.Call;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The text of the statements that make and change tables, on one server or on a cluster. */
+public final class Ddl {
+  private final ClickHouse server;
+
+  public Ddl(ClickHouse server) {
+    this.server = server;
+  }
+
+  /** On several shards, a replicated table on each and a Distributed one in front of them. */
+  List<String> create(Table table, Design design) {
+    if (server.cluster().isEmpty() || server.shards(server.cluster()) < 2) {
+      return List.of(createStored(table.name(), table, design));
+    }
+    Target local = table.name().suffixed("_local");
+    List<String> key = design.mode() == Mode.CURRENT ? design.key() : List.of(Design.VERSION);
+    return List.of(
+        createStored(local, table, design),
+        "CREATE TABLE IF NOT EXISTS %s%s AS %s ENGINE = Distributed(%s, %s, %s, cityHash64(toString(tuple(%s)))) COMMENT %s"
+            .formatted(
+                table.name().quoted(),
+                server.onCluster(),
+                local.quoted(),
+                literal(server.cluster()),
+                literal(local.database()),
+                literal(local.table()),
+                quoteAll(key),
+                literal(Json.write(design))));
+  }
+
+  String createStored(Target name, Table table, Design design) {
+    Call engine = design.engine();
+    List<String> settings = new ArrayList<>();
+    if (server.cluster().isEmpty()) {
+      settings.add("non_replicated_deduplication_window = 100");
+    } else {
+      Stream<String> replication = Stream.of("'/clickhouse/tables/{uuid}/{shard}'", "'{replica}'");
+      engine =
+          new Call(
+              "Replicated" + engine.name(),
+              Stream.concat(replication, engine.arguments().stream()).toList());
+    }
+    if (table.columns().stream()
+        .anyMatch(slot -> slot.inKey() && slot.type().toString().contains("Nullable("))) {
+      settings.add("allow_nullable_key = 1");
+    }
+    return "CREATE TABLE IF NOT EXISTS %s%s (%s) ENGINE = %s%s ORDER BY (%s)%s COMMENT %s"
+        .formatted(
+            name.quoted(),
+            server.onCluster(),
+            table.columns().stream()
+                .map(slot -> quote(slot.name()) + " " + slot.type())
+                .collect(joining(", ")),
+            engine,
+            design.partitionBy() == null ? "" : " PARTITION BY " + design.partitionBy(),
+            quoteAll(design.sortingKey()),
+            settings.isEmpty() ? "" : " SETTINGS " + String.join(", ", settings),
+            literal(Json.write(design)));
+  }
+
+  /** The Distributed table comes last: it is the one by which unfinished work is noticed. */
+  List<String> alter(Table table, List<String> commands) {
+    if (commands.isEmpty()) {
+      return List.of();
+    }
+    Stream<String> front =
+        table.shards() == null
+            ? Stream.of()
+            : Stream.of(table.name().quoted() + server.onCluster());
+    return Stream.concat(Stream.of(stored(table)), front)
+        .map(name -> "ALTER TABLE " + name + " " + String.join(", ", commands))
+        .toList();
+  }
+
+  String delete(Table table, String condition) {
+    return "DELETE FROM " + stored(table) + " WHERE " + condition;
+  }
+
+  private String stored(Table table) {
+    Table.Shards shards = table.shards();
+    return shards == null
+        ? table.name().quoted()
+        : shards.local().quoted() + " ON CLUSTER " + quote(shards.cluster());
+  }
+
+  String view(Target name, String select, String comment) {
+    return "CREATE OR REPLACE VIEW %s%s AS (%s) COMMENT %s"
+        .formatted(name.quoted(), server.onCluster(), select, literal(comment));
+  }
+
+  String drop(Target name) {
+    return "DROP TABLE IF EXISTS "
+        + name.quoted()
+        + server.onCluster()
+        + " SYNC SETTINGS max_table_size_to_drop = 0";
+  }
+
+  String exchange(Target one, Target other) {
+    return "EXCHANGE TABLES " + one.quoted() + " AND " + other.quoted() + server.onCluster();
+  }
+
+  String rename(Target from, Target to) {
+    return "RENAME TABLE " + from.quoted() + " TO " + to.quoted() + server.onCluster();
+  }
+}

@@ -1,0 +1,161 @@
+package io.walhouse.sink.table;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+
+import io.walhouse.contract.Identity;
+import io.walhouse.contract.Problem;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.TableName;
+import io.walhouse.sink.types.Call;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * Decides whether a change can reach the row that it supersedes. A table replaces rows by its
+ * sorting key, and only within a partition and a shard, so all three must follow from the source's
+ * key or from the old row.
+ */
+final class Placement {
+  private final Shape shape;
+  private final Table table;
+  private final Storage storage;
+
+  /** The table's columns that the source fills, with their places in the shape. */
+  private final Map<String, Integer> filled;
+
+  private final Set<String> key;
+  private final Set<String> sorting;
+
+  Placement(Shape shape, Table table, Storage storage, Map<String, Integer> filled) {
+    this.shape = shape;
+    this.table = table;
+    this.storage = storage;
+    this.filled = filled;
+    key =
+        filled.keySet().stream()
+            .filter(column -> shape.key().contains(sourceName(column)))
+            .collect(toSet());
+    sorting = inputs(Table.Slot::sorts);
+  }
+
+  /** The filled columns that place a row. */
+  Set<String> columns() {
+    if (storage.mode() != Mode.CURRENT) {
+      return Set.of();
+    }
+    checkVersion();
+    checkIdentity();
+    Set<String> columns = new LinkedHashSet<>(key);
+    columns.addAll(sorting);
+    columns.addAll(inputs(Table.Slot::partitions));
+    columns.addAll(sharding());
+    if (shape.identity() == Identity.KEY && !key.containsAll(columns)) {
+      columns.removeAll(key);
+      TableName source = shape.origin().table();
+      throw new Problem(
+          "%s is sorted, partitioned or sharded by %s, outside the key of %s, so updates and deletes would leave old rows behind."
+              .formatted(table.name(), String.join(", ", columns), source),
+          "Run ALTER TABLE %s REPLICA IDENTITY FULL in Postgres, or use the key's columns alone."
+              .formatted(inPostgres(source)));
+    }
+    return columns;
+  }
+
+  Layout.Removal removal() {
+    if (storage.mode() == Mode.LOG) {
+      return storage.op() != null || storage.deleted() != null
+          ? Layout.Removal.TOMBSTONE
+          : Layout.Removal.IGNORE;
+    }
+    if (table.isOurs()) {
+      return Layout.Removal.TOMBSTONE;
+    }
+    // A tombstone must outrank its row, in whichever partition, and must not expire before it.
+    boolean outranks =
+        switch (storage.versioning()) {
+          case FULL -> true;
+          case SHORT, CLOCK -> sorting.containsAll(inputs(Table.Slot::partitions));
+          case OTHER -> false;
+        };
+    return storage.deleted() != null && outranks && !table.has(Table.Trait.EXPIRES)
+        ? Layout.Removal.TOMBSTONE
+        : Layout.Removal.ERASE;
+  }
+
+  private void checkVersion() {
+    Table.Slot version = storage.version();
+    if (version != null
+        && storage.versioning() == Versioning.OTHER
+        && version.fallback().isEmpty()) {
+      throw new Problem(
+          "Nothing can fill the version column %s of %s, of type %s."
+              .formatted(version.name(), table.name(), version.type()),
+          "Make it a UInt128 or UInt64, or give it a default such as now().");
+    }
+  }
+
+  private void checkIdentity() {
+    String cure = "Sort it by the source's key, or drop it to have Walhouse create it.";
+    if (shape.identity() == Identity.WHOLE_ROW) {
+      throw new Problem(
+          "%s has no immediate unique key, and %s would merge its rows."
+              .formatted(shape.origin().table(), table.name()),
+          "Give the source a primary key, or drop the destination to have Walhouse create it.");
+    }
+    if (key.containsAll(sorting) && (sorting.isEmpty() || sorting.size() < shape.key().size())) {
+      throw new Problem(
+          "The sorting key of %s does not tell the rows of %s apart."
+              .formatted(table.name(), shape.origin().table()),
+          cure);
+    }
+  }
+
+  private Set<String> sharding() {
+    Table.Shards shards = table.shards();
+    if (shards == null || shards.key().isEmpty()) {
+      return Set.of();
+    }
+    Set<String> named = Call.identifiers(shards.key());
+    if (table.columns().stream().noneMatch(slot -> named.contains(slot.name()))) {
+      throw new Problem(
+          "%s is sharded by %s, so the changes of one row would land on different shards."
+              .formatted(table.name(), shards.key()),
+          "Shard it by a hash of the key.");
+    }
+    return inputs(slot -> named.contains(slot.name()));
+  }
+
+  /** The filled columns among some, and those from which the server computes the rest. */
+  private Set<String> inputs(Predicate<Table.Slot> chosen) {
+    Set<String> inputs = new LinkedHashSet<>();
+    table.columns().stream().filter(chosen).forEach(slot -> addInputs(slot, inputs));
+    return inputs;
+  }
+
+  private void addInputs(Table.Slot slot, Set<String> inputs) {
+    if (filled.containsKey(slot.name())) {
+      inputs.add(slot.name());
+      return;
+    }
+    Set<String> named = Call.identifiers(slot.fallback());
+    table.columns().stream()
+        .filter(other -> !other.equals(slot) && named.contains(other.name()))
+        .forEach(other -> addInputs(other, inputs));
+  }
+
+  private String sourceName(String column) {
+    return shape.columns().get(requireNonNull(filled.get(column))).name();
+  }
+
+  private static String inPostgres(TableName name) {
+    return Stream.of(name.schema(), name.name())
+        .filter(part -> !part.isEmpty())
+        .map(part -> '"' + part.replace("\"", "\"\"") + '"')
+        .collect(joining("."));
+  }
+}

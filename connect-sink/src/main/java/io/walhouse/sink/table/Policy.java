@@ -1,0 +1,27 @@
+package io.walhouse.sink.table;
+
+import io.walhouse.contract.Shape;
+
+/**
+ * How far a table may follow its source's schema.
+ *
+ * @param ours Walhouse created the table. The columns of any other are never dropped or retyped.
+ * @param additive a shape that lacks a column proves nothing: other sources write here, or this one
+ *     sends no copy after a change. Columns are only added or widened.
+ * @param history the table holds rows that the source cannot send again
+ */
+record Policy(boolean ours, boolean additive, boolean history) {
+
+  static Policy of(Table table, Shape shape, boolean ordered) {
+    return new Policy(
+        table.isOurs(),
+        !ordered || shape.route().scripted() || !table.sourceOf(shape).isEmpty(),
+        shape.route().keepDeleted()
+            || (table.design() != null && table.design().mode() == Mode.LOG));
+  }
+
+  /** Whether values may be destroyed, since a copy will bring back those that matter. */
+  boolean mirrors() {
+    return ours && !additive && !history;
+  }
+}

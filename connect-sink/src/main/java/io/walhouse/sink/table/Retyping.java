@@ -1,0 +1,81 @@
+package io.walhouse.sink.table;
+
+import static io.walhouse.sink.client.Sql.literal;
+import static io.walhouse.sink.client.Sql.quote;
+
+import io.walhouse.contract.Column;
+import io.walhouse.contract.Kind;
+import io.walhouse.contract.Problem;
+import io.walhouse.contract.Shape;
+import io.walhouse.sink.client.ClickHouse;
+import io.walhouse.sink.types.ColumnType;
+import io.walhouse.sink.types.Types;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Decides the type that a column of our table needs for a source's column. */
+record Retyping(
+    ClickHouse server, Table table, Shape shape, Policy policy, Consumer<String> warnings) {
+
+  /**
+   * Empty when the stored values cannot be kept. The type changes only when the source's type or
+   * its override does, and never narrows, so a replay of an older shape takes nothing away.
+   */
+  Optional<ColumnType> of(Table.Slot slot, Column column, @Nullable Binding known) {
+    ColumnType kept = slot.type().orNull(policy.ours() && column.nullable());
+    boolean unchanged =
+        known != null
+            && known.type().equals(column.type())
+            && (column.override() == null || column.override().equals(known.override()));
+    if (unchanged || !policy.ours() || column.type().kind() == Kind.UNTYPED) {
+      return Optional.of(kept);
+    }
+    ColumnType wanted = Types.of(column).orNull(kept.nullable());
+    Optional<ColumnType> common = Types.common(kept, wanted);
+    if (column.override() != null
+        && (common.equals(Optional.of(wanted)) || converts(slot, wanted))) {
+      return Optional.of(wanted);
+    }
+    if (column.override() != null && (known == null || known.type().equals(column.type()))) {
+      warnings.accept(
+          "Column %s stays %s, since not all of its values fit %s."
+              .formatted(slot.name(), slot.type(), wanted));
+      return Optional.of(kept);
+    }
+    if (common.isPresent() || !policy.additive()) {
+      return common;
+    }
+    if (kept.is("String")) {
+      return Optional.of(kept);
+    }
+    throw new Problem(
+        "Column %s of %s needs the type %s, but %s holds it as %s."
+            .formatted(column.name(), shape.origin().table(), wanted, table.name(), slot.type()),
+        "Give it a type that holds both under \"types\" in the mapper, such as String.");
+  }
+
+  private boolean converts(Table.Slot slot, ColumnType wanted) {
+    if (wanted.is("String")) {
+      if (!slot.type().is("String")) {
+        warnings.accept(
+            "Until the table is copied again, old values of "
+                + slot.name()
+                + " are spelled as ClickHouse does.");
+      }
+      return true;
+    }
+    String rows =
+        "SELECT 1 FROM " + table.name().quoted() + " WHERE " + quote(slot.name()) + " IS NOT NULL";
+    if (slot.type().isCollection() || wanted.isCollection() || wanted.is("JSON")) {
+      return !server.exists(rows);
+    }
+    String back =
+        "accurateCastOrNull(accurateCastOrNull(%s, %s), %s)"
+            .formatted(
+                quote(slot.name()),
+                literal(wanted.bare().toString()),
+                literal(slot.type().bare().toString()));
+    return !server.exists(rows + " AND NOT ifNull(" + back + " = " + quote(slot.name()) + ", 0)");
+  }
+}

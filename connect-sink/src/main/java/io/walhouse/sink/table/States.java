@@ -1,0 +1,94 @@
+package io.walhouse.sink.table;
+
+import static io.walhouse.sink.client.Sql.literal;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
+
+import io.walhouse.contract.Json;
+import io.walhouse.contract.Problem;
+import io.walhouse.contract.Shape;
+import io.walhouse.sink.client.ClickHouse;
+import io.walhouse.sink.client.Refusal;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The table of {@link SourceState}s. Its key is the destination's id, so they die with it. */
+public final class States {
+  private static final String NAME = "_walhouse_sources";
+  private static final int FORMAT = 1;
+
+  private final ClickHouse server;
+  private final String table;
+  private volatile boolean created;
+
+  public States(ClickHouse server) {
+    this.server = server;
+    table = server.table(NAME);
+  }
+
+  /** By the value of {@code _source}. */
+  Map<String, SourceState> of(Table destination) {
+    return rows("destination = " + literal(destination.id())).stream()
+        .collect(toMap(row -> row.get(0), this::parse));
+  }
+
+  /** The tables that a script has written for the source of a shape. */
+  public Set<Target> scripted(Shape shape) {
+    String source = requireNonNullElse(shape.route().source(), "");
+    return rows("source = " + literal(source)).stream()
+        .map(this::parse)
+        .filter(state -> state.route().scripted() && state.isOf(shape.origin()))
+        .map(SourceState::target)
+        .collect(toSet());
+  }
+
+  private List<List<String>> rows(String condition) {
+    try {
+      return server.query(
+          "SELECT source, format, state FROM " + table + " FINAL WHERE " + condition);
+    } catch (Refusal e) {
+      if (e.reason() != Refusal.Reason.MISSING_TABLE) {
+        throw e;
+      }
+      created = false;
+      return List.of();
+    }
+  }
+
+  private SourceState parse(List<String> row) {
+    if (Integer.parseInt(row.get(1)) != FORMAT) {
+      throw new Problem(table + " was written by a newer Walhouse.", "Run that version.");
+    }
+    return Json.read(row.get(2), SourceState.class);
+  }
+
+  void save(String destination, String source, SourceState state) {
+    create();
+    server.execute(
+        "INSERT INTO %s (destination, source, format, state) VALUES (%s, %s, %d, %s)"
+            .formatted(
+                table, literal(destination), literal(source), FORMAT, literal(Json.write(state))));
+  }
+
+  /** The statement with which a user lets another source have a table. */
+  String forgetting(Table destination) {
+    return "DELETE FROM " + table + " WHERE destination = " + literal(destination.id());
+  }
+
+  private synchronized void create() {
+    if (!created && new Catalog(server).entry(new Target(server.database(), NAME)).isEmpty()) {
+      server.createDatabaseIfMissing();
+      // The time also keeps a replicated table from taking a state that returns for a duplicate.
+      server.execute(
+          """
+          CREATE TABLE IF NOT EXISTS %s%s (destination String, source String, format UInt16, state String,
+            saved DateTime64(6, 'UTC') DEFAULT now64(6))
+          ENGINE = %s ORDER BY (destination, source) SETTINGS index_granularity = 64
+          """
+              .formatted(table, server.onCluster(), server.engineForState("ReplacingMergeTree")));
+    }
+    created = true;
+  }
+}

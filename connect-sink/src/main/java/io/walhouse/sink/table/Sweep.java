@@ -1,0 +1,147 @@
+package io.walhouse.sink.table;
+
+import static io.walhouse.sink.client.Sql.literal;
+import static io.walhouse.sink.client.Sql.quote;
+import static io.walhouse.sink.client.Sql.quoteAll;
+
+import io.walhouse.contract.Op;
+import io.walhouse.contract.Problem;
+import io.walhouse.contract.Version;
+import io.walhouse.sink.client.ClickHouse;
+import java.util.Optional;
+
+/**
+ * Removes a source's rows below a version, for a TRUNCATE or at the end of a copy. Rows that
+ * Walhouse did not write stay: they may be the user's only archive.
+ */
+final class Sweep {
+  private final ClickHouse server;
+  private final Table table;
+  private final SourceState state;
+  private final Storage storage;
+  private final String source;
+
+  Sweep(ClickHouse server, Table table, SourceState state, String source) {
+    this.server = server;
+    this.table = table;
+    this.state = state;
+    this.source = source;
+    storage = Storage.of(table, state);
+  }
+
+  /** What narrows a condition to one source. */
+  static String ofSource(Storage storage, String source) {
+    return storage.source() == null ? "" : " AND " + Design.SOURCE + " = " + literal(source);
+  }
+
+  /** Returns a warning if the table does not show which rows should go. */
+  Optional<String> run(Op op, Version version) {
+    if (storage.mode() == Mode.LOG || state.route().keepDeleted()) {
+      return Optional.empty();
+    }
+    boolean truncate = op == Op.TRUNCATE;
+    boolean apart = source.isEmpty() || storage.source() != null;
+    if (truncate && !apart) {
+      throw new Problem(
+          "%s was truncated, and %s does not show which of its rows came from there."
+              .formatted(state.origin().table(), table.name()),
+          "Delete those rows, run ALTER TABLE %s ADD COLUMN _source LowCardinality(String), and restart."
+              .formatted(table.name().quoted()));
+    }
+    Optional<String> doomed = apart ? doomed(truncate, version) : Optional.empty();
+    doomed.ifPresent(condition -> remove(condition + ofSource(storage, source)));
+    return doomed.isPresent()
+        ? Optional.empty()
+        : Optional.of(
+            "The table does not show which rows are left over after a %s of %s, so none were removed."
+                .formatted(truncate ? "TRUNCATE" : "copy", state.origin().table()));
+  }
+
+  /** A TRUNCATE follows all rows so far, so it needs no version to tell that they are older. */
+  private Optional<String> doomed(boolean truncate, Version version) {
+    String column = storage.version() == null ? "" : quote(storage.version().name());
+    return switch (storage.versioning()) {
+      case FULL -> Optional.of(written() + " AND " + column + " < toUInt128('" + version + "')");
+      case SHORT ->
+          Optional.of(
+              written()
+                  + " AND "
+                  + column
+                  + (truncate ? " <= " : " < ")
+                  + Versioning.shorten(version));
+      case CLOCK -> Optional.of(written()).filter(any -> truncate);
+      case OTHER -> Optional.of("1").filter(any -> truncate && state.since() == 0);
+    };
+  }
+
+  /** The condition for rows that Walhouse wrote. */
+  private String written() {
+    String column = storage.version() == null ? "" : quote(storage.version().name());
+    return switch (storage.versioning()) {
+      case FULL -> column + " > 0";
+      case SHORT -> column + " >= " + Versioning.SHORT_FLOOR;
+      case CLOCK -> column + " >= toDateTime(" + state.since() + ")";
+      case OTHER -> "1";
+    };
+  }
+
+  private void remove(String condition) {
+    String name = table.name().quoted();
+    if (!server.exists("SELECT 1 FROM " + name + " WHERE " + condition)) {
+      return;
+    }
+    if (table.shards() != null && storage.deleted() != null && storage.versioning().isWritten()) {
+      bury(condition, storage.deleted().name());
+      return;
+    }
+    Ddl ddl = new Ddl(server);
+    if (state.since() != 0) {
+      // An older row of another tool would come back from under ours.
+      String key =
+          quoteAll(
+              table.columns().stream().filter(Table.Slot::sorts).map(Table.Slot::name).toList());
+      String stored = table.shards() == null ? name : table.shards().local().quoted();
+      server.execute(
+          ddl.delete(
+              table,
+              "NOT (%s) AND (%s) IN (SELECT %s FROM %s WHERE %s)"
+                  .formatted(written(), key, key, stored, condition)));
+    }
+    server.execute(ddl.delete(table, condition));
+  }
+
+  /**
+   * Tombstones reach every shard without distributed DDL. Of equal versions, the later one wins.
+   */
+  private void bury(String condition, String deleted) {
+    String columns =
+        quoteAll(
+            table.columns().stream()
+                .filter(Table.Slot::writable)
+                .map(Table.Slot::name)
+                .filter(column -> !column.equals(deleted))
+                .toList());
+    String name = table.name().quoted();
+    server.execute(
+        "INSERT INTO %s (%s, %s) SELECT %s, 1 FROM %s FINAL WHERE %s"
+            .formatted(name, columns, quote(deleted), columns, name, condition));
+  }
+
+  /** Whether Walhouse wrote a row of this source after a version. */
+  boolean findsAbove(Version version) {
+    Table.Slot column = storage.version();
+    if (column == null
+        || !storage.versioning().isWritten()
+        || (!source.isEmpty() && storage.source() == null)) {
+      return false;
+    }
+    Object bound =
+        storage.versioning() == Versioning.FULL
+            ? "toUInt128('" + version + "')"
+            : Versioning.shorten(version);
+    return server.exists(
+        "SELECT 1 FROM %s WHERE %s > %s%s"
+            .formatted(
+                table.name().quoted(), quote(column.name()), bound, ofSource(storage, source)));
+  }
+}

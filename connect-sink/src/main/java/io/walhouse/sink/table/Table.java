@@ -1,0 +1,84 @@
+package io.walhouse.sink.table;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.walhouse.contract.Shape;
+import io.walhouse.sink.types.Call;
+import io.walhouse.sink.types.ColumnType;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A ClickHouse table as the server describes it.
+ *
+ * @param id changes when the table is dropped and created again
+ * @param stamp changes with the id and with every ALTER
+ * @param engine of the table that stores the rows, without the parts that replication adds
+ * @param design null for a table that the user created
+ * @param shards null unless the table is Distributed
+ */
+public record Table(
+    Target name,
+    String id,
+    String stamp,
+    Call engine,
+    List<Slot> columns,
+    @Nullable Design design,
+    @Nullable Shards shards,
+    Set<Trait> traits) {
+
+  /**
+   * A column.
+   *
+   * @param writable false for MATERIALIZED and ALIAS
+   * @param fallback the expression that the server fills it with, or empty
+   */
+  public record Slot(
+      String name,
+      ColumnType type,
+      boolean writable,
+      String fallback,
+      boolean sorts,
+      boolean partitions) {
+    boolean inKey() {
+      return sorts || partitions;
+    }
+  }
+
+  /** What is behind a Distributed table. The sharding key is empty when there is one shard. */
+  public record Shards(String cluster, Target local, String key) {}
+
+  /** Facts about a table that change how it must be treated. */
+  public enum Trait {
+    /** Any of the addresses reaches the same rows. */
+    REPLICATED,
+    /** A materialized view reads it, so its columns cannot be renamed or dropped. */
+    WATCHED,
+    /** It has a TTL. */
+    EXPIRES
+  }
+
+  public boolean isOurs() {
+    return design != null;
+  }
+
+  public boolean has(Trait trait) {
+    return traits.contains(trait);
+  }
+
+  @Nullable Slot column(@Nullable String column) {
+    return columns.stream().filter(slot -> slot.name.equals(column)).findFirst().orElse(null);
+  }
+
+  /** The value of {@code _source} for a shape's rows. Empty where there is one source. */
+  String sourceOf(Shape shape) {
+    boolean shared = design != null && design.shared();
+    return requireNonNullElse(
+        shape.route().source(), shared ? shape.origin().table().toString() : "");
+  }
+
+  Table withColumns(List<Slot> others) {
+    return new Table(name, id, stamp, engine, others, design, shards, traits);
+  }
+}
