@@ -34,12 +34,12 @@ import org.apache.kafka.connect.sink.SinkTaskContext;
 import org.assertj.core.api.AbstractThrowableAssert;
 
 /** Drives a real task as a host does, and keeps a log of what it sent, to replay it. */
-class Host implements SinkTaskContext, AutoCloseable {
+public class Host implements SinkTaskContext, AutoCloseable {
   static final ClickHouseServer SERVER = ClickHouseServer.start();
   static final TopicPartition PARTITION = new TopicPartition("changes", 0);
 
   final ClickHouseDatabase db;
-  final Map<String, String> settings = new HashMap<>();
+  public final Map<String, String> settings = new HashMap<>();
   final List<SinkRecord> log = new ArrayList<>();
   final List<Throwable> deadLetters = new ArrayList<>();
   final Set<TopicPartition> assignment = new HashSet<>(Set.of(PARTITION));
@@ -59,7 +59,7 @@ class Host implements SinkTaskContext, AutoCloseable {
     }
   }
 
-  Host() {
+  public Host() {
     this(SERVER.createDatabase());
   }
 
@@ -80,7 +80,7 @@ class Host implements SinkTaskContext, AutoCloseable {
   }
 
   /** Ends the task without a flush. The next call starts another. */
-  void crash() {
+  public void crash() {
     if (task != null) {
       task.stop();
       task = null;
@@ -93,7 +93,7 @@ class Host implements SinkTaskContext, AutoCloseable {
         shape, op, new Commit(1, lsn += 10, 0, 1_700_000_000_000_000L), 1, before, after);
   }
 
-  Change insert(Shape shape, Object... values) {
+  public Change insert(Shape shape, Object... values) {
     return change(shape, Op.INSERT, null, row(values));
   }
 
@@ -105,11 +105,11 @@ class Host implements SinkTaskContext, AutoCloseable {
     return change(shape, Op.DELETE, Arrays.copyOf(row(values), shape.columns().size()), null);
   }
 
-  Change control(Shape shape, Op op) {
+  public Change control(Shape shape, Op op) {
     return change(shape, op, null, null);
   }
 
-  Change begin(Shape shape) {
+  public Change begin(Shape shape) {
     return control(shape, Op.BEGIN);
   }
 
@@ -156,7 +156,7 @@ class Host implements SinkTaskContext, AutoCloseable {
   }
 
   /** Returns once ClickHouse has confirmed the changes. */
-  void send(Change... changes) {
+  public void send(Change... changes) {
     put(changes);
     settle();
   }
@@ -187,7 +187,7 @@ class Host implements SinkTaskContext, AutoCloseable {
   }
 
   /** The rows of a table or query, sorted, with a space between values. */
-  List<String> rows(String from) {
+  public List<String> rows(String from) {
     return db.query("SELECT * FROM " + from).stream()
         .map(values -> values.stream().map(String::valueOf).collect(joining(" ")))
         .sorted()

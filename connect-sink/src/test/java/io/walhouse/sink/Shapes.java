@@ -13,23 +13,23 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Short ways to write shapes and rows. */
-final class Shapes {
+public final class Shapes {
   private Shapes() {}
 
-  static Column column(int id, String name, Kind kind) {
+  public static Column column(int id, String name, Kind kind) {
     return column(id, name, Type.of(kind));
   }
 
-  static Column column(int id, String name, Type type) {
+  public static Column column(int id, String name, Type type) {
     return new Column(name, type, false, id, null);
   }
 
-  static Column nullable(int id, String name, Kind kind) {
+  public static Column nullable(int id, String name, Kind kind) {
     return new Column(name, Type.of(kind), true, id, null);
   }
 
   /** A table whose key is its first column. */
-  static Shape shape(String table, Column... columns) {
+  public static Shape shape(String table, Column... columns) {
     Origin origin =
         new Origin(
             "pg",

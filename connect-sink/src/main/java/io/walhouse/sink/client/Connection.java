@@ -141,7 +141,7 @@ final class Connection implements AutoCloseable {
   private List<List<String>> read(String sql, Map<String, ?> parameters, QuerySettings settings)
       throws IOException {
     Map<String, Object> texts = new HashMap<>();
-    parameters.forEach((name, value) -> texts.put(name, Sql.escape(String.valueOf(value))));
+    parameters.forEach((name, value) -> texts.put(name, String.valueOf(value)));
     try (InputStream answer = client.query(sql, texts, settings).join().getInputStream()) {
       return new String(answer.readAllBytes(), UTF_8)
           .lines()

@@ -34,7 +34,7 @@ public final class Sql {
     return mark + escape(text).replace(mark, "\\" + mark) + mark;
   }
 
-  static String escape(String text) {
+  private static String escape(String text) {
     return text.replace("\\", "\\\\")
         .replace("\n", "\\n")
         .replace("\t", "\\t")

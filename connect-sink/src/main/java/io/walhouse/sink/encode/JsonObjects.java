@@ -1,29 +1,25 @@
 package io.walhouse.sink.encode;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.walhouse.contract.Json;
 import io.walhouse.contract.Slice;
 import io.walhouse.contract.Type;
+import java.io.UncheckedIOException;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** JSON, which is sent as text for the server to take apart. */
 record JsonObjects(Type type) implements Scalar {
   private static final Slice EMPTY = Slice.of("{}");
-  private static final ObjectMapper MAPPER =
-      new ObjectMapper()
-          .enable(
-              DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS,
-              DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
 
   /** A value as it is, unless it is text: then the JSON that it spells. */
   static @Nullable Object structure(Object value) {
     try {
       return value instanceof Slice || value instanceof String
-          ? MAPPER.readValue(value.toString(), Object.class)
+          ? Json.readUntyped(value.toString().getBytes(UTF_8))
           : value;
-    } catch (JsonProcessingException e) {
+    } catch (UncheckedIOException e) {
       throw Misfit.not("JSON");
     }
   }

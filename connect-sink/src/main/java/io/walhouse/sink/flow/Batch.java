@@ -10,6 +10,7 @@ import io.walhouse.sink.encode.RowFormat;
 import io.walhouse.sink.table.Ddl;
 import io.walhouse.sink.table.Layout;
 import io.walhouse.sink.table.Table;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
@@ -70,6 +71,7 @@ final class Batch implements Job {
     if (!block.erasures().isEmpty()) {
       feed.server().execute(layout().erasure(block.erasures(), new Ddl(feed.server())));
     }
+    feed.lane().tally().add(changes, block.bytes(), lastCommitMicros);
   }
 
   private void insertMending() {
@@ -86,8 +88,10 @@ final class Batch implements Job {
 
   private void insert() {
     Table table = layout().table();
+    // Merging a block with itself doubles the server's work, and FINAL does not need it.
+    Map<String, String> settings = table.isOurs() ? Map.of("optimize_on_insert", "0") : Map.of();
     Insert insert =
-        new Insert(id, table.name().quoted(), block.columns(), "Native", Map.of(), block::writeTo);
+        new Insert(id, table.name().quoted(), block.columns(), "Native", settings, block::writeTo);
     // A user's table may not deduplicate, and neither may a view's target behind ours.
     boolean deduplicates =
         table.has(Table.Trait.REPLICATED) || (table.isOurs() && !table.has(Table.Trait.WATCHED));
@@ -103,8 +107,7 @@ final class Batch implements Job {
   }
 
   @Override
-  public void confirm() {
-    feed.lane().tally().add(changes, block.bytes(), lastCommitMicros);
-    holds.values().forEach(Watermarks.Hold::release);
+  public Collection<Watermarks.Hold> holds() {
+    return holds.values();
   }
 }

@@ -9,6 +9,7 @@ final class Cursor {
   private final Watermarks watermarks;
   private long offset = -1;
   private int changesTaken;
+  private boolean finished;
 
   /** Where the host says that it has read to, or -1. */
   private long hostPosition = -1;
@@ -40,7 +41,16 @@ final class Cursor {
       changesTaken = 0;
     }
     offset = recordOffset;
+    finished = false;
     return changesTaken;
+  }
+
+  void finish() {
+    finished = true;
+  }
+
+  boolean hasPassed(long recordOffset) {
+    return recordOffset < offset || (recordOffset == offset && finished);
   }
 
   void took() {

@@ -1,5 +1,8 @@
 package io.walhouse.sink.flow;
 
+import java.util.Collection;
+import java.util.List;
+
 /** Work for one destination. It is run until it succeeds, so running it twice must be harmless. */
 interface Job {
   void run();
@@ -7,11 +10,19 @@ interface Job {
   /** What it counts for in the buffer. */
   long bytes();
 
-  /** Releases its offsets. */
-  void confirm();
+  /** The offsets that wait for it. */
+  Collection<Watermarks.Hold> holds();
+
+  /**
+   * Whether its records belong to another task now. That one does the work again, and may be so far
+   * ahead that this job would undo a later one.
+   */
+  default boolean isRevoked() {
+    return !holds().isEmpty() && holds().stream().noneMatch(Watermarks.Hold::isNeeded);
+  }
 
   /** Work that is not an insert. It is charged a nominal size, so that it too cannot pile up. */
-  record Control(Runnable action, Runnable confirmation) implements Job {
+  record Control(Runnable action, boolean prepares, List<Watermarks.Hold> holds) implements Job {
     @Override
     public void run() {
       action.run();
@@ -20,11 +31,6 @@ interface Job {
     @Override
     public long bytes() {
       return 1024;
-    }
-
-    @Override
-    public void confirm() {
-      confirmation.run();
     }
   }
 }

@@ -9,6 +9,7 @@ import io.walhouse.sink.table.Layout;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -89,17 +90,17 @@ final class Lane {
   /** Queues work that may change the table. No row is encoded for it until that is done. */
   void prepare(Runnable action, @Nullable Cursor cursor) {
     preparations.incrementAndGet();
-    submit(
-        () -> {
-          action.run();
-          preparations.decrementAndGet();
-        },
-        cursor);
+    enqueue(action, true, cursor);
   }
 
   /** Queues work behind all rows so far. It holds the offset of the cursor's record. */
-  synchronized void submit(Runnable action, @Nullable Cursor cursor) {
-    Job job = new Job.Control(action, cursor == null ? () -> {} : cursor.hold()::release);
+  void submit(Runnable action, @Nullable Cursor cursor) {
+    enqueue(action, false, cursor);
+  }
+
+  private synchronized void enqueue(Runnable action, boolean prepares, @Nullable Cursor cursor) {
+    Job job =
+        new Job.Control(action, prepares, cursor == null ? List.of() : List.of(cursor.hold()));
     close();
     jobs.add(job);
     senders.charge(job.bytes());
@@ -148,11 +149,17 @@ final class Lane {
 
   private void work() {
     Job job = next();
-    if (job == null) {
-      return;
+    if (job != null) {
+      attempt(job);
     }
+    senders.signal();
+  }
+
+  private void attempt(Job job) {
     try {
-      job.run();
+      if (!job.isRevoked()) {
+        job.run();
+      }
     } catch (Unavailable e) {
       journal.retrying(destination.target(), e);
       backOff();
@@ -162,10 +169,12 @@ final class Lane {
       throw e;
     }
     journal.succeeded(destination.target());
-    job.confirm();
+    job.holds().forEach(Watermarks.Hold::release);
+    if (job instanceof Job.Control control && control.prepares()) {
+      preparations.decrementAndGet();
+    }
     senders.charge(-job.bytes());
     finish();
-    senders.signal();
   }
 
   private synchronized @Nullable Job next() {

@@ -65,6 +65,10 @@ final class Lanes {
     lanes.values().forEach(Lane::flush);
   }
 
+  void forgetShapes() {
+    lanes.values().forEach(lane -> lane.destination().forgetShapes());
+  }
+
   boolean areSettled() {
     return lanes.values().stream().allMatch(Lane::isSettled);
   }

@@ -111,7 +111,7 @@ public final class Pipeline implements AutoCloseable {
   private void take(SinkRecord record, boolean again) {
     Cursor cursor = cursor(record);
     long offset = record.originalKafkaOffset();
-    if (again && offset < cursor.offset()) {
+    if (again && cursor.hasPassed(offset)) {
       return;
     }
     List<Change> changes = reader.read(record);
@@ -136,6 +136,7 @@ public final class Pipeline implements AutoCloseable {
       }
       cursor.took();
     }
+    cursor.finish();
   }
 
   private void reject(SinkRecord record, BadValue cause) {
@@ -233,6 +234,7 @@ public final class Pipeline implements AutoCloseable {
     watermarks.forget(partitions);
     lastCursor = null;
     router.reset();
+    lanes.forgetShapes();
   }
 
   public SinkStatus status() {

@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
@@ -25,6 +26,13 @@ final class Watermarks {
     private Hold(Set<Hold> neighbours, long offset) {
       this.neighbours = neighbours;
       this.offset = offset;
+    }
+
+    /** False once the partition has gone to another task. */
+    boolean isNeeded() {
+      synchronized (Watermarks.this) {
+        return neighbours.contains(this);
+      }
     }
 
     void release() {
@@ -58,6 +66,6 @@ final class Watermarks {
   }
 
   synchronized void forget(Collection<TopicPartition> partitions) {
-    partitions.forEach(holds::remove);
+    partitions.stream().map(holds::remove).filter(Objects::nonNull).forEach(Set::clear);
   }
 }

@@ -11,10 +11,10 @@ import io.walhouse.contract.Version;
 import io.walhouse.sink.client.ClickHouse;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -33,7 +33,7 @@ public final class Destination {
   private final Target target;
 
   /** The latest shape of each source whose history is watched, to mend a table that is dropped. */
-  private final Map<String, Shape> watched = new HashMap<>();
+  private final Map<String, Shape> watched = new ConcurrentHashMap<>();
 
   private final Set<String> reported = new HashSet<>();
   private final AtomicInteger generation = new AtomicInteger();
@@ -128,16 +128,26 @@ public final class Destination {
     }
   }
 
-  /** Looks whether someone else has dropped or altered the table. */
+  /**
+   * Looks whether someone else has dropped or altered the table. One that still knows a source is
+   * left as it is: another task may have fitted it to a newer shape.
+   */
   public void inspect() {
-    if (!stamp.isEmpty()
-        && !catalog.entry(target).map(Catalog.Entry::stamp).orElse("").equals(stamp)) {
-      generation.incrementAndGet();
-      List.copyOf(watched.values()).forEach(shape -> prepare(shape, true, false, layout -> {}));
-      if (watched.isEmpty()) {
-        observe("");
-      }
+    Optional<Table> table = catalog.table(target);
+    Set<String> known = table.map(found -> states.of(found).keySet()).orElse(Set.of());
+    generation.incrementAndGet();
+    Map<String, Shape> forgotten = new HashMap<>(watched);
+    forgotten.keySet().removeAll(known);
+    forgotten.values().forEach(shape -> prepare(shape, true, false, layout -> {}));
+    if (forgotten.isEmpty()) {
+      observe(table.map(Table::stamp).orElse(""));
     }
+  }
+
+  /** For any thread, when another task may take over: the shapes seen here may grow stale. */
+  public void forgetShapes() {
+    watched.clear();
+    generation.incrementAndGet();
   }
 
   /** Records that changes of a shape's source were lost on the way. */
@@ -179,8 +189,7 @@ public final class Destination {
             table -> {
               SourceState state = states.of(table).get(table.sourceOf(shape));
               action.accept(
-                  table,
-                  state == null ? Planner.firstContact(table, target, shape, server) : state);
+                  table, state == null ? Planner.firstContact(table, shape, server) : state);
             });
   }
 

@@ -57,7 +57,7 @@ public record Layout(
           "No column of %s matches a column of %s.".formatted(shape.origin().table(), table.name()),
           "Give the table's columns the source's names, or remap them in the mapper.");
     }
-    Placement placement = new Placement(shape, table, storage, indexes);
+    Placement placement = new Placement(shape, table, storage, state);
     Set<String> placing = placement.columns();
     List<Field> fields = new ArrayList<>();
     indexes.forEach(

@@ -10,7 +10,6 @@ import io.walhouse.contract.Shape;
 import io.walhouse.contract.TableName;
 import io.walhouse.sink.types.Call;
 import java.util.LinkedHashSet;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -25,21 +24,21 @@ final class Placement {
   private final Table table;
   private final Storage storage;
 
-  /** The table's columns that the source fills, with their places in the shape. */
-  private final Map<String, Integer> filled;
+  /** The table's columns that the source fills, also those that a tombstone's shape lacks. */
+  private final Set<String> filled;
 
   private final Set<String> key;
   private final Set<String> sorting;
 
-  Placement(Shape shape, Table table, Storage storage, Map<String, Integer> filled) {
+  Placement(Shape shape, Table table, Storage storage, SourceState state) {
     this.shape = shape;
     this.table = table;
     this.storage = storage;
-    this.filled = filled;
-    key =
-        filled.keySet().stream()
-            .filter(column -> shape.key().contains(sourceName(column)))
+    filled =
+        state.filled().stream()
+            .filter(column -> requireNonNull(table.column(column)).writable())
             .collect(toSet());
+    key = state.columnsOf(shape.key()).stream().filter(filled::contains).collect(toSet());
     sorting = inputs(Table.Slot::sorts);
   }
 
@@ -138,7 +137,7 @@ final class Placement {
   }
 
   private void addInputs(Table.Slot slot, Set<String> inputs) {
-    if (filled.containsKey(slot.name())) {
+    if (filled.contains(slot.name())) {
       inputs.add(slot.name());
       return;
     }
@@ -146,10 +145,6 @@ final class Placement {
     table.columns().stream()
         .filter(other -> !other.equals(slot) && named.contains(other.name()))
         .forEach(other -> addInputs(other, inputs));
-  }
-
-  private String sourceName(String column) {
-    return shape.columns().get(requireNonNull(filled.get(column))).name();
   }
 
   private static String inPostgres(TableName name) {

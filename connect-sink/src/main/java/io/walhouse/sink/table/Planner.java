@@ -18,7 +18,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 
 /**
  * Works out the {@link Migration} for a shape. It only reads, and refuses before anything is
@@ -68,12 +67,13 @@ final class Planner {
       columns.put(name, Types.of(column).orNull(keyedLog && !shape.key().contains(column.name())));
       bindings.add(Binding.of(column, name));
     }
-    Design design = design(bindings, shape.route().source() != null);
+    SourceState state = SourceState.fresh(target, shape, 0).with(bindings);
+    Design design = design(state, shape.route().source() != null);
     Table table = design.table(target, columns);
     List<Step> steps =
         new ArrayList<>(Step.alter(server.databaseCreation(target.database()).stream().toList()));
     steps.addAll(Step.alter(ddl.create(table, design)));
-    return finish(steps, table, SourceState.fresh(target, shape, 0).with(bindings), List.of());
+    return finish(steps, table, state, List.of());
   }
 
   private Migration evolve(Table table) {
@@ -81,19 +81,22 @@ final class Planner {
     Map<String, SourceState> others = new HashMap<>(states.of(table));
     SourceState stored = others.remove(source);
     SourceState sole = others.remove("");
-    SourceState known = stored == null ? firstContact(table, target, shape, server) : stored;
+    SourceState known = stored == null ? firstContact(table, shape, server) : stored;
     checkOwner(table, known);
 
     Policy policy = Policy.of(table, shape, ordered);
     ColumnChanges changes = new ColumnChanges(server, table, known, shape, policy);
-    SourceState state = (changes.needsCopy() ? known.doubted() : known).following(target, shape);
     List<ColumnChanges.Edit> edits = changes.named(slot -> isPinned(table, slot));
+    SourceState state =
+        (changes.needsCopy() ? known.doubted() : known)
+            .following(target, shape)
+            .with(changes.bindings(edits));
     List<Step> steps = new ArrayList<>();
     Table result;
-    if (needsRebuild(table, changes, edits)) {
+    if (needsRebuild(table, state, changes, edits)) {
       edits = changes.named(slot -> false);
       state = state.with(changes.bindings(edits));
-      Rebuild rebuild = new Rebuild(ddl, table, redesign(table, state.columns()), edits);
+      Rebuild rebuild = new Rebuild(ddl, table, redesign(table, state), edits);
       Map<String, SourceState> all = new HashMap<>(others);
       all.put(source, state);
       steps.addAll(
@@ -101,7 +104,6 @@ final class Planner {
       result = rebuild.result();
     } else {
       Alteration alteration = new Alteration(ddl, table, changes, edits);
-      state = state.with(changes.bindings(edits));
       steps.addAll(alteration.steps(source, state));
       if (!state.equals(stored)) {
         steps.add(new Step.Remember(target, source, state));
@@ -120,7 +122,8 @@ final class Planner {
     return migration;
   }
 
-  static SourceState firstContact(Table table, Target target, Shape shape, ClickHouse server) {
+  static SourceState firstContact(Table table, Shape shape, ClickHouse server) {
+    Target target = table.name();
     boolean inherited =
         !table.isOurs()
             && table.engine().name().endsWith("MergeTree")
@@ -165,17 +168,18 @@ final class Planner {
         || (table.shards() != null && Call.identifiers(table.shards().key()).contains(slot.name()));
   }
 
-  private boolean needsRebuild(Table table, ColumnChanges changes, List<ColumnChanges.Edit> edits) {
+  private boolean needsRebuild(
+      Table table, SourceState state, ColumnChanges changes, List<ColumnChanges.Edit> edits) {
     return table.isOurs()
-        && (!redesign(table, changes.bindings(edits)).equals(table.design())
+        && (!redesign(table, state).equals(table.design())
             || changes.dropped().stream().anyMatch(Table.Slot::inKey)
             || edits.stream()
                 .anyMatch(edit -> edit.old() != null && edit.old().inKey() && edit.retypes()));
   }
 
-  private Design redesign(Table table, List<Binding> bindings) {
+  private Design redesign(Table table, SourceState state) {
     Design old = requireNonNull(table.design());
-    Design wanted = design(bindings, old.shared() || shape.route().source() != null);
+    Design wanted = design(state, old.shared() || shape.route().source() != null);
     if ((old.mode() == Mode.LOG) != (wanted.mode() == Mode.LOG)) {
       if (!ordered && !shape.route().append()) {
         return old;
@@ -195,24 +199,14 @@ final class Planner {
         : wanted;
   }
 
-  private Design design(List<Binding> bindings, boolean shared) {
+  private Design design(SourceState state, boolean shared) {
     Mode mode = Mode.of(shape);
     return new Design(
         Design.FORMAT,
         mode,
         shared,
-        columnsOf(mode == Mode.CURRENT ? shape.key() : List.of(), bindings),
-        columnsOf(shape.route().orderBy(), bindings),
+        state.columnsOf(mode == Mode.CURRENT ? shape.key() : List.of()),
+        state.columnsOf(shape.route().orderBy()),
         shape.route().partitionBy());
-  }
-
-  private static List<String> columnsOf(List<String> names, List<Binding> bindings) {
-    return names.stream()
-        .flatMap(
-            name ->
-                bindings.stream().filter(binding -> binding.live() && binding.name().equals(name)))
-        .map(Binding::column)
-        .filter(Objects::nonNull)
-        .toList();
   }
 }

@@ -75,6 +75,17 @@ record SourceState(
         .collect(toSet());
   }
 
+  /** The table's columns for some of the source's, as far as it has them. */
+  List<String> columnsOf(List<String> names) {
+    return names.stream()
+        .flatMap(
+            name ->
+                columns.stream().filter(binding -> binding.live() && binding.name().equals(name)))
+        .map(Binding::column)
+        .filter(Objects::nonNull)
+        .toList();
+  }
+
   /** A table stays the same source when it is renamed, and when it is created anew. */
   boolean isOf(Origin other) {
     return origin.server().equals(other.server())

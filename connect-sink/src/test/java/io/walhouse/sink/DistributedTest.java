@@ -1,0 +1,99 @@
+package io.walhouse.sink;
+
+import static io.walhouse.sink.Shapes.column;
+import static io.walhouse.sink.Shapes.shape;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.walhouse.contract.Kind;
+import io.walhouse.contract.Op;
+import io.walhouse.contract.Shape;
+import io.walhouse.testkit.ClickHouseDatabase;
+import io.walhouse.testkit.ClickHouseServer;
+import io.walhouse.testkit.TcpProxy;
+import io.walhouse.testkit.Waits;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+class DistributedTest {
+  private static final Shape T =
+      shape("t", column(1, "id", Kind.INT32), column(2, "name", Kind.TEXT));
+
+  @AutoClose private static ClickHouseServer front;
+
+  @AutoClose private final Host host = new Host(front.createDatabase());
+  @AutoClose private final ClickHouseDatabase second = Host.SERVER.database(host.db.name());
+
+  /**
+   * The shared server is one shard, and the one in front, which knows the cluster, is the other.
+   */
+  @BeforeAll
+  static void startFront() {
+    String shard =
+        "<shard><replica><host>%s</host><port>%s</port><user>%s</user><password>%s</password></replica></shard>";
+    ClickHouseServer other = Host.SERVER;
+    front =
+        ClickHouseServer.start(
+            "<remote_servers><pair>"
+                + shard.formatted(other.host(), other.nativePort(), other.user(), other.password())
+                + shard
+                    .formatted(other.host(), "", other.user(), other.password())
+                    .replace("<port></port>", "")
+                + "</pair></remote_servers>",
+            "");
+  }
+
+  private void create(String shardingKey) {
+    String local =
+        "CREATE TABLE t_local (id Int32, name String, v UInt128, gone UInt8) ENGINE = ReplacingMergeTree(v, gone) ORDER BY id";
+    Host.SERVER.database("system").execute("CREATE DATABASE " + second.name());
+    second.execute(local);
+    host.db.execute(
+        local,
+        "CREATE TABLE t AS t_local ENGINE = Distributed(pair, currentDatabase(), t_local, "
+            + shardingKey
+            + ")");
+  }
+
+  @Test
+  void writesThroughToBothShards() {
+    create("id");
+    host.send(
+        host.begin(T),
+        host.insert(T, 8, "x"),
+        host.insert(T, 9, "x"),
+        host.control(T, Op.TRUNCATE),
+        host.insert(T, 1, "a"),
+        host.insert(T, 2, "a"),
+        host.insert(T, 3, "a"),
+        host.update(T, 2, "b"),
+        host.delete(T, 3));
+
+    assertThat(host.rows("t_current")).containsExactly("1 a", "2 b");
+    assertThat(second.query("SELECT id FROM t_local FINAL")).containsExactly(List.of("2"));
+  }
+
+  @Test
+  void refusesShardsChosenAtRandom() {
+    create("rand()");
+    host.refuses(host.begin(T)).hasMessageContaining("different shards");
+  }
+
+  @Test
+  void failsOverOnlyForATableThatEveryAddressShares() {
+    create("id");
+    Shape local = shape("plain", column(1, "id", Kind.INT32));
+    try (TcpProxy first = TcpProxy.to(front.port())) {
+      host.settings.put(SinkConfig.URL, host.db.url(first) + "|" + host.db.url());
+      host.send(host.begin(T), host.begin(local), host.insert(T, 1, "a"), host.insert(local, 1));
+      first.refuse();
+      host.put(host.insert(T, 2, "b"), host.insert(local, 2));
+
+      Waits.await("the failover")
+          .until(() -> host.confirmed() == 5 && host.task().status().retries() > 1);
+      assertThat(host.rows("t_current")).containsExactly("1 a", "2 b");
+      assertThat(host.rows("plain_current")).containsExactly("1");
+    }
+  }
+}

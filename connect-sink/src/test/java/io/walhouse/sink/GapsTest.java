@@ -1,0 +1,96 @@
+package io.walhouse.sink;
+
+import static io.walhouse.sink.Shapes.column;
+import static io.walhouse.sink.Shapes.row;
+import static io.walhouse.sink.Shapes.shape;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Commit;
+import io.walhouse.contract.Kind;
+import io.walhouse.contract.Op;
+import io.walhouse.contract.Shape;
+import io.walhouse.testkit.Waits;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class GapsTest {
+  private static final Shape T = shape("t", column(1, "id", Kind.INT32));
+
+  @AutoClose private final Host.Standalone standalone = new Host.Standalone();
+  @AutoClose private final Host worker = new Host();
+
+  @Test
+  void asksForACopyAfterEachStartUntilOneBegins() {
+    standalone.send(standalone.insert(T, 1), standalone.insert(T, 2));
+    standalone.replay(0);
+    assertThat(standalone.requests).containsExactly(T.origin().table(), T.origin().table());
+
+    standalone.send(standalone.begin(T));
+    standalone.replay(0);
+    assertThat(standalone.requests).hasSize(2);
+    assertThat(standalone.rows("t_current")).containsExactly("1", "2");
+  }
+
+  @Test
+  void withoutAWayToAskItFailsOnce() {
+    worker
+        .refuses(worker.insert(T, 1))
+        .hasMessageContaining("walhouse backfill public.t --connect URL");
+    worker.replay(0);
+    assertThat(worker.warnings())
+        .singleElement()
+        .asString()
+        .contains("has not received all changes");
+    assertThat(worker.rows("t_current")).containsExactly("1");
+  }
+
+  @Test
+  void noticesATableDroppedBetweenInserts() {
+    standalone.send(standalone.begin(T), standalone.insert(T, 1));
+    standalone.db.close();
+    standalone.send(standalone.insert(T, 2));
+    assertThat(standalone.requests).hasSize(1);
+    assertThat(standalone.rows("t_current")).containsExactly("2");
+  }
+
+  @Test
+  void noticesAnIdleTableThatWasRecreated() {
+    standalone.send(standalone.begin(T));
+    standalone.db.execute(
+        "CREATE OR REPLACE TABLE t (id Int64) ENGINE = ReplacingMergeTree ORDER BY id");
+    Waits.await("a request")
+        .until(() -> standalone.offer(List.of()) && !standalone.requests.isEmpty());
+    standalone.send(standalone.insert(T, 2));
+    assertThat(standalone.rows("t")).containsExactly("2");
+  }
+
+  @Test
+  void noticesOffsetsThatRetentionTook() {
+    worker.settings.put("task.class", ClickHouseSinkTask.class.getName());
+
+    worker.send(worker.begin(T), worker.insert(T, 1), worker.insert(T, 2), worker.insert(T, 3));
+    worker.crash();
+    worker.send(worker.insert(T, 4));
+    worker.crash();
+
+    worker.nextOffset += 10;
+    worker.refuses(worker.insert(T, 5)).hasMessageContaining("has not received all changes");
+  }
+
+  @Test
+  void refusesAServerThatWentBackInTime() {
+    worker.send(worker.begin(T), worker.insert(T, 1), worker.insert(T, 2));
+    worker.lsn -= 25;
+    worker.refuses(worker.begin(T)).hasMessageContaining("walhouse resync");
+    worker.crash();
+
+    Commit resynced = new Commit(2, 5, 0, 0);
+    worker.send(
+        Change.control(T, Op.BEGIN, resynced, 0),
+        new Change(T, Op.READ, resynced, 0, null, row(2)),
+        Change.control(T, Op.SWEEP, resynced, 0));
+    assertThat(worker.rows("t_current")).containsExactly("2");
+  }
+}

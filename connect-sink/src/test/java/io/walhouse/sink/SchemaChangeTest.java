@@ -1,0 +1,274 @@
+package io.walhouse.sink;
+
+import static io.walhouse.sink.Shapes.column;
+import static io.walhouse.sink.Shapes.into;
+import static io.walhouse.sink.Shapes.keyed;
+import static io.walhouse.sink.Shapes.nullable;
+import static io.walhouse.sink.Shapes.routed;
+import static io.walhouse.sink.Shapes.row;
+import static io.walhouse.sink.Shapes.shape;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Column;
+import io.walhouse.contract.Identity;
+import io.walhouse.contract.Kind;
+import io.walhouse.contract.Op;
+import io.walhouse.contract.Origin;
+import io.walhouse.contract.Route;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.TableName;
+import io.walhouse.contract.Type;
+import io.walhouse.sink.client.ClickHouse;
+import java.math.BigDecimal;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class SchemaChangeTest {
+  private static final Column ID = column(1, "id", Kind.INT32);
+  private static final Shape START =
+      shape("t", ID, column(2, "a", Kind.TEXT), column(3, "b", Kind.INT32));
+
+  @AutoClose private final Host host = new Host();
+
+  @BeforeEach
+  void fill() {
+    host.send(host.begin(START), host.insert(START, 1, "x", 10));
+  }
+
+  /** Checks the view, and again after a replay of the older shapes. */
+  private void expect(List<String> columns, String... rows) {
+    for (int round = 0; round < 2; round++) {
+      assertThat(host.columns("t_current")).isEqualTo(columns);
+      assertThat(host.rows("t_current")).containsExactly(rows);
+      if (round == 0) {
+        host.replay(1);
+      }
+    }
+  }
+
+  @Test
+  void addsAndDropsColumns() {
+    Shape next =
+        shape(
+            "t",
+            ID,
+            column(3, "b", Kind.INT32),
+            nullable(4, "c", Kind.TEXT),
+            column(5, "d", Type.of(Kind.INT16).toArray()));
+    host.send(host.insert(next, 2, 20, "y", List.of((short) 1)));
+    expect(
+        List.of("id Int32", "b Int32", "c Nullable(String)", "d Array(Nullable(Int16))"),
+        "1 10 null []",
+        "2 20 y [1]");
+  }
+
+  @Test
+  void aColumnAddedUnderAnOldNameIsEmpty() {
+    Shape next = shape("t", ID, column(3, "b", Kind.INT32), nullable(4, "a", Kind.TEXT));
+    host.send(host.control(next, Op.SHAPE));
+    expect(List.of("id Int32", "b Int32", "a Nullable(String)"), "1 10 null");
+  }
+
+  @Test
+  void valuesFollowSwappedNamesAndARenamedKey() {
+    Shape next =
+        shape(
+            "t",
+            column(1, "key", Kind.INT32),
+            column(2, "b", Kind.TEXT),
+            column(3, "a", Kind.INT32));
+    host.send(host.insert(next, 2, "y", 20));
+    expect(List.of("key Int32", "b String", "a Int32"), "1 x 10", "2 y 20");
+    assertThat(host.columns("t")).startsWith("id Int32", "b String", "a Int32");
+  }
+
+  @Test
+  void widensInPlaceAndNeverNarrows() {
+    Shape money =
+        shape(
+            "t",
+            ID,
+            nullable(2, "a", Kind.TEXT),
+            column(3, "b", Kind.INT64),
+            new Column("m", Type.decimal(4, 1), true, 4, null));
+    Shape more =
+        shape(
+            "t",
+            ID,
+            nullable(2, "a", Kind.TEXT),
+            column(3, "b", Kind.INT64),
+            new Column("m", Type.decimal(30, 1), true, 4, null));
+    host.send(
+        host.insert(money, 2, null, 1L << 40, new BigDecimal("1.5")), host.control(more, Op.SHAPE));
+    expect(
+        List.of("id Int32", "a Nullable(String)", "b Int64", "m Nullable(Decimal(30, 1))"),
+        "1 x 10 null",
+        "2 null 1099511627776 1.5");
+  }
+
+  @Test
+  void aWiderKeyKeepsTheRows() {
+    Shape next =
+        shape(
+            "t",
+            column(1, "id", Kind.INT64),
+            column(2, "a", Kind.TEXT),
+            column(3, "b", Kind.INT32));
+    host.send(
+        host.insert(START, 2, "gone", 0),
+        host.delete(START, 2),
+        host.insert(next, 1L << 40, "y", 20));
+    expect(List.of("id Int64", "a String", "b Int32"), "1 x 10", "1099511627776 y 20");
+    assertThat(host.rows("(SELECT name FROM system.tables WHERE database = currentDatabase())"))
+        .containsExactly("_walhouse_sources", "t", "t_current");
+  }
+
+  @Test
+  void anotherTypeIsFilledByTheCopy() {
+    Shape next = shape("t", ID, column(2, "a", Kind.BOOLEAN), column(3, "b", Kind.INT32));
+    Change sweep = host.control(next, Op.SWEEP);
+    host.send(host.change(next, Op.READ, null, row(1, true, 10)), sweep);
+    expect(List.of("id Int32", "a Bool", "b Int32"), "1 true 10");
+  }
+
+  @Test
+  void anotherKeyIsFilledByTheCopy() {
+    Shape next = keyed(START, Identity.KEY, "a", "b");
+    Change sweep = host.control(next, Op.SWEEP);
+    host.send(
+        host.change(next, Op.READ, null, row(1, "x", 10)), sweep, host.insert(next, 1, "y", 10));
+    expect(List.of("id Int32", "a String", "b Int32"), "1 x 10", "1 y 10");
+  }
+
+  @Test
+  void aTableThatLosesItsKeyBecomesDeltas() {
+    Shape next = keyed(START, Identity.WHOLE_ROW);
+    Change sweep = host.control(next, Op.SWEEP);
+    host.send(
+        host.change(next, Op.READ, null, row(1, "x", 10)), sweep, host.insert(next, 1, "x", 10));
+    expect(List.of("id Int32", "a String", "b Int32"), "1 x 10", "1 x 10");
+  }
+
+  @Test
+  void anOverrideConvertsTheValuesThatAreThere() {
+    Shape next =
+        shape(
+            "t",
+            ID,
+            column(2, "a", Kind.TEXT),
+            new Column("b", Type.of(Kind.INT32), false, 3, "String"));
+    host.send(host.control(next, Op.SHAPE));
+    expect(List.of("id Int32", "a String", "b String"), "1 x 10");
+  }
+
+  @Test
+  void anOverrideNarrowsOnlyWhereAllValuesFit() {
+    Shape next =
+        shape(
+            "t",
+            ID,
+            new Column("a", Type.of(Kind.TEXT), false, 2, "UUID"),
+            new Column("b", Type.of(Kind.INT32), false, 3, "UInt8"));
+    host.send(host.control(next, Op.SHAPE));
+    assertThat(host.warnings()).anyMatch(text -> text.contains("a stays String"));
+    expect(List.of("id Int32", "a String", "b UInt8"), "1 x 10");
+  }
+
+  @Test
+  void aNullFromAnOldBacklogMakesTheColumnNullable() {
+    host.send(host.insert(START, 2, "y", 20), host.insert(START, 3, "z", null));
+    expect(List.of("id Int32", "a String", "b Nullable(Int32)"), "1 x 10", "2 y 20", "3 z null");
+  }
+
+  @Test
+  void historyKeepsTheValuesOfADroppedColumn() {
+    Route kept = new Route(null, null, null, false, false, true, List.of(), null);
+    Shape next =
+        routed(shape("t", ID, column(3, "b", Kind.INT32), nullable(4, "a", Kind.INT32)), kept);
+    host.send(host.insert(next, 2, 20, 5));
+    assertThat(host.rows("t_current")).containsExactly("1 10 null", "2 20 5");
+    assertThat(host.rows("(SELECT id, _retired_a FROM t)")).containsExactly("1 x", "2 null");
+  }
+
+  @Test
+  void anotherSourceNeverCostsAColumn() {
+    Shape without = shape("u", column(0, "id", Kind.INT32), column(0, "b", Kind.TEXT));
+    Shape with = shape("u", column(0, "id", Kind.INT32), column(0, "a", Kind.TEXT));
+    host.send(
+        Host.unordered(host.insert(with, 1, "a")),
+        Host.unordered(host.insert(without, 2, "b")),
+        Host.unordered(host.insert(with, 3, "c")));
+    assertThat(host.rows("u_current")).containsExactly("1 a null", "2 null b", "3 c null");
+  }
+
+  @Test
+  void aTableThatGainsASecondSourceKeepsItsRows() {
+    Shape first = routed(START, into("t", "public.t"));
+    Shape second = routed(shape("u", ID, column(2, "a", Kind.TEXT)), into("t", "public.u"));
+    host.send(
+        host.begin(second),
+        host.insert(second, 1, "u"),
+        host.begin(first),
+        host.update(first, 1, "new", 10));
+    assertThat(host.rows("t_current")).containsExactly("1 new 10", "1 u null");
+  }
+
+  @Test
+  void aTableCreatedAnewIsMatchedByName() {
+    Origin anew = new Origin("pg", "shop", START.origin().table(), 5, null, null);
+    Shape next =
+        new Shape(
+            anew,
+            List.of(ID, column(2, "b", Kind.INT32), column(3, "a", Kind.TEXT)),
+            START.key(),
+            Identity.KEY,
+            Route.DEFAULT);
+    host.send(host.control(START, Op.DROP), host.begin(next));
+    assertThat(host.rows("t_current")).containsExactly("1 10 x");
+    assertThat(host.warnings()).anyMatch(text -> text.contains("was dropped"));
+  }
+
+  @Test
+  void theTableFollowsARenamedSource() {
+    Origin old = START.origin();
+    TableName name = new TableName("public", "renamed");
+    Shape leaving =
+        new Shape(
+            new Origin("pg", "shop", old.table(), old.id(), null, name),
+            START.columns(),
+            START.key(),
+            Identity.KEY,
+            Route.DEFAULT);
+    Shape arriving =
+        new Shape(
+            new Origin("pg", "shop", name, old.id(), old.table(), null),
+            START.columns(),
+            START.key(),
+            Identity.KEY,
+            Route.DEFAULT);
+    host.send(
+        host.control(leaving, Op.RENAME), host.begin(arriving), host.insert(arriving, 2, "y", 20));
+    assertThat(host.rows("renamed_current")).containsExactly("1 x 10", "2 y 20");
+    assertThat(host.db.query("SHOW TABLES LIKE 't%'")).isEmpty();
+  }
+
+  @Test
+  void aPreviewChangesNothing() {
+    Shape next = shape("t", ID, column(2, "c", Kind.TEXT), column(3, "b", Kind.INT32));
+    try (ClickHouse server = new ClickHouse(new SinkConfig(host.settings))) {
+      assertThat(Inspector.preview(server, START).statements()).isEmpty();
+      assertThat(server.query(Inspector.preview(server, START).layout().liveRows()))
+          .containsExactly(List.of("1", "x", "10"));
+      assertThat(Inspector.preview(server, next).statements().get(0))
+          .endsWith("RENAME COLUMN IF EXISTS `a` TO `c`");
+      assertThat(Inspector.preview(server, shape("other", ID)).statements())
+          .hasSize(2)
+          .allMatch(sql -> sql.startsWith("CREATE"));
+    }
+    assertThat(host.columns("t")).contains("a String");
+    assertThat(host.db.query("SHOW TABLES LIKE 'other%'")).isEmpty();
+  }
+}
