@@ -40,6 +40,11 @@ public final class ClickHouseSinkTask extends SinkTask {
   }
 
   @Override
+  public void open(Collection<TopicPartition> partitions) {
+    pipeline.assign(partitions);
+  }
+
+  @Override
   public void put(Collection<SinkRecord> records) {
     pipeline.put(records);
   }

@@ -80,7 +80,7 @@ class FaultsTest {
                 .toArray(Change[]::new));
 
     assertThat(host.offer(records)).isFalse();
-    assertThat(host.task().status().bufferedBytes()).isBetween(10_000L, 10_200L);
+    assertThat(host.task().status().bufferedBytes()).isBetween(10_000L, 11_500L);
     assertThat(host.confirmed()).isEqualTo(2);
 
     proxy.restore();
@@ -178,6 +178,12 @@ class FaultsTest {
     assertThat(host.rows("(SELECT id, arrayMap(x -> (left(x, 1), length(x)), list), n FROM t)"))
         .containsExactly("1 [('x',70000),('y',2097152)] 1", "3 [('z',1)] 10");
     assertThat(host.deadLetters).hasSize(2);
+
+    assertThat(
+            host.offer(
+                List.of(new SinkRecord("changes", 0, null, null, null, "no row", host.nextOffset))))
+        .isTrue();
+    assertThat(host.deadLetters).hasSize(3);
   }
 
   @Test
@@ -203,6 +209,7 @@ class FaultsTest {
     proxy.restore();
     Waits.await("an empty buffer").until(() -> host.task().status().bufferedBytes() == 0);
     assertThat(host.rows("t_current")).containsExactly("1 a");
+    assertThat(host.confirmed()).isEqualTo(2);
   }
 
   @Test

@@ -1,17 +1,22 @@
 package io.walhouse.sink;
 
 import static io.walhouse.sink.Shapes.column;
+import static io.walhouse.sink.Shapes.into;
+import static io.walhouse.sink.Shapes.nullable;
+import static io.walhouse.sink.Shapes.routed;
 import static io.walhouse.sink.Shapes.row;
 import static io.walhouse.sink.Shapes.shape;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.contract.Change;
+import io.walhouse.contract.Column;
 import io.walhouse.contract.Commit;
 import io.walhouse.contract.Kind;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Shape;
 import io.walhouse.testkit.Waits;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -77,6 +82,38 @@ class GapsTest {
 
     worker.nextOffset += 10;
     worker.refuses(worker.insert(T, 5)).hasMessageContaining("has not received all changes");
+  }
+
+  @Test
+  void leavesATableThatAnotherTaskHasChanged() {
+    standalone.send(standalone.begin(T), standalone.insert(T, 1));
+    Shape wider = shape("t", column(1, "id", Kind.INT64), nullable(2, "added", Kind.TEXT));
+    Shape dropped = shape("dropped", column(1, "id", Kind.INT32));
+    standalone.send(standalone.begin(dropped));
+    worker.settings.put(SinkConfig.URL, standalone.db.url());
+    worker.lsn = standalone.lsn;
+    worker.send(worker.insert(wider, 2L, "kept"));
+
+    // The request shows that the first task has looked at its tables since.
+    standalone.db.execute("DROP TABLE dropped");
+    Waits.await("a request")
+        .until(() -> standalone.offer(List.of()) && !standalone.requests.isEmpty());
+    standalone.task().flush(Map.of());
+
+    assertThat(standalone.requests).containsExactly(dropped.origin().table());
+    assertThat(standalone.rows("t_current")).containsExactly("1 null", "2 kept");
+  }
+
+  @Test
+  void aRenameInASharedTableAsksForACopy() {
+    Column id = column(1, "id", Kind.INT32);
+    Shape before = routed(shape("t", id, nullable(2, "a", Kind.TEXT)), into("all", "t"));
+    Shape after = routed(shape("t", id, nullable(2, "b", Kind.TEXT)), into("all", "t"));
+    standalone.send(
+        standalone.begin(before),
+        standalone.insert(before, 1, "x"),
+        standalone.control(after, Op.SHAPE));
+    assertThat(standalone.requests).hasSize(1);
   }
 
   @Test

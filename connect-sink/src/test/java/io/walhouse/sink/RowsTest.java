@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Column;
+import io.walhouse.contract.Commit;
 import io.walhouse.contract.Identity;
 import io.walhouse.contract.Kind;
 import io.walhouse.contract.Op;
@@ -20,9 +21,12 @@ import io.walhouse.contract.Route;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.TableName;
 import io.walhouse.contract.Type;
+import io.walhouse.contract.Verbatim;
 import io.walhouse.contract.Version;
+import io.walhouse.sink.client.ClickHouse;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -145,6 +149,41 @@ class RowsTest {
     Shape one = keyed(shape("bag", nullable(1, "a", Kind.INT32)), Identity.WHOLE_ROW);
     host.send(host.delete(one, 2));
     assertThat(host.rows("bag_current")).containsExactly("1", "1", "3");
+  }
+
+  @Test
+  void twoKeylessSourcesShareATable() {
+    Function<String, Shape> bag =
+        name ->
+            routed(
+                keyed(shape(name, nullable(1, "a", Kind.FLOAT64)), Identity.WHOLE_ROW),
+                into("bags", name));
+    Shape one = bag.apply("one");
+    Shape two = bag.apply("two");
+    Verbatim nan = new Verbatim("NaN");
+    host.send(
+        host.begin(one),
+        host.begin(two),
+        host.insert(one, nan),
+        host.insert(two, nan),
+        host.insert(two, nan),
+        host.delete(one, nan));
+    assertThat(host.rows("bags_current")).containsExactly("nan", "nan");
+    try (ClickHouse server = new ClickHouse(new SinkConfig(host.settings))) {
+      assertThat(server.query(Inspector.preview(server, one).layout().liveRows())).isEmpty();
+    }
+  }
+
+  @Test
+  void equalVersionsInOneInsertFallToTheLaterRow() {
+    Commit chunk = new Commit(1, 5000, 0, 0);
+    host.send(host.begin(USERS));
+    host.db.execute("SYSTEM STOP MERGES users");
+    host.send(
+        IntStream.range(0, 3000)
+            .mapToObj(n -> new Change(USERS, Op.READ, chunk, 0, null, row(n % 2, "" + n)))
+            .toArray(Change[]::new));
+    assertThat(host.rows("users_current")).containsExactly("0 2998", "1 2999");
   }
 
   @Test

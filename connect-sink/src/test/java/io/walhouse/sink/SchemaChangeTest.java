@@ -194,6 +194,34 @@ class SchemaChangeTest {
   }
 
   @Test
+  void aLogFollowsEveryKindOfChangeThroughAReplay() {
+    Route append = new Route(null, null, null, false, true, false, List.of(), null);
+    Shape first =
+        routed(shape("log", ID, column(2, "a", Kind.TEXT), column(3, "b", Kind.ENUM)), append);
+    Shape second =
+        routed(
+            shape(
+                "log",
+                column(1, "key", Kind.INT64),
+                column(2, "a", Kind.INT32),
+                nullable(4, "c", Kind.TEXT)),
+            append);
+    host.send(host.begin(first), host.insert(first, 1, "x", "e"), host.insert(second, 2L, 5, "c"));
+    host.replay(2);
+    assertThat(host.rows("log_current")).containsExactly("1 null null", "2 5 c");
+    assertThat(host.rows("(SELECT _retired_a, _retired_b FROM log)")).contains("x e");
+  }
+
+  @Test
+  void aNewOrderKeepsTheRows() {
+    Route sorted = new Route(null, null, null, false, false, false, List.of("b"), "b % 2");
+    Shape next = keyed(routed(START, sorted), Identity.KEY_AND_OLD_ROW, "id");
+    host.send(host.insert(next, 2, "y", 21));
+    expect(List.of("id Int32", "a String", "b Int32"), "1 x 10", "2 y 21");
+    assertThat(host.db.value("SHOW CREATE t")).contains("PARTITION BY b % 2", "ORDER BY (b, id)");
+  }
+
+  @Test
   void anotherSourceNeverCostsAColumn() {
     Shape without = shape("u", column(0, "id", Kind.INT32), column(0, "b", Kind.TEXT));
     Shape with = shape("u", column(0, "id", Kind.INT32), column(0, "a", Kind.TEXT));

@@ -42,11 +42,11 @@ public final class Block {
     runs = format.columns().newRuns();
   }
 
-  /** Adds all of a change, or throws a {@link BadValue} and adds none of it. */
+  /** Adds all of a change, or throws, such as a {@link BadValue}, and adds none of it. */
   public void add(Change change, Version version) {
     try {
       rows += write(change, version.high(), version.low());
-    } catch (BadValue e) {
+    } catch (RuntimeException | Error e) {
       Arrays.stream(runs).forEach(Bytes::rollBack);
       throw e;
     }
@@ -104,6 +104,11 @@ public final class Block {
 
   public long bytes() {
     return runBytes + erasureBytes;
+  }
+
+  /** About what a block takes on the heap beside its bytes, which counts when blocks are small. */
+  public long overhead() {
+    return 256L * runs.length;
   }
 
   public List<String> columns() {

@@ -83,14 +83,16 @@ final class Fields {
   }
 
   private String cure(Layout.Field field, String type) {
-    return layout.table().isOurs()
-        ? "Give the column a type that holds it under \"types\" in the mapper, such as \"%s\": \"%s\", then restart."
-            .formatted(source(field).name(), type)
-        : "Give the column a type that holds it, as with ALTER TABLE %s MODIFY COLUMN %s %s, then restart."
+    String alter =
+        "ALTER TABLE %s MODIFY COLUMN %s %s"
             .formatted(
                 layout.table().name().quoted(),
                 quote(field.column()),
                 ColumnType.parse(type).orNull(field.type().nullable()));
+    String override =
+        "\"types\": {\"%s\": \"%s\"} in the mapper or ".formatted(source(field).name(), type);
+    return "Give the column a type that holds it, as with %s%s, then restart."
+        .formatted(layout.table().isOurs() ? override : "", alter);
   }
 
   private String key(@Nullable Object[] row) {

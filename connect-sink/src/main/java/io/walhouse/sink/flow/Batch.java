@@ -36,7 +36,7 @@ final class Batch implements Job {
 
   /** Returns how many bytes it grew by. */
   long add(Change change, Version version, Cursor cursor) {
-    long before = block.bytes();
+    long before = bytes();
     block.add(change, version);
     if (cursor != lastCursor) {
       holds.computeIfAbsent(cursor, Cursor::hold);
@@ -45,7 +45,7 @@ final class Batch implements Job {
     changes.add(change.op(), 1);
     size++;
     lastCommitMicros = change.commit().micros();
-    return block.bytes() - before;
+    return bytes() - before;
   }
 
   Layout layout() {
@@ -59,7 +59,7 @@ final class Batch implements Job {
 
   @Override
   public long bytes() {
-    return block.bytes();
+    return size == 0 ? 0 : block.bytes() + block.overhead();
   }
 
   @Override

@@ -86,19 +86,19 @@ public final class Pipeline implements AutoCloseable {
   public void put(Collection<SinkRecord> records) {
     checkHealth();
     journal.requestCopies();
+    if (inWorker) {
+      // An idle worker would not call again, and so not hear of a failure, until its next commit.
+      context.timeout(POLL_MILLIS);
+    }
+    if (records.isEmpty()) {
+      return;
+    }
     deadline = Senders.now() + PUT_PATIENCE_MILLIS;
     boolean again = interrupted;
     interrupted = true;
+    senders.recordsArrived();
     try {
-      if (inWorker) {
-        // An idle worker would not call again, and so not hear of a failure, until its next commit.
-        context.timeout(POLL_MILLIS);
-      }
-      if (!records.isEmpty()) {
-        senders.recordsArrived();
-        records.forEach(record -> take(record, again));
-        senders.recordsArrived();
-      }
+      records.forEach(record -> take(record, again));
       interrupted = false;
     } catch (Problem e) {
       refusal = e;
@@ -114,7 +114,7 @@ public final class Pipeline implements AutoCloseable {
     if (again && cursor.hasPassed(offset)) {
       return;
     }
-    List<Change> changes = reader.read(record);
+    List<Change> changes = read(record);
     boolean afterGap = inWorker && followsGap(cursor, offset, changes);
     int first = cursor.enter(offset, again);
     if (afterGap) {
@@ -139,7 +139,16 @@ public final class Pipeline implements AutoCloseable {
     cursor.finish();
   }
 
-  private void reject(SinkRecord record, BadValue cause) {
+  private List<Change> read(SinkRecord record) {
+    try {
+      return reader.read(record);
+    } catch (Problem e) {
+      reject(record, e);
+      return List.of();
+    }
+  }
+
+  private void reject(SinkRecord record, Problem cause) {
     if (deadLetters == null) {
       throw cause;
     }
@@ -229,9 +238,13 @@ public final class Pipeline implements AutoCloseable {
     senders.await(lanes::areSettled, Senders.now() + patience.toMillis());
   }
 
+  public void assign(Collection<TopicPartition> partitions) {
+    watermarks.assign(partitions);
+  }
+
   public void revoke(Collection<TopicPartition> partitions) {
     partitions.forEach(cursors::remove);
-    watermarks.forget(partitions);
+    watermarks.revoke(partitions);
     lastCursor = null;
     router.reset();
     lanes.forgetShapes();

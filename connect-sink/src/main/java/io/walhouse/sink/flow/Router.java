@@ -41,7 +41,7 @@ final class Router {
 
   void route(Change change, Version version, Cursor cursor) {
     if (!senders.hasRoom()) {
-      lanes.flush();
+      wakeLanes();
       waiter.accept(senders::hasRoom);
     }
     Shape shape = change.shape();

@@ -65,7 +65,19 @@ final class Watermarks {
     return confirmed;
   }
 
-  synchronized void forget(Collection<TopicPartition> partitions) {
+  /** The work that waits is given up, so the offsets of these partitions stop where they are. */
+  synchronized void revoke(Collection<TopicPartition> partitions) {
+    for (TopicPartition partition : partitions) {
+      Set<Hold> pending = holds.remove(partition);
+      if (pending != null && !pending.isEmpty()) {
+        var unused = hold(partition, pending.iterator().next().offset);
+        pending.clear();
+      }
+    }
+  }
+
+  /** The records of these partitions start again from the committed offset. */
+  synchronized void assign(Collection<TopicPartition> partitions) {
     partitions.stream().map(holds::remove).filter(Objects::nonNull).forEach(Set::clear);
   }
 }
