@@ -8,6 +8,11 @@ public record TableName(String schema, String name) {
     return schema.isEmpty() || schema.equals("public") ? name : schema + "_" + name;
   }
 
+  /** As users write it: without the schema where that is public. */
+  public String brief() {
+    return schema.equals("public") ? name : toString();
+  }
+
   @Override
   public String toString() {
     return schema.isEmpty() ? name : schema + "." + name;

@@ -1,0 +1,137 @@
+package io.walhouse.source;
+
+import io.debezium.config.CommonConnectorConfig;
+import io.debezium.connector.postgresql.PostgresConnectorConfig;
+import io.debezium.relational.Column;
+import io.debezium.relational.TableId;
+import io.debezium.relational.ValueConverter;
+import io.debezium.relational.mapping.ColumnMappers;
+import io.debezium.spi.topic.TopicNamingStrategy;
+import io.walhouse.contract.Origin;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.TableName;
+import io.walhouse.source.catalog.Rules;
+import io.walhouse.transforms.Mapper;
+import java.sql.Types;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** The rules that Debezium's filters, masks and topic naming make, together with the mapper. */
+final class ConfiguredRules implements Rules {
+  private final SourceConfig config;
+  private final PostgresConnectorConfig debezium;
+  private final @Nullable Mapper mapper;
+  private final ColumnMappers masks;
+  private final TopicNamingStrategy<TableId> topics;
+
+  ConfiguredRules(SourceConfig config, @Nullable Mapper mapper) {
+    this.config = config;
+    this.debezium = config.debezium();
+    this.mapper = mapper;
+    masks = ColumnMappers.create(debezium);
+    topics = topics(debezium);
+  }
+
+  @SuppressWarnings("unchecked")
+  static TopicNamingStrategy<TableId> topics(PostgresConnectorConfig debezium) {
+    return debezium.getTopicNamingStrategy(CommonConnectorConfig.TOPIC_NAMING_STRATEGY);
+  }
+
+  @Override
+  public String publication() {
+    return config.getString(SourceSettings.PUBLICATION);
+  }
+
+  @Override
+  public boolean managesPublication() {
+    return !config.getString(SourceSettings.PUBLICATION_MODE).equalsIgnoreCase("disabled");
+  }
+
+  @Override
+  public boolean namesTables() {
+    return mapper != null || config.getString(SourceSettings.TABLES) != null;
+  }
+
+  @Override
+  public boolean wants(TableName table) {
+    return debezium.getTableFilters().dataCollectionFilter().isIncluded(id(table))
+        && (mapper == null || mapper.maps(table));
+  }
+
+  @Override
+  public void check(Collection<TableName> tables) {
+    if (mapper != null) {
+      mapper.check(tables);
+    }
+  }
+
+  @Override
+  public void check(Shape shape) {
+    if (mapper != null) {
+      mapper.check(shape);
+    }
+  }
+
+  @Override
+  public String mapping(TableName table) {
+    return mapper == null ? "" : mapper.digest(table);
+  }
+
+  @Override
+  public List<String> destinations(TableName table) {
+    return mapper == null ? List.of(table.defaultDestination()) : mapper.destinations(table);
+  }
+
+  @Override
+  public boolean excludes(List<TableName> names, String column) {
+    Predicate<TableName> passes =
+        table -> debezium.getColumnFilter().matches(null, table.schema(), table.name(), column);
+    return config.getString(SourceSettings.COLUMNS) != null
+        ? names.stream().noneMatch(passes)
+        : !names.stream().allMatch(passes);
+  }
+
+  @Override
+  public @Nullable UnaryOperator<String> mask(TableName table, String column, int length) {
+    ValueConverter mask =
+        masks.mappingConverterFor(
+            id(table),
+            Column.editor()
+                .name(column)
+                .type("varchar")
+                .jdbcType(Types.VARCHAR)
+                .length(length)
+                .create());
+    if (mask == null) {
+      return null;
+    }
+    return text -> {
+      // A hashing mask keeps one digest, and copies decode on several threads.
+      synchronized (mask) {
+        return (String) mask.convert(text);
+      }
+    };
+  }
+
+  @Override
+  public String columnRules() {
+    return Integer.toHexString(config.originalsWithPrefix("column.").hashCode());
+  }
+
+  @Override
+  public Origin origin(TableName table, long oid, @Nullable TableName alias) {
+    return new Origin(debezium.getLogicalName(), debezium.databaseName(), table, oid, alias, null);
+  }
+
+  @Override
+  public String topic(TableName table) {
+    return topics.dataChangeTopic(id(table));
+  }
+
+  private static TableId id(TableName table) {
+    return new TableId(null, table.schema(), table.name());
+  }
+}

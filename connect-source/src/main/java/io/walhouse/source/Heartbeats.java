@@ -1,0 +1,64 @@
+package io.walhouse.source;
+
+import io.debezium.connector.postgresql.PostgresConnectorConfig;
+import io.debezium.heartbeat.HeartbeatImpl;
+import io.walhouse.source.postgres.Session;
+import io.walhouse.source.state.Checkpoint;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Debezium's heartbeat records, which move the offset, and the action query, which moves the WAL.
+ */
+final class Heartbeats implements AutoCloseable {
+  private static final Duration SILENCE = Duration.ofSeconds(30);
+
+  private final SourceConfig config;
+  private final Map<String, String> partition;
+  private final HeartbeatImpl records;
+  private volatile @Nullable Session session;
+
+  Heartbeats(SourceConfig config) {
+    this.config = config;
+    partition = config.partition();
+    PostgresConnectorConfig debezium = config.debezium();
+    records =
+        new HeartbeatImpl(
+            Duration.ZERO,
+            ConfiguredRules.topics(debezium).heartbeatTopic(),
+            debezium.getLogicalName(),
+            debezium.schemaNameAdjuster());
+  }
+
+  SourceRecord record(Checkpoint checkpoint) {
+    List<SourceRecord> made = new ArrayList<>();
+    try {
+      records.forcedBeat(partition, checkpoint, made::add);
+    } catch (InterruptedException e) {
+      throw new AssertionError("Adding to a list does not block", e);
+    }
+    return made.get(0);
+  }
+
+  void act() {
+    String query = config.getString(SourceSettings.HEARTBEAT_QUERY);
+    if (!query.isBlank()) {
+      try (Session open = config.server().open(SILENCE)) {
+        session = open;
+        open.execute(query);
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    Session open = session;
+    if (open != null) {
+      open.abort();
+    }
+  }
+}

@@ -1,0 +1,85 @@
+package io.walhouse.source;
+
+import static java.util.Objects.requireNonNull;
+
+import io.debezium.connector.postgresql.PostgresConnector;
+import io.walhouse.contract.Release;
+import io.walhouse.source.pipeline.Prerequisites;
+import io.walhouse.source.postgres.PostgresException;
+import io.walhouse.source.postgres.Session;
+import io.walhouse.source.state.Checkpoint;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.BiConsumer;
+import org.apache.kafka.common.config.Config;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigValue;
+import org.apache.kafka.connect.connector.Task;
+import org.apache.kafka.connect.source.ExactlyOnceSupport;
+
+/** Streams and backfills a Postgres database as Debezium envelopes with exact versions. */
+public final class PostgresSourceConnector extends PostgresConnector {
+  private static final Duration SILENCE = Duration.ofSeconds(10);
+
+  @Override
+  public String version() {
+    return Release.version();
+  }
+
+  @Override
+  public Class<? extends Task> taskClass() {
+    return PostgresSourceTask.class;
+  }
+
+  @Override
+  public ConfigDef config() {
+    return SourceSettings.definition();
+  }
+
+  /** A restart replays whole transactions. The versions make that harmless. */
+  @Override
+  public ExactlyOnceSupport exactlyOnceSupport(Map<String, String> settings) {
+    return ExactlyOnceSupport.UNSUPPORTED;
+  }
+
+  /** Lets Connect's REST API delete the offset, or store one that the CLI has edited. */
+  @Override
+  public boolean alterOffsets(
+      Map<String, String> settings, Map<Map<String, ?>, Map<String, ?>> offsets) {
+    offsets.values().stream()
+        .filter(Objects::nonNull)
+        .forEach(offset -> requireNonNull(Checkpoint.read(offset, null).state()));
+    return true;
+  }
+
+  @Override
+  public Config validate(Map<String, String> settings) {
+    Map<String, ConfigValue> values = new LinkedHashMap<>(config().validateAll(settings));
+    BiConsumer<String, String> error =
+        (key, message) -> values.computeIfAbsent(key, ConfigValue::new).addErrorMessage(message);
+    SourceSettings.unsupported(settings)
+        .forEach((key, cure) -> error.accept(key, "This connector does not support it. " + cure));
+    if (values.values().stream().allMatch(value -> value.errorMessages().isEmpty())) {
+      validateServer(new SourceConfig(settings), error);
+    }
+    return new Config(List.copyOf(values.values()));
+  }
+
+  private static void validateServer(SourceConfig config, BiConsumer<String, String> error) {
+    try (Session session = config.server().open(SILENCE)) {
+      Prerequisites.check(session)
+          .forEach(problem -> error.accept(SourceSettings.HOST, problem.getMessage()));
+    } catch (PostgresException e) {
+      String key =
+          e.isLogin()
+              ? SourceSettings.SECRET
+              : e.isUnknownDatabase()
+                  ? SourceSettings.DATABASE
+                  : e.isTls() ? SourceSettings.SSL_MODE : SourceSettings.HOST;
+      error.accept(key, e.toProblem("Walhouse was connecting").getMessage());
+    }
+  }
+}

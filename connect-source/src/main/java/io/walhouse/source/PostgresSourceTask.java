@@ -1,0 +1,102 @@
+package io.walhouse.source;
+
+import static java.util.Objects.requireNonNull;
+
+import io.debezium.config.Configuration;
+import io.debezium.config.Field;
+import io.debezium.connector.common.BaseSourceTask;
+import io.debezium.connector.common.CdcSourceTaskContext;
+import io.debezium.connector.postgresql.PostgresConnectorConfig;
+import io.debezium.connector.postgresql.PostgresOffsetContext;
+import io.debezium.connector.postgresql.PostgresPartition;
+import io.debezium.pipeline.ChangeEventSourceCoordinator;
+import io.debezium.pipeline.ErrorHandler;
+import io.walhouse.contract.Release;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
+
+/** Debezium's task with a {@link Replicator} in place of its coordinator and row loop. */
+public final class PostgresSourceTask
+    extends BaseSourceTask<PostgresPartition, PostgresOffsetContext> {
+  private volatile @Nullable Source source;
+
+  @Override
+  public String version() {
+    return Release.version();
+  }
+
+  @Override
+  protected String connectorName() {
+    return "postgresql";
+  }
+
+  @Override
+  public CdcSourceTaskContext<PostgresConnectorConfig> preStart(Configuration settings) {
+    return new CdcSourceTaskContext<>(
+        settings, new SourceConfig(settings.asMap()).debezium(), Map.of());
+  }
+
+  @Override
+  protected @Nullable ChangeEventSourceCoordinator<PostgresPartition, PostgresOffsetContext> start(
+      Configuration settings) {
+    source =
+        new Source(
+            new SourceConfig(settings.asMap()),
+            context.offsetStorageReader(),
+            getAvailableSignalChannels());
+    return null;
+  }
+
+  /** The running source, for a host that offers an API. Null before the start. */
+  public @Nullable Source source() {
+    return source;
+  }
+
+  @Override
+  protected List<SourceRecord> doPoll() throws InterruptedException {
+    return requireNonNull(source).poll();
+  }
+
+  /** An acknowledged record proves nothing: the slot follows the offset that was stored. */
+  @Override
+  public void commitRecord(SourceRecord record, @Nullable RecordMetadata metadata) {}
+
+  @Override
+  public void commit() {
+    Source running = source;
+    if (running != null) {
+      running.offsetsWereStored();
+    }
+  }
+
+  @Override
+  protected void doStop() {
+    Source running = source;
+    if (running != null) {
+      running.close();
+    }
+  }
+
+  /**
+   * The base class would log settings that it does not know to be secret, such as a mask's salt.
+   */
+  @Override
+  protected Configuration withMaskedSensitiveOptions(Configuration settings) {
+    return Configuration.empty();
+  }
+
+  @Override
+  protected Optional<ErrorHandler> getErrorHandler() {
+    return Optional.empty();
+  }
+
+  /** {@link SourceConfig} has checked them. */
+  @Override
+  protected Iterable<Field> getAllConfigurationFields() {
+    return List.of();
+  }
+}

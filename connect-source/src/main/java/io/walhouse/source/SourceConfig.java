@@ -1,0 +1,87 @@
+package io.walhouse.source;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.debezium.config.Configuration;
+import io.debezium.connector.postgresql.PostgresConnectorConfig;
+import io.debezium.connector.postgresql.connection.PostgresConnection;
+import io.debezium.jdbc.JdbcConfiguration;
+import io.walhouse.contract.Problem;
+import io.walhouse.source.pipeline.Prerequisites;
+import io.walhouse.source.pipeline.Setup;
+import io.walhouse.source.postgres.Server;
+import io.walhouse.transforms.Mapper;
+import java.net.URLEncoder;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.kafka.common.config.AbstractConfig;
+
+/** The source's settings, parsed, and handed on to the parts of Debezium that act on them. */
+public final class SourceConfig extends AbstractConfig {
+  private final Map<String, String> settings;
+  private final PostgresConnectorConfig debezium;
+
+  public SourceConfig(Map<String, String> settings) {
+    super(SourceSettings.definition(), settings, false);
+    SourceSettings.unsupported(settings)
+        .forEach(
+            (key, why) -> {
+              throw new Problem("The source does not support the setting " + key + ".", why);
+            });
+    this.settings = Map.copyOf(settings);
+    debezium =
+        new PostgresConnectorConfig(Configuration.from(SourceSettings.withDefaults(settings)));
+  }
+
+  PostgresConnectorConfig debezium() {
+    return debezium;
+  }
+
+  /** The Connect source partition under which the offset is stored. */
+  public Map<String, String> partition() {
+    return partition(settings);
+  }
+
+  /** Sorted, since Connect stores the offset under the JSON of this map. */
+  public static Map<String, String> partition(Map<String, String> settings) {
+    return new TreeMap<>(
+        Map.of(
+            "server",
+            settings.getOrDefault(SourceSettings.TOPIC_PREFIX, "").strip(),
+            "slot",
+            settings.getOrDefault(SourceSettings.SLOT, SourceSettings.DEFAULT_SLOT).strip()));
+  }
+
+  public String slot() {
+    return getString(SourceSettings.SLOT);
+  }
+
+  public Server server() {
+    return extra -> connection(extra).connection();
+  }
+
+  PostgresConnection connection(Map<String, String> extra) {
+    Configuration.Builder driver = debezium.getJdbcConfig().edit();
+    // Debezium puts the name into a URL as it is.
+    driver.with(
+        JdbcConfiguration.DATABASE, URLEncoder.encode(getString(SourceSettings.DATABASE), UTF_8));
+    extra.forEach(driver::with);
+    return new PostgresConnection(
+        JdbcConfiguration.adapt(driver.build()), Prerequisites.APPLICATION_NAME);
+  }
+
+  /** Loads the mapper, if the connector has one. */
+  public Setup setup() {
+    return new Setup(
+        server(),
+        new ConfiguredRules(this, Mapper.ofConnector(settings)),
+        slot(),
+        getBoolean(SourceSettings.FAILOVER),
+        partition(),
+        getString(SourceSettings.SNAPSHOT_MODE).equalsIgnoreCase("initial"),
+        getInt(SourceSettings.SNAPSHOT_THREADS),
+        getInt(SourceSettings.SNAPSHOT_RATE),
+        getInt(SourceSettings.BATCH_SIZE),
+        getBoolean(SourceSettings.TOMBSTONES));
+  }
+}

@@ -1,0 +1,298 @@
+package io.walhouse.source;
+
+import static org.apache.kafka.common.config.ConfigDef.CaseInsensitiveValidString.in;
+import static org.apache.kafka.common.config.ConfigDef.NO_DEFAULT_VALUE;
+import static org.apache.kafka.common.config.ConfigDef.Range.atLeast;
+import static org.apache.kafka.common.config.ConfigDef.Range.between;
+import static org.apache.kafka.common.config.ConfigDef.Type.BOOLEAN;
+import static org.apache.kafka.common.config.ConfigDef.Type.CLASS;
+import static org.apache.kafka.common.config.ConfigDef.Type.INT;
+import static org.apache.kafka.common.config.ConfigDef.Type.PASSWORD;
+import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
+
+import io.debezium.connector.postgresql.PostgresConnectorConfig;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.LambdaValidator;
+import org.apache.kafka.common.config.ConfigDef.NonEmptyString;
+import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
+
+/** The settings of Debezium's connector that this one supports, under Debezium's names. */
+final class SourceSettings {
+  static final String HOST = "database.hostname";
+  static final String DATABASE = "database.dbname";
+  static final String SECRET = "database.password";
+  static final String SSL_MODE = "database.sslmode";
+  static final String TOPIC_PREFIX = "topic.prefix";
+  static final String SLOT = "slot.name";
+  static final String DEFAULT_SLOT = "walhouse";
+  static final String FAILOVER = "slot.failover";
+  static final String PUBLICATION = "publication.name";
+  static final String PUBLICATION_MODE = "publication.autocreate.mode";
+  static final String TABLES = "table.include.list";
+  static final String COLUMNS = "column.include.list";
+  static final String SNAPSHOT_MODE = "snapshot.mode";
+  static final String SNAPSHOT_THREADS = "snapshot.max.threads";
+  static final String SNAPSHOT_RATE = "snapshot.max.rows.per.second";
+  static final String BATCH_SIZE = "max.batch.size";
+  static final String TOMBSTONES = "tombstones.on.delete";
+  static final String HEARTBEAT_INTERVAL = "heartbeat.interval.ms";
+  static final String HEARTBEAT_QUERY = "heartbeat.action.query";
+
+  private static final String TOUCH_HEARTBEAT =
+      "DO $$ BEGIN UPDATE _heartbeat SET heartbeat = (heartbeat + 1) % 1000000000, updated_at = now();"
+          + " EXCEPTION WHEN OTHERS THEN PERFORM pg_logical_emit_message(true, 'walhouse', ''); END $$";
+
+  /** Settings whose names hold a parameter. */
+  private static final Pattern FAMILIES =
+      Pattern.compile("column\\.(mask|truncate)\\..*|signal\\.(kafka|consumer|file).*");
+
+  /**
+   * Settings that cannot be changed, and are accepted with the value that says what happens anyway.
+   */
+  private static final Map<String, String> FIXED =
+      Map.of(
+          "plugin.name", "pgoutput",
+          "decimal.handling.mode", "precise",
+          "binary.handling.mode", "bytes",
+          "include.unknown.datatypes", "true",
+          "skipped.operations", "none",
+          "event.converting.failure.handling.mode", "fail",
+          "slot.drop.on.stop", "false",
+          "lsn.flush.mode", "connector");
+
+  private final ConfigDef definition = new ConfigDef();
+  private String group = "";
+
+  private SourceSettings() {}
+
+  static ConfigDef definition() {
+    return new SourceSettings().connection().stream().tables().backfill().records().definition;
+  }
+
+  /** Debezium's settings that would be silently ignored, each with what to do about it. */
+  static Map<String, String> unsupported(Map<String, String> settings) {
+    Set<String> supported = definition().names();
+    Set<String> debezium = PostgresConnectorConfig.ALL_FIELDS.allFieldNames();
+    Map<String, String> found = new TreeMap<>();
+    settings.forEach(
+        (key, value) -> {
+          String fixed = FIXED.get(key);
+          if (fixed != null) {
+            if (!fixed.equalsIgnoreCase(value)) {
+              found.put(key, "Remove " + key + ", or set it to " + fixed + ".");
+            }
+          } else if ((debezium.contains(key)
+                  || key.equals("post.processors")
+                  || key.equals("converters"))
+              && !supported.contains(key)
+              && !FAMILIES.matcher(key).matches()) {
+            found.put(key, "Remove " + key + ", or use Debezium's own connector as the source.");
+          }
+        });
+    return found;
+  }
+
+  /** Some defaults differ from Debezium's, so it is told all of them. */
+  static Map<String, String> withDefaults(Map<String, String> settings) {
+    Map<String, String> all = new HashMap<>(FIXED);
+    definition().configKeys().values().stream()
+        .filter(key -> key.hasDefault() && key.defaultValue != null)
+        .forEach(key -> all.put(key.name, key.defaultValue.toString()));
+    all.putAll(settings);
+    all.computeIfPresent(
+        SNAPSHOT_MODE, (key, mode) -> mode.equalsIgnoreCase("never") ? "no_data" : mode);
+    all.computeIfPresent(SSL_MODE, (key, mode) -> mode.toLowerCase(Locale.ROOT));
+    return all;
+  }
+
+  private SourceSettings connection() {
+    group = "Connection";
+    add(
+        HOST,
+        STRING,
+        NO_DEFAULT_VALUE,
+        matching("[\\w.:\\[\\]-]+", "a host name or address"),
+        "The Postgres server.");
+    add("database.port", INT, 5432, between(1, 65535), "Its port.");
+    add(DATABASE, STRING, NO_DEFAULT_VALUE, new NonEmptyString(), "The database to replicate.");
+    add(
+        "database.user",
+        STRING,
+        NO_DEFAULT_VALUE,
+        new NonEmptyString(),
+        "A user with the REPLICATION attribute and SELECT on the tables.");
+    add(SECRET, PASSWORD, null, null, "The user's password.");
+    add(
+        SSL_MODE,
+        STRING,
+        "prefer",
+        in("disable", "allow", "prefer", "require", "verify-ca", "verify-full"),
+        "Whether to use TLS, and to verify the certificate and its host name.");
+    add("database.sslrootcert", STRING, null, null, "A file with the certificates to trust.");
+    add("database.sslcert", STRING, null, null, "A file with the client's certificate.");
+    add("database.sslkey", STRING, null, null, "A file with the client's key.");
+    add("database.sslpassword", PASSWORD, null, null, "The password of that key.");
+    add("database.tcpKeepAlive", BOOLEAN, true, null, "Whether to probe idle connections.");
+    return this;
+  }
+
+  private SourceSettings stream() {
+    group = "Stream";
+    add(
+        SLOT,
+        STRING,
+        DEFAULT_SLOT,
+        matching("[a-z0-9_]{1,63}", "up to 63 lower-case letters, digits and underscores"),
+        "The replication slot. It is created at the first start.");
+    add(
+        FAILOVER,
+        BOOLEAN,
+        true,
+        null,
+        "Whether a new slot is synchronized to standbys, on Postgres 17 and later.");
+    add(
+        PUBLICATION,
+        STRING,
+        "walhouse",
+        new NonEmptyString(),
+        "The publication. It is created if it is missing.");
+    add(
+        PUBLICATION_MODE,
+        STRING,
+        "filtered",
+        in("filtered", "all_tables", "disabled"),
+        "With disabled, the publication is never created or altered. Otherwise the selected tables that have a replica identity are added to it.");
+    add(
+        HEARTBEAT_INTERVAL,
+        INT,
+        10_000,
+        atLeast(0),
+        "How often the heartbeat query runs; 0 for never.");
+    add(
+        HEARTBEAT_QUERY,
+        STRING,
+        TOUCH_HEARTBEAT,
+        null,
+        "Keeps an idle slot moving. By default it updates the table _heartbeat if there is one, and otherwise writes an empty WAL message.");
+    return this;
+  }
+
+  private SourceSettings tables() {
+    group = "Tables";
+    add(
+        "schema.include.list",
+        STRING,
+        null,
+        null,
+        "Regular expressions for the schemas to replicate.");
+    add("schema.exclude.list", STRING, null, null, "Regular expressions for schemas to leave out.");
+    add(TABLES, STRING, null, null, "Regular expressions for the schema.table names to replicate.");
+    add(
+        "table.exclude.list",
+        STRING,
+        null,
+        null,
+        "Regular expressions for schema.table names to leave out.");
+    add(
+        COLUMNS,
+        STRING,
+        null,
+        null,
+        "Regular expressions for the schema.table.column names to replicate.");
+    add(
+        "column.exclude.list",
+        STRING,
+        null,
+        null,
+        "Regular expressions for columns to leave out. Debezium's column.mask.* and column.truncate.* settings apply too.");
+    return this;
+  }
+
+  private SourceSettings backfill() {
+    group = "Backfill";
+    add(
+        SNAPSHOT_MODE,
+        STRING,
+        "initial",
+        in("initial", "no_data", "never"),
+        "With initial, the existing rows of a new table are copied. With no_data, it starts from the current WAL position.");
+    add(SNAPSHOT_THREADS, INT, 2, between(1, 64), "How many chunks are read at once.");
+    add(
+        SNAPSHOT_RATE,
+        INT,
+        0,
+        atLeast(0),
+        "The most rows that all copies of tables with a key read in a second; 0 for no limit.");
+    add(
+        "signal.enabled.channels",
+        STRING,
+        null,
+        null,
+        "Debezium's signal channels that start, pause and resume backfills: kafka, file or jmx, each with its signal.* settings.");
+    add("signal.poll.interval.ms", INT, 1000, atLeast(1), "How often they are read.");
+    return this;
+  }
+
+  private SourceSettings records() {
+    group = "Records";
+    add(
+        TOPIC_PREFIX,
+        STRING,
+        NO_DEFAULT_VALUE,
+        matching("[\\w.-]+", "letters, digits, dots, hyphens and underscores"),
+        "Starts the topics' names: prefix.schema.table.");
+    add("topic.naming.strategy", CLASS, null, null, "A Debezium topic naming strategy.");
+    add(
+        "topic.heartbeat.prefix",
+        STRING,
+        "__debezium-heartbeat",
+        null,
+        "Starts the name of the topic whose records only move the offset.");
+    add(
+        TOMBSTONES,
+        BOOLEAN,
+        true,
+        null,
+        "Whether a tombstone follows each delete, for compacted topics.");
+    add(BATCH_SIZE, INT, 2048, between(1, 100_000), "The records in one poll.");
+    return this;
+  }
+
+  private void add(
+      String name,
+      ConfigDef.Type type,
+      @Nullable Object fallback,
+      ConfigDef.@Nullable Validator validator,
+      String doc) {
+    ConfigDef.Importance importance =
+        NO_DEFAULT_VALUE.equals(fallback) ? ConfigDef.Importance.HIGH : ConfigDef.Importance.LOW;
+    definition.define(
+        name,
+        type,
+        fallback,
+        validator,
+        importance,
+        doc,
+        group,
+        definition.names().size(),
+        ConfigDef.Width.MEDIUM,
+        name);
+  }
+
+  private static ConfigDef.Validator matching(String pattern, String description) {
+    return LambdaValidator.with(
+        (name, value) -> {
+          if (value instanceof String text && !text.matches(pattern)) {
+            throw new ConfigException(name, value, "Use " + description + ".");
+          }
+        },
+        () -> description);
+  }
+}

@@ -1,0 +1,218 @@
+package io.walhouse.source.backfill;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.walhouse.contract.Commit;
+import io.walhouse.source.capture.Capture;
+import io.walhouse.source.catalog.Attribute;
+import io.walhouse.source.catalog.Table;
+import io.walhouse.source.postgres.Session;
+import io.walhouse.source.postgres.Snapshot;
+import io.walhouse.source.postgres.Sql;
+import io.walhouse.source.value.Tuple;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One key range of a table, read in one short transaction on a reader's thread. It finds its own
+ * lower bound first, so that the next chunk can start while this one is read. A table without a key
+ * is a single chunk.
+ */
+final class Chunk {
+  private static final int PAGE_BYTES = 256 << 10;
+  private static final int PAGE_ROWS = 1024;
+  private static final long COUNTED_ROWS = 200_000;
+  private static final Pattern PLANNED_ROWS = Pattern.compile(" rows=(\\d+)");
+
+  /** How long a snapshot may stay open while the sink takes nothing. */
+  private static final Duration PATIENCE = Duration.ofSeconds(5);
+
+  private static final Duration KEYLESS_PATIENCE = Duration.ofSeconds(60);
+
+  final Copy copy;
+
+  /** Every transaction before this place was visible to the read. */
+  Commit commit;
+
+  /** Keys that the stream has changed since. Their rows here may be stale, and are not needed. */
+  final Set<List<@Nullable Object>> changed = new HashSet<>();
+
+  /** Empty at the bottom of the table. */
+  final CompletableFuture<List<String>> lower = new CompletableFuture<>();
+
+  /** That of a keyless table's read. */
+  final CompletableFuture<Snapshot> snapshot = new CompletableFuture<>();
+
+  final long started = System.nanoTime();
+  long rows;
+  long bytes;
+  boolean done;
+  volatile long estimate = -1;
+
+  private final Capture capture;
+  private final List<Long> parts;
+  private final List<String> upper;
+  private final int size;
+  private final int[] unseen;
+  private volatile boolean cancelled;
+  private volatile @Nullable Session reading;
+
+  Chunk(Copy copy, List<Long> parts, List<String> upper, int size, Commit commit, int[] unseen) {
+    this.copy = copy;
+    this.capture = copy.capture;
+    this.parts = parts;
+    this.upper = upper;
+    this.size = size;
+    this.commit = commit;
+    this.unseen = unseen;
+  }
+
+  boolean isCancelled() {
+    return cancelled;
+  }
+
+  synchronized void cancel() {
+    cancelled = true;
+    Session session = reading;
+    if (session != null) {
+      session.abort();
+    }
+  }
+
+  void read(Session session, Readers readers) throws InterruptedException {
+    use(session);
+    session.awaitVisible(unseen);
+    if (capture.isKeyless()) {
+      session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ");
+      snapshot.complete(session.snapshot());
+    } else {
+      session.execute("BEGIN");
+    }
+    capture.table().lock(session);
+    String source = " FROM " + capture.table().from() + " WHERE " + published(session);
+    if (upper.isEmpty()) {
+      estimate = estimate(session, source);
+    }
+    if (!capture.isKeyless()) {
+      // Stale statistics must not make every chunk scan the whole table.
+      session.execute("SET LOCAL enable_seqscan = off");
+      source += bound("<", upper);
+      lower.complete(findLower(session, source));
+      source += bound(">=", lower.join());
+    }
+    lower.complete(List.of());
+    String columns = Sql.names(capture.columns().stream().map(Attribute::name).toList());
+    send(session.copy("SELECT " + columns + source), readers);
+    session.execute("COMMIT");
+    use(null);
+  }
+
+  private synchronized void use(@Nullable Session session) {
+    if (cancelled) {
+      throw new CancellationException();
+    }
+    reading = session;
+  }
+
+  private void send(Session.Lines lines, Readers readers) throws InterruptedException {
+    int columns = capture.columns().size();
+    Duration patience = capture.isKeyless() ? KEYLESS_PATIENCE : PATIENCE;
+    Tuple tuple = new Tuple();
+    List<@Nullable Object[]> page = new ArrayList<>(PAGE_ROWS);
+    int pageBytes = 0;
+    for (byte[] line; (line = lines.next()) != null; ) {
+      tuple.readCopy(line, columns);
+      @Nullable Object[] row = new Object[columns];
+      for (int column = 0; column < columns; column++) {
+        row[column] = capture.decode(column, tuple, column);
+      }
+      page.add(row);
+      pageBytes += line.length;
+      if (pageBytes >= PAGE_BYTES || page.size() == PAGE_ROWS) {
+        readers.hand(new Delivery.Page(this, page, pageBytes), patience);
+        page = new ArrayList<>(PAGE_ROWS);
+        pageBytes = 0;
+      }
+    }
+    readers.hand(new Delivery.Page(this, page, pageBytes), patience);
+  }
+
+  /** The condition for rows that the stream would carry, in the partitions that this job covers. */
+  private String published(Session session) {
+    Table table = capture.table();
+    List<Table.Part> wanted =
+        table.parts().stream()
+            .filter(part -> parts.isEmpty() || parts.contains(part.oid()))
+            .toList();
+    if (table.complete()
+        && wanted.size() == table.parts().size()
+        && wanted.stream().map(Table.Part::filter).distinct().count() == 1) {
+      return "(" + requireNonNullElse(wanted.get(0).filter(), "true") + ")";
+    }
+    StringJoiner any = new StringJoiner(" OR ", "(", ")").setEmptyValue("false");
+    for (Table.Part part : wanted) {
+      String bounds =
+          session.text(
+              "SELECT coalesce(pg_get_partition_constraintdef(" + part.oid() + "), 'true')");
+      any.add("(" + bounds + ") AND (" + requireNonNullElse(part.filter(), "true") + ")");
+    }
+    return any.toString();
+  }
+
+  private static long estimate(Session session, String source) {
+    Matcher planned = PLANNED_ROWS.matcher(session.text("EXPLAIN SELECT" + source));
+    long rows = planned.find() ? Long.parseLong(planned.group(1)) : 0;
+    return rows > COUNTED_ROWS
+        ? rows
+        : Long.parseLong(
+            session.text(
+                "SELECT count(*) FROM (SELECT" + source + " LIMIT " + 2 * COUNTED_ROWS + ") t"));
+  }
+
+  private List<String> findLower(Session session, String source) {
+    List<String> key = capture.table().key();
+    String order = key.stream().map(name -> Sql.name(name) + " DESC").collect(joining(", "));
+    return session
+        .first(
+            "SELECT "
+                + Sql.names(key)
+                + source
+                + " ORDER BY "
+                + order
+                + " OFFSET "
+                + (size - 1)
+                + " LIMIT 1",
+            row -> {
+              List<String> values = new ArrayList<>();
+              for (int i = 1; i <= key.size(); i++) {
+                values.add(row.getString(i));
+              }
+              return values;
+            })
+        .orElse(List.of());
+  }
+
+  private String bound(String operator, List<String> values) {
+    List<Attribute> key = capture.keyColumns();
+    return values.isEmpty()
+        ? ""
+        : " AND (%s) %s (%s)"
+            .formatted(
+                Sql.names(capture.table().key()),
+                operator,
+                IntStream.range(0, key.size())
+                    .mapToObj(i -> key.get(i).literal(values.get(i)))
+                    .collect(joining(", ")));
+  }
+}

@@ -1,0 +1,287 @@
+package io.walhouse.source.backfill;
+
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Commit;
+import io.walhouse.contract.Op;
+import io.walhouse.contract.Slice;
+import io.walhouse.source.capture.Capture;
+import io.walhouse.source.capture.Ledger;
+import io.walhouse.source.capture.Outbox;
+import io.walhouse.source.postgres.Session;
+import io.walhouse.source.postgres.Snapshot;
+import io.walhouse.source.postgres.Sql;
+import io.walhouse.source.state.Job;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One job at work, on the polling thread.
+ *
+ * <ol>
+ *   <li>Wait for the transactions that are writing to the table, which may have begun before it was
+ *       published. Write a marker, and let the stream pass it.
+ *   <li>Read chunks from the highest key down. A chunk's rows take the stream's position, so every
+ *       later change outranks them.
+ *   <li>Sweep the rows below the marker: had they still existed, they would have been copied.
+ * </ol>
+ */
+final class Copy implements Capture.Watcher {
+  private static final Logger LOG = LoggerFactory.getLogger(Copy.class);
+  private static final int FIRST_CHUNK_ROWS = 5000;
+  private static final long CHUNK_BYTES = 32 << 20;
+  private static final long CHUNK_NANOS = 500_000_000;
+  private static final int MAX_CHANGED_KEYS = 100_000;
+  private static final int MAX_OPEN_CHUNKS = 16;
+  private static final String WRITERS =
+      """
+      WITH locks AS (SELECT * FROM pg_locks WHERE granted)
+      SELECT x.transactionid::text::int8 FROM locks x JOIN locks r USING (virtualtransaction)
+      WHERE x.locktype = 'transactionid' AND x.mode = 'ExclusiveLock' AND r.mode = 'RowExclusiveLock'
+        AND r.relation = ANY (%s)
+        AND r.database = (SELECT oid FROM pg_database WHERE datname = current_database())
+      """;
+
+  final Capture capture;
+
+  private final int id;
+  private final int attempt;
+  private final Session session;
+  private final Ledger ledger;
+  private final Outbox outbox;
+  private final Deque<Chunk> chunks = new ArrayDeque<>();
+  private int @Nullable [] writers;
+
+  /** The stream must reach this before the next step; 0 until the marker is written. */
+  private long gate;
+
+  private long notBefore = System.nanoTime();
+  private int failures;
+  private int size = FIRST_CHUNK_ROWS;
+  private boolean allRead;
+  private @Nullable Snapshot included;
+  private long ordinal;
+  private long lastRows;
+
+  Copy(Job job, Capture capture, Session session, Ledger ledger, Outbox outbox) {
+    this.id = job.id();
+    this.attempt = job.attempt();
+    this.capture = capture;
+    this.session = session;
+    this.ledger = ledger;
+    this.outbox = outbox;
+    capture.watch(this);
+  }
+
+  Job job() {
+    return ledger.state().jobs().get(id).orElseThrow();
+  }
+
+  /**
+   * Whether the job is still in the attempt, and the table in the shape, that this copy began with.
+   */
+  boolean serves(Job job, @Nullable Capture current) {
+    return job.attempt() == attempt && current == capture;
+  }
+
+  boolean needsMarker() {
+    return gate == 0 && System.nanoTime() - notBefore >= 0;
+  }
+
+  /** The transactions that were writing to the table when this was first asked. */
+  int[] writers() {
+    if (writers == null) {
+      writers =
+          session
+              .list(
+                  WRITERS.formatted(Sql.oids(capture.table().members())),
+                  row -> (int) row.getLong(1))
+              .stream()
+              .mapToInt(xid -> xid)
+              .toArray();
+    }
+    return writers;
+  }
+
+  void mark(long marker) {
+    gate = marker;
+    Job.Progress progress = job().progress();
+    if (progress.marker() == 0 || capture.isKeyless()) {
+      save(new Job.Progress(marker, List.of(), 0, progress.total()));
+    }
+  }
+
+  /** Starts the next chunk if it is due, and returns its number of rows. */
+  int advance(Readers readers, int maxRows) throws InterruptedException {
+    Chunk last = chunks.peekLast();
+    if (gate == 0 || ledger.position() < gate || chunks.size() >= MAX_OPEN_CHUNKS) {
+      return 0;
+    }
+    if (allRead) {
+      complete();
+      return 0;
+    }
+    if (!readers.hasRoom()
+        || maxRows == 0
+        || (last != null && last.lower.getNow(List.of()).isEmpty())) {
+      return 0;
+    }
+    Job job = job();
+    int rows = job.batchSize() > 0 ? job.batchSize() : Math.min(size, maxRows);
+    Chunk chunk =
+        new Chunk(
+            this,
+            job.parts(),
+            last == null ? job.progress().cursor() : last.lower.join(),
+            rows,
+            ledger.at(ledger.position()),
+            ledger.unseen());
+    chunks.add(chunk);
+    readers.start(chunk);
+    if (capture.isKeyless()) {
+      holdStreamForSnapshot(chunk);
+    }
+    return rows;
+  }
+
+  /**
+   * Deltas may be neither lost nor repeated. All that has been streamed is in the snapshot and gets
+   * swept; of what follows, the transactions in the snapshot are skipped.
+   */
+  private void holdStreamForSnapshot(Chunk chunk) throws InterruptedException {
+    try {
+      included = chunk.snapshot.get();
+    } catch (ExecutionException e) {
+      return; // The chunk's end reports it.
+    }
+    // WAL records are aligned, so no transaction shares an odd position.
+    Commit open = ledger.open();
+    long marker = open != null ? open.lsn() + 1 : (ledger.position() - 1) | 1;
+    chunk.commit = ledger.at(marker);
+    ordinal = 0;
+    save(new Job.Progress(marker, List.of(), 0, job().progress().total()));
+    gate = session.writeMarker();
+  }
+
+  void accept(Chunk chunk, List<@Nullable Object[]> rows, int bytes) {
+    boolean keyless = capture.isKeyless();
+    for (@Nullable Object[] row : rows) {
+      if (chunk.changed.isEmpty() || !chunk.changed.contains(capture.keyOf(row))) {
+        outbox.add(
+            capture,
+            new Change(capture.shape(), Op.READ, chunk.commit, keyless ? ++ordinal : 0, null, row));
+      }
+    }
+    outbox.count(bytes);
+    if (keyless && chunk.rows / 100_000 != ordinal / 100_000) {
+      save(new Job.Progress(job().progress().marker(), List.of(), ordinal, chunk.estimate));
+    }
+    chunk.rows += rows.size();
+    chunk.bytes += bytes;
+  }
+
+  /** The cursor moves over chunks in order, so everything above it has been sent. */
+  void finish(Chunk chunk) {
+    chunk.done = true;
+    chunk.changed.clear();
+    failures = 0;
+    double growth =
+        Math.min(
+            (double) CHUNK_BYTES / (chunk.bytes + 1),
+            (double) CHUNK_NANOS / (System.nanoTime() - chunk.started));
+    size = (int) Math.max(1, chunk.rows * Math.min(growth, 4));
+    while (!chunks.isEmpty() && chunks.getFirst().done) {
+      Chunk first = chunks.removeFirst();
+      Job.Progress progress = job().progress();
+      allRead = first.lower.join().isEmpty();
+      lastRows = first.rows;
+      long total = first.estimate >= 0 ? first.estimate : progress.total();
+      if (!allRead) {
+        save(
+            new Job.Progress(
+                progress.marker(), first.lower.join(), progress.processed() + first.rows, total));
+      }
+    }
+  }
+
+  private void complete() {
+    Job job = job();
+    if (job.isWhole()) {
+      outbox.add(
+          capture,
+          Change.control(capture.shape(), Op.SWEEP, ledger.at(job.progress().marker()), 0));
+    }
+    long rows = lastRows + (capture.isKeyless() ? 0 : job.progress().processed());
+    Job.Progress end =
+        new Job.Progress(job.progress().marker(), job.progress().cursor(), rows, rows);
+    ledger.update(id, done -> done.with(Job.Status.COMPLETED, end, null));
+    LOG.info("Read all {} rows of {}", rows, capture.table().name());
+    stop();
+  }
+
+  /** Goes back to the cursor, and tries again after a pause that grows. */
+  void retry(@Nullable String error) {
+    rewind();
+    notBefore = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(100L << Math.min(failures++, 7));
+    ledger.update(id, job -> job.with(job.status(), error));
+  }
+
+  void stop() {
+    rewind();
+    capture.watch(Capture.Watcher.NONE);
+  }
+
+  private void rewind() {
+    chunks.forEach(Chunk::cancel);
+    chunks.clear();
+    writers = null;
+    gate = 0;
+    allRead = false;
+    included = null;
+  }
+
+  /** A pause that has just been asked for is not undone. */
+  private void save(Job.Progress progress) {
+    ledger.update(
+        id,
+        job ->
+            job.attempt() != attempt
+                ? job
+                : job.with(
+                    job.status() == Job.Status.PENDING ? Job.Status.RUNNING : job.status(),
+                    progress,
+                    null));
+  }
+
+  @Override
+  public boolean includes(int xid) {
+    return included != null && included.sees(xid);
+  }
+
+  @Override
+  public void changed(@Nullable Object[] row) {
+    if (chunks.isEmpty() || capture.isKeyless()) {
+      return;
+    }
+    // A key must not keep its whole message alive.
+    List<@Nullable Object> key = capture.keyOf(row);
+    key.replaceAll(value -> value instanceof Slice slice ? Slice.of(slice.toBytes()) : value);
+    for (Chunk chunk : chunks) {
+      if (!chunk.done && chunk.changed.add(key) && chunk.changed.size() > MAX_CHANGED_KEYS) {
+        size = Math.max(1, size / 2);
+        rewind();
+        return;
+      }
+    }
+  }
+
+  @Override
+  public void truncated() {
+    rewind();
+  }
+}

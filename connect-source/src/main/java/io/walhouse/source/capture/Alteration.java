@@ -1,0 +1,118 @@
+package io.walhouse.source.capture;
+
+import io.walhouse.contract.Problem;
+import io.walhouse.source.catalog.Attribute;
+import io.walhouse.source.catalog.Table;
+import io.walhouse.source.catalog.Widening;
+import io.walhouse.source.state.Fingerprint;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What it takes to follow a table from one fingerprint to the next. Only what the catalog proves to
+ * be metadata goes without a copy.
+ *
+ * @param reason why the whole table must be copied again, or null
+ * @param newParts partitions that may have brought rows with them
+ */
+record Alteration(@Nullable String reason, List<Long> newParts) {
+
+  static Alteration between(Fingerprint old, Capture capture) {
+    refuseExposure(old, capture.print());
+    Set<Long> known = old.parts().stream().map(Table.Part::oid).collect(Collectors.toSet());
+    return new Alteration(
+        reason(old, capture.print(), capture.table()),
+        capture.table().parts().stream()
+            .map(Table.Part::oid)
+            .filter(oid -> !known.contains(oid))
+            .toList());
+  }
+
+  private static @Nullable String reason(Fingerprint old, Fingerprint now, Table table) {
+    if (!old.name().equals(now.name())) {
+      return "it was renamed";
+    }
+    if (!old.mapping().equals(now.mapping())) {
+      return "its mapping changed";
+    }
+    if (!old.key().equals(now.key())) {
+      return "its key changed";
+    }
+    Map<Long, Table.Part> parts =
+        now.parts().stream().collect(Collectors.toMap(Table.Part::oid, part -> part));
+    boolean rewritten = false;
+    for (Table.Part before : old.parts()) {
+      Table.Part part = parts.get(before.oid());
+      if (part == null
+          || !part.membership().equals(before.membership())
+          || !Objects.equals(part.filter(), before.filter())) {
+        return "its partitions or its publication entry changed";
+      }
+      rewritten |= part.file() != before.file();
+    }
+    if (rewritten && table.silentTruncate()) {
+      return "it may have been truncated";
+    }
+    if (now.key().isEmpty() && !ids(old).equals(ids(now))) {
+      return "its columns changed";
+    }
+    for (Attribute attribute : table.attributes()) {
+      if (hasNewValues(old, now, attribute, rewritten)) {
+        return "the values of column " + attribute.name() + " changed";
+      }
+    }
+    return null;
+  }
+
+  private static boolean hasNewValues(
+      Fingerprint old, Fingerprint now, Attribute attribute, boolean rewritten) {
+    Fingerprint.Attr column = now.column(attribute.id()).orElseThrow();
+    Fingerprint.Attr before = old.column(attribute.id()).orElse(null);
+    if (column.rule().equals(Fingerprint.Attr.HIDDEN)) {
+      return false;
+    }
+    if (old.columns().stream()
+        .anyMatch(other -> other.name().equals(column.name()) && other.id() != column.id())) {
+      return true;
+    }
+    if (before == null) {
+      // A column that came and went unseen may have had this name in WAL that is still to be read.
+      long added = ids(now).stream().filter(id -> id > old.lastAttribute()).count();
+      return rewritten
+          || attribute.filled()
+          || attribute.isGenerated()
+          || added < now.lastAttribute() - old.lastAttribute();
+    }
+    List<String> labels = attribute.type().labels();
+    return (rewritten && column.revision() != before.revision())
+        || !column.rule().equals(before.rule())
+        || column.form() != before.form()
+        || !Widening.keepsValues(before.type(), before.modifier(), column.type(), column.modifier())
+        || labels.subList(0, Math.min(before.labels(), labels.size())).hashCode()
+            != before.labelDigest();
+  }
+
+  /** Filters and masks go by name, so a rename would silently lift them. */
+  private static void refuseExposure(Fingerprint old, Fingerprint now) {
+    for (Fingerprint.Attr column : now.columns()) {
+      Fingerprint.Attr before = old.column(column.id()).orElse(column);
+      if (column.rule().isEmpty()
+          && !before.rule().isEmpty()
+          && !before.name().equals(column.name())
+          && old.columnRules().equals(now.columnRules())) {
+        throw new Problem(
+            "Column %s of %s was filtered or masked, and has been renamed to %s."
+                .formatted(before.name(), now.name(), column.name()),
+            "Put the new name into the column.* setting, or remove the old one from it.");
+      }
+    }
+  }
+
+  private static List<Integer> ids(Fingerprint print) {
+    return print.columns().stream().map(Fingerprint.Attr::id).toList();
+  }
+}

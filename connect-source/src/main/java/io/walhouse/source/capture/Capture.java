@@ -1,0 +1,167 @@
+package io.walhouse.source.capture;
+
+import io.walhouse.contract.Column;
+import io.walhouse.contract.Identity;
+import io.walhouse.contract.Problem;
+import io.walhouse.contract.Route;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.TableName;
+import io.walhouse.contract.envelope.Envelope;
+import io.walhouse.source.catalog.Attribute;
+import io.walhouse.source.catalog.Rules;
+import io.walhouse.source.catalog.Table;
+import io.walhouse.source.state.Fingerprint;
+import io.walhouse.source.value.Decoder;
+import io.walhouse.source.value.Tuple;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One table in one shape: which columns are replicated, and how their values are read. */
+public final class Capture {
+  private final Table table;
+  private final Fingerprint print;
+  private final List<Attribute> columns = new ArrayList<>();
+  private final Decoder[] decoders;
+  private final int[] key;
+  private final String topic;
+  private final Envelope envelope;
+  private Watcher watcher = Watcher.NONE;
+
+  /** A copy of the table that must hear of the stream's changes. */
+  public interface Watcher {
+    Watcher NONE = new Watcher() {};
+
+    /** Whether the copy holds this transaction's changes already. */
+    default boolean includes(int xid) {
+      return false;
+    }
+
+    default void changed(@Nullable Object[] row) {}
+
+    default void truncated() {}
+  }
+
+  /** Throws a Problem if the settings or the mapper do not suit the table. */
+  public Capture(Table table, @Nullable TableName alias, Rules rules) {
+    this.table = table;
+    List<TableName> names = alias == null ? List.of(table.name()) : List.of(table.name(), alias);
+    List<Fingerprint.Attr> prints = new ArrayList<>();
+    List<Decoder> visible = new ArrayList<>();
+    for (Attribute attribute : table.attributes()) {
+      ColumnRule rule = ColumnRule.of(table, attribute, names, rules);
+      prints.add(Fingerprint.Attr.of(attribute, rule.digest()));
+      if (rule.decoder() != null) {
+        columns.add(attribute);
+        visible.add(rule.decoder());
+      }
+    }
+    decoders = visible.toArray(Decoder[]::new);
+    Shape shape =
+        new Shape(
+            rules.origin(table.name(), table.oid(), alias),
+            columns.stream()
+                .map(c -> new Column(c.name(), c.type().type(), !c.notNull(), c.id(), null))
+                .toList(),
+            table.key(),
+            identity(),
+            Route.DEFAULT);
+    rules.check(shape);
+    key = shape.keyIndexes();
+    topic = rules.topic(table.name());
+    envelope = new Envelope(topic, shape);
+    TableName known =
+        alias == null || (rules.namesTables() && rules.wants(table.name())) ? table.name() : alias;
+    print =
+        new Fingerprint(
+            table.name(),
+            known,
+            rules.mapping(known),
+            rules.columnRules(),
+            rules.destinations(rules.wants(table.name()) ? table.name() : known),
+            Arrays.stream(key).mapToObj(column -> columns.get(column).id()).toList(),
+            table.lastAttribute(),
+            prints,
+            table.parts(),
+            List.of());
+  }
+
+  private Identity identity() {
+    if (table.key().isEmpty()) {
+      return Identity.WHOLE_ROW;
+    }
+    // The WAL lacks generated columns, and an old row's cannot be read again.
+    return table.fullIdentity() && columns.stream().noneMatch(Attribute::isGenerated)
+        ? Identity.KEY_AND_OLD_ROW
+        : Identity.KEY;
+  }
+
+  public Table table() {
+    return table;
+  }
+
+  public Fingerprint print() {
+    return print;
+  }
+
+  public Shape shape() {
+    return envelope.shape();
+  }
+
+  public boolean isKeyless() {
+    return key.length == 0;
+  }
+
+  /** The replicated columns, in the order of a row's values. */
+  public List<Attribute> columns() {
+    return columns;
+  }
+
+  public List<Attribute> keyColumns() {
+    return Arrays.stream(key).mapToObj(columns::get).toList();
+  }
+
+  public List<@Nullable Object> keyOf(@Nullable Object[] row) {
+    @Nullable Object[] values = new Object[key.length];
+    for (int i = 0; i < key.length; i++) {
+      values[i] = row[key[i]];
+    }
+    return Arrays.asList(values);
+  }
+
+  public @Nullable Object decode(int column, Tuple tuple, int field) {
+    try {
+      return tuple.decode(field, decoders[column]);
+    } catch (RuntimeException e) {
+      throw new Problem(
+          "Walhouse cannot read a value of column "
+              + columns.get(column).name()
+              + " of "
+              + table.name()
+              + ".",
+          "Start Walhouse again; if this repeats, report it with the column's type.",
+          e);
+    }
+  }
+
+  public Watcher watcher() {
+    return watcher;
+  }
+
+  public void watch(Watcher newWatcher) {
+    watcher = newWatcher;
+  }
+
+  int[] key() {
+    return key;
+  }
+
+  String topic() {
+    return topic;
+  }
+
+  Envelope envelope() {
+    return envelope;
+  }
+}

@@ -1,0 +1,69 @@
+package io.walhouse.source.capture;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.walhouse.contract.Kind;
+import io.walhouse.contract.Problem;
+import io.walhouse.contract.Slice;
+import io.walhouse.contract.TableName;
+import io.walhouse.contract.Type;
+import io.walhouse.source.catalog.Attribute;
+import io.walhouse.source.catalog.Rules;
+import io.walhouse.source.catalog.Table;
+import io.walhouse.source.state.Fingerprint;
+import io.walhouse.source.value.Decoder;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the publication's column list and Debezium's filters and masks do to one column.
+ *
+ * @param decoder null for a column that is left out
+ * @param digest see {@link Fingerprint.Attr}
+ */
+record ColumnRule(@Nullable Decoder decoder, String digest) {
+  private static final Set<Kind> MASKABLE = EnumSet.of(Kind.TEXT, Kind.JSON, Kind.ENUM);
+  private static final String PROBE = "probe".repeat(1000);
+  private static final int VARCHAR_HEADER = 4;
+
+  static ColumnRule of(Table table, Attribute column, List<TableName> names, Rules rules) {
+    boolean inKey = table.key().contains(column.name());
+    String subject = "column " + column.name() + " of " + table.name();
+    if (!column.published() || rules.excludes(names, column.name())) {
+      if (inKey) {
+        throw new Problem(
+            "The filters leave out " + subject + ", which is part of its key.",
+            "Include the column, or mask it with column.mask.hash.");
+      }
+      return new ColumnRule(null, Fingerprint.Attr.HIDDEN);
+    }
+    int length = column.modifier() - VARCHAR_HEADER;
+    UnaryOperator<String> mask =
+        names.stream()
+            .map(name -> rules.mask(name, column.name(), length))
+            .filter(Objects::nonNull)
+            .findFirst()
+            .orElse(null);
+    if (mask == null) {
+      return new ColumnRule(column.type().decoder(), "");
+    }
+    Type type = column.type().type();
+    if (type.array() || !MASKABLE.contains(type.kind())) {
+      throw new Problem(
+          "A mask applies to " + subject + ", which is not text.",
+          "Leave the column out with column.exclude.list instead.");
+    }
+    if (inKey && mask.apply(PROBE + 1).equals(mask.apply(PROBE + 2))) {
+      throw new Problem(
+          "The mask of " + subject + " would merge different keys.",
+          "Use column.mask.hash for it.");
+    }
+    return new ColumnRule(
+        (text, from, to) -> Slice.of(mask.apply(new String(text, from, to - from, UTF_8))),
+        Integer.toHexString(mask.apply(PROBE).hashCode()));
+  }
+}

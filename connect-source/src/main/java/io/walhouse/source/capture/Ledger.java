@@ -1,0 +1,81 @@
+package io.walhouse.source.capture;
+
+import io.walhouse.contract.Commit;
+import io.walhouse.source.postgres.Snapshot;
+import io.walhouse.source.state.Checkpoint;
+import io.walhouse.source.state.Job;
+import io.walhouse.source.state.State;
+import java.util.Arrays;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Where the stream stands, and the state that goes with it. Used by the polling thread alone. */
+public final class Ledger {
+  private State state;
+  private long position;
+  private @Nullable Commit open;
+
+  /** Streamed transactions that other sessions may not see yet. */
+  private int[] unseen = new int[1024];
+
+  private int unseenCount;
+
+  public Ledger(Checkpoint start) {
+    state = start.state();
+    position = start.lsn();
+  }
+
+  public State state() {
+    return state;
+  }
+
+  public void set(State newState) {
+    state = newState;
+  }
+
+  public void update(int job, UnaryOperator<Job> change) {
+    state = state.with(state.jobs().update(job, change));
+  }
+
+  /** Every transaction that committed before this position has been read. */
+  public long position() {
+    return position;
+  }
+
+  /** The transaction that is being read. */
+  public @Nullable Commit open() {
+    return open;
+  }
+
+  public Commit begin(long lsn, long micros, int xid, boolean seen) {
+    if (!seen) {
+      if (unseenCount == unseen.length) {
+        unseen = Arrays.copyOf(unseen, 2 * unseenCount);
+      }
+      unseen[unseenCount++] = xid;
+    }
+    open = new Commit(state.history().epoch(), lsn, Integer.toUnsignedLong(xid), micros);
+    return open;
+  }
+
+  public void reach(long lsn) {
+    open = null;
+    position = Math.max(position, lsn);
+  }
+
+  /** A place in the history for events that belong to no transaction. */
+  public Commit at(long lsn) {
+    return new Commit(state.history().epoch(), lsn, 0, System.currentTimeMillis() * 1000);
+  }
+
+  /** Once these are visible, a query sees all that has been streamed. */
+  public int[] unseen() {
+    return Arrays.copyOf(unseen, unseenCount);
+  }
+
+  public void forgetSeen(Snapshot snapshot) {
+    int[] left = Arrays.stream(unseen, 0, unseenCount).filter(xid -> !snapshot.sees(xid)).toArray();
+    System.arraycopy(left, 0, unseen, 0, left.length);
+    unseenCount = left.length;
+  }
+}

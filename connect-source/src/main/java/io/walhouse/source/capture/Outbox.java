@@ -1,0 +1,230 @@
+package io.walhouse.source.capture;
+
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Commit;
+import io.walhouse.contract.Identity;
+import io.walhouse.contract.Op;
+import io.walhouse.contract.Origin;
+import io.walhouse.contract.Route;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.envelope.Envelope;
+import io.walhouse.source.postgres.PostgresException;
+import io.walhouse.source.postgres.Server;
+import io.walhouse.source.postgres.Session;
+import io.walhouse.source.state.Checkpoint;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.header.ConnectHeaders;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns changes into records, and holds them until they are whole.
+ *
+ * <p>Records carry the checkpoint that was true before the first of them. Only the last record of
+ * an emptied outbox carries the new one, so no stored offset is ever ahead of its rows.
+ */
+public final class Outbox implements AutoCloseable {
+  private static final long MAX_BYTES = 4 << 20;
+  private static final long LOOKUP_BYTES = 16 << 20;
+  private static final Duration LOOKUP_SILENCE = Duration.ofMinutes(10);
+
+  private final Server server;
+  private final Ledger ledger;
+  private final Map<String, String> partition;
+  private final int maxRecords;
+  private final boolean tombstones;
+  private final List<Lookup.Gap> gaps = new ArrayList<>();
+  private List<SourceRecord> records = new ArrayList<>();
+  private int released;
+  private long bytes;
+  private Checkpoint checkpoint;
+  private volatile @Nullable Session lookups;
+
+  public Outbox(
+      Server server,
+      Ledger ledger,
+      Checkpoint start,
+      Map<String, String> partition,
+      int maxRecords,
+      boolean tombstones) {
+    this.server = server;
+    this.ledger = ledger;
+    this.checkpoint = start;
+    this.partition = partition;
+    this.maxRecords = maxRecords;
+    this.tombstones = tombstones;
+  }
+
+  public void add(Capture capture, Change change) {
+    add(capture.topic(), capture.envelope(), change);
+  }
+
+  /** Notes that a row of the change that is added next lacks values. */
+  public void expect(Capture capture, @Nullable Object[] row, List<@Nullable String> inputs) {
+    gaps.add(new Lookup.Gap(records.size(), capture, row, inputs));
+  }
+
+  /** The last event of a table whose columns are no longer known. */
+  void farewell(String topic, Origin origin, Op op, Commit commit) {
+    Shape shape = new Shape(origin, List.of(), List.of(), Identity.NONE, Route.DEFAULT);
+    add(topic, new Envelope(topic, shape), Change.control(shape, op, commit, 0));
+  }
+
+  private void add(String topic, Envelope envelope, Change change) {
+    Struct key = envelope.key(change);
+    Schema keySchema = key == null ? null : key.schema();
+    // One partition for each table keeps its rows, sweeps and shapes in order.
+    records.add(
+        new SourceRecord(
+            partition,
+            checkpoint,
+            topic,
+            0,
+            keySchema,
+            key,
+            envelope.valueSchema(),
+            envelope.value(change)));
+    if (tombstones && key != null && change.op() == Op.DELETE) {
+      records.add(
+          new SourceRecord(
+              partition,
+              checkpoint,
+              topic,
+              0,
+              keySchema,
+              key,
+              null,
+              null,
+              null,
+              new ConnectHeaders().addBoolean(Envelope.TOMBSTONE_HEADER, true)));
+    }
+  }
+
+  public void count(long moreBytes) {
+    bytes += moreBytes;
+  }
+
+  /** Nothing may be added to a full outbox but what must stay in order with its last change. */
+  public boolean isFull() {
+    return records.size() >= maxRecords || bytes >= MAX_BYTES || released > 0;
+  }
+
+  public boolean isEmpty() {
+    return records.isEmpty();
+  }
+
+  /** The checkpoint that the released records have reached. */
+  public Checkpoint checkpoint() {
+    return checkpoint;
+  }
+
+  /** Moves the checkpoint without a record. The outbox must be empty. */
+  public Checkpoint advance() {
+    checkpoint = checkpoint.advance(ledger.position(), ledger.state());
+    return checkpoint;
+  }
+
+  /** Releases all records, or as many as memory allows where large values must be read. */
+  public List<SourceRecord> release(Consumer<Capture> unreadable) throws InterruptedException {
+    List<SourceRecord> whole = gaps.isEmpty() ? records : releaseWithLookups(unreadable);
+    if (gaps.isEmpty()) {
+      records = new ArrayList<>(Math.min(whole.size() + 16, maxRecords + 2));
+      released = 0;
+      bytes = 0;
+      if (!whole.isEmpty()) {
+        SourceRecord last = whole.get(whole.size() - 1);
+        whole.set(
+            whole.size() - 1,
+            new SourceRecord(
+                partition,
+                advance(),
+                last.topic(),
+                0,
+                last.keySchema(),
+                last.key(),
+                last.valueSchema(),
+                last.value(),
+                null,
+                last.headers()));
+      }
+    }
+    return whole;
+  }
+
+  private List<SourceRecord> releaseWithLookups(Consumer<Capture> unreadable)
+      throws InterruptedException {
+    lookUp(unreadable);
+    int end =
+        gaps.stream()
+            .filter(gap -> gap.outcome == Lookup.Outcome.OPEN)
+            .mapToInt(gap -> gap.index)
+            .findFirst()
+            .orElse(records.size());
+    Set<Integer> gone =
+        gaps.stream()
+            .filter(gap -> gap.outcome == Lookup.Outcome.GONE)
+            .map(gap -> gap.index)
+            .collect(Collectors.toSet());
+    gaps.removeIf(gap -> gap.index < end);
+    List<SourceRecord> whole = new ArrayList<>();
+    for (; released < end; released++) {
+      SourceRecord record = records.set(released, null);
+      if (!gone.contains(released)) {
+        whole.add(record);
+      }
+    }
+    return whole;
+  }
+
+  private void lookUp(Consumer<Capture> unreadable) throws InterruptedException {
+    Map<Capture, List<Lookup.Gap>> open = new LinkedHashMap<>();
+    gaps.stream()
+        .filter(gap -> gap.outcome == Lookup.Outcome.OPEN)
+        .forEach(gap -> open.computeIfAbsent(gap.capture, capture -> new ArrayList<>()).add(gap));
+    session().awaitVisible(ledger.unseen());
+    long budget = LOOKUP_BYTES;
+    for (Map.Entry<Capture, List<Lookup.Gap>> table : open.entrySet()) {
+      try {
+        budget = new Lookup(table.getKey(), table.getValue()).run(session(), budget);
+      } catch (PostgresException e) {
+        if (!e.isBadValue()) {
+          throw e;
+        }
+        close();
+        table.getValue().forEach(gap -> gap.outcome = Lookup.Outcome.GONE);
+        unreadable.accept(table.getKey());
+      }
+      if (budget < 0) {
+        close();
+        return;
+      }
+    }
+  }
+
+  private Session session() {
+    Session session = lookups;
+    if (session == null) {
+      session = server.open(LOOKUP_SILENCE);
+      lookups = session;
+    }
+    return session;
+  }
+
+  @Override
+  public void close() {
+    Session session = lookups;
+    lookups = null;
+    if (session != null) {
+      session.abort();
+    }
+  }
+}

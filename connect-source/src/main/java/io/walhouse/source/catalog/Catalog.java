@@ -1,0 +1,153 @@
+package io.walhouse.source.catalog;
+
+import io.walhouse.contract.Problem;
+import io.walhouse.contract.TableName;
+import io.walhouse.source.postgres.Session;
+import io.walhouse.source.postgres.Snapshot;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Watches Postgres' catalog, and keeps the publication in step with it. */
+public final class Catalog {
+  private static final Logger LOG = LoggerFactory.getLogger(Catalog.class);
+
+  /** A migration may leave a table without a key for a moment. */
+  private static final Duration GRACE = Duration.ofSeconds(15);
+
+  /** Any DDL that matters rewrites one of these rows, and so changes the sum. */
+  private static final String DIGEST =
+      """
+      WITH t AS (SELECT oid, xmin FROM pg_class
+                 WHERE relkind IN ('r', 'p', 'c') AND relpersistence <> 't' AND oid >= 16384)
+      SELECT count(*) || ':' || sum(hashtext(x::text)) FROM (
+        SELECT xmin FROM t
+        UNION ALL SELECT a.xmin FROM t JOIN pg_attribute a ON attrelid = t.oid AND attnum > 0
+        UNION ALL SELECT i.xmin FROM t JOIN pg_index i ON indrelid = t.oid AND indisunique
+        UNION ALL SELECT xmin FROM pg_inherits
+        UNION ALL SELECT xmin FROM pg_enum
+        UNION ALL SELECT xmin FROM pg_namespace
+        UNION ALL SELECT xmin FROM pg_publication
+        UNION ALL SELECT xmin FROM pg_publication_rel %s) rows(x)
+      """;
+
+  private final Session session;
+  private final Rules rules;
+  private final Set<String> warned = new HashSet<>();
+  private String digest = "";
+  private long lookNanos = 5_000_000;
+  private Snapshot snapshot = new Snapshot(0, Set.of());
+  private @Nullable Instant deadline = Instant.MIN;
+
+  /**
+   * The tables to replicate.
+   *
+   * @param aliases the earlier names of renamed tables, where no other table has taken them
+   * @param names those of all tables in the database
+   * @param discovers whether Walhouse publishes every table that it finds
+   */
+  public record Reading(
+      List<Table> tables, Map<Long, TableName> aliases, Set<TableName> names, boolean discovers) {}
+
+  public Catalog(Session session, Rules rules) {
+    this.session = session;
+    this.rules = rules;
+  }
+
+  public static boolean hasPublication(Session session, Rules rules) {
+    return Publication.read(session, rules.publication()).isPresent();
+  }
+
+  public static void createPublication(Session session, Rules rules) {
+    if (!rules.managesPublication()) {
+      throw new Problem(
+          "Publication " + rules.publication() + " does not exist.",
+          "Create it, or remove publication.autocreate.mode=disabled.");
+    }
+    Publication.create(session, rules.publication());
+    LOG.info("Created publication {}", rules.publication());
+  }
+
+  /** The DDL of every transaction that this snapshot sees has been read. */
+  public Snapshot snapshot() {
+    return snapshot;
+  }
+
+  /** How long a poll takes that finds nothing. One slow answer does not count in full. */
+  public long lookNanos() {
+    return lookNanos;
+  }
+
+  /**
+   * Empty if nothing has changed. {@code firstNames} are the names that tables were found under.
+   */
+  public Optional<Reading> poll(Map<Long, TableName> firstNames) {
+    long start = System.nanoTime();
+    snapshot = session.snapshot();
+    String now =
+        session.text(
+            DIGEST.formatted(
+                session.version() >= 15
+                    ? "UNION ALL SELECT xmin FROM pg_publication_namespace"
+                    : ""));
+    lookNanos = Math.min(System.nanoTime() - start, 2 * lookNanos);
+    if (now.equals(digest)) {
+      return Optional.empty();
+    }
+    session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ");
+    Publication publication =
+        Publication.read(session, rules.publication())
+            .orElseThrow(
+                () ->
+                    new Problem(
+                        "Publication " + rules.publication() + " was dropped.",
+                        "Run `walhouse resync`."));
+    List<Node> roots = Node.roots(session);
+    Set<TableName> names = roots.stream().map(Node::name).collect(Collectors.toSet());
+    Map<Long, TableName> aliases = new HashMap<>(firstNames);
+    aliases.values().removeAll(names);
+    Predicate<Node> wanted =
+        root ->
+            rules.wants(root.name())
+                || (aliases.containsKey(root.oid()) && rules.wants(aliases.get(root.oid())));
+    List<Table> tables =
+        Tables.read(
+            session,
+            publication,
+            roots.stream().filter(wanted).filter(publication::covers).toList());
+    session.execute("COMMIT");
+
+    Publisher publisher = new Publisher(session, rules, publication);
+    publisher.publish(roots, wanted);
+    if (publisher.altered()) {
+      return poll(firstNames);
+    }
+    report(publisher.obstacles());
+    digest = publisher.blocked() || deadline != null ? "" : now;
+    return Optional.of(
+        new Reading(tables, aliases, names, publication.ours() && !rules.namesTables()));
+  }
+
+  private void report(List<Problem> obstacles) {
+    if (obstacles.isEmpty() || !rules.namesTables()) {
+      deadline = null;
+    } else if (deadline == null) {
+      deadline = Instant.now().plus(GRACE);
+    } else if (Instant.now().isAfter(deadline)) {
+      throw obstacles.get(0);
+    }
+    obstacles.stream()
+        .filter(obstacle -> warned.add(obstacle.what()))
+        .forEach(obstacle -> LOG.warn("Not replicated: {}", obstacle.getMessage()));
+  }
+}

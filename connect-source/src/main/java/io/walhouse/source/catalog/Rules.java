@@ -1,0 +1,46 @@
+package io.walhouse.source.catalog;
+
+import io.walhouse.contract.Origin;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.TableName;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** What the user's settings and mapper ask of the source. */
+public interface Rules {
+
+  String publication();
+
+  /** Whether Walhouse may create and alter the publication. */
+  boolean managesPublication();
+
+  /** Whether the user named the tables, so that each of them must be replicated. */
+  boolean namesTables();
+
+  boolean wants(TableName table);
+
+  /** Throws if the mapper names a table that is not among these. */
+  void check(Collection<TableName> tables);
+
+  /** Throws if the mapper cannot map this shape. */
+  void check(Shape shape);
+
+  /** Changes when the mapper would give the table's rows another content or destination. */
+  String mapping(TableName table);
+
+  List<String> destinations(TableName table);
+
+  /** A renamed table is subject to the column rules of both of its names. */
+  boolean excludes(List<TableName> names, String column);
+
+  @Nullable UnaryOperator<String> mask(TableName table, String column, int length);
+
+  /** Changes when any column filter or mask does. */
+  String columnRules();
+
+  Origin origin(TableName table, long oid, @Nullable TableName alias);
+
+  String topic(TableName table);
+}

@@ -1,0 +1,76 @@
+package io.walhouse.source.catalog;
+
+import static java.util.stream.Collectors.joining;
+
+import io.walhouse.contract.TableName;
+import io.walhouse.source.postgres.PostgresException;
+import io.walhouse.source.postgres.Session;
+import io.walhouse.source.postgres.Sql;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A published table as the catalog shows it now. A partitioned table is one table.
+ *
+ * @param lastAttribute the highest attribute number, dropped columns included
+ * @param key empty for a table without an immediate unique key
+ * @param members its own OID and those of all partitions below it
+ * @param parts the published tables that hold its rows: itself, or its leaves
+ * @param complete whether every leaf is published
+ * @param silentTruncate whether a TRUNCATE of a part would be missing from the stream
+ */
+public record Table(
+    long oid,
+    TableName name,
+    boolean partitioned,
+    List<Attribute> attributes,
+    int lastAttribute,
+    List<String> key,
+    boolean fullIdentity,
+    Set<Long> members,
+    List<Table.Part> parts,
+    boolean complete,
+    boolean silentTruncate) {
+
+  /**
+   * A table that holds rows.
+   *
+   * @param file changes when the rows are rewritten or truncated
+   * @param membership changes when the part leaves the table or the publication, even briefly
+   * @param filter the publication's row filter
+   */
+  public record Part(long oid, long file, String membership, @Nullable String filter) {}
+
+  /** The table in a FROM clause. The children of a plain table are tables of their own. */
+  public String from() {
+    return (partitioned ? "" : "ONLY ") + Sql.name(name);
+  }
+
+  /**
+   * Locks the table until the transaction ends, and makes sure that its name and columns still mean
+   * what they meant when the catalog was read.
+   */
+  public void lock(Session session) {
+    String expected =
+        attributes.stream()
+            .map(a -> a.id() + ":" + a.typeOid() + ":" + a.modifier() + ":" + a.name())
+            .collect(joining(","));
+    try {
+      session.execute("SELECT FROM " + from() + " LIMIT 0");
+      String actual =
+          session.text(
+              """
+              SELECT string_agg(concat_ws(':', attnum, atttypid, atttypmod, attname), ',' ORDER BY attnum)
+              FROM pg_attribute
+              WHERE attrelid = %d AND attrelid = %s::regclass AND attnum > 0 AND NOT attisdropped
+              """
+                  .formatted(oid, Sql.literal(Sql.name(name))));
+      if (!actual.equals(expected)) {
+        throw new OutdatedException(name);
+      }
+    } catch (PostgresException e) {
+      throw e.isOutdatedName() ? new OutdatedException(name) : e;
+    }
+  }
+}

@@ -1,0 +1,204 @@
+package io.walhouse.source.pipeline;
+
+import static java.util.Objects.requireNonNull;
+
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Commit;
+import io.walhouse.contract.Identity;
+import io.walhouse.contract.Op;
+import io.walhouse.source.capture.Capture;
+import io.walhouse.source.capture.Captures;
+import io.walhouse.source.capture.Ledger;
+import io.walhouse.source.capture.Outbox;
+import io.walhouse.source.capture.Projection;
+import io.walhouse.source.postgres.Session;
+import io.walhouse.source.value.Tuple;
+import io.walhouse.source.wal.Pgoutput;
+import io.walhouse.source.wal.Relation;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** From pgoutput's messages to changes. */
+final class RowLoop implements Pgoutput.Handler {
+  private final Session session;
+  private final Ledger ledger;
+  private final Captures captures;
+  private final Outbox outbox;
+  private final Map<Long, Relation> relations = new HashMap<>();
+  private final Map<Long, Optional<Projection>> projections = new HashMap<>();
+  private long lastOid;
+  private @Nullable Projection last;
+  private @Nullable Capture announcedParent;
+  private Commit commit = Commit.unordered(0);
+
+  /** Each change takes two, counted before any filter, since a key change has two halves. */
+  private long ordinal;
+
+  RowLoop(Session session, Ledger ledger, Captures captures, Outbox outbox) {
+    this.session = session;
+    this.ledger = ledger;
+    this.captures = captures;
+    this.outbox = outbox;
+  }
+
+  /** Reads the catalog, and follows it if it has changed. */
+  void refresh() {
+    if (captures.refresh()) {
+      projections.clear();
+      lastOid = 0;
+    }
+  }
+
+  @Override
+  public void begin(long commitLsn, long micros, int xid) {
+    commit = ledger.begin(commitLsn, micros, xid, captures.knows(xid));
+    ordinal = 0;
+  }
+
+  @Override
+  public void commit(long endLsn) {
+    ledger.reach(endLsn);
+  }
+
+  @Override
+  public void relation(Relation relation) throws InterruptedException {
+    if (!captures.knows(xid())) {
+      session.awaitVisible(xid());
+      refresh();
+    }
+    relations.put(relation.oid(), relation);
+    projections.remove(relation.oid());
+    lastOid = 0;
+    // A parent that publishes for its partitions is announced just before the partition.
+    Capture capture = captures.get(relation.oid());
+    if (announcedParent != null && capture == null) {
+      captures.requireCopy(announcedParent, commit.lsn(), "a partition came and went");
+    }
+    announcedParent =
+        capture != null && capture.table().partitioned() && capture.table().oid() == relation.oid()
+            ? capture
+            : null;
+  }
+
+  @Override
+  public void row(Op op, long relation, @Nullable Tuple before, @Nullable Tuple after) {
+    ordinal += 2;
+    announcedParent = null;
+    Projection projection = projection(relation);
+    if (projection == null || projection.capture().watcher().includes(xid())) {
+      return;
+    }
+    Capture capture = projection.capture();
+    if (!projection.canRead(op)) {
+      captures.requireCopy(
+          capture, commit.lsn(), "the WAL holds changes made under another key or other columns");
+    } else if (capture.isKeyless()) {
+      emit(
+          capture,
+          op,
+          ordinal - 1,
+          before == null ? null : whole(projection, before, null),
+          after == null ? null : whole(projection, after, before));
+    } else if (op == Op.INSERT) {
+      emit(capture, op, ordinal - 1, null, whole(projection, requireNonNull(after), null));
+    } else {
+      change(projection, before, after);
+    }
+  }
+
+  private void change(Projection projection, @Nullable Tuple before, @Nullable Tuple after) {
+    Capture capture = projection.capture();
+    boolean promisesOldRow = capture.shape().identity() == Identity.KEY_AND_OLD_ROW;
+    if (promisesOldRow && !projection.hasWholeOldRow()) {
+      captures.requireCopy(
+          capture, commit.lsn(), "the WAL holds changes from before it had FULL identity");
+    }
+    @Nullable Object[] old = before == null ? null : projection.oldRow(before);
+    if (after == null) {
+      emit(capture, Op.DELETE, ordinal - 1, old, null);
+      return;
+    }
+    @Nullable Object[] row = projection.row(after, before);
+    boolean moved = old != null && !capture.keyOf(old).equals(capture.keyOf(row));
+    if (moved) {
+      emit(capture, Op.DELETE, ordinal - 1, old, null);
+    }
+    expectIfIncomplete(projection, row, after, before);
+    if (moved) {
+      emit(capture, Op.INSERT, ordinal, null, row);
+    } else {
+      emit(
+          capture,
+          Op.UPDATE,
+          ordinal - 1,
+          !promisesOldRow ? null : projection.hasWholeOldRow() ? old : row,
+          row);
+    }
+  }
+
+  @Override
+  public void truncate(long relation) {
+    ordinal += 2;
+    announcedParent = null;
+    Capture capture = captures.get(relation);
+    if (capture == null || capture.watcher().includes(xid())) {
+      return;
+    }
+    if (relation != capture.table().oid()) {
+      captures.requireCopy(capture, commit.lsn(), "a partition was truncated");
+      return;
+    }
+    capture.watcher().truncated();
+    outbox.add(capture, Change.control(capture.shape(), Op.TRUNCATE, commit, ordinal - 1));
+  }
+
+  private @Nullable Object[] whole(Projection projection, Tuple tuple, @Nullable Tuple old) {
+    @Nullable Object[] row = projection.row(tuple, old);
+    expectIfIncomplete(projection, row, tuple, old);
+    return row;
+  }
+
+  private void expectIfIncomplete(
+      Projection projection, @Nullable Object[] row, Tuple tuple, @Nullable Tuple old) {
+    if (projection.wasIncomplete()) {
+      outbox.expect(projection.capture(), row, projection.inputs(tuple, old));
+    }
+  }
+
+  private void emit(
+      Capture capture,
+      Op op,
+      long number,
+      @Nullable Object @Nullable [] before,
+      @Nullable Object @Nullable [] after) {
+    Change change = new Change(capture.shape(), op, commit, number, before, after);
+    capture.watcher().changed(change.row());
+    outbox.add(capture, change);
+  }
+
+  private @Nullable Projection projection(long oid) {
+    if (oid != lastOid) {
+      last = projections.computeIfAbsent(oid, this::project).orElse(null);
+      lastOid = oid;
+    }
+    return last;
+  }
+
+  private Optional<Projection> project(long oid) {
+    Relation relation = relations.get(oid);
+    if (relation == null) {
+      throw new IllegalArgumentException("a row came before its relation");
+    }
+    return Optional.ofNullable(captures.get(oid))
+        .map(
+            capture ->
+                new Projection(
+                    capture, relation, ledger.state().table(capture.table().oid()).earlier()));
+  }
+
+  private int xid() {
+    return (int) commit.xid();
+  }
+}

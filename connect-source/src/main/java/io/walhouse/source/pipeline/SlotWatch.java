@@ -1,0 +1,76 @@
+package io.walhouse.source.pipeline;
+
+import io.walhouse.source.postgres.PostgresException;
+import io.walhouse.source.postgres.Session;
+import io.walhouse.source.wal.Slot;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Looks at the slot from a connection of its own, and says so when it holds WAL back. */
+public final class SlotWatch implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(SlotWatch.class);
+  private static final Duration SILENCE = Duration.ofSeconds(20);
+  private static final Duration HELD_UP = Duration.ofSeconds(30);
+  private static final long MUCH_WAL = 2L << 30;
+
+  private final Setup setup;
+  private final Replicator replicator;
+  private volatile @Nullable Session session;
+  private volatile @Nullable Slot slot;
+  private Instant nextWarning = Instant.MIN;
+
+  public SlotWatch(Setup setup, Replicator replicator) {
+    this.setup = setup;
+    this.replicator = replicator;
+  }
+
+  public void look() {
+    replicator.checkSender(this::read);
+    Slot seen = slot;
+    boolean heldUp = replicator.sinceLastPoll().compareTo(HELD_UP) > 0;
+    if (seen != null
+        && (heldUp || seen.retained() > MUCH_WAL)
+        && Instant.now().isAfter(nextWarning)) {
+      LOG.warn(
+          "Slot {} keeps {} MB of WAL on the Postgres server's disk{}. It grows until Walhouse catches up or the slot is dropped.",
+          setup.slot(),
+          seen.retained() >> 20,
+          heldUp ? " while the destination takes no rows" : "");
+      nextWarning = Instant.now().plus(HELD_UP);
+    }
+  }
+
+  /** The slot as it was last seen. */
+  public @Nullable Slot slot() {
+    return slot;
+  }
+
+  private Optional<Slot> read() {
+    try {
+      Session open = session;
+      if (open == null) {
+        open = setup.server().open(SILENCE);
+        session = open;
+      }
+      Optional<Slot> found = Slot.read(open, setup.slot());
+      slot = found.orElse(null);
+      return found;
+    } catch (PostgresException e) {
+      close();
+      throw e;
+    }
+  }
+
+  @Override
+  public void close() {
+    Session open = session;
+    session = null;
+    if (open != null) {
+      open.abort();
+    }
+  }
+}

@@ -1,0 +1,131 @@
+package io.walhouse.source.postgres;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.walhouse.contract.Problem;
+import java.io.IOException;
+import java.net.SocketTimeoutException;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.Set;
+import javax.net.ssl.SSLHandshakeException;
+import org.postgresql.util.PSQLException;
+
+/** A failed call to Postgres. The one place that classes its errors, by SQLSTATE. */
+public final class PostgresException extends RuntimeException {
+  public static final String LOCK_NOT_AVAILABLE = "55P03";
+  public static final String OBJECT_IN_USE = "55006";
+  public static final String NO_PRIVILEGE = "42501";
+
+  private static final long serialVersionUID = 1;
+  private static final Set<String> PASSING_CLASSES = Set.of("08", "40", "53", "57");
+  private static final String REJECTED = "08004";
+  private static final String NO_FREE_SLOT = "53400";
+
+  private final String state;
+
+  public PostgresException(SQLException cause) {
+    super(summary(cause), cause);
+    state = requireNonNullElse(cause.getSQLState(), "XX000");
+  }
+
+  public boolean is(String sqlState) {
+    return state.equals(sqlState);
+  }
+
+  /** Whether the same call may succeed later with nobody's help. */
+  public boolean isPassing() {
+    return is(LOCK_NOT_AVAILABLE)
+        || is(OBJECT_IN_USE)
+        || (is("55000") && isCopyOnClosedConnection())
+        || (PASSING_CLASSES.contains(state.substring(0, 2))
+            && !is(REJECTED)
+            && !is(NO_FREE_SLOT)
+            && !isTls());
+  }
+
+  /** Whether a table or column that the statement names has gone. */
+  public boolean isOutdatedName() {
+    return is("42P01") || is("42703") || is("3F000");
+  }
+
+  /** Whether a value in the statement is not, or no longer, valid for its type. */
+  public boolean isBadValue() {
+    return state.startsWith("22") || state.startsWith("23");
+  }
+
+  /** Whether the server did not answer, or is starting or stopping. */
+  public boolean isUnreachable() {
+    return state.startsWith("08") || state.startsWith("57P");
+  }
+
+  public boolean isLogin() {
+    return state.startsWith("28");
+  }
+
+  public boolean isUnknownDatabase() {
+    return is("3D000");
+  }
+
+  /** {@code doing} completes "Postgres failed while ...". */
+  public Problem toProblem(String doing) {
+    String what = "Postgres failed while " + doing + ": " + getMessage();
+    return new Problem(what.endsWith(".") ? what : what + ".", cure(), this);
+  }
+
+  private String cure() {
+    if (isLogin() || is(REJECTED)) {
+      return "Check DB_USERNAME and DB_PASSWORD (database.user, database.password), DB_SSLMODE"
+          + " (database.sslmode), and that pg_hba.conf admits this user from this host.";
+    }
+    if (isUnknownDatabase()) {
+      return "Check DB_NAME (database.dbname).";
+    }
+    if (isTls()) {
+      return "Check DB_SSLMODE and DB_SSLROOTCERT (database.sslmode, database.sslrootcert), and"
+          + " that the server's certificate names this host.";
+    }
+    if (state.startsWith("08")) {
+      return "Check DB_HOST and DB_PORT (database.hostname, database.port), and that the server is running.";
+    }
+    if (is(NO_PRIVILEGE)) {
+      return "The user needs the REPLICATION attribute, SELECT on each table, and BYPASSRLS where a"
+          + " table has row-level security.";
+    }
+    if (is(NO_FREE_SLOT)) {
+      return "Raise max_replication_slots, or drop a slot that is no longer used.";
+    }
+    return "Mend that in Postgres, then start Walhouse again.";
+  }
+
+  /** The driver's own complaint, which has no message of the server's behind it. */
+  private boolean isCopyOnClosedConnection() {
+    return getCause() instanceof PSQLException driver && driver.getServerErrorMessage() == null;
+  }
+
+  /** The driver reports TLS failures as connection failures, but they do not pass. */
+  public boolean isTls() {
+    Throwable cause = requireNonNull(getCause());
+    return is("08006")
+        && Arrays.stream(cause.getStackTrace())
+            .anyMatch(f -> f.getClassName().startsWith("org.postgresql.ssl."))
+        && !(cause.getCause() instanceof IOException io && isCut(io));
+  }
+
+  private static boolean isCut(IOException e) {
+    return e instanceof java.net.SocketException
+        || e instanceof SocketTimeoutException
+        || (e instanceof SSLHandshakeException && e.getCause() instanceof IOException);
+  }
+
+  /** Leaves out the detail and context lines, which may quote rows. */
+  private static String summary(SQLException e) {
+    if (e instanceof PSQLException driver && driver.getServerErrorMessage() != null) {
+      return String.valueOf(driver.getServerErrorMessage().getMessage());
+    }
+    return e.getCause() == null
+        ? String.valueOf(e.getMessage())
+        : e.getMessage() + " (" + e.getCause() + ")";
+  }
+}

@@ -1,0 +1,163 @@
+package io.walhouse.source.postgres;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyOut;
+
+/** One connection, with the settings pinned that decide how Postgres writes values. */
+public final class Session implements AutoCloseable {
+  private static final String PINNED =
+      """
+      SET DateStyle = 'ISO, YMD'; SET IntervalStyle = postgres; SET TimeZone = 'UTC';
+      SET extra_float_digits = 3; SET bytea_output = hex; SET lc_monetary = 'C';
+      SET standard_conforming_strings = on; SET row_security = off; SET statement_timeout = 0;
+      SET lock_timeout = 0; SET idle_in_transaction_session_timeout = 0;
+      SET synchronous_commit = local; SET default_transaction_isolation = 'read committed'
+      """;
+
+  private final Connection connection;
+
+  private Session(Connection connection) {
+    this.connection = connection;
+  }
+
+  public static Session open(Server server, Map<String, String> extra) {
+    Session session = new Session(call(() -> server.connect(extra)));
+    try {
+      session.execute(PINNED);
+      return session;
+    } catch (RuntimeException e) {
+      session.close();
+      throw e;
+    }
+  }
+
+  /** The server's major version. */
+  public int version() {
+    return call(() -> connection.getMetaData().getDatabaseMajorVersion());
+  }
+
+  public void execute(String sql) {
+    call(
+        () -> {
+          try (Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            return statement.execute(sql);
+          }
+        });
+  }
+
+  public <T> List<T> list(String sql, RowReader<T> reader) {
+    return call(
+        () -> {
+          try (Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            ResultSet rows = statement.executeQuery(sql);
+            List<T> result = new ArrayList<>();
+            while (rows.next()) {
+              result.add(reader.read(rows));
+            }
+            return result;
+          }
+        });
+  }
+
+  public <T> Optional<T> first(String sql, RowReader<T> reader) {
+    return list(sql, reader).stream().findFirst();
+  }
+
+  /** The one value of a query, as text; empty for NULL. */
+  public String text(String sql) {
+    return first(sql, row -> requireNonNullElse(row.getString(1), "")).orElseThrow();
+  }
+
+  /** Streams the rows of a query in COPY's text format. Close the session to stop early. */
+  public Lines copy(String select) {
+    CopyOut copy = call(() -> driver().getCopyAPI().copyOut("COPY (" + select + ") TO STDOUT"));
+    return () -> {
+      try {
+        return copy.readFromCopy();
+      } catch (SQLException e) {
+        throw new PostgresException(e);
+      }
+    };
+  }
+
+  public Snapshot snapshot() {
+    return Snapshot.parse(text("SELECT txid_current_snapshot()"));
+  }
+
+  /** Waits until these transactions have ended, for every snapshot taken from now on. */
+  public void awaitVisible(int... xids) throws InterruptedException {
+    for (long pause = 1;
+        xids.length > 0 && !snapshot().seesAll(xids);
+        pause = Math.min(2 * pause, 200)) {
+      Thread.sleep(pause);
+    }
+  }
+
+  /** A position beyond every commit so far. */
+  public long currentLsn() {
+    return Lsn.parse(text("SELECT pg_current_wal_insert_lsn()"));
+  }
+
+  /** Writes to the WAL and returns a position that the stream is sure to reach. */
+  public long writeMarker() {
+    return Lsn.parse(text("SELECT pg_logical_emit_message(true, 'walhouse', '')"));
+  }
+
+  public PGConnection driver() {
+    return call(() -> connection.unwrap(PGConnection.class));
+  }
+
+  /** Cuts the connection. Safe from any thread, also while another is blocked on it. */
+  public void abort() {
+    call(
+        () -> {
+          connection.abort(Runnable::run);
+          return true;
+        });
+  }
+
+  @Override
+  public void close() {
+    call(
+        () -> {
+          connection.close();
+          return true;
+        });
+  }
+
+  public static <T> T call(Call<T> call) {
+    try {
+      return call.run();
+    } catch (SQLException e) {
+      throw new PostgresException(e);
+    }
+  }
+
+  /** A JDBC call. */
+  public interface Call<T> {
+    T run() throws SQLException;
+  }
+
+  /** Reads the current row. */
+  public interface RowReader<T> {
+    T read(ResultSet row) throws SQLException;
+  }
+
+  /** The lines of a COPY. */
+  public interface Lines {
+    byte @Nullable [] next();
+  }
+}

@@ -1,0 +1,33 @@
+package io.walhouse.source.postgres;
+
+import static java.util.stream.Collectors.joining;
+
+import io.walhouse.contract.TableName;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Quoting, for sessions that have {@code standard_conforming_strings} on. */
+public final class Sql {
+  private Sql() {}
+
+  public static String name(String name) {
+    return '"' + name.replace("\"", "\"\"") + '"';
+  }
+
+  public static String name(TableName table) {
+    return name(table.schema()) + "." + name(table.name());
+  }
+
+  public static String names(List<String> names) {
+    return names.stream().map(Sql::name).collect(joining(", "));
+  }
+
+  public static String literal(@Nullable String text) {
+    return text == null ? "NULL" : "'" + text.replace("'", "''") + "'";
+  }
+
+  public static String oids(Collection<Long> oids) {
+    return oids.stream().map(String::valueOf).collect(joining(",", "'{", "}'::oid[]"));
+  }
+}

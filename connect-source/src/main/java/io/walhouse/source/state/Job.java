@@ -1,0 +1,80 @@
+package io.walhouse.source.state;
+
+import io.walhouse.contract.TableName;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A backfill of one table.
+ *
+ * @param required whether the copy is wrong until this job ends, so that it may not fail quietly
+ * @param parts the partitions to copy; empty for the whole table, which is then swept
+ * @param batchSize rows in a chunk, or 0 to adapt
+ * @param attempt raised when the job must start from the top again
+ * @param created milliseconds since 1970, as is {@code updated}
+ */
+public record Job(
+    int id,
+    long table,
+    TableName name,
+    List<String> destinations,
+    List<String> key,
+    boolean required,
+    List<Long> parts,
+    int batchSize,
+    int attempt,
+    Job.Status status,
+    Job.Progress progress,
+    @Nullable String error,
+    long created,
+    long updated) {
+
+  public enum Status {
+    PENDING,
+    RUNNING,
+    PAUSED,
+    COMPLETED,
+    FAILED;
+
+    public boolean isActive() {
+      return compareTo(PAUSED) <= 0;
+    }
+  }
+
+  /**
+   * How far a job has come.
+   *
+   * @param marker rows below this position are swept at the end; 0 before it is written
+   * @param cursor every row from this key upwards has been copied; empty at the top
+   * @param total an estimate until the job ends
+   */
+  public record Progress(long marker, List<String> cursor, long processed, long total) {
+    static final Progress NONE = new Progress(0, List.of(), 0, 0);
+  }
+
+  public boolean isWhole() {
+    return parts.isEmpty();
+  }
+
+  public Job with(Status newStatus, @Nullable String newError) {
+    return with(newStatus, progress, newError);
+  }
+
+  public Job with(Status newStatus, Progress newProgress, @Nullable String newError) {
+    return new Job(
+        id,
+        table,
+        name,
+        destinations,
+        key,
+        required,
+        parts,
+        batchSize,
+        attempt,
+        newStatus,
+        newProgress,
+        newError,
+        created,
+        System.currentTimeMillis());
+  }
+}

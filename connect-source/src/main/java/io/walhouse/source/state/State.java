@@ -1,0 +1,101 @@
+package io.walhouse.source.state;
+
+import static java.util.Objects.requireNonNull;
+
+import io.walhouse.contract.TableName;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/**
+ * All that the source remembers beside its position. It is stored in the same offset, so the two
+ * can never disagree.
+ *
+ * @param revision raised by every change
+ * @param tables by OID
+ * @param dropped tables that were replicated once, which a mapper may therefore still name
+ */
+public record State(
+    long revision,
+    State.History history,
+    Map<Long, Fingerprint> tables,
+    List<TableName> dropped,
+    Jobs jobs) {
+
+  /**
+   * The server's history that the position belongs to.
+   *
+   * @param resync set to accept a gap: the next start copies every table again
+   */
+  public record History(int epoch, String system, int timeline, boolean resync) {}
+
+  public static State fresh(String system, int timeline) {
+    return new State(0, new History(1, system, timeline, false), Map.of(), List.of(), Jobs.NONE);
+  }
+
+  public State with(Jobs newJobs) {
+    return new State(revision + 1, history, tables, dropped, newJobs);
+  }
+
+  public State with(History newHistory) {
+    return new State(revision + 1, newHistory, tables, dropped, jobs);
+  }
+
+  public State with(Map<Long, Fingerprint> newTables, List<TableName> newDropped) {
+    return new State(revision + 1, history, newTables, newDropped, jobs);
+  }
+
+  /** A new epoch, whose changes outrank all that ClickHouse holds, whatever their LSNs. */
+  public State resync(int atLeast) {
+    return with(
+        new History(
+            Math.max(history.epoch() + 1, atLeast), history.system(), history.timeline(), true));
+  }
+
+  /** The tables that a user may mean by {@code name}: {@code schema.table}, or a bare name. */
+  public List<Long> find(String name) {
+    List<Long> qualified = matching(table -> table.toString().equals(name));
+    return qualified.isEmpty() ? matching(table -> table.name().equals(name)) : qualified;
+  }
+
+  private List<Long> matching(Predicate<TableName> test) {
+    return tables.entrySet().stream()
+        .filter(
+            table -> test.test(table.getValue().name()) || test.test(table.getValue().firstName()))
+        .map(Map.Entry::getKey)
+        .sorted()
+        .toList();
+  }
+
+  public List<String> names() {
+    return tables.values().stream().map(table -> table.name().brief()).sorted().toList();
+  }
+
+  /** For a destination that has missed changes. */
+  public State requireCopy(TableName name) {
+    Jobs more = jobs;
+    for (long table : matching(name::equals)) {
+      more = more.require(table, table(table), List.of());
+    }
+    return with(more);
+  }
+
+  public Map<Long, TableName> firstNames() {
+    return tables.entrySet().stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, table -> table.getValue().firstName()));
+  }
+
+  /** For another server, where the same OIDs mean other tables. */
+  public State forgetTables() {
+    Jobs ended = jobs;
+    for (long table : tables.keySet()) {
+      ended = ended.abandon(table);
+    }
+    return with(Map.of(), dropped).with(ended);
+  }
+
+  public Fingerprint table(long oid) {
+    return requireNonNull(tables.get(oid));
+  }
+}

@@ -1,0 +1,69 @@
+package io.walhouse.source.value;
+
+import io.walhouse.contract.Verbatim;
+import java.time.LocalDate;
+import java.util.regex.Pattern;
+
+/** Dates and times in ISO style and UTC. Years outside 1 to 9999 and infinities stay text. */
+final class Times {
+  private static final long MICROS_PER_DAY = 86_400_000_000L;
+  private static final int[] FRACTION_UNIT = {0, 100_000, 10_000, 1000, 100, 10, 1};
+  private static final Pattern FAR =
+      Pattern.compile("-?infinity|\\d{4,}-\\d\\d-\\d\\d( [\\d:.+]+)?( BC)?");
+
+  private Times() {}
+
+  static Object date(byte[] text, int from, int to) {
+    if (isFar(text, from, to)) {
+      return far(text, from, to);
+    }
+    Scalars.require(to - from == 10, "date");
+    return (int) days(text, from);
+  }
+
+  static Object timestamp(byte[] text, int from, int to, boolean zoned) {
+    if (isFar(text, from, to)) {
+      return far(text, from, to);
+    }
+    Scalars.require(to - from >= 19 && text[from + 10] == ' ', "timestamp");
+    Scalars.require(
+        !zoned || (text[to - 3] == '+' && Numbers.digits(text, to - 2, to) == 0),
+        "timestamp in UTC");
+    return days(text, from) * MICROS_PER_DAY + time(text, from + 11, zoned ? to - 3 : to);
+  }
+
+  static long time(byte[] text, int from, int to) {
+    int length = to - from;
+    Scalars.require(
+        length >= 8 && length <= 15 && text[from + 2] == ':' && text[from + 5] == ':', "time");
+    long minutes = Numbers.digits(text, from + 3, from + 5);
+    long seconds = Numbers.digits(text, from + 6, from + 8);
+    long micros =
+        (Numbers.digits(text, from, from + 2) * 3600 + minutes * 60 + seconds) * 1_000_000;
+    if (length > 8) {
+      Scalars.require(text[from + 8] == '.', "time");
+      micros += Numbers.digits(text, from + 9, to) * FRACTION_UNIT[length - 9];
+    }
+    Scalars.require(minutes < 60 && seconds < 60 && micros <= MICROS_PER_DAY, "time");
+    return micros;
+  }
+
+  private static long days(byte[] text, int at) {
+    Scalars.require(text[at + 7] == '-', "date");
+    return LocalDate.of(
+            (int) Numbers.digits(text, at, at + 4),
+            (int) Numbers.digits(text, at + 5, at + 7),
+            (int) Numbers.digits(text, at + 8, at + 10))
+        .toEpochDay();
+  }
+
+  private static boolean isFar(byte[] text, int from, int to) {
+    return to - from < 10 || text[from + 4] != '-' || text[to - 1] == 'C';
+  }
+
+  private static Verbatim far(byte[] text, int from, int to) {
+    Verbatim value = Scalars.verbatim(text, from, to);
+    Scalars.require(FAR.matcher(value.text()).matches(), "date");
+    return value;
+  }
+}

@@ -1,0 +1,57 @@
+package io.walhouse.source.wal;
+
+import io.walhouse.contract.Problem;
+import io.walhouse.source.postgres.Lsn;
+import io.walhouse.source.postgres.Session;
+import io.walhouse.source.postgres.Sql;
+import java.util.Optional;
+
+/**
+ * A replication slot as the server lists it.
+ *
+ * @param pid of the WAL sender that uses it, or 0
+ * @param lost the server has invalidated it
+ * @param retained bytes of WAL that it keeps on the server's disk
+ * @param behind bytes of WAL after the confirmed position
+ */
+public record Slot(int pid, long confirmed, boolean lost, long retained, long behind) {
+
+  public static Optional<Slot> read(Session session, String name) {
+    String sql =
+        """
+        SELECT active_pid, confirmed_flush_lsn,
+               restart_lsn IS NULL OR to_jsonb(s) ->> 'wal_status' = 'lost'
+                 OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL,
+               pg_current_wal_lsn() - restart_lsn, pg_current_wal_lsn() - confirmed_flush_lsn,
+               plugin = 'pgoutput' AND database = current_database()
+        FROM pg_replication_slots s WHERE slot_name =
+        """;
+    return session.first(
+        sql + Sql.literal(name),
+        row -> {
+          if (!row.getBoolean(6)) {
+            throw new Problem(
+                "Replication slot " + name + " belongs to another database or plugin.",
+                "Give CDC_SLOT (slot.name) a name of its own.");
+          }
+          return new Slot(
+              row.getInt(1),
+              Lsn.parse(row.getString(2)),
+              row.getBoolean(3),
+              row.getLong(4),
+              row.getLong(5));
+        });
+  }
+
+  /** Blocks until the transactions that are writing now have ended. */
+  public static void create(Session session, String name, boolean failover) {
+    String options = failover && session.version() >= 17 ? ", failover => true" : "";
+    session.execute(
+        "SELECT pg_create_logical_replication_slot(%s, 'pgoutput'%s)"
+            .formatted(Sql.literal(name), options));
+  }
+
+  public static void drop(Session session, String name) {
+    session.execute("SELECT pg_drop_replication_slot(" + Sql.literal(name) + ")");
+  }
+}

@@ -1,0 +1,154 @@
+package io.walhouse.source.wal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.walhouse.source.postgres.Lsn;
+import io.walhouse.source.postgres.PostgresException;
+import io.walhouse.source.postgres.Server;
+import io.walhouse.source.postgres.Session;
+import io.walhouse.source.postgres.Sql;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.replication.LogSequenceNumber;
+import org.postgresql.replication.PGReplicationStream;
+
+/**
+ * The replication connection. One thread reads; another may {@link #report} and {@link #close}, so
+ * the server keeps hearing from us while a slow sink holds the reader up.
+ */
+public final class WalStream implements AutoCloseable {
+  private static final int STATUS_SECONDS = 10;
+
+  private final Session session;
+  private final PacedSocket socket;
+  private @Nullable PGReplicationStream stream;
+  private boolean drained;
+
+  private WalStream(Session session, PacedSocket socket) {
+    this.session = session;
+    this.socket = socket;
+  }
+
+  public static WalStream connect(Server server) {
+    Session session;
+    PacedSocket socket;
+    try {
+      session =
+          Session.open(
+              server,
+              Map.of(
+                  "replication", "database",
+                  "preferQueryMode", "simple",
+                  "socketTimeout", "60",
+                  "socketFactory", PacedSocketFactory.class.getName()));
+    } finally {
+      socket = PacedSocketFactory.take();
+    }
+    return new WalStream(session, requireNonNull(socket));
+  }
+
+  /** Call before {@link #start}. */
+  public Lineage lineage() {
+    Lineage server =
+        session
+            .first(
+                "IDENTIFY_SYSTEM",
+                row ->
+                    new Lineage(
+                        row.getString(1), row.getInt(2), Lsn.parse(row.getString(3)), Map.of()))
+            .orElseThrow();
+    return server.timeline() == 1
+        ? server
+        : server.withHistory(
+            session
+                .first("TIMELINE_HISTORY " + server.timeline(), row -> row.getString(2))
+                .orElseThrow());
+  }
+
+  /** The process id of the WAL sender. */
+  public int pid() {
+    return Integer.parseInt(session.text("SELECT pg_backend_pid()"));
+  }
+
+  /** Takes the slot and streams the transactions that commit at or after {@code lsn}. */
+  public synchronized void start(String slot, String publication, long lsn) {
+    stream =
+        Session.call(
+            () ->
+                session
+                    .driver()
+                    .getReplicationAPI()
+                    .replicationStream()
+                    .logical()
+                    .withSlotName(Sql.name(slot))
+                    .withSlotOption("proto_version", 1)
+                    .withSlotOption("publication_names", Sql.name(publication).replace("'", "''"))
+                    .withStartPosition(LogSequenceNumber.valueOf(lsn))
+                    .withStatusInterval(STATUS_SECONDS, TimeUnit.SECONDS)
+                    .withAutomaticFlush(false)
+                    .start());
+  }
+
+  /** The next message, or null if none has arrived. */
+  public synchronized @Nullable ByteBuffer next() {
+    try {
+      if (drained && !socket.hasBytes()) {
+        return null;
+      }
+      ByteBuffer message = stream().readPending();
+      drained = message == null;
+      if (drained && stream().isClosed()) {
+        throw new java.io.EOFException("The server ended the stream");
+      }
+      return message;
+    } catch (SQLException e) {
+      throw new PostgresException(e);
+    } catch (IOException e) {
+      throw broken(e);
+    }
+  }
+
+  /** Waits up to {@code millis} for the next message, after {@link #next} found none. */
+  public void await(int millis) {
+    try {
+      socket.await(millis);
+    } catch (IOException e) {
+      throw broken(e);
+    }
+  }
+
+  /** Between transactions, every commit before this position has been delivered. */
+  public long received() {
+    return stream().getLastReceiveLSN().asLong();
+  }
+
+  /** Answers the server, and lets it recycle the WAL before {@code stored}. */
+  public synchronized void report(long stored) {
+    LogSequenceNumber lsn = LogSequenceNumber.valueOf(stored);
+    stream().setFlushedLSN(lsn);
+    stream().setAppliedLSN(lsn);
+    try {
+      stream().forceUpdateStatus();
+    } catch (SQLException e) {
+      throw new PostgresException(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    session.abort();
+  }
+
+  private PGReplicationStream stream() {
+    return requireNonNull(stream, "Not started");
+  }
+
+  private static PostgresException broken(IOException cause) {
+    return new PostgresException(
+        new SQLException("The replication connection broke", "08006", cause));
+  }
+}

@@ -1,0 +1,53 @@
+package io.walhouse.standalone.api;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.walhouse.source.state.Job;
+import java.math.BigInteger;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Locale;
+
+/** A job in the shape that Shirath's API gives it. */
+public final class JobJson {
+  private JobJson() {}
+
+  public static JsonNode of(Job job) {
+    Job.Progress progress = job.progress();
+    long total = Math.max(progress.total(), progress.processed());
+    boolean completed = job.status() == Job.Status.COMPLETED;
+    ObjectNode json =
+        JsonNodeFactory.instance
+            .objectNode()
+            .put("id", job.id())
+            .put("source_table", job.name().brief())
+            .put("dest_table", String.join(", ", job.destinations()))
+            .put("primary_key", job.key().isEmpty() ? null : String.join(", ", job.key()))
+            .put("status", name(job.status()))
+            .put("total_rows", total)
+            .put("processed_rows", progress.processed())
+            .put(
+                "progress_percent",
+                completed
+                    ? 100
+                    : Math.min(999, 1000 * progress.processed() / Math.max(1, total)) / 10.0);
+    String cursor = progress.cursor().isEmpty() ? null : String.join(", ", progress.cursor());
+    if (cursor != null && cursor.matches("0|-?[1-9]\\d{0,18}")) {
+      json.put("last_processed_id", new BigInteger(cursor));
+    } else {
+      json.put("last_processed_id", cursor);
+    }
+    return json.put("error_message", job.error())
+        .put("inserted_at", time(job.created()))
+        .put("updated_at", time(job.updated()));
+  }
+
+  static String name(Job.Status status) {
+    return status.name().toLowerCase(Locale.ROOT);
+  }
+
+  private static String time(long millis) {
+    return Instant.ofEpochMilli(millis).truncatedTo(ChronoUnit.SECONDS).toString();
+  }
+}

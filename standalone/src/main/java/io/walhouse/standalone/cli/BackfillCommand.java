@@ -1,0 +1,167 @@
+package io.walhouse.standalone.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.walhouse.contract.Problem;
+import io.walhouse.standalone.api.BackfillApi;
+import io.walhouse.standalone.config.Environment;
+import io.walhouse.standalone.http.Api;
+import io.walhouse.standalone.http.Endpoint;
+import io.walhouse.standalone.http.Router;
+import io.walhouse.standalone.state.ConnectState;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code walhouse backfill}: a client of the backfill API. */
+@Command(
+    name = "backfill",
+    description =
+        "Copies tables again while changes keep flowing. Talks to the running Walhouse at HTTP_HOST and HTTP_PORT.",
+    footer = {
+      "",
+      "Examples:",
+      "  walhouse backfill users orders --wait",
+      "  walhouse backfill --list",
+      "  walhouse backfill --pause 3",
+      "  walhouse backfill --all --connect http://localhost:8083"
+    })
+public final class BackfillCommand implements Callable<Integer> {
+  private static final String PATH = "/api/backfill";
+  private static final Duration REFRESH = Duration.ofMillis(500);
+
+  @Parameters(paramLabel = "TABLE", description = "A table, as name or schema.name.")
+  private List<String> tables = List.of();
+
+  @Option(
+      names = {"-a", "--all"},
+      description = "Every replicated table.")
+  private boolean all;
+
+  @Option(
+      names = {"-l", "--list"},
+      description = "Show the jobs.")
+  private boolean list;
+
+  @Option(names = "--pause", paramLabel = "ID", description = "Pause a job.")
+  private @Nullable Integer pause;
+
+  @Option(names = "--resume", paramLabel = "ID", description = "Resume a paused job.")
+  private @Nullable Integer resume;
+
+  @Option(
+      names = "--batch-size",
+      paramLabel = "N",
+      description = "Rows in a chunk. By default chunks adapt.")
+  private @Nullable Integer batchSize;
+
+  @Option(
+      names = {"-w", "--wait"},
+      description =
+          "Show progress until the jobs have ended. On its own, waits for all that are under way.")
+  private boolean await;
+
+  @Mixin private ConnectOptions connect = new ConnectOptions();
+
+  private final PrintWriter out = new PrintWriter(System.out, true, UTF_8);
+
+  @Override
+  public Integer call() throws InterruptedException {
+    long actions =
+        Stream.of(!tables.isEmpty(), all, list, pause != null, resume != null)
+            .filter(given -> given)
+            .count();
+    if (actions > 1 || (actions == 0 && !await)) {
+      throw new Problem(
+          "backfill needs one thing to do.",
+          "Give tables, --all, --list, --pause ID, --resume ID or --wait.");
+    }
+    Api api = api();
+    List<JsonNode> jobs = new ArrayList<>();
+    if (pause != null || resume != null) {
+      String job = PATH + "/" + (pause != null ? pause : resume);
+      out.println(
+          api.call("POST", job + (pause != null ? "/pause" : "/resume"), null)
+              .path("message")
+              .asText());
+      jobs.add(api.call("GET", job, null).path("job"));
+    } else {
+      JsonNode reply =
+          all || !tables.isEmpty()
+              ? api.call("POST", PATH, request())
+              : api.call("GET", PATH, null);
+      reply.path("jobs").forEach(jobs::add);
+      if (reply.has("message")) {
+        out.println(reply.path("message").asText());
+      }
+      if (actions > 0) {
+        out.print(JobTable.of(jobs));
+        out.flush();
+      }
+    }
+    return await
+        ? await(
+            api,
+            jobs.stream()
+                .filter(JobTable::isUnderWay)
+                .map(job -> job.path("id").asInt())
+                .collect(Collectors.toSet()))
+        : 0;
+  }
+
+  private Api api() {
+    ConnectState cluster = connect.state();
+    if (cluster == null) {
+      return Endpoint.of(Environment.load()).client();
+    }
+    Router router = new Router();
+    new BackfillApi(cluster).addTo(router);
+    return router;
+  }
+
+  private JsonNode request() {
+    ObjectNode body = JsonNodeFactory.instance.objectNode();
+    if (all) {
+      body.put("all", true);
+    } else {
+      tables.forEach(body.putArray("tables")::add);
+    }
+    return batchSize == null ? body : body.put("batch_size", batchSize);
+  }
+
+  private int await(Api api, Set<Integer> ids) throws InterruptedException {
+    ProgressBar bar = new ProgressBar(out);
+    while (true) {
+      List<JsonNode> jobs = new ArrayList<>();
+      api.call("GET", PATH, null).path("jobs").forEach(jobs::add);
+      jobs.removeIf(job -> !ids.contains(job.path("id").asInt()));
+      boolean ended = jobs.stream().noneMatch(JobTable::isUnderWay);
+      bar.show(sum(jobs, "processed_rows"), sum(jobs, "total_rows"), ended);
+      if (ended) {
+        out.print(JobTable.of(jobs));
+        out.flush();
+        return jobs.stream().allMatch(job -> job.path("status").asText().equals("completed"))
+            ? 0
+            : 1;
+      }
+      Thread.sleep(REFRESH.toMillis());
+    }
+  }
+
+  private static long sum(List<JsonNode> jobs, String field) {
+    return jobs.stream().mapToLong(job -> job.path(field).asLong()).sum();
+  }
+}

@@ -1,0 +1,42 @@
+package io.walhouse.standalone.cli;
+
+import io.walhouse.contract.Problem;
+import io.walhouse.source.postgres.PostgresException;
+import java.io.PrintWriter;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.connect.errors.RetriableException;
+import org.jspecify.annotations.Nullable;
+
+/** Prints what stopped a command: a sentence for what a person can mend, a trace for a bug. */
+public final class Failures {
+  private Failures() {}
+
+  /** Returns the exit code. */
+  public static int report(Throwable failure, PrintWriter err) {
+    String message = explain(failure);
+    if (message == null) {
+      failure.printStackTrace(err);
+    } else {
+      err.println("walhouse: " + message);
+    }
+    err.flush();
+    return 1;
+  }
+
+  private static @Nullable String explain(Throwable failure) {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof Problem
+          || cause instanceof ConfigException
+          || cause instanceof RetriableException) {
+        return cause.getMessage();
+      }
+      if (cause instanceof PostgresException postgres) {
+        return postgres.toProblem("Walhouse was using it").getMessage();
+      }
+      if (cause instanceof OutOfMemoryError) {
+        return "The JVM ran out of memory, perhaps for a very large value. Raise -Xmx; nothing is lost.";
+      }
+    }
+    return null;
+  }
+}

@@ -1,0 +1,47 @@
+package io.walhouse.standalone.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.StringJoiner;
+
+/** Backfill jobs as lines of text. */
+final class JobTable {
+  private JobTable() {}
+
+  static boolean isUnderWay(JsonNode job) {
+    return Set.of("pending", "running").contains(job.path("status").asText());
+  }
+
+  static String of(List<JsonNode> jobs) {
+    if (jobs.isEmpty()) {
+      return "No backfill jobs.\n";
+    }
+    int width =
+        jobs.stream()
+            .mapToInt(job -> job.path("source_table").asText().length())
+            .reduce(5, Math::max);
+    String line = "%-5s %-" + width + "s  %-9s  %8s  %s";
+    StringJoiner text =
+        new StringJoiner("\n", "", "\n")
+            .add(line.formatted("ID", "TABLE", "STATUS", "PROGRESS", "ROWS"));
+    for (JsonNode job : jobs) {
+      String rows =
+          String.format(
+              Locale.ROOT,
+              "%,d of %,d  %s",
+              job.path("processed_rows").asLong(),
+              job.path("total_rows").asLong(),
+              job.path("error_message").asText(""));
+      text.add(
+          line.formatted(
+              job.path("id").asText(),
+              job.path("source_table").asText(),
+              job.path("status").asText(),
+              job.path("progress_percent").asText() + "%",
+              rows.strip()));
+    }
+    return text.toString();
+  }
+}

@@ -1,0 +1,105 @@
+package io.walhouse.standalone.config;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.walhouse.contract.Problem;
+import io.walhouse.contract.UserJson;
+import io.walhouse.sink.ClickHouseSinkConnector;
+import io.walhouse.source.PostgresSourceConnector;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import org.apache.kafka.common.config.ConfigTransformer;
+import org.apache.kafka.common.config.provider.ConfigProvider;
+import org.apache.kafka.common.config.provider.EnvVarConfigProvider;
+import org.apache.kafka.common.config.provider.FileConfigProvider;
+
+/** The settings of one connector, as Kafka Connect takes them. */
+public record Connector(Map<String, String> settings) {
+  public static final String NAME = "name";
+  public static final String CLASS = "connector.class";
+
+  /** Takes {@code {"name": ..., "config": {...}}} or the bare settings. */
+  static Connector read(Path file, Environment environment) {
+    JsonNode json = UserJson.read(file);
+    Map<String, String> settings = new HashMap<>();
+    settings.put(
+        NAME,
+        json.path(NAME).asText(String.valueOf(file.getFileName()).replaceFirst("\\.json$", "")));
+    for (Map.Entry<String, JsonNode> setting :
+        (json.has("config") ? json.get("config") : json).properties()) {
+      if (setting.getValue().isContainerNode()) {
+        throw new Problem(
+            "Setting " + setting.getKey() + " in " + file + " is a list or an object.",
+            "Write it as a string, as Kafka Connect requires.");
+      }
+      if (!setting.getValue().isNull()) {
+        settings.put(setting.getKey(), setting.getValue().asText());
+      }
+    }
+    if (!settings.containsKey(CLASS)) {
+      throw new Problem(
+          file + " has no connector.class.",
+          "Give {\"name\": ..., \"config\": {\"connector.class\": ...}}, with keys in lower case.");
+    }
+    return new Connector(resolve(settings, environment));
+  }
+
+  /** Fills in {@code ${env:NAME}} and {@code ${file:PATH:KEY}}, as a worker's providers do. */
+  private static Map<String, String> resolve(
+      Map<String, String> settings, Environment environment) {
+    Map<String, ConfigProvider> providers =
+        Map.of(
+            "env",
+            new EnvVarConfigProvider(environment.variables()),
+            "file",
+            new FileConfigProvider());
+    providers.values().forEach(provider -> provider.configure(Map.of()));
+    Map<String, String> resolved = new ConfigTransformer(providers).transform(settings).data();
+    resolved.forEach(
+        (key, value) -> {
+          Matcher left = ConfigTransformer.DEFAULT_PATTERN.matcher(value);
+          if (left.find() && providers.containsKey(left.group(1))) {
+            throw new Problem(
+                "Setting " + key + " refers to " + left.group() + ", which is not set.",
+                "Set it, or write the value in its place.");
+          }
+        });
+    return resolved;
+  }
+
+  public String name() {
+    return requireNonNull(settings.get(NAME));
+  }
+
+  /** Connect also takes the simple name of a plugin's class. */
+  public Class<?> type() {
+    String name = requireNonNull(settings.get(CLASS)).strip();
+    for (Class<?> own : List.of(PostgresSourceConnector.class, ClickHouseSinkConnector.class)) {
+      if (own.getSimpleName().equals(name) || own.getSimpleName().equals(name + "Connector")) {
+        return own;
+      }
+    }
+    try {
+      return Class.forName(name);
+    } catch (ClassNotFoundException e) {
+      throw new Problem(
+          "Connector " + name() + " names the unknown class " + name + ".",
+          "Use "
+              + PostgresSourceConnector.class.getName()
+              + " or "
+              + ClickHouseSinkConnector.class.getName()
+              + ".",
+          e);
+    }
+  }
+
+  /** The settings hold secrets. */
+  @Override
+  public String toString() {
+    return name();
+  }
+}

@@ -1,0 +1,139 @@
+package io.walhouse.standalone.engine;
+
+import io.debezium.config.Configuration;
+import io.debezium.embedded.Transformations;
+import io.walhouse.sink.ClickHouseSinkTask;
+import io.walhouse.sink.CopyRequests;
+import io.walhouse.sink.SinkConfig;
+import io.walhouse.sink.SinkStatus;
+import io.walhouse.sink.client.ClickHouse;
+import io.walhouse.source.PostgresSourceConnector;
+import io.walhouse.standalone.config.Connector;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.record.TimestampType;
+import org.apache.kafka.connect.errors.RetriableException;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.apache.kafka.connect.sink.SinkTask;
+import org.apache.kafka.connect.source.SourceRecord;
+
+/**
+ * Does for the sink task what a worker and Kafka do: applies both connectors' transforms, picks the
+ * topics, and numbers the records, all in one partition.
+ */
+final class SinkDriver implements AutoCloseable {
+  static final TopicPartition PARTITION = new TopicPartition("walhouse", 0);
+
+  private static final int SEQUENCE_BITS_PER_RUN = 40;
+
+  private final ClickHouseSinkTask task = new ClickHouseSinkTask();
+  private final Transformations sourceTransforms;
+  private final Transformations sinkTransforms;
+  private final Predicate<String> subscription;
+  private final Map<String, Boolean> subscribed = new HashMap<>();
+  private final ClickHouse server;
+  private final BooleanSupplier stopping;
+  private final long first;
+  private long next;
+
+  SinkDriver(Connector source, Connector sink, CopyRequests copies, BooleanSupplier stopping) {
+    this.stopping = stopping;
+    sourceTransforms = new Transformations(Configuration.from(source.settings()));
+    sinkTransforms = new Transformations(Configuration.from(sink.settings()));
+    subscription = subscription(sink.settings());
+    server = new ClickHouse(new SinkConfig(sink.settings()));
+    task.initialize(new HostContext(sink.settings(), copies, new DeadLetters(server, stopping)));
+    task.start(sink.settings());
+    task.open(List.of(PARTITION));
+    // Other sources' changes are versioned by these numbers, so each run starts above the last.
+    long run =
+        source.type() == PostgresSourceConnector.class
+            ? 0
+            : Outages.retry(() -> new OffsetTable(server).countRun(source.name()), stopping);
+    first = run << SEQUENCE_BITS_PER_RUN;
+    next = first;
+  }
+
+  private static Predicate<String> subscription(Map<String, String> settings) {
+    String topics = settings.getOrDefault(SinkTask.TOPICS_CONFIG, "");
+    return topics.isBlank()
+        ? Pattern.compile(settings.getOrDefault(SinkTask.TOPICS_REGEX_CONFIG, ".*"))
+            .asMatchPredicate()
+        : List.of(topics.strip().split("\\s*,\\s*", -1))::contains;
+  }
+
+  /** False if the host was stopped before the sink had taken all records. */
+  boolean put(List<SourceRecord> polled) {
+    List<SinkRecord> records = new ArrayList<>(polled.size());
+    for (SourceRecord original : polled) {
+      SourceRecord sent = sourceTransforms.transform(original);
+      SourceRecord record =
+          sent != null && subscribed.computeIfAbsent(sent.topic(), subscription::test)
+              ? sinkTransforms.transform(sent)
+              : null;
+      if (record != null) {
+        records.add(
+            new SinkRecord(
+                record.topic(),
+                0,
+                record.keySchema(),
+                record.key(),
+                record.valueSchema(),
+                record.value(),
+                next,
+                record.timestamp(),
+                TimestampType.NO_TIMESTAMP_TYPE,
+                record.headers(),
+                PARTITION.topic(),
+                PARTITION.partition(),
+                next));
+        next++;
+      }
+    }
+    while (true) {
+      try {
+        task.put(records);
+        return true;
+      } catch (RetriableException e) {
+        if (stopping.getAsBoolean()) {
+          return false;
+        }
+      }
+    }
+  }
+
+  long next() {
+    return next;
+  }
+
+  /** Every record with a lower number is in ClickHouse. */
+  long confirmed() {
+    OffsetAndMetadata confirmed = task.preCommit(taken()).get(PARTITION);
+    return confirmed == null ? first : confirmed.offset();
+  }
+
+  void flush() {
+    task.flush(taken());
+  }
+
+  SinkStatus status() {
+    return task.status();
+  }
+
+  private Map<TopicPartition, OffsetAndMetadata> taken() {
+    return Map.of(PARTITION, new OffsetAndMetadata(next));
+  }
+
+  @Override
+  public void close() {
+    task.stop();
+    server.close();
+  }
+}

@@ -1,0 +1,52 @@
+package io.walhouse.standalone.engine;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.walhouse.contract.Json;
+import io.walhouse.sink.client.ClickHouse;
+import io.walhouse.sink.client.Insert;
+import io.walhouse.sink.client.Refusal;
+import java.util.List;
+import java.util.Map;
+
+/** One of the standalone's own tables in ClickHouse. It is created whenever it is found missing. */
+record StateTable(ClickHouse server, String name, String definition) {
+
+  String quoted() {
+    return server.table(name);
+  }
+
+  /** A table that does not exist has no rows. */
+  List<List<String>> query(String sql, Map<String, ?> parameters) {
+    try {
+      return server.query(sql, parameters);
+    } catch (Refusal e) {
+      requireMissing(e);
+      return List.of();
+    }
+  }
+
+  void insert(Map<String, ?> row) {
+    Insert insert =
+        Insert.of(
+            quoted(),
+            List.copyOf(row.keySet()),
+            "JSONEachRow",
+            out -> out.write(Json.write(row).getBytes(UTF_8)));
+    try {
+      server.insert(insert);
+    } catch (Refusal e) {
+      requireMissing(e);
+      server.createDatabaseIfMissing();
+      server.execute(
+          "CREATE TABLE IF NOT EXISTS " + quoted() + server.onCluster() + " " + definition);
+      server.insert(insert);
+    }
+  }
+
+  private static void requireMissing(Refusal refusal) {
+    if (refusal.reason() != Refusal.Reason.MISSING_TABLE) {
+      throw refusal;
+    }
+  }
+}

@@ -1,0 +1,80 @@
+package io.walhouse.standalone.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import io.walhouse.contract.Json;
+import io.walhouse.contract.Problem;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.Base64;
+import org.jspecify.annotations.Nullable;
+
+/** An {@link Api} over HTTP. A user and password in the address become basic authentication. */
+public final class JsonClient implements Api {
+  private static final Duration PATIENCE = Duration.ofSeconds(100);
+
+  private final HttpClient http =
+      HttpClient.newBuilder()
+          .version(HttpClient.Version.HTTP_1_1)
+          .connectTimeout(Duration.ofSeconds(10))
+          .build();
+  private final String base;
+  private final @Nullable String authorization;
+  private final String cure;
+
+  /** {@code cure} is the advice for when the server cannot be reached. */
+  public JsonClient(URI url, @Nullable String token, String cure) {
+    if (url.getHost() == null || !String.valueOf(url.getScheme()).matches("https?")) {
+      throw new Problem("The address is not of the form http://host:port.", cure);
+    }
+    String login = url.getUserInfo();
+    this.base = url.toString().replace(url.getRawUserInfo() + "@", "").replaceFirst("/$", "");
+    this.authorization =
+        token != null
+            ? "Bearer " + token
+            : login != null
+                ? "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8))
+                : null;
+    this.cure = cure;
+  }
+
+  @Override
+  public JsonNode call(String method, String path, @Nullable JsonNode body) {
+    HttpRequest.Builder request =
+        HttpRequest.newBuilder(URI.create(base + path))
+            .timeout(PATIENCE)
+            .header("Content-Type", "application/json")
+            .method(
+                method,
+                body == null
+                    ? HttpRequest.BodyPublishers.noBody()
+                    : HttpRequest.BodyPublishers.ofString(body.toString()));
+    if (authorization != null) {
+      request.header("Authorization", authorization);
+    }
+    try {
+      HttpResponse<String> response =
+          http.send(request.build(), HttpResponse.BodyHandlers.ofString());
+      JsonNode reply =
+          response.body().isBlank()
+              ? MissingNode.getInstance()
+              : Json.read(response.body(), JsonNode.class);
+      if (response.statusCode() >= 300) {
+        throw Api.refusal(response.statusCode(), reply);
+      }
+      return reply;
+    } catch (IOException | UncheckedIOException e) {
+      throw new Problem("No JSON API answers at " + base + ".", cure, e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new Problem("The request was interrupted.", "Try again.", e);
+    }
+  }
+}

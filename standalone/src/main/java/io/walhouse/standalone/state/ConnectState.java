@@ -1,0 +1,132 @@
+package io.walhouse.standalone.state;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.walhouse.contract.Json;
+import io.walhouse.contract.Problem;
+import io.walhouse.source.SourceConfig;
+import io.walhouse.source.state.Checkpoint;
+import io.walhouse.source.state.State;
+import io.walhouse.standalone.config.Connector;
+import io.walhouse.standalone.http.Api;
+import io.walhouse.standalone.http.JsonClient;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The state of a source in a Connect cluster, through the REST API alone. To change it, the
+ * connector is stopped, its offset is edited, and it is resumed.
+ */
+public final class ConnectState implements StateAccess {
+  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final long LOOK_MILLIS = 200;
+
+  private final Api connect;
+  private final String path;
+
+  public ConnectState(URI url, @Nullable String connector) {
+    connect = new JsonClient(url, null, "Check the --connect address.");
+    path =
+        "/connectors/"
+            + URLEncoder.encode(connector != null ? connector : onlySource(), UTF_8)
+                .replace("+", "%20");
+  }
+
+  private String onlySource() {
+    List<String> sources =
+        connect.call("GET", "/connectors?expand=info", null).properties().stream()
+            .filter(
+                connector ->
+                    connector
+                        .getValue()
+                        .path("info")
+                        .path("config")
+                        .path(Connector.CLASS)
+                        .asText()
+                        .matches("(io\\.walhouse\\.source\\.)?PostgresSource(Connector)?"))
+            .map(Map.Entry::getKey)
+            .toList();
+    if (sources.size() != 1) {
+      throw new Problem(
+          "The cluster runs " + sources.size() + " Walhouse Postgres sources " + sources + ".",
+          "Name one with --connector.");
+    }
+    return sources.get(0);
+  }
+
+  /** The source's settings, as the cluster has them. */
+  public Map<String, String> settings() {
+    Map<String, String> settings = new HashMap<>();
+    connect
+        .call("GET", path + "/config", null)
+        .properties()
+        .forEach(setting -> settings.put(setting.getKey(), setting.getValue().asText()));
+    return settings;
+  }
+
+  @Override
+  public State read() {
+    return checkpoint().state();
+  }
+
+  @SuppressWarnings("unchecked")
+  public Checkpoint checkpoint() {
+    JsonNode partition = Json.read(Json.write(partition()), JsonNode.class);
+    for (JsonNode stored : connect.call("GET", path + "/offsets", null).path("offsets")) {
+      if (stored.path("partition").equals(partition)) {
+        return Checkpoint.read(Json.read(stored.path("offset").toString(), Map.class), null);
+      }
+    }
+    return Checkpoint.none();
+  }
+
+  @Override
+  public State change(UnaryOperator<State> change) throws InterruptedException {
+    boolean paused = status().path("connector").path("state").asText().equals("PAUSED");
+    connect.call("PUT", path + "/stop", null);
+    try {
+      awaitStopped();
+      Checkpoint old = checkpoint();
+      State state = change.apply(old.state());
+      Map<String, Object> offset =
+          Map.of("partition", partition(), "offset", new Checkpoint(old.lsn(), state));
+      connect.call(
+          "PATCH",
+          path + "/offsets",
+          Json.read(Json.write(Map.of("offsets", List.of(offset))), JsonNode.class));
+      return state;
+    } finally {
+      connect.call("PUT", path + (paused ? "/pause" : "/resume"), null);
+    }
+  }
+
+  private void awaitStopped() throws InterruptedException {
+    Instant deadline = Instant.now().plus(PATIENCE);
+    for (JsonNode status = status();
+        !status.path("connector").path("state").asText().equals("STOPPED")
+            || !status.path("tasks").isEmpty();
+        status = status()) {
+      if (Instant.now().isAfter(deadline)) {
+        throw new Problem(
+            "The connector did not stop, so nothing was changed.", "See the worker's log.");
+      }
+      Thread.sleep(LOOK_MILLIS);
+    }
+  }
+
+  private JsonNode status() {
+    return connect.call("GET", path + "/status", null);
+  }
+
+  private Map<String, String> partition() {
+    return SourceConfig.partition(settings());
+  }
+}

@@ -1,0 +1,14 @@
+package io.walhouse.standalone.state;
+
+import io.walhouse.source.state.State;
+import java.util.function.UnaryOperator;
+
+/** The stored state of a Postgres source, wherever it runs. */
+public interface StateAccess {
+
+  /** What is durable now. */
+  State read() throws InterruptedException;
+
+  /** Returns the changed state, once it is durable. */
+  State change(UnaryOperator<State> change) throws InterruptedException;
+}

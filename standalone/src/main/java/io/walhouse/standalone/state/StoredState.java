@@ -1,0 +1,87 @@
+package io.walhouse.standalone.state;
+
+import io.walhouse.contract.Json;
+import io.walhouse.contract.Problem;
+import io.walhouse.sink.SinkConfig;
+import io.walhouse.sink.client.ClickHouse;
+import io.walhouse.source.SourceConfig;
+import io.walhouse.source.postgres.Session;
+import io.walhouse.source.state.Checkpoint;
+import io.walhouse.source.state.State;
+import io.walhouse.source.wal.Slot;
+import io.walhouse.standalone.config.Connectors;
+import io.walhouse.standalone.engine.OffsetTable;
+import java.time.Duration;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+
+/** The state of a standalone pipeline, straight from its offset table. */
+public final class StoredState implements StateAccess, AutoCloseable {
+  private static final Duration SILENCE = Duration.ofSeconds(10);
+
+  private final ClickHouse server;
+  private final OffsetTable offsets;
+  private final SourceConfig source;
+  private final String key;
+
+  public StoredState(Connectors connectors) {
+    source = new SourceConfig(connectors.postgres().settings());
+    key = OffsetTable.key(connectors.postgres().name(), source.partition());
+    server = new ClickHouse(new SinkConfig(connectors.sink().settings()));
+    offsets = new OffsetTable(server);
+  }
+
+  @SuppressWarnings("unchecked")
+  public Checkpoint checkpoint() {
+    return offsets
+        .get(key)
+        .map(json -> Checkpoint.read(Json.read(json, Map.class), null))
+        .orElseGet(Checkpoint::none);
+  }
+
+  @Override
+  public State read() {
+    return checkpoint().state();
+  }
+
+  /** A running pipeline would overwrite the change, so it must be stopped. */
+  @Override
+  public State change(UnaryOperator<State> change) {
+    try (Session session = source.server().open(SILENCE)) {
+      if (Slot.read(session, source.slot()).filter(slot -> slot.pid() != 0).isPresent()) {
+        throw new Problem(
+            "Slot " + source.slot() + " is in use.",
+            "Stop Walhouse first, or use `walhouse backfill` to copy tables while it runs.");
+      }
+    }
+    Checkpoint old = checkpoint();
+    State state = change.apply(old.state());
+    offsets.put(key, Json.write(new Checkpoint(old.lsn(), state)));
+    return state;
+  }
+
+  /** From the rows themselves, since the offset may have been lost. */
+  public int highestEpochWritten() {
+    return server
+        .query(
+            "SELECT table FROM system.columns WHERE database = {db:String} AND name = '_version' AND type = 'UInt128' AND table IN (SELECT name FROM system.tables WHERE database = {db:String} AND engine LIKE '%MergeTree')",
+            Map.of("db", server.database()))
+        .stream()
+        .mapToInt(
+            table ->
+                Integer.parseInt(
+                    server
+                        .query(
+                            "SELECT bitShiftRight(max(_version), 104) FROM "
+                                + server.table(table.get(0)))
+                        .get(0)
+                        .get(0)))
+        .max()
+        .orElse(0);
+  }
+
+  @Override
+  public void close() {
+    server.close();
+  }
+}
