@@ -9,7 +9,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Keeps every contender working. A trial throws if its result is wrong. */
 class TrialIT {
   @ParameterizedTest
-  @CsvSource({"MATERIALIZED, OLTP", "DEBEZIUM, BULK", "INSERT_SELECT, COPY"})
+  @CsvSource({
+    "WALHOUSE, OLTP",
+    "WALHOUSE, COPY",
+    "MATERIALIZED, OLTP",
+    "DEBEZIUM, BULK",
+    "INSERT_SELECT, COPY"
+  })
   void measuresASmallLoad(Contender contender, Load load) {
     Measurement trial = Trial.run(contender, new Shape("orders"), load, 4_000, List.of());
 
