@@ -30,6 +30,7 @@ public final class SinkConfig extends AbstractConfig {
   public static final String SSL_MODE = "clickhouse.ssl.mode";
   public static final String SSL_CA = "clickhouse.ssl.ca.file";
   public static final String CLUSTER = "clickhouse.cluster";
+  public static final String COMPRESSION = "clickhouse.compression";
   public static final String TIMEOUT = "clickhouse.timeout.ms";
   public static final String SENDERS = "clickhouse.senders";
   public static final String BATCH_ROWS = "batch.max.rows";
@@ -84,6 +85,12 @@ public final class SinkConfig extends AbstractConfig {
         "",
         null,
         "The cluster on which tables are created, with replicated engines.");
+    group.add(
+        COMPRESSION,
+        ConfigDef.Type.STRING,
+        "auto",
+        ValidString.in("auto", "lz4", "none"),
+        "How inserts are compressed. The default is LZ4, except on the loopback address.");
     group.add(
         TIMEOUT,
         ConfigDef.Type.INT,
@@ -212,6 +219,11 @@ public final class SinkConfig extends AbstractConfig {
   /** Empty without a cluster. */
   public String cluster() {
     return requireNonNullElse(getString(CLUSTER), "");
+  }
+
+  public boolean compresses(Address address) {
+    String compression = getString(COMPRESSION);
+    return compression.equals("auto") ? !address.isLoopback() : compression.equals("lz4");
   }
 
   public int timeoutMillis() {

@@ -69,6 +69,16 @@ class ConnectionTest {
   }
 
   @Test
+  void compressesInserts() {
+    host.settings.put(SinkConfig.COMPRESSION, "lz4");
+    Shape texts = shape("texts", column(1, "id", Kind.INT32), column(2, "text", Kind.TEXT));
+    host.send(
+        host.begin(texts), host.insert(texts, 1, "ab".repeat(2 << 20)), host.insert(texts, 2, "c"));
+    assertThat(host.rows("(SELECT id, countSubstrings(text, 'ab') FROM texts)"))
+        .containsExactly("1 2097152", "2 0");
+  }
+
+  @Test
   void httpsVerifiesUnlessToldNotTo() {
     try (ClickHouseServer server = ClickHouseServer.startWithTls();
         Host secure = new Host(server.createDatabase())) {

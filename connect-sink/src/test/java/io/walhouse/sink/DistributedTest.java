@@ -7,11 +7,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.walhouse.contract.Kind;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Shape;
+import io.walhouse.sink.client.ClickHouse;
 import io.walhouse.testkit.ClickHouseDatabase;
 import io.walhouse.testkit.ClickHouseServer;
 import io.walhouse.testkit.TcpProxy;
 import io.walhouse.testkit.Waits;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -72,6 +74,20 @@ class DistributedTest {
 
     assertThat(host.rows("t_current")).containsExactly("1 a", "2 b");
     assertThat(second.query("SELECT id FROM t_local FINAL")).containsExactly(List.of("2"));
+  }
+
+  /** Without Keeper the server cannot run these statements, but it can parse them. */
+  @Test
+  void aNamedClusterGetsReplicatedTablesBehindADistributedOne() {
+    host.settings.put(SinkConfig.CLUSTER, "pair");
+    try (ClickHouse server = new ClickHouse(new SinkConfig(host.settings))) {
+      List<String> statements = Inspector.preview(server, T).statements();
+      assertThat(statements).hasSize(3).allMatch(sql -> sql.contains(" ON CLUSTER `pair` "));
+      assertThat(statements.get(0)).contains("`t_local`", "ReplicatedReplacingMergeTree(");
+      assertThat(statements.get(1)).contains("Distributed('pair'");
+      statements.forEach(
+          sql -> server.execute("SELECT formatQuery({sql:String})", Map.of("sql", sql)));
+    }
   }
 
   @Test

@@ -108,6 +108,43 @@ class ExistingTablesTest {
   }
 
   @Test
+  void deletesByANullableKeyUnderAVersionThatTheSourceFills() {
+    host.db.execute(
+        "CREATE TABLE t (id Int32, name LowCardinality(Nullable(String)), at DateTime64(6)) ENGINE = ReplacingMergeTree(at) ORDER BY (name, id, toDate(at)) SETTINGS allow_nullable_key = 1");
+    Shape full =
+        keyed(
+            shape(
+                "t",
+                column(1, "id", Kind.INT32),
+                nullable(2, "name", Kind.TEXT),
+                column(3, "at", Kind.TIMESTAMP)),
+            Identity.KEY_AND_OLD_ROW,
+            "id");
+    host.send(host.begin(full), host.insert(full, 1, null, 5L), host.insert(full, 2, null, 5L));
+    host.send(
+        host.delete(full, 1, null, 5L),
+        host.change(full, Op.UPDATE, row(2, null, 5L), row(2, "b", 6L)));
+    assertThat(host.rows("(SELECT id, name FROM t FINAL)")).containsExactly("2 b");
+  }
+
+  @Test
+  void deletesManyRowsByACompositeKey() {
+    host.db.execute(
+        "CREATE TABLE t (id Int32, name String, v UInt64) ENGINE = ReplacingMergeTree(v) ORDER BY (name, id)");
+    Shape pair = keyed(T, Identity.KEY, "id", "name");
+    host.send(host.begin(pair));
+    host.send(
+        IntStream.range(0, 20_000)
+            .mapToObj(id -> host.insert(pair, id, "n" + id))
+            .toArray(Change[]::new));
+    host.send(
+        IntStream.range(1, 20_000)
+            .mapToObj(id -> host.delete(pair, id, "n" + id))
+            .toArray(Change[]::new));
+    assertThat(host.rows("t_current")).containsExactly("0 n0");
+  }
+
+  @Test
   void aPlainMergeTreeIsALog() {
     host.db.execute(
         "CREATE TABLE t (id Int32, name String, op String, at UInt8 DEFAULT 7) ENGINE = MergeTree ORDER BY name");

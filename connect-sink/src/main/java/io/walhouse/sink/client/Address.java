@@ -68,7 +68,7 @@ public record Address(
         requireNonNullElse(otherPassword, password));
   }
 
-  boolean isLoopback() {
+  public boolean isLoopback() {
     return host.equalsIgnoreCase("localhost") || host.startsWith("127.") || host.equals("[::1]");
   }
 

@@ -42,12 +42,14 @@ final class Connection implements AutoCloseable {
   private final Address address;
   private final Client client;
   private final int timeout;
+  private final boolean compresses;
   private final Set<String> inFlight = ConcurrentHashMap.newKeySet();
   private final ScheduledExecutorService watchdog = Threads.scheduler("walhouse-sink-watchdog", 1);
 
   Connection(Address address, SinkConfig config) {
     this.address = address;
     timeout = config.timeoutMillis();
+    compresses = config.compresses(address);
     Client.Builder builder =
         new Client.Builder()
             .addEndpoint(address.toString())
@@ -90,7 +92,7 @@ final class Connection implements AutoCloseable {
         new InsertSettings()
             .setQueryId(insert.id())
             .setDeduplicationToken(insert.id())
-            .compressClientRequest(!address.isLoopback())
+            .compressClientRequest(compresses)
             .serverSetting("async_insert", "0")
             .serverSetting("insert_deduplicate", "1")
             .serverSetting("distributed_foreground_insert", "1")
