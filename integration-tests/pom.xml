@@ -8,4 +8,52 @@
   </parent>
 
   <artifactId>walhouse-integration-tests</artifactId>
+  <description>Black-box tests of the built jar and zips, on real servers</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.walhouse</groupId>
+      <artifactId>walhouse-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <!-- Has the jar built first, and keeps its classes off the class path. -->
+    <dependency>
+      <groupId>io.walhouse</groupId>
+      <artifactId>walhouse-standalone</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <skipIfEmpty>true</skipIfEmpty>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <classesDirectory>${project.build.outputDirectory}</classesDirectory>
+        </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

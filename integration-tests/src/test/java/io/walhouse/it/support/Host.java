@@ -1,0 +1,27 @@
+package io.walhouse.it.support;
+
+import java.util.Locale;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Where the connectors run. */
+@SuppressWarnings("ImmutableEnumChecker") // The factories are constructors.
+public enum Host {
+  STANDALONE(StandalonePipeline::new);
+
+  private final Function<Settings, Pipeline> factory;
+
+  Host(Function<Settings, Pipeline> factory) {
+    this.factory = factory;
+  }
+
+  /** All, or those that the system property {@code walhouse.hosts} lists. */
+  public static Stream<Host> selected() {
+    String names = System.getProperty("walhouse.hosts", "").toUpperCase(Locale.ROOT);
+    return Stream.of(values()).filter(host -> names.isEmpty() || names.contains(host.name()));
+  }
+
+  public Pipeline create(Settings settings) {
+    return factory.apply(settings);
+  }
+}
