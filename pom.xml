@@ -157,6 +157,22 @@
         <plugin>
           <artifactId>maven-assembly-plugin</artifactId>
           <version>3.8.0</version>
+          <executions>
+            <execution>
+              <phase>package</phase>
+              <goals>
+                <goal>single</goal>
+              </goals>
+              <configuration>
+                <descriptors>
+                  <descriptor>../packaging/plugin.xml</descriptor>
+                </descriptors>
+                <appendAssemblyId>false</appendAssemblyId>
+                <attach>false</attach>
+                <recompressZippedFiles>false</recompressZippedFiles>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-clean-plugin</artifactId>

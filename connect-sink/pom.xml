@@ -10,6 +10,10 @@
   <artifactId>walhouse-connect-sink</artifactId>
   <description>The Kafka Connect sink that writes to ClickHouse</description>
 
+  <properties>
+    <plugin.type>sink</plugin.type>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.walhouse</groupId>
@@ -36,4 +40,12 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-assembly-plugin</artifactId>
+      </plugin>
+    </plugins>
+  </build>
 </project>

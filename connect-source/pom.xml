@@ -10,6 +10,10 @@
   <artifactId>walhouse-connect-source</artifactId>
   <description>The Postgres and NATS source connectors</description>
 
+  <properties>
+    <plugin.type>source</plugin.type>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.walhouse</groupId>
@@ -43,4 +47,57 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <!-- The archive's Debezium is one jar, with the version that build.version explains. -->
+        <artifactId>maven-shade-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <outputFile>${project.build.directory}/bundled/debezium-${debezium.version}.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
+              <artifactSet>
+                <includes>
+                  <include>io.debezium:*</include>
+                </includes>
+              </artifactSet>
+              <filters>
+                <filter>
+                  <artifact>*:*</artifact>
+                  <excludes>
+                    <exclude>META-INF/MANIFEST.MF</exclude>
+                    <exclude>io/debezium/build.version</exclude>
+                    <exclude>io/debezium/connect*/*/build.version</exclude>
+                  </excludes>
+                </filter>
+              </filters>
+              <transformers>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
+                  <resource>io/debezium/build.version</resource>
+                  <file>src/plugin/build.version</file>
+                </transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
+                  <resource>io/debezium/connect/plugins/build.version</resource>
+                  <file>src/plugin/build.version</file>
+                </transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
+                  <resource>io/debezium/connector/postgresql/build.version</resource>
+                  <file>src/plugin/build.version</file>
+                </transformer>
+              </transformers>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-assembly-plugin</artifactId>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -10,6 +10,10 @@
   <artifactId>walhouse-transforms</artifactId>
   <description>The mapper: mapper.json, its Connect transform and the script interface</description>
 
+  <properties>
+    <plugin.type>transform</plugin.type>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.walhouse</groupId>
@@ -31,4 +35,12 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-assembly-plugin</artifactId>
+      </plugin>
+    </plugins>
+  </build>
 </project>

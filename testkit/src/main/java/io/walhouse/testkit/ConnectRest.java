@@ -8,6 +8,8 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
 
 /** A client of a Connect worker's REST API. */
 public record ConnectRest(String url) {
@@ -47,17 +49,69 @@ public record ConnectRest(String url) {
 
   /** Creates or reconfigures a connector. */
   public void put(String connector, Map<String, String> config) {
-    String body = Unchecked.get(() -> JSON.writeValueAsString(config));
-    sendOnceStable("PUT", "/connectors/" + connector + "/config", body);
+    offer(connector, config).orThrow();
+  }
+
+  /** As {@link #put}, for settings that the worker may refuse. */
+  public Response offer(String connector, Map<String, String> config) {
+    return sendOnceStable("PUT", "/connectors/" + connector + "/config", json(config));
+  }
+
+  /** The errors that validation finds, by their key. */
+  public Map<String, String> validate(Map<String, String> config) {
+    String path = "/connector-plugins/" + config.get("connector.class") + "/config/validate";
+    Map<String, String> errors = new TreeMap<>();
+    for (JsonNode value : send("PUT", path, json(config)).orThrow().findValues("value")) {
+      value
+          .path("errors")
+          .forEach(
+              error -> errors.merge(value.path("name").asText(), error.asText(), String::concat));
+    }
+    return errors;
   }
 
   /** Creates a connector from JSON with its name and config. */
   public void post(String connectorJson) {
-    sendOnceStable("POST", "/connectors", connectorJson);
+    sendOnceStable("POST", "/connectors", connectorJson).orThrow();
   }
 
+  /** Does nothing if there is no such connector. */
   public void delete(String connector) {
-    sendOnceStable("DELETE", "/connectors/" + connector, "");
+    Response response = sendOnceStable("DELETE", "/connectors/" + connector, "");
+    if (response.status() != 404) {
+      response.orThrow();
+    }
+  }
+
+  /** Waits until its tasks are gone, also those that had failed. */
+  public void stop(String connector) {
+    sendOnceStable("PUT", "/connectors/" + connector + "/stop", "").orThrow();
+    awaitState(connector, "STOPPED");
+  }
+
+  public void pause(String connector) {
+    sendOnceStable("PUT", "/connectors/" + connector + "/pause", "").orThrow();
+    awaitState(connector, "PAUSED");
+  }
+
+  public void resume(String connector) {
+    sendOnceStable("PUT", "/connectors/" + connector + "/resume", "").orThrow();
+  }
+
+  /** Restarts the connector and its tasks. */
+  public void restart(String connector) {
+    sendOnceStable("POST", "/connectors/" + connector + "/restart?includeTasks=true", "").orThrow();
+  }
+
+  /** The traces of the connector and of its tasks, where they have failed. */
+  public List<String> failures(String connector) {
+    return status(connector).findValuesAsText("trace");
+  }
+
+  private void awaitState(String connector, String state) {
+    Waits.await(connector + " " + state)
+        .until(
+            () -> Set.copyOf(status(connector).findValuesAsText("state")), Set.of(state)::equals);
   }
 
   /** Waits until the connector and its tasks run. Fails at once, with the trace, if one fails. */
@@ -78,18 +132,22 @@ public record ConnectRest(String url) {
   /** Waits until the connector or one of its tasks has failed, and returns the trace. */
   public String awaitFailure(String connector) {
     return Waits.await(connector + " failing")
-        .until(() -> status(connector).findValuesAsText("trace"), traces -> !traces.isEmpty())
+        .until(() -> failures(connector), traces -> !traces.isEmpty())
         .get(0);
   }
 
-  private JsonNode status(String connector) {
+  public JsonNode status(String connector) {
     return send("GET", "/connectors/" + connector + "/status", "").body();
   }
 
-  private void sendOnceStable(String method, String path, String body) {
-    Waits.await("the end of a rebalance")
-        .until(() -> send(method, path, body), response -> !isRebalancing(response))
-        .orThrow();
+  private static String json(Map<String, String> config) {
+    return Unchecked.get(() -> JSON.writeValueAsString(config));
+  }
+
+  /** As {@link #send}, but waits for the end of a rebalance. */
+  public Response sendOnceStable(String method, String path, String body) {
+    return Waits.await("the end of a rebalance")
+        .until(() -> send(method, path, body), response -> !isRebalancing(response));
   }
 
   // A worker answers 409 or 500 then, as it does for other reasons.

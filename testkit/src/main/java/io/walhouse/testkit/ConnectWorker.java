@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * A distributed Kafka Connect worker in a JVM of its own. Its class path has only Kafka's jars, so
@@ -86,10 +87,31 @@ public final class ConnectWorker extends Server {
     super(directory, port, daemon);
   }
 
-  /** A new group whose workers have these plugins: zips, which are unpacked, or single jars. */
+  /** A new group whose workers have these plugins: zips to unpack, jars or directories. */
   public static Group group(KafkaBroker broker, Path... archives) {
     String release = System.getProperty("walhouse.connect", KafkaInstallation.RELEASE);
     return new Group(broker, Names.unique(), List.of(archives), release, Map.of(), List.of());
+  }
+
+  /** The plugin archive that {@code mvn package} has built for a module of this checkout. */
+  public static Path archive(String module) {
+    Path target = Path.of(Files.exists(Path.of(module)) ? "." : "..", module, "target");
+    return Unchecked.get(
+        () -> {
+          try (Stream<Path> files = Files.list(target)) {
+            return files
+                .filter(file -> file.toString().endsWith(".zip"))
+                .findFirst()
+                .orElseThrow(
+                    () -> new IllegalStateException(target + " has no zip: run mvn package"));
+          }
+        });
+  }
+
+  /** The directory of Debezium's own Postgres plugin. */
+  public static Path stockDebezium(String release) {
+    return Installer.maven(
+        "debezium-" + release, List.of("io.debezium:debezium-connector-postgres:" + release));
   }
 
   /** The only worker of a new group. */
@@ -113,8 +135,8 @@ public final class ConnectWorker extends Server {
 
   private static void install(Path archive, Path plugins) throws IOException {
     Path plugin = plugins.resolve(archive.getFileName());
-    if (archive.toString().endsWith(".jar")) {
-      Files.copy(archive, plugin);
+    if (!archive.toString().endsWith(".zip")) {
+      Files.createSymbolicLink(plugin, archive.toAbsolutePath());
     } else {
       Path directory = Files.createDirectory(Path.of(plugin + ".d"));
       Shell.run(

@@ -38,17 +38,17 @@ public final class KafkaBroker extends Server {
   }
 
   public static KafkaBroker start() {
-    return start(Map.of());
+    return start(Map.of(), "-XX:TieredStopAtLevel=1");
   }
 
   /** The settings are Kafka's, so with any the broker is Kafka even where Docker answers. */
-  public static KafkaBroker start(Map<String, String> settings) {
+  public static KafkaBroker start(Map<String, String> settings, String... jvmFlags) {
     var directory = new Scratch("kafka");
     int port = Ports.free();
     Daemon daemon =
         DockerDaemon.AVAILABLE && settings.isEmpty()
             ? redpanda(directory.path(), port)
-            : kafka(directory.path(), port, settings);
+            : kafka(directory.path(), port, settings, List.of(jvmFlags));
     return started(new KafkaBroker(directory, port, daemon));
   }
 
@@ -65,7 +65,8 @@ public final class KafkaBroker extends Server {
     }
   }
 
-  private static Daemon kafka(Path directory, int port, Map<String, String> settings) {
+  private static Daemon kafka(
+      Path directory, int port, Map<String, String> settings, List<String> jvmFlags) {
     String controller = address(Ports.free());
     var all = new HashMap<>(SINGLE_NODE);
     all.put("listeners", "PLAINTEXT://" + address(port) + ",CONTROLLER://" + controller);
@@ -86,7 +87,7 @@ public final class KafkaBroker extends Server {
             "-c",
             config);
     Shell.run(directory, "\"$@\"", format.toArray(String[]::new));
-    return new LocalDaemon(directory, kafka.command(directory, List.of(), "kafka.Kafka", config));
+    return new LocalDaemon(directory, kafka.command(directory, jvmFlags, "kafka.Kafka", config));
   }
 
   private static Daemon redpanda(Path directory, int port) {

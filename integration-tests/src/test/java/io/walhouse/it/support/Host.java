@@ -7,7 +7,8 @@ import java.util.stream.Stream;
 /** Where the connectors run. */
 @SuppressWarnings("ImmutableEnumChecker") // The factories are constructors.
 public enum Host {
-  STANDALONE(StandalonePipeline::new);
+  STANDALONE(StandalonePipeline::new),
+  CONNECT(ConnectPipeline::new);
 
   private final Function<Settings, Pipeline> factory;
 

@@ -1,0 +1,38 @@
+package io.walhouse.it.support;
+
+import io.walhouse.testkit.ConnectWorker;
+import io.walhouse.testkit.KafkaBroker;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The broker and the worker that all tests share. They start when a test first needs them. */
+public final class Cluster {
+  /** Not the release that Walhouse bundles, and lower, so that it is the one at risk. */
+  public static final String STOCK_DEBEZIUM = "3.4.3.Final";
+
+  public static final KafkaBroker BROKER = KafkaBroker.start();
+
+  private Cluster() {}
+
+  private static final class Shared {
+    static final ConnectWorker WORKER =
+        group(BROKER, ConnectWorker.stockDebezium(STOCK_DEBEZIUM))
+            .withSettings(
+                Map.of("offset.flush.interval.ms", "250", "consumer.fetch.max.wait.ms", "100"))
+            .start();
+  }
+
+  /** It has Walhouse's plugins and Debezium's own. */
+  public static ConnectWorker worker() {
+    return Shared.WORKER;
+  }
+
+  /** A new group with Walhouse's three archives, and these further plugins. */
+  public static ConnectWorker.Group group(KafkaBroker broker, Path... others) {
+    Stream<Path> ours =
+        Stream.of("connect-source", "connect-sink", "transforms").map(ConnectWorker::archive);
+    return ConnectWorker.group(broker, Stream.concat(ours, Stream.of(others)).toArray(Path[]::new))
+        .withJvmFlags("-XX:TieredStopAtLevel=1");
+  }
+}

@@ -1,0 +1,140 @@
+package io.walhouse.it.support;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.walhouse.testkit.Comparison;
+import io.walhouse.testkit.ConnectRest;
+import io.walhouse.testkit.ConnectorConfigs;
+import io.walhouse.testkit.Waits;
+import io.walhouse.testkit.WalhouseProcess;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.awaitility.core.ConditionTimeoutException;
+
+/** The built archives in a Connect worker, with the ready connector JSON, driven through REST. */
+public final class ConnectPipeline implements Pipeline {
+  private final Settings settings;
+  private final ConnectRest rest;
+  private final Set<String> created = new LinkedHashSet<>();
+  private final List<String> refusals = new ArrayList<>();
+
+  /** In the shared worker. */
+  public ConnectPipeline(Settings settings) {
+    this(settings, Cluster.worker().rest());
+  }
+
+  public ConnectPipeline(Settings settings, ConnectRest rest) {
+    this.settings = settings;
+    this.rest = rest;
+  }
+
+  public ConnectRest rest() {
+    return rest;
+  }
+
+  /** The source connector's name. */
+  public String source() {
+    return settings.postgres.name() + "-source";
+  }
+
+  public String sink() {
+    return settings.postgres.name() + "-sink";
+  }
+
+  /** Stops the connectors, which clears a failure, and resumes them with the new settings. */
+  @Override
+  public void launch() {
+    stop();
+    refusals.clear();
+    launch(source(), ConnectorConfigs.read("postgres-source"), settings.sourceSettings());
+    Map<String, String> quick = ConnectorConfigs.read("clickhouse-sink");
+    quick.put("consumer.override.metadata.max.age.ms", "250");
+    launch(sink(), quick, settings.sinkSettings());
+  }
+
+  private void launch(String connector, Map<String, String> ready, Map<String, String> own) {
+    var config = new HashMap<>(ready);
+    config.putAll(own);
+    ConnectRest.Response response = rest.offer(connector, config);
+    if (response.status() == 400) {
+      refusals.add(response.body().path("message").asText());
+      return;
+    }
+    response.orThrow();
+    if (!created.add(connector)) {
+      rest.resume(connector);
+    }
+  }
+
+  @Override
+  public void start() {
+    launch();
+    String streaming =
+        """
+        SELECT count(*) FROM pg_replication_slots JOIN pg_stat_replication ON pid = active_pid
+        WHERE slot_name = '%s' AND state <> 'startup'"""
+            .formatted(settings.sourceSettings().get("slot.name"));
+    Waits.await("streaming")
+        .failFast(this::assertHealthy)
+        .until(() -> settings.postgres.number(streaming) > 0);
+    rest.awaitRunning(sink());
+  }
+
+  @Override
+  public void stop() {
+    created.forEach(rest::stop);
+  }
+
+  /** Returns the messages of the trace, without its frames. */
+  @Override
+  public String awaitFailure() {
+    return Waits.await("a failure")
+        .pollInterval(Duration.ofMillis(100))
+        .until(this::failures, text -> !text.isEmpty());
+  }
+
+  @Override
+  public void awaitEqual(Comparison comparison) {
+    try {
+      Waits.await("equal rows")
+          .pollInterval(Duration.ofMillis(200))
+          .failFast(this::assertHealthy)
+          .ignoreExceptionsInstanceOf(IllegalStateException.class)
+          .until(() -> comparison.differences().isEmpty());
+    } catch (ConditionTimeoutException e) {
+      comparison.assertEqual();
+    }
+  }
+
+  @Override
+  public WalhouseProcess command(String... arguments) {
+    var all = new ArrayList<>(List.of(arguments));
+    all.addAll(List.of("--connect", rest.url(), "--connector", source()));
+    return WalhouseProcess.start(
+        null, Map.of(), StandalonePipeline.QUICK_START, all.toArray(String[]::new));
+  }
+
+  public void assertHealthy() {
+    assertThat(failures()).as("the connectors' failures").isEmpty();
+  }
+
+  private String failures() {
+    return Stream.concat(
+            refusals.stream(), created.stream().flatMap(name -> rest.failures(name).stream()))
+        .flatMap(String::lines)
+        .filter(line -> !line.matches("\t+(at |\\.\\.\\. ).*"))
+        .collect(joining("\n"));
+  }
+
+  @Override
+  public void close() {
+    created.forEach(rest::delete);
+  }
+}
