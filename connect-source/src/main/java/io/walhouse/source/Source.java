@@ -1,6 +1,7 @@
 package io.walhouse.source;
 
 import io.debezium.pipeline.signal.channels.SignalChannelReader;
+import io.walhouse.source.pipeline.LagClock;
 import io.walhouse.source.pipeline.Replicator;
 import io.walhouse.source.pipeline.Setup;
 import io.walhouse.source.pipeline.SlotWatch;
@@ -47,7 +48,10 @@ public final class Source implements AutoCloseable {
    * @param stored the offset before which everything is durable
    */
   public record Status(
-      @Nullable String waitingFor, @Nullable Checkpoint stored, @Nullable Slot slot) {}
+      @Nullable String waitingFor,
+      @Nullable Checkpoint stored,
+      @Nullable Slot slot,
+      LagClock.@Nullable Lag lag) {}
 
   Source(SourceConfig config, OffsetStorageReader offsets, List<SignalChannelReader> channels) {
     Setup setup = config.setup();
@@ -62,7 +66,7 @@ public final class Source implements AutoCloseable {
   }
 
   public Status status() {
-    return new Status(replicator.waitingFor(), replicator.stored(), watch.slot());
+    return new Status(replicator.waitingFor(), replicator.stored(), watch.slot(), watch.lag());
   }
 
   /**

@@ -1,10 +1,12 @@
 package io.walhouse.standalone;
 
+import io.walhouse.contract.Problem;
 import io.walhouse.contract.Release;
 import io.walhouse.standalone.cli.BackfillCommand;
 import io.walhouse.standalone.cli.Failures;
 import io.walhouse.standalone.cli.ResyncCommand;
 import io.walhouse.standalone.cli.RunCommand;
+import io.walhouse.standalone.config.Environment;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ScopeType;
@@ -13,6 +15,16 @@ import picocli.CommandLine.ScopeType;
 @Command(
     name = "walhouse",
     description = "Keeps ClickHouse an exact, live copy of PostgreSQL.",
+    footer = {
+      "",
+      "Settings come from the environment or from .env; see .env.example.",
+      "",
+      "Examples:",
+      "  walhouse run                   replicate until stopped",
+      "  walhouse status                state, lag and tables of the running one",
+      "  walhouse backfill orders -w    copy a table again, and wait",
+      "  walhouse COMMAND --help        the options and examples of a command"
+    },
     mixinStandardHelpOptions = true,
     versionProvider = Main.Version.class,
     scope = ScopeType.INHERIT,
@@ -23,9 +35,24 @@ public final class Main {
   public static void main(String[] arguments) {
     System.exit(
         new CommandLine(new Main())
+            .setExecutionStrategy(Main::execute)
             .setExecutionExceptionHandler(
                 (failure, command, parsed) -> Failures.report(failure, command.getErr()))
             .execute(arguments));
+  }
+
+  private static int execute(CommandLine.ParseResult parsed) {
+    CommandLine walhouse = parsed.commandSpec().commandLine();
+    Integer helped = CommandLine.executeHelpRequest(parsed);
+    if (helped != null) {
+      return helped;
+    }
+    try {
+      Logging.adjust(Environment.load());
+    } catch (Problem e) {
+      return Failures.report(e, walhouse.getErr());
+    }
+    return new CommandLine.RunLast().execute(parsed);
   }
 
   static final class Version implements CommandLine.IVersionProvider {

@@ -2,6 +2,7 @@ package io.walhouse.source.pipeline;
 
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.Session;
+import io.walhouse.source.state.Checkpoint;
 import io.walhouse.source.wal.Slot;
 import java.time.Duration;
 import java.time.Instant;
@@ -19,6 +20,7 @@ public final class SlotWatch implements AutoCloseable {
 
   private final Setup setup;
   private final Replicator replicator;
+  private final LagClock clock = new LagClock();
   private volatile @Nullable Session session;
   private volatile @Nullable Slot slot;
   private Instant nextWarning = Instant.MIN;
@@ -44,9 +46,17 @@ public final class SlotWatch implements AutoCloseable {
     }
   }
 
-  /** The slot as it was last seen. */
+  /** The slot as it was last seen. Null while the server does not answer. */
   public @Nullable Slot slot() {
     return slot;
+  }
+
+  /** Null until the slot has been seen. */
+  public LagClock.@Nullable Lag lag() {
+    Checkpoint stored = replicator.stored();
+    // Until a resync has stored its first offset, the old one belongs to another history.
+    return clock.lag(
+        System.nanoTime(), stored == null || stored.state().history().resync() ? 0 : stored.lsn());
   }
 
   private Optional<Slot> read() {
@@ -58,8 +68,15 @@ public final class SlotWatch implements AutoCloseable {
       }
       Optional<Slot> found = Slot.read(open, setup.slot());
       slot = found.orElse(null);
+      // A slot that is still being created has no confirmed position.
+      found
+          .filter(seen -> seen.confirmed() > 0)
+          .ifPresent(
+              seen ->
+                  clock.saw(System.nanoTime(), seen.confirmed() + seen.behind(), seen.confirmed()));
       return found;
     } catch (PostgresException e) {
+      slot = null;
       close();
       throw e;
     }

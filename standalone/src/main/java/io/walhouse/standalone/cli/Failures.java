@@ -2,10 +2,12 @@ package io.walhouse.standalone.cli;
 
 import io.walhouse.contract.Problem;
 import io.walhouse.source.postgres.PostgresException;
+import io.walhouse.standalone.Logging;
 import java.io.PrintWriter;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.connect.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** Prints what stopped a command: a sentence for what a person can mend, a trace for a bug. */
 public final class Failures {
@@ -14,7 +16,10 @@ public final class Failures {
   /** Returns the exit code. */
   public static int report(Throwable failure, PrintWriter err) {
     String message = explain(failure);
-    if (message == null) {
+    if (Logging.isJson()) {
+      LoggerFactory.getLogger(Failures.class)
+          .error(message == null ? failure.toString() : message, message == null ? failure : null);
+    } else if (message == null) {
       failure.printStackTrace(err);
     } else {
       err.println("walhouse: " + message);

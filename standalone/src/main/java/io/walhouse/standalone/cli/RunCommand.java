@@ -31,6 +31,7 @@ public final class RunCommand implements Callable<Integer> {
   @Override
   public Integer call() throws InterruptedException {
     Environment environment = Environment.load();
-    return Service.run(Connectors.of(files, environment), Endpoint.of(environment));
+    return new Service(Connectors.of(files, environment), environment)
+        .run(Endpoint.of(environment));
   }
 }

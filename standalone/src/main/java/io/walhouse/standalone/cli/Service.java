@@ -5,11 +5,18 @@ import static java.util.Objects.requireNonNull;
 
 import io.walhouse.standalone.api.BackfillApi;
 import io.walhouse.standalone.config.Connectors;
+import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.engine.Host;
 import io.walhouse.standalone.http.Endpoint;
 import io.walhouse.standalone.http.Router;
 import io.walhouse.standalone.http.Web;
+import io.walhouse.standalone.metrics.Metrics;
+import io.walhouse.standalone.metrics.PipelineMeters;
 import io.walhouse.standalone.state.LiveState;
+import io.walhouse.standalone.status.DeadLetterApi;
+import io.walhouse.standalone.status.Monitor;
+import io.walhouse.standalone.status.StatusApi;
+import io.walhouse.standalone.tracker.ErrorTracker;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;
@@ -24,31 +31,54 @@ final class Service {
   private static final Logger LOG = LoggerFactory.getLogger(Service.class);
   private static final Duration STOP_PATIENCE = Duration.ofSeconds(15);
 
+  private final Connectors connectors;
+  private final ErrorTracker tracker;
   private final List<Host> hosts;
+  private final Metrics metrics = new Metrics();
   private final CompletableFuture<Integer> exitCode = new CompletableFuture<>();
 
-  private Service(List<Host> hosts) {
-    this.hosts = hosts;
-  }
-
-  static int run(Connectors connectors, Endpoint endpoint) throws InterruptedException {
-    List<Host> hosts =
+  Service(Connectors connectors, Environment environment) {
+    this.connectors = connectors;
+    tracker = ErrorTracker.of(environment);
+    hosts =
         connectors.sources().stream().map(source -> new Host(source, connectors.sink())).toList();
-    Router router = new Router();
-    new BackfillApi(new LiveState(hosts)).addTo(router);
-    Web.start(endpoint, router);
-    return new Service(hosts).run();
   }
 
-  private int run() throws InterruptedException {
+  /** One for each source, in their order. */
+  List<Host> hosts() {
+    return hosts;
+  }
+
+  /** Where a command adds meters of its own, before {@link #run}. */
+  Metrics metrics() {
+    return metrics;
+  }
+
+  /** Returns the exit code. */
+  int run(Endpoint endpoint) throws InterruptedException {
+    Monitor monitor = Monitor.start(connectors.sources(), hosts);
+    Router router = new Router();
+    if (monitor.hasPostgres()) {
+      new BackfillApi(new LiveState(hosts)).addTo(router);
+    }
+    new StatusApi(monitor).addTo(router);
+    new DeadLetterApi(connectors.sink()).addTo(router);
+    metrics.add(meters -> PipelineMeters.write(monitor.read(), meters));
+    metrics.addTo(router);
+    Web.start(endpoint, router);
+    return replicate();
+  }
+
+  private int replicate() throws InterruptedException {
     Runtime.getRuntime().addShutdownHook(new Thread(this::stopOnSignal));
     hosts.forEach(Host::start);
     int code = 0;
     try {
       CompletableFuture.anyOf(ends()).get();
     } catch (ExecutionException e) {
-      code =
-          Failures.report(requireNonNull(e.getCause()), new PrintWriter(System.err, true, UTF_8));
+      Throwable failure = requireNonNull(e.getCause());
+      code = Failures.report(failure, new PrintWriter(System.err, true, UTF_8));
+      tracker.report(failure);
     }
     hosts.forEach(Host::stop);
     CompletableFuture.allOf(ends())

@@ -22,16 +22,12 @@ public final class Router implements Api {
 
   private record Route(String method, Pattern path, boolean open, Handler handler) {}
 
-  public Router() {
-    addOpen("/|/health", request -> Reply.text(200, "ok"));
-  }
-
   /** {@code path} is a regular expression. */
   public void add(String method, String path, Handler handler) {
     routes.add(new Route(method, Pattern.compile("(?:" + path + ")/?"), false, handler));
   }
 
-  /** A GET that needs no token, and so must tell nothing but health. */
+  /** A GET that needs no token, and so must tell nothing that is private. */
   public void addOpen(String path, Handler handler) {
     routes.add(new Route("GET", Pattern.compile(path), true, handler));
   }

@@ -1,0 +1,110 @@
+package io.walhouse.standalone.metrics;
+
+import io.walhouse.contract.Op;
+import io.walhouse.sink.SinkStatus;
+import io.walhouse.source.state.Job;
+import io.walhouse.source.wal.Slot;
+import io.walhouse.standalone.status.Phase;
+import io.walhouse.standalone.status.Reading;
+import java.util.List;
+import java.util.Locale;
+
+/** The meters of every pipeline. What is not known is left out, and never shown as zero. */
+public final class PipelineMeters {
+  private final Meters meters;
+  private final String source;
+
+  private PipelineMeters(Meters meters, String source) {
+    this.meters = meters;
+    this.source = source;
+  }
+
+  public static void write(List<Reading> readings, Meters meters) {
+    readings.forEach(reading -> new PipelineMeters(meters, reading.source()).write(reading));
+  }
+
+  private void write(Reading reading) {
+    for (Phase phase : Phase.values()) {
+      meters.gauge(
+          "walhouse_state",
+          "1 for the state that the pipeline is in",
+          phase == reading.phase() ? 1 : 0,
+          "source",
+          source,
+          "state",
+          label(phase));
+    }
+    gauge("walhouse_ready", "1 while changes are flowing", reading.phase().isReady() ? 1 : 0);
+    Double lag = reading.lagSeconds();
+    if (lag != null) {
+      gauge("walhouse_lag_seconds", "Age of the oldest WAL that is not in ClickHouse", lag);
+    }
+    Slot slot = reading.slot();
+    if (slot != null) {
+      gauge("walhouse_lag_bytes", "WAL after the slot's confirmed position", slot.behind());
+      gauge("walhouse_retained_wal_bytes", "WAL that the slot keeps on disk", slot.retained());
+    }
+    for (Job.Status status : Job.Status.values()) {
+      long count = reading.jobs().stream().filter(job -> job.status() == status).count();
+      meters.gauge(
+          "walhouse_backfill_jobs",
+          "Backfill jobs",
+          (double) count,
+          "source",
+          source,
+          "status",
+          label(status));
+    }
+    SinkStatus sink = reading.sink();
+    gauge("walhouse_buffered_bytes", "Encoded rows that wait for ClickHouse", sink.bufferedBytes());
+    meters.counter(
+        "walhouse_retries",
+        "Requests to ClickHouse that were repeated",
+        (double) sink.retries(),
+        "source",
+        source);
+    meters.counter(
+        "walhouse_dead_letters",
+        "Records that were set aside",
+        (double) sink.badRecords(),
+        "source",
+        source);
+    sink.destinations().forEach(this::write);
+  }
+
+  private void write(SinkStatus.Written written) {
+    String table = written.database() + "." + written.table();
+    for (Op op : Op.values()) {
+      if (op.isRow()) {
+        meters.counter(
+            "walhouse_rows",
+            "Row changes that ClickHouse has confirmed",
+            (double) Reading.rows(written, op),
+            "source",
+            source,
+            "table",
+            table,
+            "op",
+            label(op));
+      }
+    }
+    String[] labels = {"source", source, "table", table};
+    meters.counter("walhouse_inserts", "INSERT requests", (double) written.inserts(), labels);
+    meters.counter("walhouse_written_bytes", "Bytes inserted", (double) written.bytes(), labels);
+    if (written.lastCommitMicros() > 0) {
+      meters.gauge(
+          "walhouse_last_change_timestamp_seconds",
+          "When the source made the latest confirmed change",
+          written.lastCommitMicros() / 1e6,
+          labels);
+    }
+  }
+
+  private void gauge(String name, String help, Number value) {
+    meters.gauge(name, help, value.doubleValue(), "source", source);
+  }
+
+  private static String label(Enum<?> value) {
+    return value.name().toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,57 @@
+package io.walhouse.standalone.status;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.walhouse.standalone.http.Reply;
+import io.walhouse.standalone.http.Request;
+import io.walhouse.standalone.http.Router;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.Map;
+
+/** Health, status and the page. The page's files hold no data, so they need no token. */
+public final class StatusApi {
+  private static final Map<String, String> TYPES =
+      Map.of(
+          "html", "text/html", "css", "text/css", "js", "text/javascript", "svg", "image/svg+xml");
+
+  private final Monitor monitor;
+
+  public StatusApi(Monitor monitor) {
+    this.monitor = monitor;
+  }
+
+  public void addTo(Router router) {
+    router.addOpen("/|/health", StatusApi::home);
+    router.addOpen("/ready", request -> ready());
+    router.addOpen(
+        "/page/(page\\.css|icon\\.svg|(?:page|chart|format)\\.js)",
+        request -> file(request.parameters().get(0)));
+    router.add("GET", "/api/status", request -> Reply.json(200, monitor.report()));
+    router.add(
+        "GET", "/api/history", request -> Reply.json(200, Map.of("points", monitor.history())));
+  }
+
+  private static Reply home(Request request) {
+    return request.uri().getPath().equals("/")
+            && request.accept().startsWith("text/html,application/xhtml+xml")
+        ? file("index.html")
+        : Reply.text(200, "ok");
+  }
+
+  private Reply ready() {
+    Phase phase = monitor.phase();
+    return Reply.text(phase.isReady() ? 200 : 503, phase.toString());
+  }
+
+  private static Reply file(String name) {
+    try (InputStream in = requireNonNull(StatusApi.class.getResourceAsStream("page/" + name))) {
+      String type = TYPES.get(name.substring(name.indexOf('.') + 1));
+      return new Reply(200, type + "; charset=utf-8", new String(in.readAllBytes(), UTF_8));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,95 @@
+package io.walhouse.standalone.tracker;
+
+import io.sentry.Sentry;
+import io.sentry.SentryEvent;
+import io.sentry.SentryLevel;
+import io.sentry.SentryOptions;
+import io.sentry.SentryStackTraceFactory;
+import io.sentry.protocol.Message;
+import io.sentry.protocol.SentryException;
+import io.sentry.protocol.SentryStackTrace;
+import io.walhouse.contract.Problem;
+import io.walhouse.contract.Release;
+import io.walhouse.sink.client.Refusal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Builds events by hand, and never gives Sentry a throwable: any message that a server, a library
+ * or a user's script has written may quote a row or a secret. Only class names, stack frames and a
+ * Problem's own words leave the process.
+ */
+final class SentryEvents {
+  private static final int PATIENCE_MILLIS = 5_000;
+  private static final int MAX_CAUSES = 20;
+  private static final String WITHHELD = "[see the log]";
+
+  private SentryEvents() {}
+
+  static void send(String dsn, @Nullable String stage, Throwable failure) {
+    SentryOptions options = new SentryOptions();
+    options.setDsn(dsn);
+    options.setEnvironment(stage);
+    options.setRelease("walhouse@" + Release.version());
+    options.addInAppInclude("io.walhouse");
+    options.setAttachStacktrace(false);
+    options.setSendModules(false);
+    options.setEnableUncaughtExceptionHandler(false);
+    options.setEnableShutdownHook(false);
+    try {
+      Sentry.init(options);
+    } catch (IllegalArgumentException e) {
+      LoggerFactory.getLogger(SentryEvents.class).warn("Sentry does not accept SENTRY_DSN");
+      return;
+    }
+    Sentry.captureEvent(event(failure, new SentryStackTraceFactory(options)));
+    Sentry.flush(PATIENCE_MILLIS);
+  }
+
+  static SentryEvent event(Throwable failure, SentryStackTraceFactory frames) {
+    SentryEvent event = new SentryEvent();
+    event.setLevel(SentryLevel.FATAL);
+    List<SentryException> innermostFirst = new ArrayList<>();
+    for (Throwable cause : chain(failure).toList()) {
+      SentryException exception = new SentryException();
+      exception.setType(cause.getClass().getSimpleName());
+      exception.setModule(cause.getClass().getPackageName());
+      exception.setStacktrace(
+          new SentryStackTrace(frames.getStackFrames(cause.getStackTrace(), false)));
+      if (cause instanceof Problem problem && event.getMessage() == null) {
+        Message message = new Message();
+        message.setFormatted(ownWords(problem));
+        event.setMessage(message);
+        exception.setValue(message.getFormatted());
+      }
+      innermostFirst.add(0, exception);
+    }
+    event.setExceptions(innermostFirst);
+    return event;
+  }
+
+  /**
+   * A Problem may repeat what its causes say, and a Refusal has ClickHouse's words after a colon.
+   */
+  private static String ownWords(Problem problem) {
+    String what = problem.what();
+    if (problem instanceof Refusal) {
+      what = what.replaceFirst("(?s): .*", ": " + WITHHELD + ".");
+    }
+    for (Throwable cause : chain(problem).skip(1).toList()) {
+      String quoted = cause.getMessage();
+      if (quoted != null && !quoted.isBlank()) {
+        what = what.replace(quoted, WITHHELD);
+      }
+    }
+    return what + " " + problem.cure();
+  }
+
+  private static Stream<Throwable> chain(Throwable failure) {
+    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause).limit(MAX_CAUSES);
+  }
+}
