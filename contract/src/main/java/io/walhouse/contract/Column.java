@@ -14,4 +14,9 @@ public record Column(String name, Type type, boolean nullable, int id, @Nullable
   public static Column of(String name, Type type, boolean nullable) {
     return new Column(name, type, nullable, 0, null);
   }
+
+  /** Whether only a column that exists in the destination can say what its values are. */
+  public boolean lacksType() {
+    return type.kind() == Kind.UNTYPED && override == null;
+  }
 }

@@ -3,7 +3,6 @@ package io.walhouse.sink.table;
 import static java.util.Objects.requireNonNullElse;
 
 import io.walhouse.contract.Column;
-import io.walhouse.contract.Kind;
 import io.walhouse.contract.Shape;
 import io.walhouse.sink.client.ClickHouse;
 import io.walhouse.sink.types.ColumnType;
@@ -61,7 +60,7 @@ final class ColumnChanges {
       Table.Slot slot = slotFor(column, known);
       if (slot != null) {
         keep(column, slot, known, retyping.of(slot, column, known));
-      } else if (column.type().kind() != Kind.UNTYPED
+      } else if (!column.lacksType()
           && (policy.ours() || (known == null && !state.columns().isEmpty()))) {
         add(column);
       } else {

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.walhouse.contract.Column;
 import io.walhouse.contract.Identity;
-import io.walhouse.contract.Kind;
 import io.walhouse.contract.Origin;
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.Shape;
@@ -47,10 +46,10 @@ final class Planner {
   }
 
   private Migration create() {
-    if (shape.columns().stream().anyMatch(column -> column.type().kind() == Kind.UNTYPED)) {
+    if (shape.columns().stream().anyMatch(Column::lacksType)) {
       throw new Problem(
           "The records for " + target + " have no schema, and the table does not exist.",
-          "Create the table, or use a converter that keeps schemas.");
+          "Create the table, give each column a type in the mapper, or use a converter that keeps schemas.");
     }
     if (ordered && shape.identity() == Identity.NONE && !shape.route().append()) {
       throw new Problem(

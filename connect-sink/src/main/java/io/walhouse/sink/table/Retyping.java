@@ -4,7 +4,6 @@ import static io.walhouse.sink.client.Sql.literal;
 import static io.walhouse.sink.client.Sql.quote;
 
 import io.walhouse.contract.Column;
-import io.walhouse.contract.Kind;
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.Shape;
 import io.walhouse.sink.client.ClickHouse;
@@ -28,7 +27,7 @@ record Retyping(
         known != null
             && known.type().equals(column.type())
             && (column.override() == null || column.override().equals(known.override()));
-    if (unchanged || !policy.ours() || column.type().kind() == Kind.UNTYPED) {
+    if (unchanged || !policy.ours() || column.lacksType()) {
       return Optional.of(kept);
     }
     ColumnType wanted = Types.of(column).orNull(kept.nullable());
