@@ -10,9 +10,10 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A throwaway NATS server with JetStream. */
+/** A throwaway NATS server, with JetStream unless it is started without. */
 public final class NatsServer extends Server {
   private static final String PROGRAM = "nats-server";
+  private static final String JETSTREAM = "jetstream { store_dir: data }\n";
 
   private final @Nullable Certificates certificates;
 
@@ -27,23 +28,31 @@ public final class NatsServer extends Server {
 
   /** The text is added to the server's configuration, for example an authorization block. */
   public static NatsServer start(String configuration) {
+    return start(new Scratch("nats"), JETSTREAM + configuration, null);
+  }
+
+  public static NatsServer startWithoutJetStream(String configuration) {
     return start(new Scratch("nats"), configuration, null);
   }
 
   /** A server that demands TLS. */
   public static NatsServer startWithTls(String configuration) {
+    return startWithTls("", configuration);
+  }
+
+  /** The first text is added to the configuration's {@code tls} block. */
+  public static NatsServer startWithTls(String tlsOptions, String configuration) {
     var directory = new Scratch("nats");
-    String tls = "tls { cert_file: server.crt, key_file: server.key }\n";
-    return start(directory, tls + configuration, Certificates.generate(directory.path()));
+    String tls = "tls { cert_file: server.crt, key_file: server.key\n" + tlsOptions + "\n}\n";
+    return start(
+        directory, JETSTREAM + tls + configuration, Certificates.generate(directory.path()));
   }
 
   private static NatsServer start(
       Scratch directory, String configuration, @Nullable Certificates certificates) {
     int port = Ports.free();
     directory.write(
-        "nats.conf",
-        "listen: \"%s:%d\"\njetstream { store_dir: data }\n%s\n"
-            .formatted(Ports.HOST, port, configuration));
+        "nats.conf", "listen: \"%s:%d\"\n%s\n".formatted(Ports.HOST, port, configuration));
     return started(new NatsServer(directory, port, certificates));
   }
 

@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.jspecify.annotations.Nullable;
@@ -83,6 +84,16 @@ public final class Mapper {
         .map(Binding::entry)
         .filter(entry -> entry.script() == null)
         .map(entry -> entry.destinationOf(table).toString())
+        .distinct()
+        .toList();
+  }
+
+  /** The names that the table's entries read in {@code remap}. */
+  public List<String> remapInputs(TableName table) {
+    return bindings(table).stream()
+        .flatMap(binding -> Stream.ofNullable(binding.entry().remap()))
+        .flatMap(remap -> remap.values().stream())
+        .flatMap(expression -> expression.columns().stream())
         .distinct()
         .toList();
   }

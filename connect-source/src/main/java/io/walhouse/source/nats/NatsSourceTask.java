@@ -1,0 +1,190 @@
+package io.walhouse.source.nats;
+
+import static java.util.Objects.requireNonNull;
+
+import io.walhouse.contract.DrainableSource;
+import io.walhouse.contract.Initializer;
+import io.walhouse.contract.Problem;
+import io.walhouse.contract.Release;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.apache.kafka.connect.source.SourceTask;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Hands the {@link Backlog} to the host, and settles each lot once all its records are stored. A
+ * worker confirms every record, in any order; the standalone confirms all up to one.
+ */
+public final class NatsSourceTask extends SourceTask implements DrainableSource {
+  private static final Logger LOG = LoggerFactory.getLogger(NatsSourceTask.class);
+  private static final int POLL_MESSAGES = 2048;
+  private static final Duration POLL_PATIENCE = Duration.ofMillis(20);
+  private static final int ATTEMPTS_PER_WARNING = 60;
+
+  /** Unconfirmed lots in the order of their records; in the standalone only. */
+  private final Queue<Lot> polled = new ArrayDeque<>();
+
+  private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
+  private NatsConfig config;
+  private Backlog backlog;
+  private Records records;
+  private Dialer dialer;
+  private @Nullable DropReport drops;
+  private volatile @Nullable Subscriptions subscriptions;
+  private boolean standalone;
+  private int failedAttempts;
+  private long nextAttemptNanos = System.nanoTime();
+
+  @Override
+  public void expectDrain() {
+    standalone = true;
+  }
+
+  @Initializer
+  @Override
+  public void start(Map<String, String> settings) {
+    config = new NatsConfig(settings);
+    // What a worker's task holds back is lost when it stops, and Kafka is the better buffer.
+    List<Subject> subjects =
+        config.subjects().stream().map(one -> standalone ? one : one.unbuffered()).toList();
+    records = new Records(config, subjects);
+    backlog = new Backlog(subjects, config.getLong(NatsConfig.BUFFER_BYTES));
+    dialer = new Dialer(config, this::fail);
+    drops = new DropReport(backlog);
+  }
+
+  private void fail(RuntimeException cause) {
+    failure.compareAndSet(null, cause);
+  }
+
+  @Override
+  public List<SourceRecord> poll() throws InterruptedException {
+    Subscriptions live = subscriptions;
+    if (live == null) {
+      return connect() ? records.announcements() : List.of();
+    }
+    failure.compareAndSet(null, live.loss());
+    RuntimeException cause = failure.get();
+    // What has arrived is stored before a failure ends the task.
+    if (cause != null && drain()) {
+      throw cause;
+    }
+    List<SourceRecord> batch = new ArrayList<>();
+    for (Lot lot : backlog.take(POLL_MESSAGES, POLL_PATIENCE)) {
+      int before = batch.size();
+      records.add(lot, batch);
+      if (batch.size() == before) {
+        settle(lot);
+      } else if (standalone) {
+        polled.add(lot);
+      } else {
+        lot.unconfirmed.set(batch.size() - before);
+      }
+    }
+    return batch;
+  }
+
+  private boolean connect() throws InterruptedException {
+    if (System.nanoTime() - nextAttemptNanos < 0) {
+      Thread.sleep(POLL_PATIENCE.toMillis());
+      return false;
+    }
+    try {
+      subscriptions = Subscriptions.open(dialer, config, backlog, this::fail);
+      return true;
+    } catch (IOException e) {
+      if (failedAttempts == config.getInt(NatsConfig.MAX_RECONNECTS)) {
+        throw new Problem(e.getMessage() + ".", "Check the address, and that the server runs.", e);
+      }
+      if (failedAttempts++ % ATTEMPTS_PER_WARNING == 0) {
+        LOG.warn("{}. Retrying.", e.getMessage());
+      }
+      nextAttemptNanos = System.nanoTime() + config.millis(NatsConfig.RECONNECT_WAIT).toNanos();
+      return false;
+    }
+  }
+
+  @Override
+  public void commitRecord(SourceRecord record, @Nullable RecordMetadata metadata) {
+    Lot lot = ((Records.OfLot) record).lot;
+    if (lot != null && lot.unconfirmed.decrementAndGet() == 0) {
+      settle(lot);
+    }
+  }
+
+  @Override
+  public void confirmThrough(SourceRecord last) {
+    Lot end = ((Records.OfLot) last).lot;
+    for (Lot lot = null; lot != end; ) {
+      lot = polled.remove();
+      settle(lot);
+    }
+  }
+
+  private void settle(Lot lot) {
+    backlog.confirm(lot);
+    requireNonNull(subscriptions).settle(lot);
+  }
+
+  /** Acknowledgements that cannot be sent are not waited for: they cost only a redelivery. */
+  @Override
+  public boolean drain() {
+    Subscriptions live = subscriptions;
+    backlog.flush();
+    return live == null
+        || (live.drain()
+            && (live.isConnected()
+                ? backlog.isEmpty()
+                : status().stream().allMatch(subject -> subject.held() == 0)));
+  }
+
+  public boolean isConnected() {
+    Subscriptions live = subscriptions;
+    return live != null && live.isConnected();
+  }
+
+  /** One for each subject, in the order of the settings. Any thread may ask after the start. */
+  public List<SubjectStatus> status() {
+    return backlog.status();
+  }
+
+  @Override
+  public void stop() {
+    Subscriptions live = subscriptions;
+    if (live != null) {
+      live.close();
+      reportUnconfirmed(live);
+    }
+    if (drops != null) {
+      drops.close();
+    }
+  }
+
+  private void reportUnconfirmed(Subscriptions closed) {
+    List<SubjectStatus> subjects = status();
+    for (int i = 0; i < subjects.size(); i++) {
+      SubjectStatus subject = subjects.get(i);
+      if (subject.held() > 0 && !closed.canRedeliver(backlog.inboxes().get(i))) {
+        LOG.error(
+            "Stopped with {} messages of subject {} unconfirmed. Core NATS cannot deliver them again.",
+            subject.held(),
+            subject.subject());
+      }
+    }
+  }
+
+  @Override
+  public String version() {
+    return Release.version();
+  }
+}

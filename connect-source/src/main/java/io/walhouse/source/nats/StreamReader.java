@@ -1,0 +1,232 @@
+package io.walhouse.source.nats;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.nats.client.Connection;
+import io.nats.client.Dispatcher;
+import io.nats.client.Message;
+import io.nats.client.PullRequestOptions;
+import io.nats.client.api.ConsumerConfiguration;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Queue;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Pulls from a durable consumer while the backlog has room, and acknowledges what is stored. It has
+ * a thread of its own, because an outage of ClickHouse holds up the host's, and the server must go
+ * on hearing that the messages are in progress.
+ */
+final class StreamReader implements Reader {
+  private static final Logger LOG = LoggerFactory.getLogger(StreamReader.class);
+  private static final int PULL_MESSAGES = 8192;
+  private static final Duration PULL_EXPIRY = Duration.ofSeconds(1);
+  private static final Duration SILENCE = PULL_EXPIRY.multipliedBy(3);
+  private static final Duration TICK = Duration.ofMillis(100);
+  private static final int ENVELOPE_BYTES = 16 << 10;
+  private static final byte[] ACK = {};
+  private static final byte[] IN_PROGRESS = "+WPI".getBytes(US_ASCII);
+
+  private final Connection connection;
+  private final Streams streams;
+  private final String stream;
+  private final Backlog backlog;
+  private final Backlog.Inbox inbox;
+  private final Consumer<RuntimeException> failure;
+  private final String deliveries;
+  private final long streamSerial;
+  private final Thread thread = new Thread(this::run, "walhouse-jetstream");
+  private final Queue<Lot> stored = new ConcurrentLinkedQueue<>();
+
+  /** A {@link #fingerprint} of each message in the backlog. */
+  private final Set<Long> held = ConcurrentHashMap.newKeySet();
+
+  /** How many more messages the last pull may bring. */
+  private final AtomicInteger expected = new AtomicInteger();
+
+  private ConsumerConfiguration consumer;
+  private int pulled;
+  private long pullNanos;
+  private long progressNanos = System.nanoTime();
+  private volatile boolean delivering = true;
+  private volatile boolean paused;
+  private volatile boolean closed;
+
+  StreamReader(
+      Connection connection,
+      Streams streams,
+      String stream,
+      Backlog backlog,
+      Backlog.Inbox inbox,
+      Consumer<RuntimeException> failure)
+      throws IOException {
+    this.connection = connection;
+    this.streams = streams;
+    this.stream = stream;
+    this.backlog = backlog;
+    this.inbox = inbox;
+    this.failure = failure;
+    deliveries = connection.createInbox();
+    streamSerial = UUID.nameUUIDFromBytes(stream.getBytes(UTF_8)).getLeastSignificantBits() << 32;
+    consumer = streams.consumer(stream, inbox.subject);
+  }
+
+  void start(Dispatcher dispatcher) {
+    dispatcher.subscribe(deliveries, this::receive);
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  private void receive(Message message) throws InterruptedException {
+    String reply = message.getReplyTo();
+    // The server's notice that a pull has ended is the only message with no reply subject.
+    if (reply == null) {
+      expected.set(0);
+      LockSupport.unpark(thread);
+      return;
+    }
+    delivering = true;
+    AckSubject ack = AckSubject.parse(reply);
+    long serial = streamSerial + ack.sequence();
+    Long fingerprint = fingerprint(ack.nanos(), serial);
+    if (held.add(fingerprint)
+        && !inbox.add(ack.nanos(), serial, message.getSubject(), reply, message.getData())) {
+      held.remove(fingerprint);
+    }
+    if (expected.decrementAndGet() == 0) {
+      LockSupport.unpark(thread);
+    }
+  }
+
+  private static long fingerprint(long nanos, long serial) {
+    return nanos + serial * 0x9E3779B97F4A7C15L;
+  }
+
+  private void run() {
+    while (!closed) {
+      try {
+        if (connection.getStatus() != Connection.Status.CONNECTED || !work()) {
+          LockSupport.parkNanos(TICK.toNanos());
+        }
+      } catch (IOException | IllegalStateException e) {
+        // The client refuses to publish in this way while its connection is broken.
+        LOG.warn("Retrying stream {}: {}", stream, e.getMessage());
+        LockSupport.parkNanos(PULL_EXPIRY.toNanos());
+      } catch (RuntimeException e) {
+        failure.accept(e);
+        paused = true;
+      }
+    }
+  }
+
+  /** Returns whether there is more to do at once. */
+  private boolean work() throws IOException {
+    if (!paused && backlog.wantsMore() && isPullOver()) {
+      pull();
+    }
+    reportProgress();
+    Lot lot = stored.peek();
+    if (lot == null) {
+      return false;
+    }
+    for (Received message : lot.messages()) {
+      connection.publish(message.reply().toString(), ACK);
+      held.remove(fingerprint(message.nanos(), message.serial()));
+    }
+    backlog.release(stored.remove());
+    return true;
+  }
+
+  /** Nothing answers a pull if the consumer is gone, or if the connection broke meanwhile. */
+  private boolean isPullOver() throws IOException {
+    long age = System.nanoTime() - pullNanos;
+    int left = expected.get();
+    if (left <= 0) {
+      // A server that refuses every pull must not be asked in a tight loop.
+      return delivering || age > TICK.toNanos();
+    }
+    if (age < SILENCE.toNanos()) {
+      return false;
+    }
+    if (left == pulled) {
+      consumer = streams.consumer(stream, inbox.subject);
+    }
+    return true;
+  }
+
+  private void pull() {
+    // A pull that is smaller than the next message would never get past it.
+    long bytes =
+        Math.max(Math.min(backlog.share(), 4 << 20), connection.getMaxPayload() + ENVELOPE_BYTES);
+    pulled = (int) within(PULL_MESSAGES, consumer.getMaxBatch());
+    long expiry =
+        within(
+            PULL_EXPIRY.toMillis(),
+            requireNonNullElse(consumer.getMaxExpires(), Duration.ZERO).toMillis());
+    byte[] request =
+        PullRequestOptions.builder(pulled)
+            .maxBytes(within(bytes, consumer.getMaxBytes()))
+            .expiresIn(expiry)
+            .build()
+            .serialize();
+    delivering = false;
+    expected.set(pulled);
+    pullNanos = System.nanoTime();
+    connection.publish(
+        "$JS.API.CONSUMER.MSG.NEXT." + stream + "." + inbox.subject.consumer(),
+        deliveries,
+        request);
+  }
+
+  private static long within(long wanted, long limit) {
+    return limit > 0 ? Math.min(wanted, limit) : wanted;
+  }
+
+  /** No message that is held gets older than two thirds of the server's patience unreported. */
+  private void reportProgress() {
+    long interval = requireNonNullElse(consumer.getAckWait(), SILENCE).toNanos() / 3;
+    long now = System.nanoTime();
+    if (now - progressNanos < interval) {
+      return;
+    }
+    progressNanos = now;
+    for (Lot lot : inbox.lots()) {
+      if (now - lot.openedNanos >= interval) {
+        lot.messages()
+            .forEach(message -> connection.publish(message.reply().toString(), IN_PROGRESS));
+      }
+    }
+  }
+
+  @Override
+  public void settle(Lot lot) {
+    stored.add(lot);
+    LockSupport.unpark(thread);
+  }
+
+  @Override
+  public void pause() {
+    paused = true;
+  }
+
+  /** Gives the acknowledgements that are due a moment to leave. */
+  @Override
+  public void close() {
+    paused = true;
+    long deadline = System.nanoTime() + PULL_EXPIRY.toNanos();
+    while (!stored.isEmpty() && System.nanoTime() < deadline) {
+      LockSupport.parkNanos(1_000_000);
+    }
+    closed = true;
+  }
+}

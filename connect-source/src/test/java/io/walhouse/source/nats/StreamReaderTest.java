@@ -1,0 +1,153 @@
+package io.walhouse.source.nats;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nats.client.Connection;
+import io.nats.client.JetStreamManagement;
+import io.nats.client.Nats;
+import io.nats.client.api.ConsumerInfo;
+import io.nats.client.api.RetentionPolicy;
+import io.nats.client.api.StreamConfiguration;
+import io.walhouse.testkit.NatsServer;
+import io.walhouse.testkit.Waits;
+import java.util.List;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class StreamReaderTest {
+  private final NatsServer server = NatsServer.start();
+  private Connection client;
+  private JetStreamManagement api;
+
+  @BeforeEach
+  void connect() throws Exception {
+    client = Nats.connect(server.url());
+    api = client.jetStreamManagement();
+  }
+
+  @AfterEach
+  void stop() throws InterruptedException {
+    client.close();
+    server.close();
+  }
+
+  /** A worker confirms a filtered record at once, before the earlier ones are in Kafka. */
+  @Test
+  void aLaterRecordsConfirmationAcknowledgesNoEarlierOne() throws Exception {
+    addStream(RetentionPolicy.Limits, "a.>");
+    publish("1", "2", "3");
+    List<SourceRecord> first;
+    try (var driver = new Driver(server.url(), NatsConfig.ACK_WAIT, "1000").connected()) {
+      first = driver.take(3);
+      driver.task.commitRecord(first.get(2), null);
+    }
+    try (var driver = new Driver(server.url()).connected()) {
+      List<SourceRecord> again = driver.take(2);
+      assertThat(Driver.column(again, 4)).startsWith("1", "2");
+      assertThat(Driver.column(again, 0))
+          .isSubsetOf(Driver.column(first, 0))
+          .doesNotHaveDuplicates();
+      again.forEach(record -> driver.task.commitRecord(record, null));
+      Waits.await("the acknowledgements")
+          .until(() -> consumer().getAckFloor().getStreamSequence() >= 2);
+    }
+  }
+
+  @Test
+  void theStandalonesConfirmationReachesNoLaterRecord() throws Exception {
+    addStream(RetentionPolicy.Limits, "a.>");
+    try (var driver = new Driver(server.url()).connected()) {
+      driver.task.expectDrain();
+      publish("1", "2");
+      SourceRecord second = driver.take(2).get(1);
+      publish("3");
+      driver.take(1);
+      driver.task.confirmThrough(second);
+      Waits.await("two acknowledgements").until(() -> consumer().getNumAckPending() == 1);
+      assertThat(driver.task.status()).containsExactly(new SubjectStatus("a.*", "t", 3, 2, 0));
+    }
+  }
+
+  @Test
+  void followsAStreamThatIsCreatedAnewWithoutRepeatingAnId() throws Exception {
+    addStream(RetentionPolicy.Limits, "a.*");
+    publish("old");
+    try (var driver = new Driver(server.url()).connected()) {
+      List<SourceRecord> old = driver.take(1);
+      api.deleteStream("S");
+      addStream(RetentionPolicy.Limits, "a.*");
+      publish("new");
+      List<SourceRecord> fresh = driver.take(1);
+      assertThat(Driver.column(fresh, 4)).containsExactly("new");
+      assertThat(Driver.column(fresh, 0)).isNotEqualTo(Driver.column(old, 0));
+    }
+  }
+
+  @Test
+  void takesNothingOutOfAWorkQueueUnlessAsked() throws Exception {
+    addStream(RetentionPolicy.WorkQueue, "a.*");
+    try (var driver = new Driver(server.url()).connected()) {
+      publish("job");
+      assertThat(Driver.column(driver.take(1), 4)).containsExactly("job");
+      assertThat(api.getConsumerNames("S")).isEmpty();
+    }
+    try (var driver = new Driver(server.url(), "subjects.a.mode", "jetstream").connected()) {
+      driver.task.commitRecord(driver.take(1).get(0), null);
+      Waits.await("an empty queue")
+          .until(() -> api.getStreamInfo("S").getStreamState().getMsgCount() == 0);
+    }
+  }
+
+  @Test
+  void missesNothingThatAStreamDoesNotCover() throws Exception {
+    addStream(RetentionPolicy.Limits, "a.x");
+    try (var driver = new Driver(server.url()).connected()) {
+      publish("inside");
+      client.publish("a.y", "outside".getBytes(UTF_8));
+      assertThat(Driver.column(driver.take(2), 4)).containsExactly("inside", "outside");
+    }
+  }
+
+  @Test
+  void canLeaveOutTheOldMessages() throws Exception {
+    addStream(RetentionPolicy.Limits, "a.*");
+    publish("old");
+    try (var driver = new Driver(server.url(), "subjects.a.start", "new").connected()) {
+      publish("new");
+      assertThat(Driver.column(driver.take(1), 4)).containsExactly("new");
+    }
+  }
+
+  @Test
+  void readsBothFormsOfTheReplySubject() {
+    for (String subject :
+        List.of(
+            "$JS.ACK.S.c.2.77.9.1234.0",
+            "$JS.ACK._.hash.S.c.2.77.9.1234.0",
+            "$JS.ACK.hub.hash.S.c.2.77.9.1234.0.token")) {
+      assertThat(AckSubject.parse(subject)).isEqualTo(new AckSubject(77, 1234));
+    }
+  }
+
+  private void addStream(RetentionPolicy retention, String subject) throws Exception {
+    api.addStream(
+        StreamConfiguration.builder()
+            .name("S")
+            .subjects(subject)
+            .retentionPolicy(retention)
+            .build());
+  }
+
+  private void publish(String... payloads) throws Exception {
+    for (String payload : payloads) {
+      client.jetStream().publish("a.x", payload.getBytes(UTF_8));
+    }
+  }
+
+  private ConsumerInfo consumer() throws Exception {
+    return api.getConsumers("S").get(0);
+  }
+}
