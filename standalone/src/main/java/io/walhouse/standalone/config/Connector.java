@@ -7,6 +7,7 @@ import io.walhouse.contract.Problem;
 import io.walhouse.contract.UserJson;
 import io.walhouse.sink.ClickHouseSinkConnector;
 import io.walhouse.source.PostgresSourceConnector;
+import io.walhouse.source.nats.NatsSourceConnector;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -78,7 +79,11 @@ public record Connector(Map<String, String> settings) {
   /** Connect also takes the simple name of a plugin's class. */
   public Class<?> type() {
     String name = requireNonNull(settings.get(CLASS)).strip();
-    for (Class<?> own : List.of(PostgresSourceConnector.class, ClickHouseSinkConnector.class)) {
+    for (Class<?> own :
+        List.of(
+            PostgresSourceConnector.class,
+            NatsSourceConnector.class,
+            ClickHouseSinkConnector.class)) {
       if (own.getSimpleName().equals(name) || own.getSimpleName().equals(name + "Connector")) {
         return own;
       }

@@ -2,6 +2,7 @@ package io.walhouse.standalone.engine;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.walhouse.contract.DrainableSource;
 import io.walhouse.contract.Initializer;
 import io.walhouse.contract.Release;
 import io.walhouse.standalone.config.Connector;
@@ -76,6 +77,9 @@ public final class BatchingConnector extends SourceConnector {
         throw new ConnectException(e);
       }
       hosted.initialize(context);
+      if (hosted instanceof DrainableSource drainable) {
+        drainable.expectDrain();
+      }
       hosted.start(settings);
     }
 

@@ -8,6 +8,7 @@ import io.walhouse.sink.SinkConfig;
 import io.walhouse.sink.SinkStatus;
 import io.walhouse.sink.client.ClickHouse;
 import io.walhouse.source.PostgresSourceConnector;
+import io.walhouse.source.nats.NatsSourceConnector;
 import io.walhouse.standalone.config.Connector;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -53,8 +54,9 @@ final class SinkDriver implements AutoCloseable {
     task.start(sink.settings());
     task.open(List.of(PARTITION));
     // Other sources' changes are versioned by these numbers, so each run starts above the last.
+    // A message never changes, and a subscription must not wait for ClickHouse.
     long run =
-        source.type() == PostgresSourceConnector.class
+        source.type() == PostgresSourceConnector.class || source.type() == NatsSourceConnector.class
             ? 0
             : Outages.retry(() -> new OffsetTable(server).countRun(source.name()), stopping);
     first = run << SEQUENCE_BITS_PER_RUN;
