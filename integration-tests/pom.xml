@@ -16,6 +16,11 @@
       <artifactId>walhouse-testkit</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.nats</groupId>
+      <artifactId>jnats</artifactId>
+      <scope>test</scope>
+    </dependency>
     <!-- Has the jar built first, and keeps its classes off the class path. -->
     <dependency>
       <groupId>io.walhouse</groupId>

@@ -4,6 +4,7 @@ import io.walhouse.contract.Problem;
 import io.walhouse.contract.Release;
 import io.walhouse.standalone.cli.BackfillCommand;
 import io.walhouse.standalone.cli.Failures;
+import io.walhouse.standalone.cli.NatsCommand;
 import io.walhouse.standalone.cli.ResyncCommand;
 import io.walhouse.standalone.cli.RunCommand;
 import io.walhouse.standalone.config.Environment;
@@ -28,7 +29,7 @@ import picocli.CommandLine.ScopeType;
     mixinStandardHelpOptions = true,
     versionProvider = Main.Version.class,
     scope = ScopeType.INHERIT,
-    subcommands = {RunCommand.class, BackfillCommand.class, ResyncCommand.class})
+    subcommands = {RunCommand.class, BackfillCommand.class, ResyncCommand.class, NatsCommand.class})
 public final class Main {
   private Main() {}
 

@@ -12,6 +12,7 @@ import io.walhouse.standalone.http.Router;
 import io.walhouse.standalone.http.Web;
 import io.walhouse.standalone.metrics.Metrics;
 import io.walhouse.standalone.metrics.PipelineMeters;
+import io.walhouse.standalone.nats.NatsMeters;
 import io.walhouse.standalone.state.LiveState;
 import io.walhouse.standalone.status.DeadLetterApi;
 import io.walhouse.standalone.status.Monitor;
@@ -64,6 +65,7 @@ final class Service {
     new StatusApi(monitor).addTo(router);
     new DeadLetterApi(connectors.sink()).addTo(router);
     metrics.add(meters -> PipelineMeters.write(monitor.read(), meters));
+    metrics.add(meters -> NatsMeters.write(hosts, meters));
     metrics.addTo(router);
     Web.start(endpoint, router);
     return replicate();

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.walhouse.sink.SinkStatus;
 import io.walhouse.source.Source;
+import io.walhouse.source.nats.NatsSourceTask;
 import io.walhouse.source.pipeline.LagClock;
 import io.walhouse.source.state.Checkpoint;
 import io.walhouse.source.state.Job;
@@ -21,6 +22,7 @@ record Probe(String name, boolean postgres, Host host, Warnings warnings) {
   Reading read() {
     Source running = host.postgres();
     Source.Status source = running == null ? NO_SOURCE : running.status();
+    NatsSourceTask nats = host.nats();
     SinkStatus started = host.sinkStatus();
     SinkStatus sink = requireNonNullElse(started, NO_SINK);
     Checkpoint stored = source.stored();
@@ -47,6 +49,12 @@ record Probe(String name, boolean postgres, Host host, Warnings warnings) {
           Report.Trouble.now(
               source.waitingFor().replaceFirst("\\.?$", "."),
               "Walhouse goes on by itself, and loses nothing, once Postgres lets it use the slot. If this lasts, check that DB_HOST is a running primary and that no other process has the slot.");
+    } else if (nats != null && !nats.isConnected()) {
+      phase = Phase.WAITING;
+      trouble =
+          Report.Trouble.now(
+              "NATS is not connected.",
+              "Walhouse goes on trying. If this lasts, check the address and the server.");
     } else if (lag != null && lag > BEHIND_SECONDS) {
       phase = Phase.BEHIND;
     } else {

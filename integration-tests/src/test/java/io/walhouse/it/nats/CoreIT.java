@@ -1,0 +1,162 @@
+package io.walhouse.it.nats;
+
+import static io.walhouse.it.nats.Bridge.numbers;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nats.client.Message;
+import io.walhouse.it.support.Servers;
+import io.walhouse.testkit.NatsServer;
+import io.walhouse.testkit.Waits;
+import io.walhouse.testkit.WalhouseProcess;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.Test;
+
+/** {@code walhouse nats} in NatsToCh's place, on a server without JetStream. */
+class CoreIT {
+  private static final String SUBJECTS =
+      """
+      subjects: [
+          {
+            ## Shares its table with the next two.
+            name: "prompt.>",
+            table_name: "Messages",
+            use_buffer: false,
+          },
+          { name: "sized", table_name: "Messages", use_buffer: true, buffer_config: { max_size: 10, max_wait: 1h, }, },
+          { name: "timed", table_name: "Messages", use_buffer: true, buffer_config: { max_size: 99, max_wait: 1s, }, },
+          { name: "shared", queue: "team", table_name: "`Made here`" }
+      ]
+      """;
+
+  @Test
+  void runsNatsToChsFile() throws Exception {
+    try (var bridge =
+        new Bridge(NatsServer.startWithoutJetStream(Bridge.LOGIN), Servers.CLICKHOUSE)) {
+      bridge.target.execute(Bridge.TABLE.formatted("Messages"));
+      WalhouseProcess walhouse = bridge.start(SUBJECTS);
+      assertThat(walhouse.output()).contains("unknown key MaxIdleConns");
+
+      storesPayloadsByteForByte(bridge);
+      batchesWhatIsNotBuffered(bridge);
+      flushesBySizeAndByTime(bridge);
+      sharesAQueueGroupsMessages(bridge);
+      assertThat(bridge.get("/metrics").body()).doesNotContain("pass-word");
+      assertThat(bridge.get("/api/status").statusCode()).isEqualTo(401);
+      assertThat(bridge.get("/api/dead-letters").statusCode()).isEqualTo(401);
+
+      bridge.nats.kill();
+      Waits.await("not ready").until(() -> bridge.get("/ready").statusCode() == 503);
+      bridge.nats.restart();
+      walhouse.awaitOutput("Reconnected to NATS");
+      Waits.await("the subscription")
+          .ignoreExceptions()
+          .until(
+              () -> {
+                bridge.publish("prompt.again", List.of("x"));
+                return !bridge.contents("Messages WHERE Subject = 'prompt.again'").isEmpty();
+              });
+
+      assertThat(walhouse.terminate()).as(walhouse.output()).isZero();
+      assertThat(bridge.contents("Messages WHERE Subject = 'sized'")).isEqualTo(numbers(0, 25));
+      assertThat(walhouse.output()).doesNotContain("pass-word");
+    }
+  }
+
+  private static void storesPayloadsByteForByte(Bridge bridge) throws Exception {
+    byte[] large = new byte[1 << 20];
+    new Random(1).nextBytes(large);
+    List<byte[]> payloads =
+        List.of(
+            new byte[0], "it's \\ \"so\"\r\n');--".getBytes(UTF_8), new byte[] {0, -1, -61}, large);
+    for (int i = 0; i < payloads.size(); i++) {
+      bridge.client.publish("prompt.bytes." + i, payloads.get(i));
+    }
+    // The Java client would refuse to send this header, and to read it.
+    try (var other = new Socket(InetAddress.getLoopbackAddress(), bridge.nats.port())) {
+      String headers = "NATS/1.0\r\nodd name: \u0001é\r\n\r\n";
+      int length = headers.getBytes(UTF_8).length;
+      other
+          .getOutputStream()
+          .write(
+              "CONNECT {\"headers\":true,\"user\":\"bridge\",\"pass\":\"pass-word\"}\r\nHPUB prompt.größe.注文 %d %d\r\n%sbody\r\n"
+                  .formatted(length, length + 4, headers)
+                  .getBytes(UTF_8));
+      bridge.awaitCount("Messages", 5);
+    }
+    assertThat(
+            bridge.column(
+                "SELECT lower(hex(Content)) FROM Messages WHERE Subject LIKE 'prompt.bytes%' ORDER BY Subject"))
+        .isEqualTo(payloads.stream().map(HexFormat.of()::formatHex).toList());
+    assertThat(bridge.contents("Messages WHERE Subject = 'prompt.größe.注文'"))
+        .containsExactly("body");
+    assertThat(
+            bridge.target.query(
+                "SELECT uniqExact(toUUID(Id)), groupUniqArray(ClientId), min(now() - CreateDateTime BETWEEN 0 AND 300) FROM Messages"))
+        .containsExactly(List.of("5", "['the_client']", "1"));
+  }
+
+  private static void batchesWhatIsNotBuffered(Bridge bridge) throws Exception {
+    bridge.publish("prompt.many", numbers(0, 4000));
+    bridge.awaitMetric("messages_inserted{table=\"Messages\"}", 4005);
+    assertThat(bridge.contents("Messages WHERE Subject = 'prompt.many'"))
+        .isEqualTo(numbers(0, 4000));
+    assertThat(bridge.metric("messages_got{name=\"prompt.>\"}")).isEqualTo(4005);
+    assertThat(
+            bridge.target.number(
+                "SELECT max(max_block_number) FROM system.parts WHERE database = currentDatabase() AND table = 'Messages'"))
+        .isLessThan(200);
+  }
+
+  private static void flushesBySizeAndByTime(Bridge bridge) throws Exception {
+    long start = System.nanoTime();
+    bridge.publish("sized", numbers(0, 25));
+    bridge.publish("timed", numbers(0, 3));
+    bridge.awaitCount("Messages WHERE Subject = 'timed'", 3);
+    assertThat(System.nanoTime() - start).isGreaterThan(1_000_000_000);
+    assertThat(bridge.contents("Messages WHERE Subject = 'sized'")).isEqualTo(numbers(0, 20));
+    bridge.awaitMetric("messages_queue{queue=\"sized\"}", 5);
+  }
+
+  private static void sharesAQueueGroupsMessages(Bridge bridge) throws Exception {
+    List<Message> others = new CopyOnWriteArrayList<>();
+    bridge.client.createDispatcher(others::add).subscribe("shared", "team");
+    bridge.publish("shared", numbers(0, 200));
+    Waits.await("both shares")
+        .until(
+            () -> others.size() + bridge.metric("messages_inserted{table=\"`Made here`\"}") >= 200);
+    List<String> all = new ArrayList<>(bridge.contents("`Made here_current`"));
+    assertThat(all).hasSizeBetween(1, 199);
+    others.forEach(message -> all.add(new String(message.getData(), UTF_8)));
+    assertThat(all).containsExactlyInAnyOrderElementsOf(numbers(0, 200));
+  }
+
+  @Test
+  void buffersThroughAnOutageAndAccountsForEveryMessage() throws Exception {
+    try (var bridge = new Bridge(NatsServer.start(Bridge.LOGIN), Servers.CLICKHOUSE)) {
+      bridge.proxy.refuse();
+      WalhouseProcess walhouse =
+          bridge.start("  buffer_bytes: 1048576\nsubjects: [{name: a, table_name: t}]");
+      bridge.publish("a", numbers(0, 12_000));
+      bridge.awaitMetric("messages_got{name=\"a\"}", 12_000);
+      int dropped = (int) bridge.metric("walhouse_nats_dropped_total{name=\"a\"}");
+      assertThat(dropped).isBetween(4000, 6000);
+      walhouse.awaitOutput(dropped + " in all");
+
+      bridge.proxy.restore();
+      bridge.awaitMetric("messages_inserted{table=\"t\"}", 12_000 - dropped);
+      assertThat(bridge.contents("t")).isEqualTo(numbers(0, 12_000 - dropped));
+
+      bridge.proxy.refuse();
+      bridge.publish("a", numbers(0, 7));
+      assertThat(walhouse.terminate()).isOne();
+      assertThat(walhouse.output()).contains("Stopped with 7 messages of subject a unconfirmed");
+    }
+  }
+}
