@@ -13,6 +13,7 @@ import picocli.CommandLine.Option;
     name = "walhouse bench",
     description = "Times Walhouse and its peers on the same work and checks their results.",
     showDefaultValues = true,
+    subcommands = NatsBench.class,
     sortOptions = false)
 public final class Bench implements Runnable {
   private static final String LEGEND =

@@ -21,7 +21,7 @@ record Measurement(
     double ownMemory,
     double clickHouseMemory) {
   /** Of the contender's own processes and of each server. Postgres' includes the WAL sender. */
-  record Cpu(double own, double clickHouse, double postgres) {}
+  record Cpu(double own, double clickHouse, double source) {}
 
   /** The median of one figure, over the trials that have it. */
   static double median(List<Measurement> trials, ToDoubleFunction<Measurement> figure) {

@@ -50,7 +50,7 @@ record Report(Load load, long size, Map<Contender, List<Measurement>> trials) {
         ratio(own, Measurement::overallRate),
         cell(1, median(own, trial -> trial.cpu().own())),
         cell(1, median(own, trial -> trial.cpu().clickHouse())),
-        cell(1, median(own, trial -> trial.cpu().postgres())),
+        cell(1, median(own, trial -> trial.cpu().source())),
         cell(0, median(own, Measurement::ownMemory)),
         cell(0, median(own, Measurement::clickHouseMemory)));
   }
@@ -60,7 +60,7 @@ record Report(Load load, long size, Map<Contender, List<Measurement>> trials) {
     return cell(2, median(own, rate) / median(reference, rate));
   }
 
-  private static String cell(int decimals, double value) {
+  static String cell(int decimals, double value) {
     return Double.isNaN(value) ? "-" : String.format(Locale.ROOT, "%,." + decimals + "f", value);
   }
 }

@@ -118,7 +118,7 @@ final class Trial {
         new Measurement.Cpu(
             end.cpu().own() * microsPerChange,
             (end.cpu().clickHouse() - launch.cpu().clickHouse()) * microsPerChange,
-            (end.cpu().postgres() - launch.cpu().postgres()) * microsPerChange),
+            (end.cpu().source() - launch.cpu().source()) * microsPerChange),
         end.ownMemory(),
         end.clickHouseMemory());
   }

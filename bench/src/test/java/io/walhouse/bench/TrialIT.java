@@ -20,6 +20,6 @@ class TrialIT {
     Measurement trial = Trial.run(contender, new Shape("orders"), load, 4_000, List.of());
 
     assertThat(4_000 / trial.overallRate()).isGreaterThanOrEqualTo(trial.startUp());
-    assertThat(trial.cpu().clickHouse() + trial.cpu().postgres()).isPositive();
+    assertThat(trial.cpu().clickHouse() + trial.cpu().source()).isPositive();
   }
 }
