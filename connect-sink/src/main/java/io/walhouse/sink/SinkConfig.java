@@ -109,7 +109,7 @@ public final class SinkConfig extends AbstractConfig {
     group.add(
         BATCH_BYTES,
         ConfigDef.Type.INT,
-        16 << 20,
+        32 << 20,
         Range.atLeast(1),
         "The size at which an insert takes no more rows.");
     group.add(
@@ -127,7 +127,7 @@ public final class SinkConfig extends AbstractConfig {
     group.add(
         BUFFER_BYTES,
         ConfigDef.Type.LONG,
-        48L << 20,
+        64L << 20,
         Range.atLeast(1),
         "The unconfirmed bytes at which a task stops taking records.");
     group.add(

@@ -120,6 +120,11 @@ public final class Block {
     return erasures;
   }
 
+  /** Call once the rows are in ClickHouse, and no attempt can still be sending them. */
+  public void recycle() {
+    Arrays.stream(runs).forEach(Bytes::recycle);
+  }
+
   public void writeTo(OutputStream out) throws IOException {
     format.columns().write(runs, rows, out);
   }

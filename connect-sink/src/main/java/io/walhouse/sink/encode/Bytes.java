@@ -1,5 +1,6 @@
 package io.walhouse.sink.encode;
 
+import java.lang.ref.SoftReference;
 import io.walhouse.contract.Slice;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -9,6 +10,9 @@ import java.math.BigInteger;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.stream.Stream;
 
 /**
  * A growing run of little-endian bytes. It grows by chunks, so nothing is copied twice and no array
@@ -22,6 +26,9 @@ final class Bytes {
       MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
   private static final VarHandle LONG =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
+  /** Chunks outlive several collections, and the collector would copy each of them every time. */
+  private static final Queue<SoftReference<byte[]>> SPARE = new ArrayBlockingQueue<>(768);
 
   private final List<Slice> full = new ArrayList<>();
   private long fullSize;
@@ -139,8 +146,20 @@ final class Bytes {
       full.add(new Slice(chunk, 0, position));
       fullSize += position;
     }
-    chunk = new byte[(int) Math.min(Math.max(fullSize / 2, 32), MAX_CHUNK)];
+    int size = (int) Math.min(Math.max(fullSize / 2, 32), MAX_CHUNK);
+    SoftReference<byte[]> kept = size == MAX_CHUNK ? SPARE.poll() : null;
+byte[] spare = kept == null ? null : kept.get();
+chunk = spare != null ? spare : new byte[size];
     position = 0;
+  }
+
+  /** Offers the chunks for reuse. Nothing may read or write this run afterwards. */
+  void recycle() {
+    Stream.concat(full.stream().map(Slice::array), Stream.of(chunk))
+        .filter(array -> array.length == MAX_CHUNK)
+        .forEach(array -> SPARE.offer(new SoftReference<>(array)));
+    full.clear();
+    chunk = NONE;
   }
 
   void writeTo(OutputStream out) throws IOException {

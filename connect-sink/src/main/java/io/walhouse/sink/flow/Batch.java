@@ -66,6 +66,9 @@ final class Batch implements Job {
   public void run() {
     if (!inserted && block.rows() > 0) {
       insertMending();
+      if (!inDoubt) {
+        block.recycle();
+      }
     }
     inserted = true;
     if (!block.erasures().isEmpty()) {

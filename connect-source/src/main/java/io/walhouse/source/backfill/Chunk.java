@@ -4,13 +4,14 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.walhouse.contract.Commit;
+import io.walhouse.contract.Kind;
+import io.walhouse.contract.Type;
 import io.walhouse.source.capture.Capture;
 import io.walhouse.source.catalog.Attribute;
 import io.walhouse.source.catalog.Table;
 import io.walhouse.source.postgres.Session;
 import io.walhouse.source.postgres.Snapshot;
 import io.walhouse.source.postgres.Sql;
-import io.walhouse.source.value.Tuple;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -33,6 +34,7 @@ final class Chunk {
   private static final int PAGE_BYTES = 256 << 10;
   private static final int PAGE_ROWS = 1024;
   private static final long COUNTED_ROWS = 200_000;
+  private static final Set<Type> INTEGERS = Set.of(Type.of(Kind.INT32), Type.of(Kind.INT64));
   private static final Pattern PLANNED_ROWS = Pattern.compile(" rows=(\\d+)");
 
   /** How long a snapshot may stay open while the sink takes nothing. */
@@ -64,18 +66,39 @@ final class Chunk {
   private final List<Long> parts;
   private final List<String> upper;
   private final int size;
+  private final boolean dense;
   private final int[] unseen;
   private volatile boolean cancelled;
   private volatile @Nullable Session reading;
 
-  Chunk(Copy copy, List<Long> parts, List<String> upper, int size, Commit commit, int[] unseen) {
+  /** {@code dense} says that the key is an integer, and that the last chunk had few holes. */
+  Chunk(
+      Copy copy,
+      List<Long> parts,
+      List<String> upper,
+      int size,
+      boolean dense,
+      Commit commit,
+      int[] unseen) {
     this.copy = copy;
     this.capture = copy.capture;
     this.parts = parts;
     this.upper = upper;
     this.size = size;
+    this.dense = dense;
     this.commit = commit;
     this.unseen = unseen;
+  }
+
+  /** Whether its rows took up most of a range of integer keys. Ask once it is done. */
+  boolean wasDense() {
+    List<Attribute> key = capture.keyColumns();
+    List<String> bottom = lower.join();
+    return key.size() == 1
+        && INTEGERS.contains(key.get(0).type().type())
+        && !upper.isEmpty()
+        && !bottom.isEmpty()
+        && Double.parseDouble(upper.get(0)) - Double.parseDouble(bottom.get(0)) <= 2.0 * rows;
   }
 
   boolean isCancelled() {
@@ -126,18 +149,11 @@ final class Chunk {
   }
 
   private void send(Session.Lines lines, Readers readers) throws InterruptedException {
-    int columns = capture.columns().size();
     Duration patience = capture.isKeyless() ? KEYLESS_PATIENCE : PATIENCE;
-    Tuple tuple = new Tuple();
-    List<@Nullable Object[]> page = new ArrayList<>(PAGE_ROWS);
+    List<byte[]> page = new ArrayList<>(PAGE_ROWS);
     int pageBytes = 0;
     for (byte[] line; (line = lines.next()) != null; ) {
-      tuple.readCopy(line, columns);
-      @Nullable Object[] row = new Object[columns];
-      for (int column = 0; column < columns; column++) {
-        row[column] = capture.decode(column, tuple, column);
-      }
-      page.add(row);
+      page.add(line);
       pageBytes += line.length;
       if (pageBytes >= PAGE_BYTES || page.size() == PAGE_ROWS) {
         readers.hand(new Delivery.Page(this, page, pageBytes), patience);
@@ -183,16 +199,15 @@ final class Chunk {
   private List<String> findLower(Session session, String source) {
     List<String> key = capture.table().key();
     String order = key.stream().map(name -> Sql.name(name) + " DESC").collect(joining(", "));
+    // Counting keys reads the index. Where they are dense, subtracting does as well.
+    long top = dense && !upper.isEmpty() ? Long.parseLong(upper.get(0)) : Long.MIN_VALUE;
+    String skip =
+        top > Long.MIN_VALUE + size
+            ? " AND %s <= %d ORDER BY %s".formatted(Sql.names(key), top - size, order)
+            : " ORDER BY " + order + " OFFSET " + (size - 1);
     return session
         .first(
-            "SELECT "
-                + Sql.names(key)
-                + source
-                + " ORDER BY "
-                + order
-                + " OFFSET "
-                + (size - 1)
-                + " LIMIT 1",
+            "SELECT " + Sql.names(key) + source + skip + " LIMIT 1",
             row -> {
               List<String> values = new ArrayList<>();
               for (int i = 1; i <= key.size(); i++) {

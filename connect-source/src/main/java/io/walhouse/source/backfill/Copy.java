@@ -11,6 +11,7 @@ import io.walhouse.source.postgres.Session;
 import io.walhouse.source.postgres.Snapshot;
 import io.walhouse.source.postgres.Sql;
 import io.walhouse.source.state.Job;
+import io.walhouse.source.value.Tuple;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -55,6 +56,7 @@ final class Copy implements Capture.Watcher {
   private final Ledger ledger;
   private final Outbox outbox;
   private final Deque<Chunk> chunks = new ArrayDeque<>();
+  private final Tuple tuple = new Tuple();
   private int @Nullable [] writers;
 
   /** The stream must reach this before the next step; 0 until the marker is written. */
@@ -63,6 +65,7 @@ final class Copy implements Capture.Watcher {
   private long notBefore = System.nanoTime();
   private int failures;
   private int size = FIRST_CHUNK_ROWS;
+  private boolean dense;
   private boolean allRead;
   private @Nullable Snapshot included;
   private long ordinal;
@@ -139,6 +142,7 @@ final class Copy implements Capture.Watcher {
             job.parts(),
             last == null ? job.progress().cursor() : last.lower.join(),
             rows,
+            dense && job.batchSize() == 0,
             ledger.at(ledger.position()),
             ledger.unseen());
     chunks.add(chunk);
@@ -168,9 +172,10 @@ final class Copy implements Capture.Watcher {
     gate = session.writeMarker();
   }
 
-  void accept(Chunk chunk, List<@Nullable Object[]> rows, int bytes) {
+  void accept(Chunk chunk, List<byte[]> lines, int bytes) {
     boolean keyless = capture.isKeyless();
-    for (@Nullable Object[] row : rows) {
+    for (byte[] line : lines) {
+      @Nullable Object[] row = decode(line);
       if (chunk.changed.isEmpty() || !chunk.changed.contains(capture.keyOf(row))) {
         outbox.add(
             capture,
@@ -181,8 +186,17 @@ final class Copy implements Capture.Watcher {
     if (keyless && chunk.rows / 100_000 != ordinal / 100_000) {
       save(new Job.Progress(job().progress().marker(), List.of(), ordinal, chunk.estimate));
     }
-    chunk.rows += rows.size();
+    chunk.rows += lines.size();
     chunk.bytes += bytes;
+  }
+
+  private @Nullable Object[] decode(byte[] line) {
+    @Nullable Object[] row = new Object[capture.columns().size()];
+    tuple.readCopy(line, row.length);
+    for (int column = 0; column < row.length; column++) {
+      row[column] = capture.decode(column, tuple, column);
+    }
+    return row;
   }
 
   /** The cursor moves over chunks in order, so everything above it has been sent. */
@@ -190,6 +204,7 @@ final class Copy implements Capture.Watcher {
     chunk.done = true;
     chunk.changed.clear();
     failures = 0;
+    dense = chunk.wasDense();
     double growth =
         Math.min(
             (double) CHUNK_BYTES / (chunk.bytes + 1),

@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 sealed interface Delivery {
   Chunk chunk();
 
-  record Page(Chunk chunk, List<@Nullable Object[]> rows, int bytes) implements Delivery {}
+  /** Lines of COPY. They are decoded where they are used, so that the values stay in the cache. */
+  record Page(Chunk chunk, List<byte[]> lines, int bytes) implements Delivery {}
 
   /** The chunk's last word. {@code failure} is null if all its rows were delivered. */
   record End(Chunk chunk, @Nullable Throwable failure) implements Delivery {}

@@ -27,7 +27,7 @@ final class Times {
     }
     Scalars.require(to - from >= 19 && text[from + 10] == ' ', "timestamp");
     Scalars.require(
-        !zoned || (text[to - 3] == '+' && Numbers.digits(text, to - 2, to) == 0),
+        !zoned || (text[to - 3] == '+' && pair(text, to - 2) == 0),
         "timestamp in UTC");
     return days(text, from) * MICROS_PER_DAY + time(text, from + 11, zoned ? to - 3 : to);
   }
@@ -36,10 +36,10 @@ final class Times {
     int length = to - from;
     Scalars.require(
         length >= 8 && length <= 15 && text[from + 2] == ':' && text[from + 5] == ':', "time");
-    long minutes = Numbers.digits(text, from + 3, from + 5);
-    long seconds = Numbers.digits(text, from + 6, from + 8);
+    long minutes = pair(text, from + 3);
+    long seconds = pair(text, from + 6);
     long micros =
-        (Numbers.digits(text, from, from + 2) * 3600 + minutes * 60 + seconds) * 1_000_000;
+        (pair(text, from) * 3600L + minutes * 60 + seconds) * 1_000_000;
     if (length > 8) {
       Scalars.require(text[from + 8] == '.', "time");
       micros += Numbers.digits(text, from + 9, to) * FRACTION_UNIT[length - 9];
@@ -51,13 +51,18 @@ final class Times {
   private static long days(byte[] text, int at) {
     Scalars.require(text[at + 7] == '-', "date");
     return LocalDate.of(
-            (int) Numbers.digits(text, at, at + 4),
-            (int) Numbers.digits(text, at + 5, at + 7),
-            (int) Numbers.digits(text, at + 8, at + 10))
+            pair(text, at) * 100 + pair(text, at + 2), pair(text, at + 5), pair(text, at + 8))
         .toEpochDay();
   }
 
-  private static boolean isFar(byte[] text, int from, int to) {
+  /** Two digits, without the loop that {@link Numbers#digits} would set up. */
+private static int pair(byte[] text, int at) {
+ int tens = text[at] - '0'; int ones = text[at + 1] - '0';
+ Scalars.require((tens | ones | (9 - tens) | (9 - ones)) >= 0, "date or time");
+ return 10 * tens + ones;
+}
+
+private static boolean isFar(byte[] text, int from, int to) {
     return to - from < 10 || text[from + 4] != '-' || text[to - 1] == 'C';
   }
 

@@ -19,8 +19,8 @@ import java.util.concurrent.locks.LockSupport;
 final class PacedSocket extends Socket {
   private static final int BUFFER_BYTES = 4 << 20;
   private static final int LOCAL_WINDOW_BYTES = 32 << 10;
-  private static final long PACE_NANOS = 15_000_000;
-  private static final long HEAVY_BYTES_PER_PACE = 48 << 10;
+  private static final long PACE_NANOS = 20_000_000;
+  private static final long HEAVY_BYTES_PER_PACE = 64 << 10;
 
   /** The driver looks for a pending message with a read that has this timeout. */
   private static final int PROBE_MILLIS = 1;
