@@ -3,6 +3,7 @@ package io.walhouse.testkit;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,8 +15,12 @@ public record PostgresDatabase(PostgresServer server, String name) implements Da
   }
 
   public Connection connect() {
-    return Unchecked.get(
-        () -> DriverManager.getConnection(jdbcUrl(), server.user(), server.password()));
+    return Unchecked.get(this::tryConnect);
+  }
+
+  /** For a caller that expects the server to be down at times. */
+  public Connection tryConnect() throws SQLException {
+    return DriverManager.getConnection(jdbcUrl(), server.user(), server.password());
   }
 
   @Override

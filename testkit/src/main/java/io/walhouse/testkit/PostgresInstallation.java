@@ -11,39 +11,44 @@ import java.util.List;
 final class PostgresInstallation {
   static final int MAJOR = Integer.getInteger("walhouse.postgres", 15);
 
-  private static final String DEBIAN_BIN = "usr/lib/postgresql/" + MAJOR + "/bin";
   private static final String NOBODY = "65534";
 
   private PostgresInstallation() {}
 
+  /** Debian has only one. */
+  static boolean offersEveryRelease() {
+    return DockerDaemon.AVAILABLE || Shell.has("micromamba");
+  }
+
   /** Runs a script in the directory with that release's programs on its PATH, and never as root. */
-  static Daemon daemon(Path directory, String script) {
+  static Daemon daemon(int major, Path directory, String script) {
     if (DockerDaemon.AVAILABLE) {
       return new DockerDaemon(
-          "postgres:" + MAJOR, "postgres", directory, List.of("sh", "-ec", script));
+          "postgres:" + major, "postgres", directory, List.of("sh", "-ec", script));
     }
     var command = new ArrayList<String>();
     if (Shell.IS_ROOT) {
       Shell.run(directory, "chown -R $1 .", NOBODY);
       command.addAll(List.of("setpriv", "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups"));
     }
-    command.addAll(List.of("sh", "-ec", locate() + "\n" + script));
+    command.addAll(List.of("sh", "-ec", locate(major) + "\n" + script));
     // After SIGKILL its shared memory would stay allocated.
     return new LocalDaemon(directory, command, "QUIT");
   }
 
   /** Returns shell commands that make the programs available. */
-  private static String locate() {
-    Path installed = Path.of("/", DEBIAN_BIN);
+  private static String locate(int major) {
+    String debianBin = "usr/lib/postgresql/" + major + "/bin";
+    Path installed = Path.of("/", debianBin);
     if (Files.exists(installed.resolve("postgres"))) {
       return onPath(installed);
     }
     if (Shell.has("micromamba") || !Shell.has("apt-get")) {
       // Older builds need the time zones but do not depend on them.
-      return onPath(Installer.conda("postgresql=" + MAJOR, "tzdata").resolve("bin"));
+      return onPath(Installer.conda("postgresql=" + major, "tzdata").resolve("bin"));
     }
-    Path root = Installer.debian("postgresql-" + MAJOR, "postgresql-client-" + MAJOR);
-    return onPath(root.resolve(DEBIAN_BIN))
+    Path root = Installer.debian("postgresql-" + major, "postgresql-client-" + major);
+    return onPath(root.resolve(debianBin))
         + "\nexport LD_LIBRARY_PATH='%s/usr/lib/'$(uname -m)-linux-gnu".formatted(root);
   }
 

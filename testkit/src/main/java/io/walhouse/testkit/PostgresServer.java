@@ -31,17 +31,24 @@ public final class PostgresServer extends Server {
       """
           .formatted(PASSWORD, USER);
 
+  private final int major;
   private final @Nullable Certificates certificates;
 
   private PostgresServer(
-      Scratch directory, int port, String createData, @Nullable Certificates certificates) {
+      int major,
+      Scratch directory,
+      int port,
+      String createData,
+      @Nullable Certificates certificates) {
     super(
         directory,
         port,
         PostgresInstallation.daemon(
+            major,
             directory.path(),
             "if [ ! -d data ]; then\n%s\nfi\nexec postgres -D data -p %d"
                 .formatted(createData, port)));
+    this.major = major;
     this.certificates = certificates;
   }
 
@@ -51,7 +58,16 @@ public final class PostgresServer extends Server {
 
   /** The settings go into {@code postgresql.conf}, over the kit's own. */
   public static PostgresServer start(Map<String, String> settings) {
-    return start(new Scratch("postgres"), settings, INITDB, null);
+    return start(PostgresInstallation.MAJOR, settings);
+  }
+
+  /** A certain release, whatever the other tests run on. See {@link #offersEveryRelease}. */
+  public static PostgresServer start(int major, Map<String, String> settings) {
+    return start(major, new Scratch("postgres"), settings, INITDB, null);
+  }
+
+  public static boolean offersEveryRelease() {
+    return PostgresInstallation.offersEveryRelease();
   }
 
   /** A server that refuses connections without TLS. */
@@ -59,10 +75,15 @@ public final class PostgresServer extends Server {
     var directory = new Scratch("postgres");
     String tlsOnly = "echo 'hostssl all,replication all all scram-sha-256' > data/pg_hba.conf";
     return start(
-        directory, Map.of("ssl", "on"), INITDB + tlsOnly, Certificates.generate(directory.path()));
+        PostgresInstallation.MAJOR,
+        directory,
+        Map.of("ssl", "on"),
+        INITDB + tlsOnly,
+        Certificates.generate(directory.path()));
   }
 
   private static PostgresServer start(
+      int major,
       Scratch directory,
       Map<String, String> settings,
       String createData,
@@ -70,7 +91,7 @@ public final class PostgresServer extends Server {
     var all = new HashMap<>(DEFAULTS);
     all.putAll(settings);
     directory.write("settings.conf", configuration(all));
-    return started(new PostgresServer(directory, Ports.free(), createData, certificates));
+    return started(new PostgresServer(major, directory, Ports.free(), createData, certificates));
   }
 
   public PostgresServer startStandby() {
@@ -87,7 +108,7 @@ public final class PostgresServer extends Server {
         cat settings.conf >> data/postgresql.conf
         """
             .formatted(host(), port(), USER, PASSWORD);
-    return started(new PostgresServer(directory, Ports.free(), copy, certificates));
+    return started(new PostgresServer(major, directory, Ports.free(), copy, certificates));
   }
 
   /** Makes this standby a primary, on a new timeline. */
@@ -96,6 +117,12 @@ public final class PostgresServer extends Server {
     maintenance().execute("COPY (SELECT WHERE false) TO PROGRAM 'pg_ctl promote -W -D .'");
     Waits.await("promotion")
         .until(() -> "f".equals(maintenance().value("SELECT pg_is_in_recovery()")));
+  }
+
+  /** A fast shutdown, as a service manager asks for. It waits for the WAL senders. */
+  public void shutDown() {
+    signal("INT");
+    Waits.await("the shutdown of Postgres").until(() -> !isAlive());
   }
 
   public String user() {
@@ -107,7 +134,7 @@ public final class PostgresServer extends Server {
   }
 
   public int majorVersion() {
-    return PostgresInstallation.MAJOR;
+    return major;
   }
 
   /** The PEM file of the authority that signed the server's certificate. */

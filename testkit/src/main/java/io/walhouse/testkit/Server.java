@@ -65,6 +65,26 @@ public abstract class Server implements AutoCloseable {
     awaitReady();
   }
 
+  /** Kills the server, keeps a copy of its files as a disk snapshot would, and starts it again. */
+  public void takeSnapshot() {
+    restartAfter("rm -rf snapshot; cp -a data snapshot");
+  }
+
+  /** Kills the server, and starts it on the files of the last snapshot. */
+  public void restoreSnapshot() {
+    restartAfter("rm -rf data; cp -a snapshot data");
+  }
+
+  private void restartAfter(String script) {
+    kill();
+    Shell.run(directory.path(), script);
+    restart();
+  }
+
+  void signal(String name) {
+    daemon.signal(name);
+  }
+
   /** Freezes the server's main process, which leaves its connections open and unanswered. */
   public void pause() {
     daemon.signal("STOP");

@@ -26,6 +26,7 @@ public final class TcpProxy implements AutoCloseable {
   private final int port = Ports.free();
   private final ServerSocketFactory listeners;
   private final Set<Socket> sockets = new HashSet<>();
+  private final Set<Socket> abandoned = new HashSet<>();
   private final Set<Direction> held = new HashSet<>();
   private volatile int targetPort;
   private volatile @Nullable Listener listener;
@@ -79,6 +80,14 @@ public final class TcpProxy implements AutoCloseable {
   /** Keeps connections open and accepts new ones, but passes nothing on, not even their end. */
   public synchronized void hang() {
     held.addAll(Set.of(Direction.values()));
+  }
+
+  /**
+   * The open connections pass nothing on any more, as when a firewall forgets them. New ones are
+   * served.
+   */
+  public synchronized void abandon() {
+    abandoned.addAll(sockets);
   }
 
   /** Lets the server do what it is asked, but holds its replies back. */
@@ -145,7 +154,7 @@ public final class TcpProxy implements AutoCloseable {
   }
 
   private synchronized void awaitPassage(Socket from, Direction direction) {
-    while (held.contains(direction) && !from.isClosed()) {
+    while ((held.contains(direction) || abandoned.contains(from)) && !from.isClosed()) {
       Unchecked.run(this::wait);
     }
   }
