@@ -1,5 +1,6 @@
 package io.walhouse.standalone.engine;
 
+import io.walhouse.contract.DrainableSource;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -44,8 +45,15 @@ final class Batch {
         (partition, last) ->
             carriers.add(
                 new SourceRecord(
-                    partition, last.sourceOffset(), "", null, new Batch(task, List.of(), last))));
+                    partition, last.sourceOffset(), "", null, new Batch(task, List.of(), kept(task, last)))));
     return carriers;
+  }
+
+  /** A carrier may wait out an outage. Only a source that is drained needs its very record back. */
+  private static SourceRecord kept(SourceTask task, SourceRecord record) {
+    return task instanceof DrainableSource
+        ? record
+        : new SourceRecord(record.sourcePartition(), record.sourceOffset(), record.topic(), null, null);
   }
 
   /** Hands the records over, so that they do not live as long as their carrier. */

@@ -1,15 +1,14 @@
 package io.walhouse.standalone.engine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.walhouse.contract.Initializer;
-import io.walhouse.sink.SinkConfig;
-import io.walhouse.sink.client.ClickHouse;
+import io.walhouse.standalone.config.Connector;
 import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -23,22 +22,23 @@ import org.slf4j.LoggerFactory;
 
 /** The engine's offset store, on an {@link OffsetTable}. */
 public final class ClickHouseOffsetStore implements OffsetBackingStore {
-  /** The sink's settings stand behind this among the engine's. */
-  static final String PREFIX = "offset.storage.sink.";
+  /** By connector. The engine makes its store from a class name, and passes it only text. */
+  private static final Map<String, OffsetTable> TABLES = new ConcurrentHashMap<>();
 
   private static final Logger LOG = LoggerFactory.getLogger(ClickHouseOffsetStore.class);
 
-  private final Set<String> read = ConcurrentHashMap.newKeySet();
-  private ClickHouse server;
   private OffsetTable table;
   private volatile boolean stopped;
   private boolean failing;
 
+  static void provide(String connector, OffsetTable table) {
+    TABLES.put(connector, table);
+  }
+
   @Initializer
   @Override
   public void configure(WorkerConfig config) {
-    server = new ClickHouse(new SinkConfig(Prefixed.strip(PREFIX, config.originals())));
-    table = new OffsetTable(server);
+    table = requireNonNull(TABLES.get(config.originalsStrings().get(Connector.NAME)));
   }
 
   @Override
@@ -51,32 +51,20 @@ public final class ClickHouseOffsetStore implements OffsetBackingStore {
     for (ByteBuffer key : keys) {
       values.put(
           key,
-          Outages.retry(() -> get(text(key)), () -> stopped)
+          Outages.retry(() -> table.get(text(key)), () -> stopped)
               .map(value -> ByteBuffer.wrap(value.getBytes(UTF_8)))
               .orElse(null));
     }
     return CompletableFuture.completedFuture(values);
   }
 
-  private Optional<String> get(String key) {
-    Optional<String> value = table.get(key);
-    read.add(key);
-    return value;
-  }
-
   /** The engine offers the offsets again after a failure, and reports none. */
   @Override
   public Future<Void> set(Map<ByteBuffer, ByteBuffer> values, Callback<Void> callback) {
     try {
-      values.forEach(
-          (key, value) -> {
-            if (!read.contains(text(key))) {
-              get(text(key));
-            }
-            table.put(text(key), value == null ? "" : text(value));
-          });
+      values.forEach((key, value) -> table.put(text(key), value == null ? "" : text(value)));
     } catch (ConnectException e) {
-      if (!failing) {
+      if (!failing && !table.wasLost()) {
         LOG.warn(
             "The offset cannot be stored, so Postgres keeps its WAL for now. {}", e.getMessage());
       }
@@ -96,7 +84,6 @@ public final class ClickHouseOffsetStore implements OffsetBackingStore {
   @Override
   public void stop() {
     stopped = true;
-    server.close();
   }
 
   private static String text(ByteBuffer bytes) {

@@ -16,34 +16,32 @@ import io.walhouse.source.Source;
 import io.walhouse.source.nats.NatsSourceTask;
 import io.walhouse.standalone.config.Connector;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
-import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.kafka.connect.source.SourceTask;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Runs one source on Debezium's embedded engine and feeds a sink task with it, as a Connect cluster
  * would through Kafka. An offset is marked only once the sink has confirmed every row before it.
  */
 public final class Host {
+  private static final Logger LOG = LoggerFactory.getLogger(Host.class);
   private static final Duration DRAIN_PATIENCE = Duration.ofSeconds(10);
 
   private final Connector source;
   private final Connector sink;
   private final CompletableFuture<@Nullable Void> end = new CompletableFuture<>();
-  private final Queue<Sent> unconfirmed = new ArrayDeque<>();
+
   private volatile @Nullable SinkDriver driver;
   private volatile @Nullable SourceTask task;
   private volatile boolean stopping;
   private volatile long stopNanos;
-
-  /** {@code next} is the sequence number after that of the batch's last record. */
-  private record Sent(long next, List<RecordChangeEvent<SourceRecord>> carriers) {}
 
   public Host(Connector source, Connector sink) {
     this.source = source;
@@ -82,23 +80,35 @@ public final class Host {
   }
 
   private void run() {
+    try {
+      while (runEngine()) {
+        LOG.warn(
+            "ClickHouse has lost the stored offset: it was wiped or restored. Starting again from what it holds.");
+      }
+    } catch (RuntimeException | Error e) {
+      end.completeExceptionally(e);
+    }
+    end.complete(null);
+  }
+
+  /** Returns whether it must run again. */
+  private boolean runEngine() {
     CompletableFuture<@Nullable Throwable> outcome = new CompletableFuture<>();
+    Unconfirmed unconfirmed = new Unconfirmed();
     try (SinkDriver started = new SinkDriver(source, sink, this::requestCopy, this::givesUp)) {
       driver = started;
+      ClickHouseOffsetStore.provide(source.name(), started.offsets());
       DebeziumEngine.create(ChangeEventFormat.of(Connect.class))
           .using(engineSettings())
-          .notifying((carriers, committer) -> handle(started, carriers, committer))
+          .notifying((carriers, committer) -> handle(started, unconfirmed, carriers, committer))
           .using((success, message, failure) -> outcome.complete(failure))
           .build()
           .run();
-    } catch (RuntimeException | Error e) {
-      outcome.complete(e);
-    }
-    Throwable failure = outcome.getNow(null);
-    if (failure == null) {
-      end.complete(null);
-    } else {
-      end.completeExceptionally(failure);
+      Throwable failure = outcome.getNow(null);
+      if (failure != null) {
+        throw new CompletionException(failure);
+      }
+      return started.offsets().wasLost() && !stopping;
     }
   }
 
@@ -110,29 +120,30 @@ public final class Host {
     settings.setProperty("offset.flush.interval.ms", "1000");
     settings.setProperty("record.processing.threads", "1");
     Prefixed.add(BatchingConnector.PREFIX, source.settings(), settings);
-    Prefixed.add(ClickHouseOffsetStore.PREFIX, sink.settings(), settings);
+
     return settings;
   }
 
   private void handle(
       SinkDriver driver,
+      Unconfirmed unconfirmed,
       List<RecordChangeEvent<SourceRecord>> carriers,
       DebeziumEngine.RecordCommitter<RecordChangeEvent<SourceRecord>> committer)
       throws InterruptedException {
     Batch batch = (Batch) carriers.get(0).record().value();
     task = batch.task;
     if (driver.put(batch.take()) && carriers.size() > 1) {
-      unconfirmed.add(new Sent(driver.next(), carriers.subList(1, carriers.size())));
+      unconfirmed.add(driver.next(), carriers.subList(1, carriers.size()));
     }
     if (batch.task instanceof DrainableSource drainable) {
-      confirm(driver, drainable);
+      confirm(unconfirmed.takeBefore(driver.confirmed()), drainable);
       return;
     }
-    boolean last = stopping;
+    boolean last = stopping || driver.offsets().wasLost();
     if (last) {
       driver.flush();
     }
-    for (RecordChangeEvent<SourceRecord> carrier : takeConfirmed(driver)) {
+    for (RecordChangeEvent<SourceRecord> carrier : unconfirmed.takeBefore(driver.confirmed())) {
       committer.markProcessed(carrier);
     }
     if (last) {
@@ -141,8 +152,8 @@ public final class Host {
     committer.markBatchFinished();
   }
 
-  private void confirm(SinkDriver driver, DrainableSource drainable) {
-    for (RecordChangeEvent<SourceRecord> carrier : takeConfirmed(driver)) {
+  private void confirm(List<RecordChangeEvent<SourceRecord>> carriers, DrainableSource drainable) {
+    for (RecordChangeEvent<SourceRecord> carrier : carriers) {
       drainable.confirmThrough(requireNonNull(((Batch) carrier.record().value()).last));
     }
     if (stopping && drainable.drain()) {
@@ -154,15 +165,6 @@ public final class Host {
               .formatted(source.name(), DRAIN_PATIENCE.toSeconds()),
           "Stop Walhouse while ClickHouse is reachable. The log tells what was lost.");
     }
-  }
-
-  private List<RecordChangeEvent<SourceRecord>> takeConfirmed(SinkDriver driver) {
-    List<RecordChangeEvent<SourceRecord>> carriers = new ArrayList<>();
-    long confirmed = driver.confirmed();
-    while (!unconfirmed.isEmpty() && unconfirmed.element().next() <= confirmed) {
-      carriers.addAll(unconfirmed.remove().carriers());
-    }
-    return carriers;
   }
 
   /** Whether to wait for ClickHouse no longer. Other sources read their records again. */

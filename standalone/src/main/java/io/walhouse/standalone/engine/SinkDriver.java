@@ -40,6 +40,7 @@ final class SinkDriver implements AutoCloseable {
   private final Predicate<String> subscription;
   private final Map<String, Boolean> subscribed = new HashMap<>();
   private final ClickHouse server;
+  private final OffsetTable offsets;
   private final BooleanSupplier stopping;
   private final long first;
   private long next;
@@ -50,6 +51,7 @@ final class SinkDriver implements AutoCloseable {
     sinkTransforms = new Transformations(Configuration.from(sink.settings()));
     subscription = subscription(sink.settings());
     server = new ClickHouse(new SinkConfig(sink.settings()));
+    offsets = new OffsetTable(server);
     task.initialize(new HostContext(sink.settings(), copies, new DeadLetters(server, stopping)));
     task.start(sink.settings());
     task.open(List.of(PARTITION));
@@ -58,7 +60,7 @@ final class SinkDriver implements AutoCloseable {
     long run =
         source.type() == PostgresSourceConnector.class || source.type() == NatsSourceConnector.class
             ? 0
-            : Outages.retry(() -> new OffsetTable(server).countRun(source.name()), stopping);
+            : Outages.retry(() -> offsets.countRun(source.name()), stopping);
     first = run << SEQUENCE_BITS_PER_RUN;
     next = first;
   }
@@ -109,6 +111,10 @@ final class SinkDriver implements AutoCloseable {
         }
       }
     }
+  }
+
+  OffsetTable offsets() {
+    return offsets;
   }
 
   long next() {
