@@ -87,6 +87,7 @@ public final class Copies implements AutoCloseable {
     Map<Integer, Job> runnable = new LinkedHashMap<>();
     ledger.state().jobs().all().stream()
         .filter(job -> job.status() == Job.Status.PENDING || job.status() == Job.Status.RUNNING)
+        .filter(ledger::mayBegin)
         .forEach(job -> runnable.put(job.id(), job));
     for (Iterator<Map.Entry<Integer, Copy>> all = copies.entrySet().iterator(); all.hasNext(); ) {
       Map.Entry<Integer, Copy> copy = all.next();

@@ -72,6 +72,7 @@ public final class Captures {
   public void beginIfFromTheTop(Capture capture) {
     Job job = ledger.state().jobs().active(capture.table().oid()).orElse(null);
     if (job != null
+        && ledger.mayBegin(job)
         && job.isWhole()
         && job.progress().cursor().isEmpty()
         && !Objects.equals(begun.put(job.id(), job.attempt()), job.attempt())) {
@@ -165,11 +166,7 @@ public final class Captures {
     boolean copyNew =
         copyNewTables || (reading.discovers() && (started || !old.tables().isEmpty()));
     changed.forEach(capture -> announce(capture, old.tables().get(capture.table().oid()), copyNew));
-    State.History history = old.history();
-    ledger.set(
-        ledger
-            .state()
-            .with(new State.History(history.epoch(), history.system(), history.timeline(), false)));
+    ledger.set(ledger.state().with(old.history().withoutResync()));
     started = true;
   }
 

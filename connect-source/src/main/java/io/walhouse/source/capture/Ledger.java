@@ -6,6 +6,7 @@ import io.walhouse.source.state.Checkpoint;
 import io.walhouse.source.state.Job;
 import io.walhouse.source.state.State;
 import java.util.Arrays;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,7 @@ public final class Ledger {
   private State state;
   private long position;
   private @Nullable Commit open;
+  private Set<Integer> withheld = Set.of();
 
   /** Streamed transactions that other sessions may not see yet. */
   private int[] unseen = new int[1024];
@@ -35,6 +37,18 @@ public final class Ledger {
 
   public void update(int job, UnaryOperator<Job> change) {
     state = state.with(state.jobs().update(job, change));
+  }
+
+  /** Names the jobs that must not begin yet, in place of those named before. */
+  public void withhold(Set<Integer> jobs) {
+    if (!jobs.equals(withheld)) {
+      withheld = Set.copyOf(jobs);
+      state = state.with(state.jobs());
+    }
+  }
+
+  public boolean mayBegin(Job job) {
+    return !withheld.contains(job.id());
   }
 
   /** Every transaction that committed before this position has been read. */

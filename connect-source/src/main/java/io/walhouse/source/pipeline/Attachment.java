@@ -6,9 +6,11 @@ import io.walhouse.source.capture.Capture;
 import io.walhouse.source.catalog.Catalog;
 import io.walhouse.source.catalog.Rules;
 import io.walhouse.source.postgres.Lsn;
+import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.Session;
 import io.walhouse.source.state.Checkpoint;
 import io.walhouse.source.state.State;
+import io.walhouse.source.wal.Boot;
 import io.walhouse.source.wal.Lineage;
 import io.walhouse.source.wal.Slot;
 import io.walhouse.source.wal.WalStream;
@@ -27,6 +29,7 @@ final class Attachment {
   private final Setup setup;
   private final Session session;
   private final WalStream stream;
+  private final Boot boot;
 
   /** The server cannot serve this pipeline yet, but may soon. */
   static final class NotYetException extends RuntimeException {
@@ -41,6 +44,7 @@ final class Attachment {
     this.setup = setup;
     this.session = session;
     this.stream = stream;
+    boot = Boot.read(session);
   }
 
   /**
@@ -58,7 +62,14 @@ final class Attachment {
     }
     Checkpoint known = latest.get();
     Lineage server = stream.lineage();
-    Checkpoint start = known == null ? first(server, slot) : resume(known, server, slot);
+    Checkpoint start;
+    try {
+      start = known == null ? first(server, slot) : resume(known, server, slot);
+    } catch (PostgresException e) {
+      throw e.isDuplicate()
+          ? new NotYetException("Another instance is setting up slot " + setup.slot())
+          : e;
+    }
     stream.start(setup.slot(), setup.rules().publication(), start.lsn());
     // Only now is the slot ours. Another instance may have moved it in the meantime.
     if (Slot.read(session, setup.slot()).orElseThrow().confirmed() > start.lsn()
@@ -70,11 +81,11 @@ final class Attachment {
 
   private Checkpoint first(Lineage server, @Nullable Slot slot) {
     boolean published = Catalog.hasPublication(session, setup.rules());
-    long lsn = prepare(slot == null || slot.lost(), Map.of());
+    long lsn = prepare(slot, slot == null || slot.lost(), Map.of());
     // WAL from before the publication existed cannot be decoded with it.
     return new Checkpoint(
         published || slot == null ? lsn : session.writeMarker(),
-        State.fresh(server.system(), server.timeline()));
+        State.fresh(server.system(), server.timeline(), boot.id()));
   }
 
   private Checkpoint resume(Checkpoint known, Lineage server, @Nullable Slot slot) {
@@ -90,10 +101,10 @@ final class Attachment {
       state = state.forgetTables();
     }
     return new Checkpoint(
-        gap == null ? known.lsn() : prepare(true, state.firstNames()),
+        gap == null ? known.lsn() : prepare(slot, true, state.firstNames()),
         state.with(
             new State.History(
-                history.epoch(), server.system(), server.timeline(), history.resync())));
+                history.epoch(), server.system(), server.timeline(), boot.id(), history.resync())));
   }
 
   private @Nullable String gap(Checkpoint known, Lineage server, @Nullable Slot slot) {
@@ -102,7 +113,8 @@ final class Attachment {
     if (!history.system().equals(server.system())) {
       return "this is another Postgres server than before";
     }
-    if (!server.includes(history.timeline(), known.lsn())) {
+    if (!server.includes(history.timeline(), known.lsn())
+        || boot.hasLost(history.boot(), known.lsn())) {
       return "the server was restored or promoted, and its history lacks position " + position;
     }
     if (slot == null || slot.lost()) {
@@ -124,7 +136,7 @@ final class Attachment {
   }
 
   /** Tries the tables against the mapper first, so that a mistake leaves no slot holding WAL. */
-  private long prepare(boolean newSlot, Map<Long, TableName> firstNames) {
+  private long prepare(@Nullable Slot old, boolean newSlot, Map<Long, TableName> firstNames) {
     Rules rules = setup.rules();
     if (!Catalog.hasPublication(session, rules)) {
       Catalog.createPublication(session, rules);
@@ -139,7 +151,9 @@ final class Attachment {
     if (newSlot) {
       LOG.info("Creating replication slot {}, which waits for open transactions", setup.slot());
       try (Session patient = setup.server().open(Duration.ZERO)) {
-        Slot.read(patient, setup.slot()).ifPresent(old -> Slot.drop(patient, setup.slot()));
+        if (old != null) {
+          Slot.drop(patient, setup.slot());
+        }
         Slot.create(patient, setup.slot(), setup.failoverSlot());
       }
     }

@@ -12,6 +12,7 @@ import io.walhouse.source.wal.WalStream;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +40,7 @@ final class Pipeline implements AutoCloseable {
   private long nextRefresh = System.nanoTime();
   private boolean copiesFirst;
 
-  static Pipeline open(Setup setup, Supplier<@Nullable Checkpoint> latest) {
+  static Pipeline open(Setup setup, Supplier<@Nullable Checkpoint> latest, Set<Integer> withheld) {
     Session session = setup.server().open(SILENCE);
     WalStream stream = null;
     try {
@@ -51,7 +52,7 @@ final class Pipeline implements AutoCloseable {
         throw problem;
       }
       stream = WalStream.connect(setup.server());
-      return new Pipeline(setup, session, stream, latest);
+      return new Pipeline(setup, session, stream, latest, withheld);
     } catch (RuntimeException e) {
       session.abort();
       if (stream != null) {
@@ -62,12 +63,17 @@ final class Pipeline implements AutoCloseable {
   }
 
   private Pipeline(
-      Setup setup, Session session, WalStream stream, Supplier<@Nullable Checkpoint> latest) {
+      Setup setup,
+      Session session,
+      WalStream stream,
+      Supplier<@Nullable Checkpoint> latest,
+      Set<Integer> withheld) {
     this.session = session;
     this.stream = stream;
     senderPid = stream.pid();
     Checkpoint start = new Attachment(setup, session, stream).start(latest);
     ledger = new Ledger(start);
+    ledger.withhold(withheld);
     outbox =
         new Outbox(
             setup.server(),

@@ -4,6 +4,7 @@ import io.walhouse.contract.Problem;
 import io.walhouse.source.postgres.Session;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** What the server must offer before anything is created on it. */
@@ -33,18 +34,24 @@ public final class Prerequisites {
               "This Postgres server is a standby.",
               "Point DB_HOST (database.hostname) at the primary."));
     }
-    String standbys = session.text("SHOW synchronous_standby_names");
-    if (Pattern.compile("[\\s,()\"]+")
-        .splitAsStream(standbys)
-        .anyMatch(name -> name.equals("*") || name.equalsIgnoreCase(APPLICATION_NAME))) {
-      problems.add(
-          new Problem(
-              "synchronous_standby_names = '"
-                  + standbys
-                  + "' would make the application's commits wait for Walhouse.",
-              "List the real standbys by name in synchronous_standby_names."));
-    }
+    waitingCommits(session).ifPresent(problems::add);
     return problems;
+  }
+
+  /** This one can arise while Walhouse streams, with a reload of the server's settings. */
+  static Optional<Problem> waitingCommits(Session session) {
+    String standbys = session.text("SHOW synchronous_standby_names");
+    return Pattern.compile("[\\s,()\"]+")
+        .splitAsStream(standbys)
+        .filter(name -> name.equals("*") || name.equalsIgnoreCase(APPLICATION_NAME))
+        .findAny()
+        .map(
+            name ->
+                new Problem(
+                    "synchronous_standby_names = '"
+                        + standbys
+                        + "' would make the application's commits wait for Walhouse.",
+                    "List the real standbys by name in synchronous_standby_names."));
   }
 
   static boolean isStandby(Session session) {

@@ -14,9 +14,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -39,7 +38,7 @@ public final class Replicator implements AutoCloseable {
   private final Setup setup;
   private final Supplier<@Nullable Map<String, Object>> store;
   private final Function<Checkpoint, SourceRecord> heartbeat;
-  private final Queue<Command> commands = new ConcurrentLinkedQueue<>();
+  private final Commands commands = new Commands();
   private volatile @Nullable Pipeline pipeline;
   private volatile @Nullable Checkpoint released;
   private volatile @Nullable Checkpoint stored;
@@ -51,8 +50,6 @@ public final class Replicator implements AutoCloseable {
   private Instant nextWarning = Instant.MIN;
   private boolean owesHeartbeat;
   private int failures;
-
-  private record Command(UnaryOperator<State> change, CompletableFuture<State> result) {}
 
   /** {@code store} reads the stored offset; {@code heartbeat} makes a record that only moves it. */
   public Replicator(
@@ -84,12 +81,15 @@ public final class Replicator implements AutoCloseable {
       disconnect("Postgres is unavailable: " + e.getMessage());
     } catch (Attachment.NotYetException | OutdatedException e) {
       disconnect(String.valueOf(e.getMessage()));
+    } catch (RejectedExecutionException e) {
+      // Another thread closed the pipeline while a copy was starting a chunk.
+      disconnect("The connection to Postgres was given up");
     }
     return List.of();
   }
 
   private void connect() {
-    Pipeline opened = Pipeline.open(setup, this::latest);
+    Pipeline opened = Pipeline.open(setup, this::latest, commands.withheld());
     pipeline = opened;
     if (closed) {
       opened.close();
@@ -105,12 +105,9 @@ public final class Replicator implements AutoCloseable {
   private List<SourceRecord> poll(Pipeline current) throws InterruptedException {
     Outbox outbox = current.outbox();
     Ledger ledger = current.ledger();
-    Command command = outbox.isEmpty() ? commands.poll() : null;
-    List<SourceRecord> records = command == null ? current.poll() : new ArrayList<>();
-    if (command != null && !command.result().isDone()) {
-      ledger.set(command.change().apply(ledger.state()));
-      command.result().complete(ledger.state());
-    }
+    commands.release(ledger, stored);
+    List<SourceRecord> records =
+        outbox.isEmpty() && commands.apply(ledger) ? new ArrayList<>() : current.poll();
     // A transform may drop the record that carries a new state; a heartbeat it lets pass.
     Checkpoint last = released;
     boolean newState = last == null || last.state().revision() != ledger.state().revision();
@@ -199,9 +196,7 @@ public final class Replicator implements AutoCloseable {
 
   /** Changes the state between two polls. Cancel the result to withdraw the change. */
   public CompletableFuture<State> submit(UnaryOperator<State> change) {
-    CompletableFuture<State> result = new CompletableFuture<>();
-    commands.add(new Command(change, result));
-    return result;
+    return commands.submit(change);
   }
 
   /** The last offset that was read back: everything before it is durable. */

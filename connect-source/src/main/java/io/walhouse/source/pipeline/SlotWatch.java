@@ -15,7 +15,12 @@ import org.slf4j.LoggerFactory;
 public final class SlotWatch implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(SlotWatch.class);
   private static final Duration SILENCE = Duration.ofSeconds(20);
-  private static final Duration HELD_UP = Duration.ofSeconds(30);
+  private static final Duration HELD_UP = Duration.ofSeconds(10);
+  private static final Duration WARN_EVERY = Duration.ofSeconds(30);
+
+  /** Well above the minute that a Connect worker leaves between two offsets by default. */
+  private static final Duration STUCK = Duration.ofMinutes(3);
+
   private static final long MUCH_WAL = 2L << 30;
 
   private final Setup setup;
@@ -24,6 +29,7 @@ public final class SlotWatch implements AutoCloseable {
   private volatile @Nullable Session session;
   private volatile @Nullable Slot slot;
   private Instant nextWarning = Instant.MIN;
+  private Instant lastMoved = Instant.now();
 
   public SlotWatch(Setup setup, Replicator replicator) {
     this.setup = setup;
@@ -31,18 +37,26 @@ public final class SlotWatch implements AutoCloseable {
   }
 
   public void look() {
+    Slot before = slot;
     replicator.checkSender(this::read);
     Slot seen = slot;
+    if (before == null
+        || seen == null
+        || seen.confirmed() != before.confirmed()
+        || seen.behind() == 0) {
+      lastMoved = Instant.now();
+    }
     boolean heldUp = replicator.sinceLastPoll().compareTo(HELD_UP) > 0;
+    boolean stuck = Instant.now().isAfter(lastMoved.plus(STUCK));
     if (seen != null
-        && (heldUp || seen.retained() > MUCH_WAL)
+        && (heldUp || stuck || seen.retained() > MUCH_WAL)
         && Instant.now().isAfter(nextWarning)) {
       LOG.warn(
           "Slot {} keeps {} MB of WAL on the Postgres server's disk{}. It grows until Walhouse catches up or the slot is dropped.",
           setup.slot(),
           seen.retained() >> 20,
           heldUp ? " while the destination takes no rows" : "");
-      nextWarning = Instant.now().plus(HELD_UP);
+      nextWarning = Instant.now().plus(WARN_EVERY);
     }
   }
 
@@ -74,7 +88,8 @@ public final class SlotWatch implements AutoCloseable {
           .ifPresent(
               seen ->
                   clock.saw(System.nanoTime(), seen.confirmed() + seen.behind(), seen.confirmed()));
-      return found;
+      // The next connection is refused, with the reason.
+      return Prerequisites.waitingCommits(open).isEmpty() ? found : Optional.empty();
     } catch (PostgresException e) {
       slot = null;
       close();

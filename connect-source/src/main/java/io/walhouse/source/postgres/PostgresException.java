@@ -50,6 +50,11 @@ public final class PostgresException extends RuntimeException {
     return is("42P01") || is("42703") || is("3F000");
   }
 
+  /** Whether what the statement creates exists already, or is being created by another session. */
+  public boolean isDuplicate() {
+    return is("42710") || is("23505");
+  }
+
   /** Whether a value in the statement is not, or no longer, valid for its type. */
   public boolean isBadValue() {
     return state.startsWith("22") || state.startsWith("23");

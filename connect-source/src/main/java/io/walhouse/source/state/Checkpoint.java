@@ -14,6 +14,7 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.AbstractMap;
 import java.util.Base64;
+import java.util.Comparator;
 import java.util.Map;
 import java.util.Set;
 import java.util.zip.GZIPInputStream;
@@ -42,7 +43,7 @@ public final class Checkpoint extends AbstractMap<String, Object> {
 
   /** Stands for an offset that was never stored, or was lost. It belongs to no server. */
   public static Checkpoint none() {
-    return new Checkpoint(0, State.fresh("", 0));
+    return new Checkpoint(0, State.fresh("", 0, ""));
   }
 
   /** {@code previous} saves unpacking a state that has not changed. */
@@ -74,9 +75,14 @@ public final class Checkpoint extends AbstractMap<String, Object> {
     return packed.state();
   }
 
+  /** Each instance counts revisions by itself, so they decide only between equal positions. */
   public boolean isAfter(Checkpoint other) {
-    long revisions = state().revision() - other.state().revision();
-    return revisions != 0 ? revisions > 0 : lsn > other.lsn;
+    return Comparator.comparingInt((Checkpoint one) -> one.state().history().epoch())
+            .thenComparing(one -> !one.state().history().resync())
+            .thenComparingLong(Checkpoint::lsn)
+            .thenComparingLong(one -> one.state().revision())
+            .compare(this, other)
+        > 0;
   }
 
   @Override

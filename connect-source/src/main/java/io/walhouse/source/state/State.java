@@ -26,12 +26,18 @@ public record State(
   /**
    * The server's history that the position belongs to.
    *
+   * @param boot tells one start or crash recovery of the server from the next
    * @param resync set to accept a gap: the next start copies every table again
    */
-  public record History(int epoch, String system, int timeline, boolean resync) {}
+  public record History(int epoch, String system, int timeline, String boot, boolean resync) {
+    public History withoutResync() {
+      return new History(epoch, system, timeline, boot, false);
+    }
+  }
 
-  public static State fresh(String system, int timeline) {
-    return new State(0, new History(1, system, timeline, false), Map.of(), List.of(), Jobs.NONE);
+  public static State fresh(String system, int timeline, String boot) {
+    return new State(
+        0, new History(1, system, timeline, boot, false), Map.of(), List.of(), Jobs.NONE);
   }
 
   public State with(Jobs newJobs) {
@@ -50,7 +56,11 @@ public record State(
   public State resync(int atLeast) {
     return with(
         new History(
-            Math.max(history.epoch() + 1, atLeast), history.system(), history.timeline(), true));
+            Math.max(history.epoch() + 1, atLeast),
+            history.system(),
+            history.timeline(),
+            history.boot(),
+            true));
   }
 
   /** The tables that a user may mean by {@code name}: {@code schema.table}, or a bare name. */

@@ -1,0 +1,38 @@
+package io.walhouse.source.wal;
+
+import io.walhouse.source.postgres.Lsn;
+import io.walhouse.source.postgres.PostgresException;
+import io.walhouse.source.postgres.Session;
+
+/**
+ * The server's last start. A server restored from a disk snapshot keeps its identity, timeline and
+ * slots, and may have written past our position. Only the end of its crash recovery gives it away.
+ *
+ * @param id differs after each start or recovery
+ * @param recoveredTo the end of the WAL that it found, or 0 if it needed no recovery
+ */
+public record Boot(String id, long recoveredTo) {
+  private static final String NOT_SUPPORTED = "0A000";
+
+  public static Boot read(Session session) {
+    try {
+      return session
+          .first(
+              "SELECT extract(epoch FROM pg_postmaster_start_time())::int8, pg_last_wal_replay_lsn()",
+              row ->
+                  new Boot(row.getString(1) + " " + row.getString(2), Lsn.parse(row.getString(2))))
+          .orElseThrow();
+    } catch (PostgresException e) {
+      // Hosted servers with a storage engine of their own may withhold the function.
+      if (e.is(NOT_SUPPORTED) || e.is(PostgresException.NO_PRIVILEGE)) {
+        return new Boot("", 0);
+      }
+      throw e;
+    }
+  }
+
+  /** Whether the server has lost WAL up to a position that it had under an earlier boot. */
+  public boolean hasLost(String earlierId, long lsn) {
+    return !id.equals(earlierId) && recoveredTo != 0 && recoveredTo < lsn;
+  }
+}
