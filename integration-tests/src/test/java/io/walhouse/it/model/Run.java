@@ -114,7 +114,12 @@ final class Run implements AutoCloseable {
   /** Otherwise rows leave so quickly that a crash seldom finds any that an offset could pass. */
   private void crashWithRowsInFlight() {
     String alter = "ALTER TABLE " + Application.JOURNAL;
+    String refusals = "SELECT sum(value) FROM system.errors WHERE name LIKE '%READ_ONLY'";
+    long before = clickHouse.number(refusals);
     clickHouse.execute(alter + " MODIFY SETTING table_readonly = 1");
+    Waits.await("a refused insert")
+        .failFast(() -> walhouse.process().assertAlive())
+        .until(() -> clickHouse.number(refusals) > before);
 
     crashAt(CrashPoint.AFTER_OFFSET, CrashPoint.AFTER_OFFSET.entries);
     clickHouse.execute(alter + " RESET SETTING table_readonly");

@@ -45,7 +45,11 @@ final class Batch {
         (partition, last) ->
             carriers.add(
                 new SourceRecord(
-                    partition, last.sourceOffset(), "", null, new Batch(task, List.of(), kept(task, last)))));
+                    partition,
+                    last.sourceOffset(),
+                    "",
+                    null,
+                    new Batch(task, List.of(), kept(task, last)))));
     return carriers;
   }
 
@@ -53,7 +57,8 @@ final class Batch {
   private static SourceRecord kept(SourceTask task, SourceRecord record) {
     return task instanceof DrainableSource
         ? record
-        : new SourceRecord(record.sourcePartition(), record.sourceOffset(), record.topic(), null, null);
+        : new SourceRecord(
+            record.sourcePartition(), record.sourceOffset(), record.topic(), null, null);
   }
 
   /** Hands the records over, so that they do not live as long as their carrier. */
