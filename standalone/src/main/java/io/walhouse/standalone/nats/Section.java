@@ -45,7 +45,7 @@ final class Section {
     if (!(node instanceof MappingNode mapping)) {
       throw new Problem(
           place(node) + name + " has no keys.",
-          "Write it as key: value, with a space after the colon.");
+          "Write it as key: value, with a space after the colon. A no-break space does not count.");
     }
     for (NodeTuple entry : mapping.getValue()) {
       String key = keyOf(entry);
@@ -76,7 +76,7 @@ final class Section {
               .replace(", but found", "");
       throw new Problem(
           "%s, line %d: %s.".formatted(file, e.getProblemMark().getLine() + 1, fault),
-          "Correct the YAML there. Indent with spaces, and put values with special characters in quotes.");
+          "Correct the YAML there. Use plain spaces, not tabs or no-break spaces, in indents and after colons. Put values with special characters in quotes.");
     } catch (IOException | YAMLException e) {
       String cause =
           e.getCause() instanceof CharacterCodingException ? "it is not UTF-8" : e.getMessage();
