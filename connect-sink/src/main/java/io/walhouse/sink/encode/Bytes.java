@@ -1,11 +1,11 @@
 package io.walhouse.sink.encode;
 
-import java.lang.ref.SoftReference;
 import io.walhouse.contract.Slice;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.lang.ref.SoftReference;
 import java.math.BigInteger;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -148,8 +148,8 @@ final class Bytes {
     }
     int size = (int) Math.min(Math.max(fullSize / 2, 32), MAX_CHUNK);
     SoftReference<byte[]> kept = size == MAX_CHUNK ? SPARE.poll() : null;
-byte[] spare = kept == null ? null : kept.get();
-chunk = spare != null ? spare : new byte[size];
+    byte[] spare = kept == null ? null : kept.get();
+    chunk = spare != null ? spare : new byte[size];
     position = 0;
   }
 

@@ -43,10 +43,13 @@ public final class Ddl {
 
   String createStored(Target name, Table table, Design design) {
     Call engine = design.engine();
-    List<String> settings =
-        new ArrayList<>();
-// Gathering statistics for every part costs a sixth of an insert, and FINAL makes little use of them.
-if (server.exists("SELECT 1 FROM system.merge_tree_settings WHERE name = 'auto_statistics_types'")) { settings.add("auto_statistics_types = ''"); }
+    List<String> settings = new ArrayList<>();
+    // Gathering statistics for every part costs a sixth of an insert, and FINAL makes little use of
+    // them.
+    if (server.exists(
+        "SELECT 1 FROM system.merge_tree_settings WHERE name = 'auto_statistics_types'")) {
+      settings.add("auto_statistics_types = ''");
+    }
     if (server.cluster().isEmpty()) {
       settings.add("non_replicated_deduplication_window = 100");
     } else {

@@ -26,9 +26,7 @@ final class Times {
       return far(text, from, to);
     }
     Scalars.require(to - from >= 19 && text[from + 10] == ' ', "timestamp");
-    Scalars.require(
-        !zoned || (text[to - 3] == '+' && pair(text, to - 2) == 0),
-        "timestamp in UTC");
+    Scalars.require(!zoned || (text[to - 3] == '+' && pair(text, to - 2) == 0), "timestamp in UTC");
     return days(text, from) * MICROS_PER_DAY + time(text, from + 11, zoned ? to - 3 : to);
   }
 
@@ -38,8 +36,7 @@ final class Times {
         length >= 8 && length <= 15 && text[from + 2] == ':' && text[from + 5] == ':', "time");
     long minutes = pair(text, from + 3);
     long seconds = pair(text, from + 6);
-    long micros =
-        (pair(text, from) * 3600L + minutes * 60 + seconds) * 1_000_000;
+    long micros = (pair(text, from) * 3600L + minutes * 60 + seconds) * 1_000_000;
     if (length > 8) {
       Scalars.require(text[from + 8] == '.', "time");
       micros += Numbers.digits(text, from + 9, to) * FRACTION_UNIT[length - 9];
@@ -56,13 +53,14 @@ final class Times {
   }
 
   /** Two digits, without the loop that {@link Numbers#digits} would set up. */
-private static int pair(byte[] text, int at) {
- int tens = text[at] - '0'; int ones = text[at + 1] - '0';
- Scalars.require((tens | ones | (9 - tens) | (9 - ones)) >= 0, "date or time");
- return 10 * tens + ones;
-}
+  private static int pair(byte[] text, int at) {
+    int tens = text[at] - '0';
+    int ones = text[at + 1] - '0';
+    Scalars.require((tens | ones | (9 - tens) | (9 - ones)) >= 0, "date or time");
+    return 10 * tens + ones;
+  }
 
-private static boolean isFar(byte[] text, int from, int to) {
+  private static boolean isFar(byte[] text, int from, int to) {
     return to - from < 10 || text[from + 4] != '-' || text[to - 1] == 'C';
   }
 
