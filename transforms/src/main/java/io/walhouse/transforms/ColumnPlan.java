@@ -141,6 +141,10 @@ final class ColumnPlan implements Plan {
 
   /** Only a Postgres table, or a keyed record with a schema, lists every column each time. */
   private static boolean mayLackColumns(Shape input) {
+    // The last event of a renamed or dropped table has none at all.
+    if (input.columns().isEmpty()) {
+      return true;
+    }
     return input.origin().id() == 0
         && (input.identity() == Identity.NONE
             || isKeyOnly(input)

@@ -39,6 +39,12 @@ record Entry(
         new TableName(source.qualifier() == null ? "" : source.qualifier(), source.table()));
   }
 
+  boolean reads(String column) {
+    return remap == null
+        ? !exclude.contains(column)
+        : remap.values().stream().anyMatch(value -> value.columns().contains(column));
+  }
+
   Route route(@Nullable Name to, @Nullable String label) {
     return new Route(
         to == null ? null : to.qualifier(),

@@ -98,6 +98,23 @@ public final class Mapper {
         .toList();
   }
 
+  /** Whether the entries name every destination, so that none depends on the table's name. */
+  public boolean namesDestinations(TableName table) {
+    return bindings(table).stream()
+        .map(Binding::entry)
+        .allMatch(entry -> entry.script() == null && entry.destination() != null);
+  }
+
+  /** Whether the table shares a destination, whose columns then follow no single source. */
+  public boolean sharesDestination(TableName table) {
+    return bindings(table).stream().anyMatch(binding -> binding.label() != null);
+  }
+
+  /** Whether any destination may depend on this column. */
+  public boolean reads(TableName table, String column) {
+    return bindings(table).stream().anyMatch(binding -> binding.entry().reads(column));
+  }
+
   /** A hash of all that decides the table's destinations and their content. */
   public String digest(TableName table) {
     return Digest.of(

@@ -33,7 +33,17 @@ final class Output {
             type(),
             sources.stream().anyMatch(Column::nullable),
             entry.remap() == null ? sources.get(0).id() : 0,
-            entry.types().get(name));
+            entry.types().get(name),
+            entry.remap() == null ? null : tie(input.key()));
+  }
+
+  private Column.@Nullable Tie tie(List<String> key) {
+    if (key.isEmpty() || !key.containsAll(expression.columns())) {
+      return null;
+    }
+    return spells(key) || (key.size() == 1 && copies(key.get(0)))
+        ? Column.Tie.SPELLS_KEY
+        : Column.Tie.FOLLOWS_KEY;
   }
 
   private Type type() {

@@ -51,13 +51,16 @@ final class Fields {
     }
   }
 
-  /** Writes a deleted row: what places it, and with {@code all} its other known values. */
+  /**
+   * Writes a deleted row: what places it, and with {@code all} its other known values. An old row
+   * from before a change of schema may lack even the former; a copy then removes it.
+   */
   void writeDeleted(@Nullable Object[] row, boolean all, Bytes[] runs) {
     for (int i = 0; i < encoders.length; i++) {
       Layout.Field field = fields.get(i);
       Object value = row[indexes[i]];
       try {
-        if (all ? value != null : field.places()) {
+        if (value != null && (all || field.places())) {
           encoders[i].write(value, runs);
         } else {
           encoders[i].blank(runs);

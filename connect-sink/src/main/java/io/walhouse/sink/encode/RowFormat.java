@@ -138,7 +138,7 @@ public final class RowFormat {
   /** The values that place a row, as a Native block of their own. */
   Slice placeOf(@Nullable Object[] row) {
     Bytes[] runs = placeFormat.newRuns();
-    place.write(row, runs);
+    place.writeDeleted(row, false, runs);
     var block = new ByteArrayOutputStream();
     try {
       placeFormat.write(runs, 1, block);

@@ -77,7 +77,9 @@ final class Feed {
       return false;
     }
     columns.set(
-        index, new Column(column.name(), column.type(), true, column.id(), column.override()));
+        index,
+        new Column(
+            column.name(), column.type(), true, column.id(), column.override(), column.tie()));
     shape = new Shape(shape.origin(), columns, shape.key(), shape.identity(), shape.route());
     prepared = null;
     return true;

@@ -46,6 +46,7 @@ final class ColumnChanges {
   private final List<Table.Slot> dropped = new ArrayList<>();
   private final List<Binding> leftOut = new ArrayList<>();
   private final List<String> warnings = new ArrayList<>();
+  private boolean leftBehind;
 
   ColumnChanges(ClickHouse server, Table table, SourceState state, Shape shape, Policy policy) {
     this.table = table;
@@ -136,7 +137,12 @@ final class ColumnChanges {
     if (slot == null) {
       leftOut.add(binding);
     } else if (policy.additive()) {
-      edits.add(new Edit(slot, slot.name(), unfilled(slot), binding));
+      // Only a column with an id is known to be gone. A copy then blanks it in this source's rows.
+      boolean gone = binding.id() != 0;
+      leftBehind |= gone;
+      edits.add(
+          new Edit(
+              slot, slot.name(), unfilled(slot), gone ? binding.withoutId().retired() : binding));
     } else if (policy.mirrors() && binding.live() && !table.has(Table.Trait.WATCHED)) {
       dropped.add(slot);
     } else {
@@ -217,6 +223,6 @@ final class ColumnChanges {
   }
 
   boolean needsCopy() {
-    return matching.needsCopy();
+    return leftBehind || matching.needsCopy();
   }
 }

@@ -193,7 +193,10 @@ public final class Destination {
             });
   }
 
-  /** Follows a renamed source if the table is ours and has the name that the source gave it. */
+  /**
+   * Follows a renamed source if the table is ours and has the name that the source gave it. The
+   * view returns with the first event under the new name.
+   */
   public void rename(Shape shape) {
     Origin origin = shape.origin();
     TableName successor = requireNonNull(origin.successor());
@@ -202,6 +205,8 @@ public final class Destination {
     boolean follows =
         shape.route().table() == null
             && table.filter(found -> found.isOurs() && found.shards() == null).isPresent()
+            && states.of(table.get()).values().stream()
+                .allMatch(state -> state.origin().id() == origin.id())
             && catalog.entry(next).isEmpty()
             && catalog.entry(next.view()).isEmpty();
     if (!follows) {
@@ -215,15 +220,6 @@ public final class Destination {
     alter(ddl.rename(target, next));
     watched.clear();
     observe("");
-    Origin renamed =
-        new Origin(
-            origin.server(), origin.database(), successor, origin.id(), origin.alias(), null);
-    new Destination(server, states, listener, next)
-        .prepare(
-            new Shape(renamed, shape.columns(), shape.key(), shape.identity(), shape.route()),
-            true,
-            true,
-            layout -> {});
   }
 
   public void drop(Shape shape) {

@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
+import io.walhouse.contract.Column;
 import io.walhouse.contract.Identity;
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.TableName;
 import io.walhouse.sink.types.Call;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -30,6 +32,12 @@ final class Placement {
   private final Set<String> key;
   private final Set<String> sorting;
 
+  /** The filled columns that never change for one key: its own, constants, and texts made of it. */
+  private final Set<String> steady;
+
+  /** Those of them that tell all rows apart by themselves. */
+  private final Set<String> spelling;
+
   Placement(Shape shape, Table table, Storage storage, SourceState state) {
     this.shape = shape;
     this.table = table;
@@ -40,6 +48,20 @@ final class Placement {
             .collect(toSet());
     key = state.columnsOf(shape.key()).stream().filter(filled::contains).collect(toSet());
     sorting = inputs(Table.Slot::sorts);
+    spelling = tied(state, Column.Tie.SPELLS_KEY);
+    steady =
+        Stream.of(key, spelling, tied(state, Column.Tie.FOLLOWS_KEY))
+            .flatMap(Set::stream)
+            .collect(toSet());
+  }
+
+  private Set<String> tied(SourceState state, Column.Tie tie) {
+    return Set.copyOf(
+        state.columnsOf(
+            shape.columns().stream()
+                .filter(column -> column.tie() == tie)
+                .map(Column::name)
+                .toList()));
   }
 
   /** The filled columns that place a row. */
@@ -53,8 +75,8 @@ final class Placement {
     columns.addAll(sorting);
     columns.addAll(inputs(Table.Slot::partitions));
     columns.addAll(sharding());
-    if (shape.identity() == Identity.KEY && !key.containsAll(columns)) {
-      columns.removeAll(key);
+    if (shape.identity() == Identity.KEY && !steady.containsAll(columns)) {
+      columns.removeAll(steady);
       TableName source = shape.origin().table();
       throw new Problem(
           "%s is sorted, partitioned or sharded by %s, outside the key of %s, so updates and deletes would leave old rows behind."
@@ -106,7 +128,8 @@ final class Placement {
               .formatted(shape.origin().table(), table.name()),
           "Give the source a primary key, or drop the destination to have Walhouse create it.");
     }
-    if (key.containsAll(sorting) && (sorting.isEmpty() || sorting.size() < shape.key().size())) {
+    boolean byKey = key.size() == shape.key().size() && sorting.containsAll(key);
+    if (steady.containsAll(sorting) && !byKey && Collections.disjoint(sorting, spelling)) {
       throw new Problem(
           "The sorting key of %s does not tell the rows of %s apart."
               .formatted(table.name(), shape.origin().table()),
