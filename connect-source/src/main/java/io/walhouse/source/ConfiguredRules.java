@@ -86,6 +86,21 @@ final class ConfiguredRules implements Rules {
   }
 
   @Override
+  public boolean namesDestinations(TableName table) {
+    return mapper != null && mapper.namesDestinations(table);
+  }
+
+  @Override
+  public boolean sharesDestination(TableName table) {
+    return mapper != null && mapper.sharesDestination(table);
+  }
+
+  @Override
+  public boolean reads(TableName table, String column) {
+    return mapper == null || mapper.reads(table, column);
+  }
+
+  @Override
   public boolean excludes(List<TableName> names, String column) {
     Predicate<TableName> passes =
         table -> debezium.getColumnFilter().matches(null, table.schema(), table.name(), column);
@@ -103,7 +118,7 @@ final class ConfiguredRules implements Rules {
                 .name(column)
                 .type("varchar")
                 .jdbcType(Types.VARCHAR)
-                .length(length)
+                .length(Math.max(length, Column.UNSET_INT_VALUE))
                 .create());
     if (mask == null) {
       return null;

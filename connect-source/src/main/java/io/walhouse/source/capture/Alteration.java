@@ -1,14 +1,17 @@
 package io.walhouse.source.capture;
 
 import io.walhouse.contract.Problem;
+import io.walhouse.contract.TableName;
 import io.walhouse.source.catalog.Attribute;
+import io.walhouse.source.catalog.Rules;
 import io.walhouse.source.catalog.Table;
 import io.walhouse.source.catalog.Widening;
 import io.walhouse.source.state.Fingerprint;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -21,19 +24,27 @@ import org.jspecify.annotations.Nullable;
  */
 record Alteration(@Nullable String reason, List<Long> newParts) {
 
-  static Alteration between(Fingerprint old, Capture capture) {
+  /** {@code replicated} are the tables that were known beside {@code old}. */
+  static Alteration between(Fingerprint old, Capture capture, Set<Long> replicated, Rules rules) {
     refuseExposure(old, capture.print());
     Set<Long> known = old.parts().stream().map(Table.Part::oid).collect(Collectors.toSet());
-    return new Alteration(
-        reason(old, capture.print(), capture.table()),
+    List<Long> newParts =
         capture.table().parts().stream()
             .map(Table.Part::oid)
             .filter(oid -> !known.contains(oid))
-            .toList());
+            .toList();
+    // The earlier deletes of such a table, still in the WAL, may hit rows of other partitions.
+    return new Alteration(
+        Collections.disjoint(newParts, replicated)
+            ? reason(old, capture.print(), capture.table(), rules)
+            : "a replicated table became its partition",
+        newParts);
   }
 
-  private static @Nullable String reason(Fingerprint old, Fingerprint now, Table table) {
-    if (!old.name().equals(now.name())) {
+  private static @Nullable String reason(
+      Fingerprint old, Fingerprint now, Table table, Rules rules) {
+    TableName mapped = now.firstName();
+    if (!old.name().equals(now.name()) && !rules.namesDestinations(mapped)) {
       return "it was renamed";
     }
     if (!old.mapping().equals(now.mapping())) {
@@ -45,31 +56,54 @@ record Alteration(@Nullable String reason, List<Long> newParts) {
     Map<Long, Table.Part> parts =
         now.parts().stream().collect(Collectors.toMap(Table.Part::oid, part -> part));
     boolean rewritten = false;
+    boolean converted = false;
     for (Table.Part before : old.parts()) {
       Table.Part part = parts.get(before.oid());
-      if (part == null
-          || !part.membership().equals(before.membership())
-          || !Objects.equals(part.filter(), before.filter())) {
+      if (part == null || !part.membership().equals(before.membership())) {
         return "its partitions or its publication entry changed";
       }
+      if (!part.listed()
+          && before.toast() != 0
+          && part.toast() != 0
+          && part.toast() != before.toast()) {
+        return "it was rewritten, and may have been unlogged";
+      }
       rewritten |= part.file() != before.file();
+      converted |=
+          part.file() != before.file() && (part.toast() == 0 || part.toast() != before.toast());
     }
     if (rewritten && table.silentTruncate()) {
       return "it may have been truncated";
     }
-    if (now.key().isEmpty() && !ids(old).equals(ids(now))) {
-      return "its columns changed";
+    if (rules.sharesDestination(mapped) && losesName(old, now, name -> rules.reads(mapped, name))) {
+      return "it shares a destination, and a column was dropped or renamed";
     }
     for (Attribute attribute : table.attributes()) {
-      if (hasNewValues(old, now, attribute, rewritten)) {
+      if (rules.reads(mapped, attribute.name())
+          && hasNewValues(old, now, attribute, rewritten, converted)) {
         return "the values of column " + attribute.name() + " changed";
       }
     }
     return null;
   }
 
+  private static boolean losesName(Fingerprint old, Fingerprint now, Predicate<String> read) {
+    return old.columns().stream()
+        .filter(
+            column -> !column.rule().equals(Fingerprint.Attr.HIDDEN) && read.test(column.name()))
+        .anyMatch(
+            column ->
+                now.column(column.id())
+                    .filter(
+                        same ->
+                            same.name().equals(column.name())
+                                && !same.rule().equals(Fingerprint.Attr.HIDDEN))
+                    .isEmpty());
+  }
+
+  /** {@code converted} is false where the rows were rewritten, but provably not by ALTER TABLE. */
   private static boolean hasNewValues(
-      Fingerprint old, Fingerprint now, Attribute attribute, boolean rewritten) {
+      Fingerprint old, Fingerprint now, Attribute attribute, boolean rewritten, boolean converted) {
     Fingerprint.Attr column = now.column(attribute.id()).orElseThrow();
     Fingerprint.Attr before = old.column(attribute.id()).orElse(null);
     if (column.rule().equals(Fingerprint.Attr.HIDDEN)) {
@@ -88,7 +122,8 @@ record Alteration(@Nullable String reason, List<Long> newParts) {
           || added < now.lastAttribute() - old.lastAttribute();
     }
     List<String> labels = attribute.type().labels();
-    return (rewritten && column.revision() != before.revision())
+    return ((converted || column.generated()) && column.revision() != before.revision())
+        || column.generated() != before.generated()
         || !column.rule().equals(before.rule())
         || column.form() != before.form()
         || !Widening.keepsValues(before.type(), before.modifier(), column.type(), column.modifier())

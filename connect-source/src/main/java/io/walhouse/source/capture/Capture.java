@@ -28,6 +28,7 @@ public final class Capture {
   private final String topic;
   private final Envelope envelope;
   private Watcher watcher = Watcher.NONE;
+  private boolean dropped;
 
   /** A copy of the table that must hear of the stream's changes. */
   public interface Watcher {
@@ -81,20 +82,29 @@ public final class Capture {
             rules.columnRules(),
             rules.destinations(rules.wants(table.name()) ? table.name() : known),
             Arrays.stream(key).mapToObj(column -> columns.get(column).id()).toList(),
+            table.fullIdentity(),
             table.lastAttribute(),
             prints,
             table.parts(),
             List.of());
   }
 
+  /** A table that no longer exists, for the changes that the WAL still holds. */
+  static Capture ofDropped(long oid, Fingerprint print, Rules rules) {
+    Capture capture = new Capture(print.toTable(oid), print.alias(), rules);
+    capture.dropped = true;
+    return capture;
+  }
+
   private Identity identity() {
     if (table.key().isEmpty()) {
       return Identity.WHOLE_ROW;
     }
-    // The WAL lacks generated columns, and an old row's cannot be read again.
-    return table.fullIdentity() && columns.stream().noneMatch(Attribute::isGenerated)
-        ? Identity.KEY_AND_OLD_ROW
-        : Identity.KEY;
+    return table.fullIdentity() ? Identity.KEY_AND_OLD_ROW : Identity.KEY;
+  }
+
+  boolean isDropped() {
+    return dropped;
   }
 
   public Table table() {

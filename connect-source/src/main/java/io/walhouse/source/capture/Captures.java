@@ -1,5 +1,7 @@
 package io.walhouse.source.capture;
 
+import static java.util.Objects.requireNonNull;
+
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Origin;
@@ -21,6 +23,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -41,6 +44,10 @@ public final class Captures {
   private final boolean copyNewTables;
   private final Map<Long, Capture> byMember = new HashMap<>();
   private final Map<Integer, Integer> begun = new HashMap<>();
+
+  /** Dropped tables, each with a position past its last change. */
+  private final Map<Long, Long> leaving = new HashMap<>();
+
   private boolean started;
 
   public Captures(
@@ -90,7 +97,8 @@ public final class Captures {
     Optional<Catalog.Reading> reading = catalog.poll(ledger.state().firstNames());
     ledger.forgetSeen(catalog.snapshot());
     reading.ifPresent(this::adopt);
-    return forgetPassedLayouts() || reading.isPresent();
+    boolean retired = retirePassedTables();
+    return forgetPassedLayouts() || retired || reading.isPresent();
   }
 
   /**
@@ -106,7 +114,7 @@ public final class Captures {
             .filter(job -> job.isWhole() && job.required())
             .filter(job -> job.progress().marker() == 0 || job.progress().marker() > lsn)
             .isPresent();
-    if (!covered) {
+    if (!covered && !capture.isDropped()) {
       require(capture, List.of(), reason);
     }
   }
@@ -151,23 +159,69 @@ public final class Captures {
       }
       prints.put(table.oid(), remember(old.tables().get(table.oid()), capture.print(), lsn));
     }
-    Set<TableName> dropped = new LinkedHashSet<>(old.dropped());
-    old.tables().forEach((oid, print) -> retire(oid, print, prints.get(oid), dropped));
-    ledger.set(
-        ledger
-            .state()
-            .with(
-                prints,
-                dropped.stream()
-                    .filter(name -> rules.namesTables() && !reading.names().contains(name))
-                    .toList()));
+    Map<Long, Long> wereLeaving = new HashMap<>(leaving);
+    leaving.clear();
+    old.tables()
+        .forEach(
+            (oid, print) -> {
+              if (mayDrain(oid, print, reading)) {
+                Capture capture =
+                    wereLeaving.containsKey(oid)
+                        ? requireNonNull(previous.get(oid))
+                        : Capture.ofDropped(oid, print, rules);
+                capture.table().members().forEach(member -> byMember.putIfAbsent(member, capture));
+                leaving.put(oid, wereLeaving.computeIfAbsent(oid, unused -> session.writeMarker()));
+                ledger.set(ledger.state().with(ledger.state().jobs().abandon(oid)));
+                prints.put(oid, print);
+              }
+            });
+    Set<TableName> left = replace(prints);
     // A table that Walhouse has only just found and published may have rows that no one skipped by
-    // choice.
+    // choice, and one that returns has missed changes.
     boolean copyNew =
         copyNewTables || (reading.discovers() && (started || !old.tables().isEmpty()));
-    changed.forEach(capture -> announce(capture, old.tables().get(capture.table().oid()), copyNew));
+    changed.forEach(
+        capture -> announce(capture, old, copyNew || left.contains(capture.print().firstName())));
     ledger.set(ledger.state().with(old.history().withoutResync()));
     started = true;
+  }
+
+  /** Whether a table was dropped, and its last changes can still go where the earlier ones went. */
+  private boolean mayDrain(long oid, Fingerprint print, Catalog.Reading reading) {
+    return !reading.oids().contains(oid)
+        && !reading.names().contains(print.name())
+        && !reading.names().contains(print.firstName())
+        && !ledger.state().history().resync()
+        && rules.wants(print.firstName())
+        && rules.mapping(print.firstName()).equals(print.mapping());
+  }
+
+  private boolean retirePassedTables() {
+    Set<Long> passed =
+        leaving.entrySet().stream()
+            .filter(table -> table.getValue() <= ledger.position())
+            .map(Map.Entry::getKey)
+            .collect(Collectors.toSet());
+    if (passed.isEmpty()) {
+      return false;
+    }
+    leaving.keySet().removeAll(passed);
+    byMember.values().removeIf(capture -> passed.contains(capture.table().oid()));
+    Map<Long, Fingerprint> prints = new HashMap<>(ledger.state().tables());
+    prints.keySet().removeAll(passed);
+    replace(prints);
+    return true;
+  }
+
+  /** Stores the tables. Returns the names of all that were replicated once and then left. */
+  private Set<TableName> replace(Map<Long, Fingerprint> prints) {
+    Set<TableName> left = new LinkedHashSet<>(ledger.state().dropped());
+    ledger.state().tables().forEach((oid, print) -> retire(oid, print, prints.get(oid), left));
+    Set<TableName> kept =
+        new LinkedHashSet<>(rules.namesTables() || !copyNewTables ? left : Set.of());
+    prints.values().forEach(print -> kept.remove(print.firstName()));
+    ledger.set(ledger.state().with(prints, List.copyOf(kept)));
+    return left;
   }
 
   private static Fingerprint remember(@Nullable Fingerprint old, Fingerprint now, long lsn) {
@@ -175,8 +229,8 @@ public final class Captures {
       return now;
     }
     List<Fingerprint.Layout> earlier = new ArrayList<>(old.earlier());
-    if (!old.columns().equals(now.columns())) {
-      earlier.add(new Fingerprint.Layout(lsn, old.columns()));
+    if (!old.columns().equals(now.columns()) || old.fullIdentity() != now.fullIdentity()) {
+      earlier.add(new Fingerprint.Layout(lsn, old.columns(), old.fullIdentity()));
     }
     return now.withEarlier(earlier);
   }
@@ -192,8 +246,7 @@ public final class Captures {
       dropped.add(old.firstName());
       ledger.set(ledger.state().with(ledger.state().jobs().abandon(oid)));
     }
-    Origin origin =
-        rules.origin(old.name(), oid, old.firstName().equals(old.name()) ? null : old.firstName());
+    Origin origin = rules.origin(old.name(), oid, old.alias());
     Origin last =
         new Origin(
             origin.server(),
@@ -209,9 +262,11 @@ public final class Captures {
         ledger.at(ledger.position()));
   }
 
-  private void announce(Capture capture, @Nullable Fingerprint old, boolean copyNew) {
+  private void announce(Capture capture, State before, boolean copyNew) {
+    Fingerprint old = before.tables().get(capture.table().oid());
     boolean resync = ledger.state().history().resync();
-    Alteration alteration = old == null ? null : Alteration.between(old, capture);
+    Alteration alteration =
+        old == null ? null : Alteration.between(old, capture, before.tables().keySet(), rules);
 
     if (resync || (alteration == null && copyNew)) {
       require(capture, List.of(), resync ? "a resync was asked for" : "it is new to the pipeline");

@@ -20,25 +20,29 @@ import org.jspecify.annotations.Nullable;
 /**
  * Fills in the values that the WAL lacks, with one query for the rows of one table.
  *
- * <p>With a key, the row is read again. The value may be newer than the change, but then a later
- * change carries it anyway. Without a key only generated columns can be missing, and their
- * expressions are evaluated over the row.
+ * <p>A new row with a key is read again. The value may be newer than the change, but then a later
+ * change carries it anyway. An old row, or one without a key, can lack only generated columns, and
+ * their expressions are evaluated over the row.
  */
 final class Lookup {
   private final Capture capture;
+  private final boolean evaluates;
   private final List<Gap> gaps;
+
+  /** What the gaps of one query have in common. */
+  record Subject(Capture capture, boolean evaluates) {}
 
   /** A row with missing values, and the place of its record in the outbox. */
   static final class Gap {
     final int index;
-    final Capture capture;
+    final Subject subject;
     final @Nullable Object[] row;
     final List<@Nullable String> inputs;
     Outcome outcome = Outcome.OPEN;
 
-    Gap(int index, Capture capture, @Nullable Object[] row, List<@Nullable String> inputs) {
+    Gap(int index, Subject subject, @Nullable Object[] row, List<@Nullable String> inputs) {
       this.index = index;
-      this.capture = capture;
+      this.subject = subject;
       this.row = row;
       this.inputs = inputs;
     }
@@ -51,16 +55,14 @@ final class Lookup {
     GONE
   }
 
-  Lookup(Capture capture, List<Gap> gaps) {
-    this.capture = capture;
+  Lookup(Subject subject, List<Gap> gaps) {
+    capture = subject.capture();
+    evaluates = subject.evaluates();
     this.gaps = gaps;
   }
 
-  /** The columns that a lookup starts from. */
-  static List<Attribute> inputs(Capture capture) {
-    if (!capture.isKeyless()) {
-      return capture.keyColumns();
-    }
+  /** The columns that the generated ones may be made of. */
+  static List<Attribute> operands(Capture capture) {
     String expressions =
         capture.columns().stream()
             .map(Attribute::expression)
@@ -78,6 +80,10 @@ final class Lookup {
    * Below zero, the query was cut short and the session must be closed.
    */
   long run(Session session, long budget) {
+    if (capture.isDropped()) {
+      markGone(List.of(gaps));
+      return budget;
+    }
     Map<List<@Nullable String>, List<Gap>> byInputs = new LinkedHashMap<>();
     gaps.forEach(gap -> byInputs.computeIfAbsent(gap.inputs, inputs -> new ArrayList<>()).add(gap));
     List<List<Gap>> groups = List.copyOf(byInputs.values());
@@ -122,7 +128,7 @@ final class Lookup {
   }
 
   private String query(List<List<Gap>> groups, int[] wanted) {
-    List<Attribute> inputs = inputs(capture);
+    List<Attribute> inputs = evaluates ? operands(capture) : capture.keyColumns();
     StringJoiner rows = new StringJoiner(",");
     for (int n = 0; n < groups.size(); n++) {
       StringJoiner row = new StringJoiner(",", "(", ")").add(String.valueOf(n));
@@ -137,12 +143,12 @@ final class Lookup {
             .mapToObj(capture.columns()::get)
             .map(
                 column ->
-                    capture.isKeyless()
+                    evaluates
                         ? "(" + column.expression() + ")" + column.cast()
                         : "t." + Sql.name(column.name()))
             .collect(joining(", "));
     String join =
-        capture.isKeyless()
+        evaluates
             ? ""
             : "JOIN "
                 + capture.table().from()

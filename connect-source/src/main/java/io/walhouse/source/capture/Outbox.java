@@ -68,9 +68,16 @@ public final class Outbox implements AutoCloseable {
     add(capture.topic(), capture.envelope(), change);
   }
 
-  /** Notes that a row of the change that is added next lacks values. */
+  /** Notes that the new row of the change that is added next lacks values. */
   public void expect(Capture capture, @Nullable Object[] row, List<@Nullable String> inputs) {
-    gaps.add(new Lookup.Gap(records.size(), capture, row, inputs));
+    gaps.add(
+        new Lookup.Gap(
+            records.size(), new Lookup.Subject(capture, capture.isKeyless()), row, inputs));
+  }
+
+  /** Notes that the old row of the change that is added next lacks its generated values. */
+  public void expectOld(Capture capture, @Nullable Object[] row, List<@Nullable String> operands) {
+    gaps.add(new Lookup.Gap(records.size(), new Lookup.Subject(capture, true), row, operands));
   }
 
   /** The last event of a table whose columns are no longer known. */
@@ -186,13 +193,13 @@ public final class Outbox implements AutoCloseable {
   }
 
   private void lookUp(Consumer<Capture> unreadable) throws InterruptedException {
-    Map<Capture, List<Lookup.Gap>> open = new LinkedHashMap<>();
+    Map<Lookup.Subject, List<Lookup.Gap>> open = new LinkedHashMap<>();
     gaps.stream()
         .filter(gap -> gap.outcome == Lookup.Outcome.OPEN)
-        .forEach(gap -> open.computeIfAbsent(gap.capture, capture -> new ArrayList<>()).add(gap));
+        .forEach(gap -> open.computeIfAbsent(gap.subject, subject -> new ArrayList<>()).add(gap));
     session().awaitVisible(ledger.unseen());
     long budget = LOOKUP_BYTES;
-    for (Map.Entry<Capture, List<Lookup.Gap>> table : open.entrySet()) {
+    for (Map.Entry<Lookup.Subject, List<Lookup.Gap>> table : open.entrySet()) {
       try {
         budget = new Lookup(table.getKey(), table.getValue()).run(session(), budget);
       } catch (PostgresException e) {
@@ -201,7 +208,7 @@ public final class Outbox implements AutoCloseable {
         }
         close();
         table.getValue().forEach(gap -> gap.outcome = Lookup.Outcome.GONE);
-        unreadable.accept(table.getKey());
+        unreadable.accept(table.getKey().capture());
       }
       if (budget < 0) {
         close();

@@ -35,6 +35,9 @@ public final class Projection {
   private final int width;
   private final int[] fields;
   private final int[] inputs;
+  private final int[] operands;
+  private final boolean evaluatesOldRow;
+  private final boolean lacksPromisedOldRow;
   private final boolean readable;
   private final boolean wholeOldRow;
   private final boolean identifiesOldRow;
@@ -45,28 +48,38 @@ public final class Projection {
     Table table = capture.table();
     boolean ordered = relation.oid() == table.oid();
     List<List<Fingerprint.Attr>> layouts =
-        Stream.concat(
-                earlier.stream().map(Fingerprint.Layout::columns),
-                Stream.of(capture.print().columns()))
+        layouts(earlier, capture.print().columns())
             .filter(layout -> matches(relation, layout, table, ordered))
             .toList();
     width = relation.fields().size();
     fields =
         capture.columns().stream().mapToInt(column -> field(column, relation, layouts)).toArray();
-    inputs =
-        Lookup.inputs(capture).stream()
+    operands =
+        Lookup.operands(capture).stream()
             .mapToInt(column -> field(column, relation, layouts))
             .toArray();
+    boolean hasOperands = Arrays.stream(operands).noneMatch(field -> field == LACKING);
+    inputs =
+        capture.isKeyless()
+            ? operands
+            : Arrays.stream(capture.key()).map(column -> fields[column]).toArray();
     readable =
-        Arrays.stream(inputs).allMatch(field -> field >= 0)
-            && (!capture.isKeyless()
-                || IntStream.range(0, fields.length)
-                    .allMatch(i -> fields[i] >= 0 || capture.columns().get(i).isGenerated()));
+        capture.isKeyless()
+            ? hasOperands
+                && IntStream.range(0, fields.length)
+                    .allMatch(i -> fields[i] != LACKING || capture.columns().get(i).isGenerated())
+            : Arrays.stream(inputs).allMatch(field -> field >= 0);
     // Changes published under a partitioned table carry the identity of the leaf, not its own.
     boolean viaParent =
         table.partitioned()
             && table.parts().stream().noneMatch(part -> part.oid() == relation.oid());
     wholeOldRow = viaParent ? table.fullIdentity() : relation.fullIdentity();
+    evaluatesOldRow = wholeOldRow && hasOperands;
+    // A destination that took the table without FULL identity has no use for old rows.
+    lacksPromisedOldRow =
+        capture.shape().identity() == Identity.KEY_AND_OLD_ROW
+            && !wholeOldRow
+            && earlier.stream().allMatch(Fingerprint.Layout::fullIdentity);
     identifiesOldRow =
         readable
             && (wholeOldRow
@@ -74,6 +87,23 @@ public final class Projection {
                     && (viaParent
                         || Arrays.stream(inputs)
                             .allMatch(field -> relation.fields().get(field).identity()))));
+  }
+
+  /** Those that were seen, and each earlier one with the columns that have been added since. */
+  private static Stream<List<Fingerprint.Attr>> layouts(
+      List<Fingerprint.Layout> earlier, List<Fingerprint.Attr> present) {
+    Stream.Builder<List<Fingerprint.Attr>> layouts =
+        Stream.<List<Fingerprint.Attr>>builder().add(present);
+    for (Fingerprint.Layout layout : earlier) {
+      List<Fingerprint.Attr> old = layout.columns();
+      int last = old.get(old.size() - 1).id();
+      layouts
+          .add(old)
+          .add(
+              Stream.concat(old.stream(), present.stream().filter(column -> column.id() > last))
+                  .toList());
+    }
+    return layouts.build();
   }
 
   /** Whether the relation is this layout, perhaps before its last columns were added. */
@@ -138,6 +168,11 @@ public final class Projection {
     return op == Op.INSERT ? readable : identifiesOldRow;
   }
 
+  /** Whether the destination may need old rows that these changes lack. */
+  public boolean lacksPromisedOldRow() {
+    return lacksPromisedOldRow;
+  }
+
   public boolean hasWholeOldRow() {
     return wholeOldRow;
   }
@@ -161,7 +196,7 @@ public final class Projection {
     return row;
   }
 
-  /** Whether the last {@link #row} lacks a value. */
+  /** Whether the last {@link #row} or {@link #oldRow} lacks a value. */
   public boolean wasIncomplete() {
     return incomplete;
   }
@@ -170,9 +205,15 @@ public final class Projection {
   public @Nullable Object[] oldRow(Tuple tuple) {
     requireWidth(tuple);
     @Nullable Object[] row = new Object[fields.length];
+    incomplete = false;
     if (capture.shape().identity() == Identity.KEY_AND_OLD_ROW) {
       for (int column = 0; column < row.length; column++) {
-        row[column] = fields[column] < 0 ? null : capture.decode(column, tuple, fields[column]);
+        if (fields[column] >= 0) {
+          row[column] = capture.decode(column, tuple, fields[column]);
+        } else if (evaluatesOldRow && capture.columns().get(column).isGenerated()) {
+          row[column] = MISSING;
+          incomplete = true;
+        }
       }
     } else {
       for (int column : capture.key()) {
@@ -184,9 +225,21 @@ public final class Projection {
 
   /** The texts from which a {@link Lookup} finds the missing values. */
   public List<@Nullable String> inputs(Tuple tuple, @Nullable Tuple old) {
-    List<@Nullable String> texts = new ArrayList<>(inputs.length);
-    for (int field : inputs) {
-      texts.add((tuple.isUnchanged(field) && old != null ? old : tuple).text(field));
+    return texts(inputs, tuple, old);
+  }
+
+  /** The texts from which it computes the generated values of an old row. */
+  public List<@Nullable String> operands(Tuple old) {
+    return texts(operands, old, null);
+  }
+
+  private static List<@Nullable String> texts(int[] wanted, Tuple tuple, @Nullable Tuple old) {
+    List<@Nullable String> texts = new ArrayList<>(wanted.length);
+    for (int field : wanted) {
+      texts.add(
+          field == NULL
+              ? null
+              : (tuple.isUnchanged(field) && old != null ? old : tuple).text(field));
     }
     return texts;
   }

@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
  * @param cast what turns a literal into this column's type and collation
  * @param filled whether rows that are older than the column have a value in it
  * @param expression that of a generated column
- * @param revision changes whenever the column is altered
+ * @param revision changes whenever the column gets a new type or generating expression. For a
+ *     column with a default it is that default's OID, which VACUUM FULL and RENAME leave alone.
  */
 public record Attribute(
     int id,

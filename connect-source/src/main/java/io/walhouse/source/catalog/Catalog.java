@@ -54,10 +54,15 @@ public final class Catalog {
    *
    * @param aliases the earlier names of renamed tables, where no other table has taken them
    * @param names those of all tables in the database
+   * @param oids those of all tables and partitions
    * @param discovers whether Walhouse publishes every table that it finds
    */
   public record Reading(
-      List<Table> tables, Map<Long, TableName> aliases, Set<TableName> names, boolean discovers) {}
+      List<Table> tables,
+      Map<Long, TableName> aliases,
+      Set<TableName> names,
+      Set<Long> oids,
+      boolean discovers) {}
 
   public Catalog(Session session, Rules rules) {
     this.session = session;
@@ -112,7 +117,7 @@ public final class Catalog {
                     new Problem(
                         "Publication " + rules.publication() + " was dropped.",
                         "Run `walhouse resync`."));
-    List<Node> roots = Node.roots(session);
+    List<Node> roots = Node.roots(session, publication);
     Set<TableName> names = roots.stream().map(Node::name).collect(Collectors.toSet());
     Map<Long, TableName> aliases = new HashMap<>(firstNames);
     aliases.values().removeAll(names);
@@ -134,8 +139,10 @@ public final class Catalog {
     }
     report(publisher.obstacles());
     digest = publisher.blocked() || deadline != null ? "" : now;
+    Set<Long> oids =
+        roots.stream().flatMap(Node::family).map(Node::oid).collect(Collectors.toSet());
     return Optional.of(
-        new Reading(tables, aliases, names, publication.ours() && !rules.namesTables()));
+        new Reading(tables, aliases, names, oids, publication.ours() && !rules.namesTables()));
   }
 
   private void report(List<Problem> obstacles) {

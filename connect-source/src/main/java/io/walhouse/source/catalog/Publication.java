@@ -1,7 +1,6 @@
 package io.walhouse.source.catalog;
 
 import io.walhouse.contract.Problem;
-import io.walhouse.contract.TableName;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.Session;
 import io.walhouse.source.postgres.Sql;
@@ -13,10 +12,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A publication as the catalog shows it.
+ * A publication as the catalog shows it. The view pg_publication_tables is not used: it ignores the
+ * snapshot, and locks every table.
  *
  * @param ours whether Walhouse created it
- * @param filters the row filter, or an empty text, of each table that it sends changes of
  * @param entries the tables that it lists by name, by OID
  * @param schemas the entry of each schema that it lists
  */
@@ -25,15 +24,13 @@ record Publication(
     boolean ours,
     boolean allTables,
     boolean viaRoot,
-    boolean storedGenerated,
-    Map<TableName, String> filters,
     Map<Long, Publication.Listing> entries,
     Map<String, Long> schemas) {
 
   private static final String MARK = "Managed by Walhouse";
 
   /** {@code columns} is empty when the entry has no column list. */
-  record Listing(long oid, List<String> columns) {}
+  record Listing(long oid, List<String> columns, @Nullable String filter) {}
 
   static void create(Session session, String name) {
     String options = session.version() >= 18 ? " WITH (publish_generated_columns = stored)" : "";
@@ -55,14 +52,14 @@ record Publication(
     String sql =
         """
         SELECT p.oid, obj_description(p.oid, 'pg_publication'), puballtables,
-               (to_jsonb(p) ->> 'pubviaroot')::bool, to_jsonb(p) ->> 'pubgencols' = 's',
+               (to_jsonb(p) ->> 'pubviaroot')::bool,
                pubinsert AND pubupdate AND pubdelete AND coalesce((to_jsonb(p) ->> 'pubtruncate')::bool, true)
         FROM pg_publication p WHERE pubname =
         """;
     return session.first(
         sql + Sql.literal(name),
         row -> {
-          if (!row.getBoolean(6)) {
+          if (!row.getBoolean(5)) {
             throw new Problem(
                 "Publication "
                     + name
@@ -76,18 +73,9 @@ record Publication(
               MARK.equals(row.getString(2)),
               row.getBoolean(3),
               row.getBoolean(4),
-              row.getBoolean(5),
-              filters(session, name),
               entries(session, oid),
               schemas(session, oid));
         });
-  }
-
-  /** Whether the application's updates and deletes would succeed if this table were published. */
-  boolean accepts(Node leaf) {
-    boolean unpublishedColumns =
-        leaf.generated().contains("v") || (leaf.generated().contains("s") && !storedGenerated);
-    return leaf.hasKeyIdentity() || (leaf.hasFullIdentity() && !unpublishedColumns);
   }
 
   /** The published leaves at or below a node. */
@@ -95,9 +83,10 @@ record Publication(
     return parts(node, String.valueOf(oid), null).toList();
   }
 
-  private Stream<Table.Part> parts(Node node, String above, @Nullable String inherited) {
+  /** {@code top} is the highest ancestor that the publication includes. */
+  private Stream<Table.Part> parts(Node node, String above, @Nullable Node top) {
     Listing entry = entries.get(node.oid());
-    String filter = inherited != null ? inherited : filters.get(node.name());
+    Node included = top == null && includes(node) ? node : top;
     String membership =
         "%s/%s:%s:%s"
             .formatted(
@@ -106,18 +95,34 @@ record Publication(
                 entry == null ? "" : entry.oid(),
                 schemas.getOrDefault(node.name().schema(), 0L));
     if (node.partitioned()) {
-      return node.children().stream().flatMap(child -> parts(child, membership, filter));
+      return node.children().stream().flatMap(child -> parts(child, membership, included));
     }
-    return filter == null
-        ? Stream.empty()
-        : Stream.of(
-            new Table.Part(node.oid(), node.file(), membership, filter.isEmpty() ? null : filter));
+    if (included == null || !node.logged()) {
+      return Stream.empty();
+    }
+    Node sender = viaRoot ? included : node;
+    Listing rule = includesAllOf(sender.name().schema()) ? null : entries.get(sender.oid());
+    String filter = rule == null ? null : rule.filter();
+    return Stream.of(
+        new Table.Part(
+            node.oid(),
+            node.file(),
+            node.toast(),
+            filter == null ? membership : membership + "/" + sender.oid(),
+            entry != null,
+            filter));
+  }
+
+  private boolean includes(Node node) {
+    return entries.containsKey(node.oid()) || includesAllOf(node.name().schema());
+  }
+
+  private boolean includesAllOf(String schema) {
+    return allTables || schemas.containsKey(schema);
   }
 
   boolean covers(Node root) {
-    return entries.containsKey(root.oid())
-        || filters.containsKey(root.name())
-        || !parts(root).isEmpty();
+    return (includes(root) && root.logged()) || !parts(root).isEmpty();
   }
 
   boolean publishes(Node root, String column) {
@@ -128,24 +133,20 @@ record Publication(
                 entry == null || entry.columns().isEmpty() || entry.columns().contains(column));
   }
 
-  private static Map<TableName, String> filters(Session session, String name) {
-    return map(
-        session,
-        "SELECT schemaname, tablename, coalesce(to_jsonb(t) ->> 'rowfilter', '') FROM pg_publication_tables t WHERE pubname = "
-            + Sql.literal(name),
-        row -> Map.entry(new TableName(row.getString(1), row.getString(2)), row.getString(3)));
-  }
-
   private static Map<Long, Listing> entries(Session session, long oid) {
     String listed = session.version() >= 15 ? "attnum = ANY (prattrs::int2[])" : "false";
+    String filter = session.version() >= 15 ? "pg_get_expr(prqual, prrelid)" : "NULL";
     return map(
         session,
-        "SELECT prrelid, r.oid, ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = prrelid AND %s) FROM pg_publication_rel r WHERE prpubid = %d"
-            .formatted(listed, oid),
+        "SELECT prrelid, r.oid, ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = prrelid AND %s), %s FROM pg_publication_rel r WHERE prpubid = %d"
+            .formatted(listed, filter, oid),
         row ->
             Map.entry(
                 row.getLong(1),
-                new Listing(row.getLong(2), List.of((String[]) row.getArray(3).getArray()))));
+                new Listing(
+                    row.getLong(2),
+                    List.of((String[]) row.getArray(3).getArray()),
+                    row.getString(4))));
   }
 
   private static Map<String, Long> schemas(Session session, long oid) {

@@ -1,7 +1,6 @@
 package io.walhouse.source.catalog;
 
 import io.walhouse.contract.Problem;
-import io.walhouse.contract.TableName;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.Session;
 import io.walhouse.source.postgres.Sql;
@@ -42,7 +41,9 @@ final class Publisher {
       roots.stream().filter(wanted).forEach(this::add);
     } else if (publication.ours()) {
       roots.stream()
-          .filter(root -> root.ordinary() && !root.name().name().equals(HEARTBEAT_TABLE))
+          .filter(
+              root ->
+                  root.logged() && !root.builtIn() && !root.name().name().equals(HEARTBEAT_TABLE))
           .filter(wanted)
           .forEach(this::add);
     }
@@ -62,9 +63,13 @@ final class Publisher {
     return blocked;
   }
 
+  private boolean accepts(Node leaf) {
+    return leaf.isPublishable(session.version());
+  }
+
   private void withdrawIfHarmful(Node node) {
     if (publication.entries().containsKey(node.oid())
-        && !node.leaves().stream().allMatch(publication::accepts)) {
+        && !node.leaves().stream().allMatch(this::accepts)) {
       alter("DROP", node);
     }
   }
@@ -74,18 +79,17 @@ final class Publisher {
         publication.parts(root).stream().map(Table.Part::oid).collect(Collectors.toSet());
     List<Node> missing =
         root.leaves().stream().filter(leaf -> !published.contains(leaf.oid())).toList();
-    List<Node> unfit = missing.stream().filter(leaf -> !publication.accepts(leaf)).toList();
-    unfit.forEach(leaf -> obstacles.add(noIdentity(leaf.name())));
+    List<Node> unfit = missing.stream().filter(leaf -> !accepts(leaf)).toList();
+    unfit.forEach(leaf -> obstacles.add(noIdentity(leaf)));
     // A root's key binds future partitions too. Without one, each leaf is vetted as it appears.
     if (root.partitioned()
         && root.hasKeyIdentity()
         && session.version() >= 13
         && unfit.isEmpty()
-        && !publication.covers(root)
-        && !publication.allTables()) {
+        && !publication.covers(root)) {
       alter("ADD", root);
     } else {
-      missing.stream().filter(publication::accepts).forEach(leaf -> alter("ADD", leaf));
+      missing.stream().filter(this::accepts).forEach(leaf -> alter("ADD", leaf));
     }
   }
 
@@ -113,13 +117,22 @@ final class Publisher {
     }
   }
 
-  private static Problem noIdentity(TableName table) {
-    return new Problem(
+  private Problem noIdentity(Node leaf) {
+    String what =
         "Table "
-            + table
-            + " has no usable replica identity, so publishing it would make the application's updates fail.",
-        "Give it a primary key, or run: ALTER TABLE "
-            + Sql.name(table)
-            + " REPLICA IDENTITY FULL;");
+            + leaf.name()
+            + " has no usable replica identity, so publishing it would make the application's updates fail.";
+    String alter = "ALTER TABLE " + Sql.name(leaf.name()) + " REPLICA IDENTITY ";
+    if (!leaf.key().isEmpty()) {
+      return new Problem(what, "Run: " + alter + "DEFAULT;");
+    }
+    String key =
+        "Give it a primary key that is not deferrable"
+            + (leaf.unsent().isEmpty() ? "" : " and has no generated column");
+    return new Problem(
+        what,
+        session.version() >= 18 && !leaf.unsent().isEmpty()
+            ? key + "."
+            : key + ", or run: " + alter + "FULL;");
   }
 }

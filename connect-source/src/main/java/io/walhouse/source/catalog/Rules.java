@@ -32,6 +32,14 @@ public interface Rules {
 
   List<String> destinations(TableName table);
 
+  /** Whether the table's destinations would stay the same under another name. */
+  boolean namesDestinations(TableName table);
+
+  boolean sharesDestination(TableName table);
+
+  /** Whether the mapper may pass this column's values on. */
+  boolean reads(TableName table, String column);
+
   /** A renamed table is subject to the column rules of both of its names. */
   boolean excludes(List<TableName> names, String column);
 

@@ -37,10 +37,19 @@ public record Table(
    * A table that holds rows.
    *
    * @param file changes when the rows are rewritten or truncated
+   * @param toast its TOAST table, or 0. ALTER TABLE replaces it when it rewrites the rows; VACUUM
+   *     FULL and TRUNCATE do not.
    * @param membership changes when the part leaves the table or the publication, even briefly
+   * @param listed whether the publication names it, which keeps it from becoming unlogged
    * @param filter the publication's row filter
    */
-  public record Part(long oid, long file, String membership, @Nullable String filter) {}
+  public record Part(
+      long oid,
+      long file,
+      long toast,
+      String membership,
+      boolean listed,
+      @Nullable String filter) {}
 
   /** The table in a FROM clause. The children of a plain table are tables of their own. */
   public String from() {

@@ -22,7 +22,9 @@ final class Tables {
                FROM pg_collation c WHERE c.oid = attcollation AND collname <> 'default'), ''),
              attnotnull, (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef
                           WHERE adrelid = attrelid AND adnum = attnum AND %s),
-             a.xmin::text::int8, attisdropped
+             coalesce((SELECT -d.oid::int8 FROM pg_attrdef d WHERE adrelid = attrelid AND adnum = attnum),
+                      a.xmin::text::int8),
+             attisdropped
       FROM pg_attribute a WHERE attrelid = ANY (%s) AND attnum > 0 ORDER BY attnum
       """;
 
@@ -40,7 +42,11 @@ final class Tables {
   static List<Table> read(Session session, Publication publication, List<Node> roots) {
     Tables tables = new Tables(publication, session.version());
     tables.readAttributes(session, roots);
-    return roots.stream().map(tables::table).toList();
+    // A migration may create a table before its first column.
+    return roots.stream()
+        .filter(root -> tables.attributes.containsKey(root.oid()))
+        .map(tables::table)
+        .toList();
   }
 
   private void readAttributes(Session session, List<Node> roots) {

@@ -9,6 +9,16 @@ public final class Widening {
   private static final List<Integer> INTEGERS = List.of(Oid.INT2, Oid.INT4, Oid.INT8);
   private static final List<Integer> TEXTS = List.of(Oid.VARCHAR, Oid.TEXT);
 
+  /** Types whose modifier only limits their values. */
+  private static final List<Integer> LIMITED =
+      List.of(Oid.TIME, Oid.TIMETZ, Oid.TIMESTAMP, Oid.TIMESTAMPTZ, Oid.VARBIT);
+
+  /**
+   * Past these digits, half of them on each side for a bare numeric, a destination cannot widen in
+   * place.
+   */
+  private static final int DIGITS = 76;
+
   private Widening() {}
 
   public static boolean keepsValues(long fromType, int fromModifier, long toType, int toModifier) {
@@ -17,12 +27,17 @@ public final class Widening {
     if (from == to && fromModifier == toModifier) {
       return true;
     }
-    if (from == Oid.NUMERIC && to == Oid.NUMERIC && fromModifier >= 0 && toModifier >= 0) {
+    if (from == Oid.NUMERIC && to == Oid.NUMERIC && fromModifier >= 0) {
       Type narrow = Types.decimal(fromModifier);
+      if (toModifier < 0) {
+        return Math.max(narrow.scale(), narrow.precision() - narrow.scale()) <= DIGITS / 2;
+      }
       Type wide = Types.decimal(toModifier);
-      return wide.scale() == narrow.scale() && wide.precision() >= narrow.precision();
+      return wide.scale() == narrow.scale()
+          && wide.precision() >= narrow.precision()
+          && wide.precision() <= DIGITS;
     }
-    if (TEXTS.contains(from) && TEXTS.contains(to)) {
+    if ((TEXTS.contains(from) && TEXTS.contains(to)) || (from == to && LIMITED.contains(from))) {
       return toModifier < 0 || (fromModifier >= 0 && toModifier >= fromModifier);
     }
     return INTEGERS.contains(from) && INTEGERS.indexOf(to) > INTEGERS.indexOf(from);

@@ -111,11 +111,14 @@ final class RowLoop implements Pgoutput.Handler {
   private void change(Projection projection, @Nullable Tuple before, @Nullable Tuple after) {
     Capture capture = projection.capture();
     boolean promisesOldRow = capture.shape().identity() == Identity.KEY_AND_OLD_ROW;
-    if (promisesOldRow && !projection.hasWholeOldRow()) {
+    if (projection.lacksPromisedOldRow()) {
       captures.requireCopy(
           capture, commit.lsn(), "the WAL holds changes from before it had FULL identity");
     }
     @Nullable Object[] old = before == null ? null : projection.oldRow(before);
+    if (before != null && old != null && projection.wasIncomplete()) {
+      outbox.expectOld(capture, old, projection.operands(before));
+    }
     if (after == null) {
       emit(capture, Op.DELETE, ordinal - 1, old, null);
       return;

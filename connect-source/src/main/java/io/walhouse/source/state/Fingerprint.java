@@ -1,12 +1,14 @@
 package io.walhouse.source.state;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.walhouse.contract.TableName;
 import io.walhouse.source.catalog.Attribute;
 import io.walhouse.source.catalog.Table;
+import io.walhouse.source.catalog.ValueType;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What was last seen of a table. The stream cannot tell a rename from a drop and an add, and says
@@ -25,6 +27,7 @@ public record Fingerprint(
     String columnRules,
     List<String> destinations,
     List<Integer> key,
+    boolean fullIdentity,
     int lastAttribute,
     List<Fingerprint.Attr> columns,
     List<Table.Part> parts,
@@ -35,8 +38,8 @@ public record Fingerprint(
    *
    * @param rule empty for a column that is copied as it is, {@link #HIDDEN}, or a digest of its
    *     mask
-   * @param form a digest of what else shapes its values: composite fields, the generating
-   *     expression
+   * @param reading enough of its type to read the WAL after the table is dropped
+   * @param form a digest of the composite types inside it
    * @param labels how many enum labels {@code labelDigest} covers
    */
   public record Attr(
@@ -44,6 +47,8 @@ public record Fingerprint(
       String name,
       long type,
       int modifier,
+      ValueType reading,
+      boolean notNull,
       boolean generated,
       long revision,
       String rule,
@@ -53,23 +58,64 @@ public record Fingerprint(
     public static final String HIDDEN = "hidden";
 
     public static Attr of(Attribute attribute, String rule) {
-      List<String> labels = attribute.type().labels();
+      ValueType type = attribute.type();
+      List<String> labels = type.labels();
       return new Attr(
           attribute.id(),
           attribute.name(),
           attribute.typeOid(),
           attribute.modifier(),
+          new ValueType(type.type(), type.money(), type.delimiter(), "", List.of()),
+          attribute.notNull(),
           attribute.isGenerated(),
           attribute.revision(),
           rule,
-          (attribute.type().layout() + requireNonNullElse(attribute.expression(), "")).hashCode(),
+          type.layout().hashCode(),
           labels.size(),
           labels.hashCode());
     }
+
+    private Attribute toAttribute() {
+      return new Attribute(
+          id,
+          name,
+          type,
+          modifier,
+          "",
+          reading,
+          notNull,
+          true,
+          generated ? "" : null,
+          !rule.equals(HIDDEN),
+          revision);
+    }
   }
 
-  /** Columns that no transaction committed after {@code until} can have used. */
-  public record Layout(long until, List<Attr> columns) {}
+  /** Columns, and an identity, that no transaction committed after {@code until} can have used. */
+  public record Layout(long until, List<Attr> columns, boolean fullIdentity) {}
+
+  /** The table as it was last seen. It serves to read the WAL, but not to run a query. */
+  public Table toTable(long oid) {
+    Set<Long> members = new HashSet<>(Set.of(oid));
+    parts.forEach(part -> members.add(part.oid()));
+    return new Table(
+        oid,
+        name,
+        members.size() > 1,
+        columns.stream().map(Attr::toAttribute).toList(),
+        lastAttribute,
+        keyNames(),
+        fullIdentity,
+        members,
+        parts,
+        true,
+        false);
+  }
+
+  /** The first name, if it has another now. */
+  public @Nullable TableName alias() {
+    return firstName.equals(name) ? null : firstName;
+  }
 
   public Optional<Attr> column(int id) {
     return columns.stream().filter(column -> column.id() == id).findFirst();
@@ -87,6 +133,7 @@ public record Fingerprint(
         columnRules,
         destinations,
         key,
+        fullIdentity,
         lastAttribute,
         columns,
         parts,

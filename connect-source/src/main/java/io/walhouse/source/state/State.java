@@ -14,7 +14,8 @@ import java.util.stream.Collectors;
  *
  * @param revision raised by every change
  * @param tables by OID
- * @param dropped tables that were replicated once, which a mapper may therefore still name
+ * @param dropped tables that were replicated once, which a mapper may therefore still name, and
+ *     which need a copy if they return
  */
 public record State(
     long revision,

@@ -22,10 +22,10 @@ final class ArrayDecoder implements Decoder {
   @Override
   public Object decode(byte[] text, int from, int to) {
     Scalars.require(to - from >= 2 && text[to - 1] == '}', "array");
+    Scalars.require(text[from] == '[' || text[from] == '{', "array");
     if (text[from] == '[' || text[from + 1] == '{') {
       return Scalars.verbatim(text, from, to);
     }
-    Scalars.require(text[from] == '{', "array");
     List<@Nullable Object> items = new ArrayList<>();
     int end = to - 1;
     for (int at = from + 1; at < end; at++) {
@@ -38,7 +38,8 @@ final class ArrayDecoder implements Decoder {
   private int bare(byte[] text, int from, int end, List<@Nullable Object> items) {
     int to = from;
     while (to < end && text[to] != delimiter) {
-      to++;
+      byte next = text[to++];
+      Scalars.require(next != '"' && next != '\\' && next != '{' && next != '}', "array");
     }
     Scalars.require(to > from, "array");
     items.add(

@@ -5,17 +5,21 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 
 /** Integers, floats, numerics and money. */
 final class Numbers {
   private static final int SAFE_DIGITS = 18;
   private static final Set<String> NOT_FINITE = Set.of("NaN", "Infinity", "-Infinity");
 
+  private static final Pattern MONEY = Pattern.compile("-?\\$\\d{1,3}(,\\d{3}){0,5}\\.\\d\\d");
+
   private Numbers() {}
 
   static long integer(byte[] text, int from, int to) {
     Scalars.require(to > from, "integer");
     if (to - from > SAFE_DIGITS) {
+      requireDigits(text, text[from] == '-' ? from + 1 : from, to);
       return Long.parseLong(Scalars.string(text, from, to));
     }
     return text[from] == '-' ? -digits(text, from + 1, to) : digits(text, from, to);
@@ -40,10 +44,47 @@ final class Numbers {
     return value;
   }
 
-  static Object floating(byte[] text, int from, int to, Function<String, Object> parser) {
+  private static void requireDigits(byte[] text, int from, int to) {
+    Scalars.require(to > from && skipDigits(text, from, to) == to, "number");
+  }
+
+  private static int skipDigits(byte[] text, int from, int to) {
+    int at = from;
+    while (at < to && text[at] >= '0' && text[at] <= '9') {
+      at++;
+    }
+    return at;
+  }
+
+  /**
+   * Where a number such as {@code -12.5} ends. Java's parsers take much that Postgres never writes.
+   */
+  private static int skipPlain(byte[] text, int from, int to) {
+    int start = from < to && text[from] == '-' ? from + 1 : from;
+    int end = skipDigits(text, start, to);
+    Scalars.require(end > start, "number");
+    return end + 1 < to && text[end] == '.' && text[end + 1] != 'e'
+        ? skipDigits(text, end + 1, to)
+        : end;
+  }
+
+  static Object floating(byte[] text, int from, int to, Function<String, Number> parser) {
     String number = Scalars.string(text, from, to);
-    Object value = parser.apply(number);
-    return text[to - 1] > '9' || number.equals("-0") ? new Verbatim(number) : value;
+    Scalars.require(to > from, "float");
+    if (text[to - 1] > '9' || number.equals("-0")) {
+      Scalars.require(number.equals("-0") || NOT_FINITE.contains(number), "float");
+      return new Verbatim(number);
+    }
+    int end = skipPlain(text, from, to);
+    if (end < to) {
+      Scalars.require(
+          text[end] == 'e' && end + 1 < to && (text[end + 1] == '+' || text[end + 1] == '-'),
+          "float");
+      requireDigits(text, end + 2, to);
+    }
+    Number value = parser.apply(number);
+    Scalars.require(Double.isFinite(value.doubleValue()), "float");
+    return value;
   }
 
   static Object decimal(byte[] text, int from, int to, int scale) {
@@ -57,7 +98,11 @@ final class Numbers {
     Scalars.require(to > from, "numeric");
     if (to - from > SAFE_DIGITS || text[to - 1] > '9') {
       String number = Scalars.string(text, from, to);
-      return NOT_FINITE.contains(number) ? new Verbatim(number) : new BigDecimal(number);
+      if (NOT_FINITE.contains(number)) {
+        return new Verbatim(number);
+      }
+      Scalars.require(skipPlain(text, from, to) == to, "numeric");
+      return new BigDecimal(number);
     }
     int point = to - 1;
     while (point > from && text[point] != '.') {
@@ -77,8 +122,9 @@ final class Numbers {
 
   /** In the C locale, such as {@code -$1,234.56}. Its digits are the stored integer. */
   static BigDecimal money(byte[] text, int from, int to, int scale) {
-    String digits =
-        Scalars.string(text, from, to).replace("$", "").replace(",", "").replace(".", "");
+    String amount = Scalars.string(text, from, to);
+    Scalars.require(MONEY.matcher(amount).matches(), "money");
+    String digits = amount.replace("$", "").replace(",", "").replace(".", "");
     return BigDecimal.valueOf(Long.parseLong(digits), scale);
   }
 }

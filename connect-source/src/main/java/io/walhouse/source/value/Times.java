@@ -46,10 +46,9 @@ final class Times {
   }
 
   private static long days(byte[] text, int at) {
-    Scalars.require(text[at + 7] == '-', "date");
-    return LocalDate.of(
-            pair(text, at) * 100 + pair(text, at + 2), pair(text, at + 5), pair(text, at + 8))
-        .toEpochDay();
+    int year = pair(text, at) * 100 + pair(text, at + 2);
+    Scalars.require(year > 0 && text[at + 7] == '-', "date");
+    return LocalDate.of(year, pair(text, at + 5), pair(text, at + 8)).toEpochDay();
   }
 
   /** Two digits, without the loop that {@link Numbers#digits} would set up. */

@@ -39,6 +39,7 @@ public final class Tuple {
   /** Reads one line of COPY's text format, and removes its escapes in place. */
   public void readCopy(byte[] line, int columns) {
     reset(line, columns);
+    require(line.length > 0 && line[line.length - 1] == '\n');
     int at = 0;
     for (int i = 0; i < columns; i++) {
       starts[i] = at;
@@ -47,15 +48,19 @@ public final class Tuple {
       if (line[at] == '\\') {
         at = unescape(i, at);
       }
-      at++;
+      require(line[at++] == (i + 1 < columns ? '\t' : '\n'));
     }
-    if (columns > 0 && at != line.length) {
-      throw new IllegalArgumentException("a row has more columns than its query");
+    require(columns == 0 || at == line.length);
+  }
+
+  private static void require(boolean wellFormed) {
+    if (!wellFormed) {
+      throw new IllegalArgumentException("a row does not have the columns of its query");
     }
   }
 
   private int unescape(int column, int from) {
-    if (data[from + 1] == 'N') {
+    if (data[from + 1] == 'N' && from == starts[column]) {
       lengths[column] = NULL;
       return from + 2;
     }
@@ -76,7 +81,8 @@ public final class Tuple {
       case 'r' -> '\r';
       case 't' -> '\t';
       case 'v' -> 0x0b;
-      default -> letter;
+      case '\\' -> letter;
+      default -> throw new IllegalArgumentException("a row has an unknown escape");
     };
   }
 
