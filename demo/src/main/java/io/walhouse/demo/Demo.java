@@ -10,6 +10,7 @@ import io.walhouse.testkit.WalhouseProcess;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -66,10 +67,10 @@ public final class Demo implements Callable<Integer> {
     shop.open();
 
     System.out.println("Starting Walhouse, which first copies the rows that exist...");
-    var walhouse =
-        cleanup.add(WalhouseProcess.start(WalhouseProcess.environment(source, target), "run"));
+    var environment = WalhouseProcess.environment(source, target);
+    var walhouse = cleanup.add(WalhouseProcess.start(environment, "run"));
     walhouse.awaitOutput(WalhouseProcess.STREAMING);
-    System.out.println(instructions(source, target));
+    System.out.println(instructions(source, target, environment));
 
     System.out.printf(ROW, "Postgres", "ClickHouse", "All rows compared");
     showAgreement(source, target, walhouse);
@@ -80,12 +81,17 @@ public final class Demo implements Callable<Integer> {
     }
   }
 
-  private static String instructions(PostgresDatabase source, ClickHouseDatabase target) {
+  private static String instructions(
+      PostgresDatabase source, ClickHouseDatabase target, Map<String, String> environment) {
     PostgresServer postgres = source.server();
     ClickHouseServer clickHouse = target.server();
     return """
 
-        Orders are now being placed, changed and deleted. From another terminal, change Postgres:
+        Orders are now being placed, changed and deleted. Watch them on the status page:
+
+          http://127.0.0.1:%s/
+
+        From another terminal, change Postgres:
 
           psql postgresql://%s:%s@%s:%d/%s -c "UPDATE customers SET name = 'Ada' WHERE id = 1"
 
@@ -96,6 +102,7 @@ public final class Demo implements Callable<Integer> {
         Ctrl-C stops everything and removes the data.
         """
         .formatted(
+            environment.get("HTTP_PORT"),
             postgres.user(),
             postgres.password(),
             postgres.host(),

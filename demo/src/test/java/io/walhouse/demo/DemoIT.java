@@ -12,7 +12,7 @@ class DemoIT {
     String script = Path.of("../walhouse").toAbsolutePath().toString();
     try (var demo = new ChildProcess(new ProcessBuilder(script, "demo", "--seconds", "2"))) {
       assertThat(demo.awaitExit()).as(demo::output).isZero();
-      assertThat(demo.output()).contains("psql ", "curl ", "removed their data");
+      assertThat(demo.output()).contains("status page", "psql ", "curl ", "removed their data");
       assertThat(demo.output().lines().filter(line -> line.endsWith("value for value")).distinct())
           .hasSizeGreaterThan(1)
           .allMatch(line -> line.matches("(\\d+ orders worth \\S+) +\\1 .*"));

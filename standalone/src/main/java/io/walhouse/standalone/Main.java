@@ -7,6 +7,7 @@ import io.walhouse.standalone.cli.Failures;
 import io.walhouse.standalone.cli.NatsCommand;
 import io.walhouse.standalone.cli.ResyncCommand;
 import io.walhouse.standalone.cli.RunCommand;
+import io.walhouse.standalone.cli.StatusCommand;
 import io.walhouse.standalone.config.Environment;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -29,7 +30,13 @@ import picocli.CommandLine.ScopeType;
     mixinStandardHelpOptions = true,
     versionProvider = Main.Version.class,
     scope = ScopeType.INHERIT,
-    subcommands = {RunCommand.class, BackfillCommand.class, ResyncCommand.class, NatsCommand.class})
+    subcommands = {
+      RunCommand.class,
+      StatusCommand.class,
+      BackfillCommand.class,
+      ResyncCommand.class,
+      NatsCommand.class
+    })
 public final class Main {
   private Main() {}
 

@@ -15,7 +15,8 @@ public final class WalhouseProcess extends ChildProcess {
   public static final String STREAMING = "Streaming changes";
 
   private static final String JAR = "standalone/target/walhouse.jar";
-  private static final String SETTINGS = "(CH|DB|CDC|MAPPER|SENTRY)_.*|HTTP_(HOST|PORT)|API_TOKEN";
+  private static final String SETTINGS =
+      "(CH|DB|CDC|MAPPER|SENTRY|LOG)_.*|HTTP_(HOST|PORT)|API_TOKEN";
 
   private WalhouseProcess(ProcessBuilder builder) {
     super(builder);

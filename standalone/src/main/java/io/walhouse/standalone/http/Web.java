@@ -75,10 +75,13 @@ public final class Web {
     if (body.length > MAX_BODY_BYTES) {
       return Reply.error(413, "The body is larger than " + (MAX_BODY_BYTES >> 10) + " KiB.");
     }
-    return router.route(
-        method,
-        exchange.getRequestURI(),
-        requireNonNullElse(headers.getFirst("Accept"), ""),
-        new String(body, UTF_8));
+    String accept = requireNonNullElse(headers.getFirst("Accept"), "");
+    try {
+      return router.route(method, exchange.getRequestURI(), accept, new String(body, UTF_8));
+    } catch (RuntimeException e) {
+      // The server itself would drop the connection and say nothing.
+      LOG.warn("{} {} failed: {}", method, exchange.getRequestURI().getRawPath(), e.toString(), e);
+      return Reply.error(500, "The request failed. The log says why.");
+    }
   }
 }

@@ -62,6 +62,11 @@ public final class ConnectState implements StateAccess {
     return sources.get(0);
   }
 
+  /** Every connector of the cluster by its name, with {@code info} and {@code status}. */
+  public JsonNode connectors() {
+    return connect.call("GET", "/connectors?expand=info&expand=status", null);
+  }
+
   /** The source's settings, as the cluster has them. */
   public Map<String, String> settings() {
     Map<String, String> settings = new HashMap<>();

@@ -97,6 +97,8 @@ public final class Monitor {
             .toList(),
         ofSinks(readings, SinkStatus::notices)
             .filter(SinkStatus.Notice::schemaChange)
+            // Each change of a table is followed by one of its view, which tells nothing more.
+            .filter(notice -> !notice.text().startsWith("CREATE OR REPLACE VIEW"))
             .map(notice -> new Report.Note(notice.timeMillis(), notice.text()))
             .sorted(comparing(Report.Note::time).reversed())
             .toList(),

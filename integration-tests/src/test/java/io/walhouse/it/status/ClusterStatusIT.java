@@ -1,0 +1,48 @@
+package io.walhouse.it.status;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.walhouse.it.support.Host;
+import io.walhouse.it.support.Servers;
+import io.walhouse.it.support.Settings;
+import io.walhouse.testkit.Comparison;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIf;
+
+@EnabledIf("connectIsSelected")
+class ClusterStatusIT {
+
+  static boolean connectIsSelected() {
+    return Host.selected().anyMatch(Host.CONNECT::equals);
+  }
+
+  @Test
+  void showsTheConnectorsTheSlotAndWhatFailed() {
+    try (var pg = Servers.POSTGRES.createDatabase();
+        var ch = Servers.CLICKHOUSE.createDatabase();
+        var pipeline = Host.CONNECT.create(new Settings(pg, ch))) {
+      pg.execute(
+          "CREATE TABLE t (id int PRIMARY KEY, price numeric(9, 2))",
+          "INSERT INTO t VALUES (1, 1)");
+      pipeline.start();
+      pipeline.awaitEqual(Comparison.ofTable(pg, ch, "t"));
+      try (var status = pipeline.command("status", "--json")) {
+        assertThat(status.awaitExit()).as(status::output).isZero();
+        JsonNode report = Instance.json(status.output());
+        assertThat(report.path("connectors").findValuesAsText("state"))
+            .containsExactly("streaming", "streaming");
+        assertThat(report.path("retained_wal_bytes").asLong()).isPositive();
+      }
+      pg.execute("INSERT INTO t VALUES (2, 'NaN')");
+      pipeline.awaitFailure();
+      try (var status = pipeline.command("status")) {
+        assertThat(status.awaitExit()).isOne();
+        assertThat(status.output())
+            .containsPattern("State +failed")
+            .contains("price")
+            .doesNotContain("io.walhouse");
+      }
+    }
+  }
+}

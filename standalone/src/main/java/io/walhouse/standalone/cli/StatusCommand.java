@@ -1,0 +1,63 @@
+package io.walhouse.standalone.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.walhouse.contract.Json;
+import io.walhouse.standalone.config.Environment;
+import io.walhouse.standalone.http.Endpoint;
+import io.walhouse.standalone.state.ConnectState;
+import io.walhouse.standalone.status.ClusterReport;
+import io.walhouse.standalone.status.Phase;
+import io.walhouse.standalone.status.StatusText;
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code walhouse status}. */
+@Command(
+    name = "status",
+    description = {
+      "Shows the state, lag and tables of the running Walhouse at HTTP_HOST and HTTP_PORT.",
+      "Exits with 0 while changes are flowing, and otherwise with 1."
+    },
+    footer = {
+      "",
+      "Examples:",
+      "  walhouse status",
+      "  walhouse status --json",
+      "  walhouse status --connect http://localhost:8083"
+    })
+public final class StatusCommand implements Callable<Integer> {
+
+  @Option(names = "--json", description = "Print JSON, as GET /api/status does.")
+  private boolean json;
+
+  @Mixin private ConnectOptions connect = new ConnectOptions();
+
+  @Override
+  public Integer call() {
+    ConnectState cluster = connect.state();
+    JsonNode report =
+        cluster == null
+            ? Endpoint.of(Environment.load()).client().call("GET", "/api/status", null)
+            : Json.read(Json.write(ClusterReport.of(cluster)), JsonNode.class);
+    List<JsonNode> open =
+        report
+            .path("jobs")
+            .valueStream()
+            .filter(job -> !job.path("status").asText().equals("completed"))
+            .toList();
+    new PrintWriter(System.out, true, UTF_8)
+        .println(
+            json
+                ? report.toPrettyString()
+                : StatusText.of(report, open.isEmpty() ? "" : JobTable.of(open)));
+    String state = report.path("state").asText().toUpperCase(Locale.ROOT);
+    return Phase.valueOf(state).isReady() ? 0 : 1;
+  }
+}

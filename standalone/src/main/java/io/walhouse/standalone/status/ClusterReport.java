@@ -1,0 +1,132 @@
+package io.walhouse.standalone.status;
+
+import static java.util.Comparator.comparing;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.PropertyNamingStrategies.SnakeCaseStrategy;
+import com.fasterxml.jackson.databind.annotation.JsonNaming;
+import io.walhouse.source.SourceConfig;
+import io.walhouse.source.postgres.PostgresException;
+import io.walhouse.source.postgres.Session;
+import io.walhouse.source.state.Job;
+import io.walhouse.source.state.State;
+import io.walhouse.source.wal.Slot;
+import io.walhouse.standalone.api.JobJson;
+import io.walhouse.standalone.config.Connector;
+import io.walhouse.standalone.state.ConnectState;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a Connect cluster's REST API, and Postgres, tell of a source and the sinks that read its
+ * topics. Fields that {@link Report} has too mean the same, but lag ends at Kafka.
+ */
+@JsonNaming(SnakeCaseStrategy.class)
+public record ClusterReport(
+    Phase state,
+    @Nullable Long lagBytes,
+    @Nullable Long retainedWalBytes,
+    List<ClusterReport.Part> connectors,
+    List<String> sourceTables,
+    List<JsonNode> jobs,
+    List<Report.Note> warnings) {
+  private static final Duration SILENCE = Duration.ofSeconds(10);
+  private static final Pattern OWN_MESSAGE =
+      Pattern.compile("(?m)^(?:Caused by: )?io\\.walhouse\\.[\\w.$]+: (.*)");
+
+  /** A connector, in the worst state of itself and its tasks. */
+  public record Part(String name, Phase state, int tasks, @Nullable String error) {}
+
+  public static ClusterReport of(ConnectState cluster) {
+    Map<String, String> settings = cluster.settings();
+    List<Part> parts = new ArrayList<>();
+    for (Map.Entry<String, JsonNode> connector : cluster.connectors().properties()) {
+      if (connector.getKey().equals(settings.get(Connector.NAME))
+          || readsFrom(
+              connector.getValue().at("/info/config"), settings.get("topic.prefix") + ".")) {
+        parts.add(part(connector.getKey(), connector.getValue().path("status")));
+      }
+    }
+    parts.sort(comparing(Part::name));
+    State state = cluster.read();
+    List<Job> jobs = state.jobs().all();
+    List<Phase> phases = new ArrayList<>(parts.stream().map(Part::state).toList());
+    phases.add(Reading.isCopying(jobs) ? Phase.COPYING : Phase.STREAMING);
+    List<Report.Note> warnings = new ArrayList<>();
+    if (parts.size() < 2) {
+      warnings.add(note("No ClickHouse sink in this cluster reads the source's topics."));
+    }
+    Slot slot = null;
+    try {
+      SourceConfig config = new SourceConfig(settings);
+      try (Session session = config.server().open(SILENCE)) {
+        slot = Slot.read(session, config.slot()).orElse(null);
+      }
+      phases.add(slot == null || slot.pid() == 0 ? Phase.WAITING : Phase.STREAMING);
+    } catch (PostgresException | KafkaException e) {
+      warnings.add(
+          note(
+              "The slot cannot be read from here with the connector's settings: "
+                  + e.getMessage()));
+    }
+    return new ClusterReport(
+        phases.stream().sorted().findFirst().orElseThrow(),
+        slot == null ? null : slot.behind(),
+        slot == null ? null : slot.retained(),
+        parts,
+        state.names(),
+        jobs.stream().sorted(comparing(Job::id).reversed()).map(JobJson::of).toList(),
+        warnings);
+  }
+
+  private static boolean readsFrom(JsonNode config, String prefix) {
+    if (!config
+        .path(Connector.CLASS)
+        .asText()
+        .matches("(io\\.walhouse\\.sink\\.)?ClickHouseSink(Connector)?")) {
+      return false;
+    }
+    // A match that ran out of text could go on, into the name of a table.
+    Matcher regex = Pattern.compile(config.path("topics.regex").asText()).matcher(prefix);
+    return regex.matches()
+        || regex.hitEnd()
+        || Stream.of(config.path("topics").asText().split(",", -1))
+            .anyMatch(topic -> topic.strip().startsWith(prefix));
+  }
+
+  private static Part part(String name, JsonNode status) {
+    JsonNode tasks = status.path("tasks");
+    JsonNode worst =
+        Stream.concat(Stream.of(status.path("connector")), tasks.valueStream())
+            .min(comparing(ClusterReport::phase))
+            .orElseThrow();
+    Phase phase = tasks.isEmpty() && phase(worst).isReady() ? Phase.STARTING : phase(worst);
+    String trace = worst.path("trace").asText();
+    Matcher own = OWN_MESSAGE.matcher(trace);
+    return new Part(
+        name,
+        phase,
+        tasks.size(),
+        own.find() ? own.group(1) : trace.lines().findFirst().orElse(null));
+  }
+
+  private static Phase phase(JsonNode status) {
+    return switch (status.path("state").asText()) {
+      case "RUNNING" -> Phase.STREAMING;
+      case "FAILED" -> Phase.FAILED;
+      case "PAUSED", "STOPPED" -> Phase.PAUSED;
+      default -> Phase.STARTING;
+    };
+  }
+
+  private static Report.Note note(String text) {
+    return new Report.Note(System.currentTimeMillis(), text);
+  }
+}
