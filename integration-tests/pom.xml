@@ -21,6 +21,12 @@
       <artifactId>jnats</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-clients</artifactId>
+      <version>${kafka.version}</version>
+      <scope>test</scope>
+    </dependency>
     <!-- Has the jar built first, and keeps its classes off the class path. -->
     <dependency>
       <groupId>io.walhouse</groupId>

@@ -34,6 +34,7 @@
       <outputDirectory>lib</outputDirectory>
       <excludes>
         <exclude>io.debezium:*</exclude>
+        <exclude>org.slf4j:*</exclude>
       </excludes>
     </dependencySet>
   </dependencySets>

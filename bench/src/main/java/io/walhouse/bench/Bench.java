@@ -21,6 +21,7 @@ public final class Bench implements Runnable {
       Start: from the launch until the first change is visible. Drain: the rate from then on.
       Overall: the rate from the launch on. us: CPU microseconds for each change, from the launch on,
       in the contender's own process, ClickHouse and Postgres. MB: peak resident memory.
+      Through Kafka, "own" is the worker and the broker, and ratios are to the Kafka engine.
       """;
 
   @Option(names = "--loads", split = ",", paramLabel = "LOAD")

@@ -7,6 +7,8 @@ enum Contender {
   WALHOUSE("Walhouse"),
   MATERIALIZED("MaterializedPostgreSQL"),
   DEBEZIUM("Debezium, events discarded"),
+  KAFKA("Walhouse through Kafka"),
+  KAFKA_ENGINE("Debezium, Kafka engine"),
   INSERT_SELECT("INSERT SELECT postgresql()");
 
   private final String title;
@@ -20,6 +22,11 @@ enum Contender {
     return load.isBacklog() ? MATERIALIZED : INSERT_SELECT;
   }
 
+  /** A pipeline through Kafka is compared with its like. */
+  Contender peer(Load load) {
+    return this == KAFKA || this == KAFKA_ENGINE ? KAFKA_ENGINE : reference(load);
+  }
+
   String title() {
     return title;
   }
@@ -27,7 +34,7 @@ enum Contender {
   boolean takes(Load load) {
     return switch (this) {
       case WALHOUSE -> true;
-      case MATERIALIZED, DEBEZIUM -> load.isBacklog();
+      case MATERIALIZED, DEBEZIUM, KAFKA, KAFKA_ENGINE -> load.isBacklog();
       case INSERT_SELECT -> !load.isBacklog();
     };
   }
@@ -37,6 +44,8 @@ enum Contender {
       case WALHOUSE -> new WalhousePipeline(arena);
       case MATERIALIZED -> new MaterializedPipeline(arena);
       case DEBEZIUM -> new DebeziumPipeline(arena);
+      case KAFKA -> new KafkaPipeline(arena);
+      case KAFKA_ENGINE -> new KafkaEnginePipeline(arena);
       case INSERT_SELECT -> new InsertSelectPipeline(arena);
     };
   }

@@ -1,7 +1,7 @@
 package io.walhouse.bench;
 
 /** One contender, set up for one trial. */
-interface Pipeline {
+interface Pipeline extends AutoCloseable {
   /** Gets ready for the empty table. For a backlog, that leaves a slot which nothing reads. */
   void prepare();
 
@@ -9,4 +9,8 @@ interface Pipeline {
   Run launch();
 
   Destination destination();
+
+  /** Ends the servers that it has started for itself. */
+  @Override
+  default void close() {}
 }

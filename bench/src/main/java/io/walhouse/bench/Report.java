@@ -45,9 +45,9 @@ record Report(Load load, long size, Map<Contender, List<Measurement>> trials) {
         contender.title(),
         cell(2, median(own, Measurement::startUp)),
         cell(0, median(own, Measurement::drainRate)),
-        ratio(own, Measurement::drainRate),
+        ratio(contender, own, Measurement::drainRate),
         cell(0, median(own, Measurement::overallRate)),
-        ratio(own, Measurement::overallRate),
+        ratio(contender, own, Measurement::overallRate),
         cell(1, median(own, trial -> trial.cpu().own())),
         cell(1, median(own, trial -> trial.cpu().clickHouse())),
         cell(1, median(own, trial -> trial.cpu().source())),
@@ -55,8 +55,9 @@ record Report(Load load, long size, Map<Contender, List<Measurement>> trials) {
         cell(0, median(own, Measurement::clickHouseMemory)));
   }
 
-  private String ratio(List<Measurement> own, ToDoubleFunction<Measurement> rate) {
-    List<Measurement> reference = trials.getOrDefault(Contender.reference(load), List.of());
+  private String ratio(
+      Contender contender, List<Measurement> own, ToDoubleFunction<Measurement> rate) {
+    List<Measurement> reference = trials.getOrDefault(contender.peer(load), List.of());
     return cell(2, median(own, rate) / median(reference, rate));
   }
 

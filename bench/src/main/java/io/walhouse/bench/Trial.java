@@ -38,8 +38,10 @@ final class Trial {
           new Arena(
               shape, load, size, postgres.createDatabase(), clickHouse.createDatabase(), jarFlags);
       var trial = new Trial(arena, contender);
-      trial.setUp();
-      return trial.measure();
+      try (Pipeline unused = trial.pipeline) {
+        trial.setUp();
+        return trial.measure();
+      }
     }
   }
 

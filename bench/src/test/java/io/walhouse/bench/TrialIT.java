@@ -14,6 +14,8 @@ class TrialIT {
     "WALHOUSE, COPY",
     "MATERIALIZED, OLTP",
     "DEBEZIUM, BULK",
+    "KAFKA, OLTP",
+    "KAFKA_ENGINE, OLTP",
     "INSERT_SELECT, COPY"
   })
   void measuresASmallLoad(Contender contender, Load load) {

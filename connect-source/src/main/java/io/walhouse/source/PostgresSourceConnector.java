@@ -3,11 +3,13 @@ package io.walhouse.source;
 import static java.util.Objects.requireNonNull;
 
 import io.debezium.connector.postgresql.PostgresConnector;
+import io.walhouse.contract.Problem;
 import io.walhouse.contract.Release;
 import io.walhouse.source.pipeline.Prerequisites;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.Session;
 import io.walhouse.source.state.Checkpoint;
+import io.walhouse.transforms.Mapper;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,6 +21,7 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigValue;
 import org.apache.kafka.connect.connector.Task;
 import org.apache.kafka.connect.source.ExactlyOnceSupport;
+import org.postgresql.util.PSQLState;
 
 /** Streams and backfills a Postgres database as Debezium envelopes with exact versions. */
 public final class PostgresSourceConnector extends PostgresConnector {
@@ -62,10 +65,26 @@ public final class PostgresSourceConnector extends PostgresConnector {
         (key, message) -> values.computeIfAbsent(key, ConfigValue::new).addErrorMessage(message);
     SourceSettings.unsupported(settings)
         .forEach((key, cure) -> error.accept(key, "This connector does not support it. " + cure));
+    SourceSettings.checkFilters(settings, error);
+    validateMapper(settings, error);
     if (values.values().stream().allMatch(value -> value.errorMessages().isEmpty())) {
       validateServer(new SourceConfig(settings), error);
     }
     return new Config(List.copyOf(values.values()));
+  }
+
+  private static void validateMapper(
+      Map<String, String> settings, BiConsumer<String, String> error) {
+    try {
+      Mapper.ofConnector(settings);
+    } catch (Problem e) {
+      String key =
+          settings.keySet().stream()
+              .filter(name -> name.matches("transforms\\..+\\.mapper\\.(file|json)"))
+              .findFirst()
+              .orElse("transforms");
+      error.accept(key, e.getMessage());
+    }
   }
 
   private static void validateServer(SourceConfig config, BiConsumer<String, String> error) {
@@ -73,13 +92,19 @@ public final class PostgresSourceConnector extends PostgresConnector {
       Prerequisites.check(session)
           .forEach(problem -> error.accept(SourceSettings.HOST, problem.getMessage()));
     } catch (PostgresException e) {
-      String key =
-          e.isLogin()
-              ? SourceSettings.SECRET
-              : e.isUnknownDatabase()
-                  ? SourceSettings.DATABASE
-                  : e.isTls() ? SourceSettings.SSL_MODE : SourceSettings.HOST;
-      error.accept(key, e.toProblem("Walhouse was connecting").getMessage());
+      error.accept(blamed(e, config), e.toProblem("Walhouse was connecting").getMessage());
     }
+  }
+
+  private static String blamed(PostgresException e, SourceConfig config) {
+    // The driver has one state for a server that wants a password and for one that lacks TLS.
+    boolean rejected = e.is(PSQLState.CONNECTION_REJECTED.getState());
+    if (e.isLogin() || (rejected && config.getPassword(SourceSettings.SECRET) == null)) {
+      return SourceSettings.SECRET;
+    }
+    if (e.isTls() || rejected) {
+      return SourceSettings.SSL_MODE;
+    }
+    return e.isUnknownDatabase() ? SourceSettings.DATABASE : SourceSettings.HOST;
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.debezium.config.CommonConnectorConfig;
 import io.debezium.pipeline.signal.SignalRecord;
 import io.debezium.pipeline.signal.channels.SignalChannelReader;
+import io.walhouse.contract.Problem;
 import io.walhouse.contract.UserJson;
 import io.walhouse.source.pipeline.Replicator;
 import io.walhouse.source.state.Fingerprint;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,7 +42,16 @@ final class Signals implements AutoCloseable {
   }
 
   synchronized void read() {
-    channels.forEach(channel -> channel.read().forEach(this::obey));
+    channels.forEach(channel -> channel.read().forEach(this::receive));
+  }
+
+  /** A channel gives each signal once, so a malformed one must not take the others with it. */
+  private void receive(SignalRecord signal) {
+    try {
+      obey(signal);
+    } catch (Problem | PatternSyntaxException e) {
+      LOG.warn("Signal {} is ignored: {}", signal.getId(), e.getMessage());
+    }
   }
 
   private void obey(SignalRecord signal) {

@@ -10,12 +10,16 @@ import static org.apache.kafka.common.config.ConfigDef.Type.INT;
 import static org.apache.kafka.common.config.ConfigDef.Type.PASSWORD;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
+import io.debezium.config.Configuration;
+import io.debezium.config.Field;
 import io.debezium.connector.postgresql.PostgresConnectorConfig;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.LambdaValidator;
@@ -97,6 +101,21 @@ final class SourceSettings {
           }
         });
     return found;
+  }
+
+  /** Reports a list that is no regular expression, or that is set together with its opposite. */
+  static void checkFilters(Map<String, String> settings, BiConsumer<String, String> error) {
+    Configuration debezium = Configuration.from(settings);
+    for (Field list :
+        List.of(
+            PostgresConnectorConfig.SCHEMA_INCLUDE_LIST,
+            PostgresConnectorConfig.SCHEMA_EXCLUDE_LIST,
+            PostgresConnectorConfig.TABLE_INCLUDE_LIST,
+            PostgresConnectorConfig.TABLE_EXCLUDE_LIST,
+            PostgresConnectorConfig.COLUMN_INCLUDE_LIST,
+            PostgresConnectorConfig.COLUMN_EXCLUDE_LIST)) {
+      list.validate(debezium, (field, value, problem) -> error.accept(field.name(), problem));
+    }
   }
 
   /** Some defaults differ from Debezium's, so it is told all of them. */

@@ -108,6 +108,14 @@ public record ConnectRest(String url) {
     return status(connector).findValuesAsText("trace");
   }
 
+  /** Throws the trace of a failure. */
+  public void assertHealthy(String connector) {
+    List<String> traces = failures(connector);
+    if (!traces.isEmpty()) {
+      throw new AssertionError(connector + " failed: " + traces);
+    }
+  }
+
   private void awaitState(String connector, String state) {
     Waits.await(connector + " " + state)
         .until(

@@ -35,10 +35,6 @@ public final class ConnectPipeline implements Pipeline {
     this.rest = rest;
   }
 
-  public ConnectRest rest() {
-    return rest;
-  }
-
   /** The source connector's name. */
   public String source() {
     return settings.postgres.name() + "-source";
@@ -127,7 +123,8 @@ public final class ConnectPipeline implements Pipeline {
 
   private String failures() {
     return Stream.concat(
-            refusals.stream(), created.stream().flatMap(name -> rest.failures(name).stream()))
+            refusals.stream(),
+            Stream.of(source(), sink()).flatMap(name -> rest.failures(name).stream()))
         .flatMap(String::lines)
         .filter(line -> !line.matches("\t+(at |\\.\\.\\. ).*"))
         .collect(joining("\n"));
@@ -135,6 +132,6 @@ public final class ConnectPipeline implements Pipeline {
 
   @Override
   public void close() {
-    created.forEach(rest::delete);
+    List.of(source(), sink()).forEach(rest::delete);
   }
 }

@@ -18,7 +18,9 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +30,10 @@ import org.jspecify.annotations.Nullable;
 public final class ConnectState implements StateAccess {
   private static final Duration PATIENCE = Duration.ofSeconds(60);
   private static final long LOOK_MILLIS = 200;
+
+  /** The worker's status codes do not tell these refusals from lasting ones. */
+  private static final Pattern UNSETTLED =
+      Pattern.compile("rebalance|stale configuration|must be in the STOPPED state");
 
   private final Api connect;
   private final String path;
@@ -77,40 +83,77 @@ public final class ConnectState implements StateAccess {
     return settings;
   }
 
+  /** A worker stores a new source's first offset after a minute, or when the source stops. */
   @Override
-  public State read() {
-    return checkpoint().state();
+  public State read() throws InterruptedException {
+    Optional<Checkpoint> stored = stored();
+    if (stored.isPresent() || !connectorState().equals("RUNNING")) {
+      return stored.orElseGet(Checkpoint::none).state();
+    }
+    return change(UnaryOperator.identity());
+  }
+
+  public Checkpoint checkpoint() {
+    return stored().orElseGet(Checkpoint::none);
   }
 
   @SuppressWarnings("unchecked")
-  public Checkpoint checkpoint() {
+  private Optional<Checkpoint> stored() {
     JsonNode partition = Json.read(Json.write(partition()), JsonNode.class);
-    for (JsonNode stored : connect.call("GET", path + "/offsets", null).path("offsets")) {
-      if (stored.path("partition").equals(partition)) {
-        return Checkpoint.read(Json.read(stored.path("offset").toString(), Map.class), null);
-      }
-    }
-    return Checkpoint.none();
+    return connect
+        .call("GET", path + "/offsets", null)
+        .path("offsets")
+        .valueStream()
+        .filter(stored -> stored.path("partition").equals(partition))
+        .findFirst()
+        .map(
+            stored ->
+                Checkpoint.read(Json.read(stored.path("offset").toString(), Map.class), null));
   }
 
   @Override
   public State change(UnaryOperator<State> change) throws InterruptedException {
-    boolean paused = status().path("connector").path("state").asText().equals("PAUSED");
-    connect.call("PUT", path + "/stop", null);
+    boolean paused = connectorState().equals("PAUSED");
+    send("PUT", "/stop", null);
     try {
       awaitStopped();
-      Checkpoint old = checkpoint();
+      Optional<Checkpoint> stored = stored();
+      Checkpoint old = stored.orElseGet(Checkpoint::none);
       State state = change.apply(old.state());
-      Map<String, Object> offset =
-          Map.of("partition", partition(), "offset", new Checkpoint(old.lsn(), state));
-      connect.call(
-          "PATCH",
-          path + "/offsets",
-          Json.read(Json.write(Map.of("offsets", List.of(offset))), JsonNode.class));
+      // A made-up offset would look like a gap to a source that has yet to start.
+      if (stored.isPresent() ? !state.equals(old.state()) : state.history().resync()) {
+        Map<String, Object> offset =
+            Map.of("partition", partition(), "offset", new Checkpoint(old.lsn(), state));
+        send(
+            "PATCH",
+            "/offsets",
+            Json.read(Json.write(Map.of("offsets", List.of(offset))), JsonNode.class));
+      }
       return state;
     } finally {
-      connect.call("PUT", path + (paused ? "/pause" : "/resume"), null);
+      send("PUT", paused ? "/pause" : "/resume", null);
     }
+  }
+
+  /** Stopping a connector sets off a rebalance, during which a worker turns requests down. */
+  private void send(String method, String action, @Nullable JsonNode body)
+      throws InterruptedException {
+    Instant deadline = Instant.now().plus(PATIENCE);
+    while (true) {
+      try {
+        connect.call(method, path + action, body);
+        return;
+      } catch (Problem e) {
+        if (Instant.now().isAfter(deadline) || !UNSETTLED.matcher(e.what()).find()) {
+          throw e;
+        }
+        Thread.sleep(LOOK_MILLIS);
+      }
+    }
+  }
+
+  private String connectorState() {
+    return status().path("connector").path("state").asText();
   }
 
   private void awaitStopped() throws InterruptedException {
@@ -132,6 +175,12 @@ public final class ConnectState implements StateAccess {
   }
 
   private Map<String, String> partition() {
-    return SourceConfig.partition(settings());
+    Map<String, String> partition = SourceConfig.partition(settings());
+    if (partition.values().stream().anyMatch(value -> value.contains("${"))) {
+      throw new Problem(
+          "The source's topic.prefix or slot.name comes from a config provider, which only the worker can read.",
+          "Write these two settings out in the connector's JSON.");
+    }
+    return partition;
   }
 }

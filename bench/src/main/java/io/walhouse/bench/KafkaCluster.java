@@ -1,0 +1,71 @@
+package io.walhouse.bench;
+
+import io.walhouse.testkit.ConnectRest;
+import io.walhouse.testkit.ConnectWorker;
+import io.walhouse.testkit.KafkaBroker;
+import io.walhouse.testkit.Waits;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** A broker and a Connect worker whose one source is stopped while the backlog is written. */
+final class KafkaCluster implements AutoCloseable {
+  static final String SOURCE = "source";
+
+  private final Arena arena;
+  private final KafkaBroker broker = KafkaBroker.start(Map.of());
+  private final ConnectWorker worker;
+
+  KafkaCluster(Arena arena, List<String> workerFlags, Path... plugins) {
+    this.arena = arena;
+    var flags = new ArrayList<>(List.of("-Xms1g", "-Xmx1g"));
+    flags.addAll(workerFlags);
+    worker =
+        ConnectWorker.group(broker, plugins).withJvmFlags(flags.toArray(String[]::new)).start();
+  }
+
+  String bootstrapServers() {
+    return broker.bootstrapServers();
+  }
+
+  ConnectRest rest() {
+    return worker.rest();
+  }
+
+  /** Returns once it is streaming. */
+  void createSource(Map<String, String> settings) {
+    rest().put(SOURCE, settings);
+    rest().awaitRunning(SOURCE);
+    String streaming = "SELECT count(*) FROM pg_stat_replication WHERE state = 'streaming'";
+    Waits.await("the source streaming").until(() -> arena.source().number(streaming) > 0);
+  }
+
+  Run resumeSource(String... connectors) {
+    rest().resume(SOURCE);
+    return new Run() {
+      private long nextCheck = System.nanoTime();
+
+      /** Seldom, since the worker's CPU time counts. */
+      @Override
+      public void check() {
+        if (System.nanoTime() - nextCheck > 0) {
+          nextCheck = System.nanoTime() + 2_000_000_000L;
+          List.of(connectors).forEach(rest()::assertHealthy);
+        }
+      }
+
+      @Override
+      public List<Long> processes() {
+        return List.of(worker.pid(), broker.pid());
+      }
+    };
+  }
+
+  @Override
+  public void close() {
+    try (broker) {
+      worker.close();
+    }
+  }
+}

@@ -1,0 +1,97 @@
+package io.walhouse.bench;
+
+import static java.util.stream.Collectors.joining;
+
+import io.debezium.connector.postgresql.Module;
+import io.debezium.connector.postgresql.PostgresConnector;
+import io.walhouse.testkit.ConnectWorker;
+import io.walhouse.testkit.ConnectorConfigs;
+import io.walhouse.testkit.Waits;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Stock Debezium, flattened to JSON without schemas as in the walkthrough, read by ClickHouse's
+ * Kafka engine. It gets larger batches than by default, and a producer tuned like Walhouse's.
+ */
+final class KafkaEnginePipeline implements Pipeline {
+  private static final Map<String, String> STOCK =
+      Map.ofEntries(
+          Map.entry("connector.class", PostgresConnector.class.getName()),
+          Map.entry("plugin.name", "pgoutput"),
+          Map.entry("decimal.handling.mode", "string"),
+          Map.entry("time.precision.mode", "isostring"),
+          Map.entry("max.batch.size", "8192"),
+          Map.entry("max.queue.size", "32768"),
+          Map.entry("poll.interval.ms", "20"),
+          Map.entry("producer.override.compression.type", "lz4"),
+          Map.entry("producer.override.batch.size", "262144"),
+          Map.entry("producer.override.linger.ms", "10"));
+
+  private final Arena arena;
+  private final KafkaCluster cluster;
+
+  KafkaEnginePipeline(Arena arena) {
+    this.arena = arena;
+    cluster = new KafkaCluster(arena, List.of(), ConnectWorker.stockDebezium(Module.version()));
+  }
+
+  @Override
+  public void prepare() {
+    Map<String, String> settings =
+        ConnectorConfigs.source("postgres-cdc-connector", arena.source());
+    settings.putAll(STOCK);
+    settings.put("table.include.list", "public." + arena.table());
+    cluster.createSource(settings);
+    // The engine is given a topic that exists, so that it does not spend timed seconds finding it.
+    arena.shape().addSentinel(arena.source());
+    arena.source().execute("DELETE FROM " + arena.table());
+    createTables();
+    String seen = "SELECT count() FROM stored WHERE _deleted";
+    Waits.await("the Kafka engine").until(() -> arena.target().number(seen) > 0);
+    cluster.rest().stop(KafkaCluster.SOURCE);
+  }
+
+  private void createTables() {
+    String columns =
+        arena
+            .target()
+            .query("DESCRIBE postgresql(%s)".formatted(arena.sourceArguments(arena.table())))
+            .stream()
+            .map(column -> column.get(0) + " " + column.get(1).replace("64(6)", "64(6, 'UTC')"))
+            .collect(joining(", "));
+    arena
+        .target()
+        .execute(
+            """
+            CREATE TABLE queue (%s, __op String) ENGINE = Kafka
+            SETTINGS kafka_broker_list = '%s', kafka_topic_list = '%s.public.%s',
+              kafka_group_name = 'bench', kafka_format = 'JSONEachRow', kafka_flush_interval_ms = 1000,
+              date_time_input_format = 'best_effort'"""
+                .formatted(
+                    columns, cluster.bootstrapServers(), arena.source().name(), arena.table()),
+            """
+            CREATE TABLE stored (%s, _version UInt64, _deleted UInt8)
+            ENGINE = ReplacingMergeTree(_version, _deleted) ORDER BY id"""
+                .formatted(columns),
+            "CREATE VIEW live AS SELECT * EXCEPT (_version, _deleted) FROM stored FINAL",
+            """
+            CREATE MATERIALIZED VIEW pipe TO stored AS
+            SELECT * EXCEPT (__op), _offset AS _version, __op = 'd' AS _deleted FROM queue""");
+  }
+
+  @Override
+  public Run launch() {
+    return cluster.resumeSource(KafkaCluster.SOURCE);
+  }
+
+  @Override
+  public Destination destination() {
+    return new TableDestination(arena, "stored", "live");
+  }
+
+  @Override
+  public void close() {
+    cluster.close();
+  }
+}

@@ -1,0 +1,46 @@
+package io.walhouse.bench;
+
+import io.walhouse.testkit.Comparison;
+import io.walhouse.testkit.ConnectWorker;
+import io.walhouse.testkit.ConnectorConfigs;
+
+/** Walhouse's source and sink in a Connect worker, with the ready connector JSON. */
+final class KafkaPipeline implements Pipeline {
+  private static final String SINK = "sink";
+
+  private final Arena arena;
+  private final KafkaCluster cluster;
+
+  KafkaPipeline(Arena arena) {
+    this.arena = arena;
+    cluster =
+        new KafkaCluster(
+            arena,
+            arena.jarFlags(),
+            ConnectWorker.archive("connect-source"),
+            ConnectWorker.archive("connect-sink"));
+  }
+
+  @Override
+  public void prepare() {
+    cluster.createSource(ConnectorConfigs.source("postgres-source", arena.source()));
+    cluster.rest().put(SINK, ConnectorConfigs.sink(arena.source(), arena.target()));
+    Comparison.ofTable(arena.source(), arena.target(), arena.table()).awaitEqual();
+    cluster.rest().stop(KafkaCluster.SOURCE);
+  }
+
+  @Override
+  public Run launch() {
+    return cluster.resumeSource(KafkaCluster.SOURCE, SINK);
+  }
+
+  @Override
+  public Destination destination() {
+    return new TableDestination(arena, arena.table(), arena.table() + "_current");
+  }
+
+  @Override
+  public void close() {
+    cluster.close();
+  }
+}

@@ -1,0 +1,192 @@
+package io.walhouse.it.connect;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.walhouse.testkit.Comparison;
+import io.walhouse.testkit.TcpProxy;
+import io.walhouse.testkit.Waits;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What operators do to any connector, and what they expect of it. */
+class CitizenIT extends InCluster {
+  /** Two megabytes that do not compress. */
+  private static final String LARGE =
+      "(SELECT string_agg(md5(g::text), '') FROM generate_series(1, 65536) g)";
+
+  @Test
+  void losesNothingThroughPausesRestartsAndRebalances() {
+    List<String> tables = List.of("a", "b", "c");
+    tables.forEach(this::create);
+    settings.sink.put("tasks.max", "3");
+    settings.sink.put(
+        "consumer.override.partition.assignment.strategy",
+        "org.apache.kafka.clients.consumer.CooperativeStickyAssignor");
+    pipeline.start();
+    Waits.await("three tasks with a table each")
+        .ignoreExceptions()
+        .until(() -> Topics.members(pipeline.sink()).size() == 3);
+
+    try (var writer = new Writer(pg, tables)) {
+      for (String connector : List.of(pipeline.sink(), pipeline.source())) {
+        rest.pause(connector);
+        writer.awaitMore();
+        rest.resume(connector);
+        writer.awaitMore();
+        rest.restart(connector);
+        writer.awaitMore();
+      }
+      rest.sendOnceStable("POST", "/connectors/" + pipeline.sink() + "/tasks/1/restart", "")
+          .orThrow();
+      writer.awaitMore();
+      settings.sink.put("tasks.max", "2");
+      pipeline.launch();
+      writer.awaitMore();
+    }
+    awaitEqual("a", "b", "c");
+  }
+
+  @Test
+  void sitsOutAnOutageInItsGroupAndCommitsOnlyWhatIsConfirmed() {
+    create("t");
+    try (var proxy = TcpProxy.to(ch.server().port())) {
+      settings.sink.put("clickhouse.url", ch.url(proxy));
+      settings.sink.put("buffer.max.bytes", "10000");
+      settings.sink.put("consumer.override.max.poll.interval.ms", "10000");
+      pipeline.start();
+      awaitEqual("t");
+      awaitAllCommitted();
+      List<String> members = Topics.members(pipeline.sink());
+      long confirmed = Topics.end(topic("t"));
+
+      proxy.refuse();
+      pg.execute("INSERT INTO t SELECT g, md5(g::text) FROM generate_series(101, 5000) g");
+      Waits.await("an outage longer than the poll interval")
+          .pollInterval(Duration.ofSeconds(1))
+          .during(Duration.ofSeconds(12))
+          .untilAsserted(
+              () -> {
+                assertThat(Topics.members(pipeline.sink())).isEqualTo(members);
+                assertThat(Topics.committed(pipeline.sink(), topic("t")))
+                    .isLessThanOrEqualTo(confirmed);
+              });
+
+      proxy.restore();
+      awaitEqual("t");
+      awaitAllCommitted();
+      assertThat(Topics.members(pipeline.sink())).isEqualTo(members);
+    }
+  }
+
+  @Test
+  void sendsOnlyTheBadRecordToTheDeadLetterQueue() {
+    String queue = pg.name() + "-dead";
+    pg.execute("CREATE TABLE t (id int PRIMARY KEY, n numeric(5,2))");
+    settings.sink.putAll(
+        Map.of(
+            "errors.tolerance", "all",
+            "errors.deadletterqueue.topic.name", queue,
+            "errors.deadletterqueue.topic.replication.factor", "1",
+            "errors.deadletterqueue.context.headers.enable", "true"));
+    pipeline.start();
+    awaitEqual("t");
+
+    pg.execute("INSERT INTO t VALUES (1, 1.5), (2, 'NaN'), (3, 3.5)");
+    pipeline.awaitEqual(Comparison.ofTables(pg, "t WHERE id <> 2", ch, "t_current"));
+    awaitAllCommitted();
+
+    assertThat(Topics.end(queue)).isOne();
+    var letter = Topics.read(queue, 1).get(0);
+    assertThat(letter.key()).endsWith("{\"id\":2}}");
+    byte[] why = letter.headers().lastHeader("__connect.errors.exception.message").value();
+    assertThat(new String(why, UTF_8)).contains("column n of public.t", "id=2");
+  }
+
+  @Test
+  void carriesALargeRowAndNamesTheLimitThatOneExceeds() {
+    create("t");
+    pipeline.start();
+    pg.execute("INSERT INTO t VALUES (101, " + LARGE + ")");
+    awaitEqual("t");
+
+    Topics.set(topic("t"), "max.message.bytes", "1000000");
+    pg.execute("INSERT INTO t VALUES (102, " + LARGE + "), (103, 'after it')");
+    assertThat(pipeline.awaitFailure()).contains(topic("t"), "max.message.bytes");
+
+    Topics.set(topic("t"), "max.message.bytes", "8000000");
+    settings.source.put("producer.override.max.request.size", "1000000");
+    pipeline.launch();
+    assertThat(pipeline.awaitFailure()).contains(topic("t"), "producer.override.max.request.size");
+
+    settings.source.clear();
+    pipeline.launch();
+    awaitEqual("t");
+  }
+
+  @Test
+  void noticesThatRetentionHasPassedTheSink() {
+    create("t");
+    pipeline.start();
+    awaitEqual("t");
+    rest.stop(pipeline.sink());
+    long end = Topics.end(topic("t"));
+    pg.execute("UPDATE t SET v = 'lost' WHERE id <= 10", "DELETE FROM t WHERE id = 50");
+    Waits.await("the changes in Kafka").until(() -> Topics.end(topic("t")) >= end + 12);
+    Topics.expire(topic("t"));
+    pg.execute("INSERT INTO t VALUES (101, 'after the gap')");
+
+    rest.resume(pipeline.sink());
+    assertThat(pipeline.awaitFailure()).contains("walhouse backfill public.t --connect");
+
+    command("backfill", "public.t");
+    pipeline.launch();
+    awaitEqual("t");
+  }
+
+  @Test
+  void appliesAMapperFileOnTheSinksSide(@TempDir Path directory) throws Exception {
+    create("t");
+    Path mapper =
+        Files.writeString(
+            directory.resolve("mapper.json"),
+            """
+            {"data": [{"source_table": "t", "dest_table": "u", "remap": {"id": "{id}", "w": "is {v}"}}]}""");
+    settings.sink.putAll(
+        Map.of(
+            "transforms", "m",
+            "transforms.m.type", "io.walhouse.transforms.ApplyMapper",
+            "transforms.m.mapper.file", mapper.toString()));
+    pipeline.start();
+    pg.execute("UPDATE t SET v = 'new' WHERE id < 5", "DELETE FROM t WHERE id = 7");
+
+    pipeline.awaitEqual(
+        Comparison.ofQueries(
+            pg, "SELECT id, 'is ' || v AS w FROM t", ch, "SELECT * FROM u_current"));
+  }
+
+  @Test
+  void appendsAPlainTopic() {
+    String topic = pg.name() + "_clicks";
+    ch.execute("CREATE TABLE " + topic + " (page String, n Int64) ENGINE = MergeTree ORDER BY n");
+    Topics.send(
+        topic, null, "{\"page\": \"a\", \"n\": 9007199254740993}", "{\"page\": \"b\", \"n\": 2}");
+    settings.sink.put("topics.regex", topic);
+    settings.sink.put("value.converter", "org.apache.kafka.connect.storage.StringConverter");
+    pipeline.launch();
+
+    pipeline.awaitEqual(
+        Comparison.ofTables(
+            pg, "(VALUES ('a', 9007199254740993), ('b', 2)) AS sent (page, n)", ch, topic));
+  }
+
+  private void awaitAllCommitted() {
+    Waits.await("the sink's commit")
+        .until(() -> Topics.committed(pipeline.sink(), topic("t")) == Topics.end(topic("t")));
+  }
+}
