@@ -69,7 +69,7 @@ public final class WalhouseProcess extends ChildProcess {
   }
 
   /** The system property {@code walhouse.jar}, or else the jar of the enclosing checkout. */
-  private static Path jar() {
+  public static Path jar() {
     String configured = System.getProperty("walhouse.jar");
     return Stream.of(
             configured == null ? new String[] {JAR, "../" + JAR} : new String[] {configured})

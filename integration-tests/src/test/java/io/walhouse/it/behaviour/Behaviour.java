@@ -1,12 +1,19 @@
 package io.walhouse.it.behaviour;
 
+import io.walhouse.it.support.Cluster;
 import io.walhouse.it.support.Host;
 import io.walhouse.it.support.Pipeline;
 import io.walhouse.it.support.Servers;
 import io.walhouse.it.support.Settings;
+import io.walhouse.it.support.StandalonePipeline;
 import io.walhouse.testkit.ClickHouseDatabase;
 import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.PostgresDatabase;
+import io.walhouse.testkit.Waits;
+import io.walhouse.testkit.WalhouseProcess;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.params.Parameter;
@@ -17,6 +24,12 @@ import org.junit.jupiter.params.provider.MethodSource;
 @ParameterizedClass
 @MethodSource("io.walhouse.it.support.Host#selected")
 abstract class Behaviour {
+  static final int POSTGRES = Servers.POSTGRES.majorVersion();
+
+  /** SQL for a new text that does not compress, so that Postgres stores it out of line. */
+  static final String LARGE =
+      "(SELECT string_agg(md5(random()::text), '') FROM generate_series(1, 300))";
+
   @Parameter Host host;
 
   PostgresDatabase pg;
@@ -26,8 +39,18 @@ abstract class Behaviour {
 
   @BeforeEach
   void createPipeline() {
-    pg = Servers.POSTGRES.createDatabase();
-    ch = Servers.CLICKHOUSE.createDatabase();
+    connect(Servers.POSTGRES.createDatabase(), Servers.CLICKHOUSE.createDatabase());
+  }
+
+  /** Replaces both databases, before the first start. */
+  void use(PostgresDatabase source, ClickHouseDatabase target) {
+    removePipeline();
+    connect(source, target);
+  }
+
+  private void connect(PostgresDatabase source, ClickHouseDatabase target) {
+    pg = source;
+    ch = target;
     settings = new Settings(pg, ch);
     pipeline = host.create(settings);
   }
@@ -44,5 +67,90 @@ abstract class Behaviour {
     for (String table : tables) {
       pipeline.awaitEqual(Comparison.ofTable(pg, ch, table));
     }
+  }
+
+  void awaitEqual(List<String> tables) {
+    awaitEqual(tables.toArray(String[]::new));
+  }
+
+  /** Waits until two queries give the same values. */
+  void awaitSame(String inPostgres, String inClickHouse) {
+    pipeline.awaitEqual(Comparison.ofQueries(pg, inPostgres, ch, inClickHouse));
+  }
+
+  /**
+   * Starts the pipeline and waits for the copy. If each table has a row, what follows is streamed.
+   */
+  void startAndAwait(String... tables) {
+    pipeline.start();
+    awaitEqual(tables);
+  }
+
+  /** Runs statements in which {@code @} stands for each of the tables in turn. */
+  void onEach(List<String> tables, String... statements) {
+    pg.execute(
+        tables.stream()
+            .flatMap(table -> Stream.of(statements).map(sql -> sql.replace("@", table)))
+            .toArray(String[]::new));
+  }
+
+  /** The mapper's entries, with single quotes for double ones. */
+  static String mapper(String... entries) {
+    return ("{'data': [" + String.join(",", entries) + "]}").replace('\'', '"');
+  }
+
+  void mapOnTheSink(String mapper) {
+    settings.sink.put("transforms", "mapper");
+    settings.sink.put("transforms.mapper.type", "io.walhouse.transforms.ApplyMapper");
+    settings.sink.put("transforms.mapper.mapper.json", mapper);
+  }
+
+  /** The columns of a ClickHouse table or view, each as its name and type. */
+  List<String> columns(String table) {
+    return ch.query("DESCRIBE " + table).stream()
+        .map(row -> row.get(0) + " " + row.get(1))
+        .toList();
+  }
+
+  /** Waits until all backfills are done, one of them of this table, and lists the table of each. */
+  List<String> awaitBackfills(String table) {
+    return Waits.await("the end of the backfills")
+        .pollInterval(Duration.ofMillis(500))
+        .until(
+            this::jobs,
+            jobs ->
+                jobs.stream().allMatch(job -> job.get(2).equals("completed"))
+                    && jobs.stream().anyMatch(job -> job.get(1).equals(table)))
+        .stream()
+        .map(job -> job.get(1))
+        .toList();
+  }
+
+  private List<List<String>> jobs() {
+    try (WalhouseProcess list = pipeline.command("backfill", "--list")) {
+      list.awaitExit();
+      return list.output()
+          .lines()
+          .filter(line -> line.matches("\\d+ .*"))
+          .map(line -> List.of(line.split(" +", -1)))
+          .toList();
+    }
+  }
+
+  /**
+   * Ends the pipeline without letting it finish. The shared worker cannot be killed, only told to.
+   */
+  void crash() {
+    if (pipeline instanceof StandalonePipeline standalone) {
+      standalone.process().kill();
+    } else {
+      pipeline.stop();
+    }
+  }
+
+  String log() {
+    return pipeline instanceof StandalonePipeline standalone
+        ? standalone.process().output()
+        : Cluster.worker().output();
   }
 }

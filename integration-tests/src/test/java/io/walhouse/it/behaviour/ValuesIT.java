@@ -1,0 +1,236 @@
+package io.walhouse.it.behaviour;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.walhouse.it.support.Host;
+import io.walhouse.it.support.Servers;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class ValuesIT extends Behaviour {
+  private static final String TIMESTAMP = "DateTime64(6, 'UTC')";
+
+  /** A Postgres type, its ClickHouse type, and the texts of some values. */
+  private record Family(String postgres, String clickHouse, List<String> values) {}
+
+  private static Family family(String postgres, String clickHouse, String... values) {
+    return new Family(postgres, clickHouse, List.of(values));
+  }
+
+  private static List<Family> families() {
+    List<Family> all =
+        new ArrayList<>(
+            List.of(
+                family("bool", "Bool", "t", "f"),
+                family("int2", "Int16", "-32768", "32767"),
+                family("int4", "Int32", "-2147483648", "2147483647"),
+                family("int8", "Int64", "-9223372036854775808", "9223372036854775807"),
+                family(
+                    "float4",
+                    "Float32",
+                    "NaN",
+                    "Infinity",
+                    "-Infinity",
+                    "-0",
+                    "0.1",
+                    "3.4028235e38"),
+                family(
+                    "float8",
+                    "Float64",
+                    "NaN",
+                    "Infinity",
+                    "-Infinity",
+                    "-0",
+                    "0.30000000000000004",
+                    "1e-300"),
+                family("uuid", "UUID", "ffffffff-0000-4000-8000-0123456789ab"),
+                family("numeric(9,2)", "Decimal(9, 2)", "-9999999.99", "0.01", "0"),
+                family("numeric(76,10)", "Decimal(76, 10)", "9".repeat(66) + ".0000000001"),
+                family("numeric", "Decimal(76, 38)", "1e37", "-1e-38", "1.50"),
+                family("money", "Decimal(19, 2)", "-92233720368547758.08", "1234.56"),
+                family(
+                    "date",
+                    "Date32",
+                    "0001-01-01",
+                    "9999-12-31",
+                    "1582-10-10",
+                    "infinity",
+                    "-infinity"),
+                family(
+                    "timestamp",
+                    TIMESTAMP,
+                    "0001-01-01 00:00",
+                    "9999-12-31 23:59:59.999998",
+                    "1969-12-31 23:59:59.5",
+                    "infinity",
+                    "-infinity"),
+                family(
+                    "timestamptz",
+                    TIMESTAMP,
+                    "0001-01-01 00:00+00",
+                    "2024-03-10 02:30-08",
+                    "1890-01-01 00:00",
+                    "infinity",
+                    "-infinity"),
+                family(
+                    "text",
+                    "String",
+                    "",
+                    "😀 é",
+                    "\\N \\\\ \" ' {,}",
+                    "a\tb\nc\rd\b\f\013",
+                    "NULL",
+                    "__debezium_unavailable_value"),
+                family("varchar(5)", "String", "äöü"),
+                family("char(4)", "String", "a"),
+                family("json", "String", "{ \"b\":1,  \"b\":\"\\u00e9\" }", "null"),
+                family("jsonb", "String", "{\"n\": 1.000000000000000000001, \"s\": \"\\n\"}"),
+                family("xml", "String", "<a b=\"c\">d</a>"),
+                family("bytea", "String", "\\x", "\\x00ff5c0a"),
+                family("mood", "LowCardinality(String)", "so so", "glad"),
+                family("time", "String", "24:00", "00:00", "12:34:56.00001"),
+                family("timetz", "String", "12:00+05:30"),
+                family("interval", "String", "1 year -2 days 03:04:05.6"),
+                family("tstzrange", "String", "[2020-01-01 00:00+02,infinity)", "empty"),
+                family("inet", "String", "10.0.0.1/8", "::1"),
+                family("varbit", "String", "00101"),
+                family("box", "String", "(1,2),(3,4)"),
+                family("tsvector", "String", "a:1 b:2"),
+                family("oid", "String", "4294967295"),
+                family("pair", "String", "(2020-01-02,\"a b\")", "(,)"),
+                family("citext", "String", "MiXed")));
+    if (POSTGRES >= 11) {
+      all.add(family("price", "Decimal(6, 3)", "123.456"));
+    }
+    if (POSTGRES >= 15) {
+      all.add(family("numeric(3,-2)", "Decimal(5, 0)", "-12300"));
+      all.add(family("numeric(2,5)", "Decimal(5, 5)", "0.00012"));
+    }
+    return all;
+  }
+
+  /** Each family has a column of its values, and one of arrays of them. */
+  private static String rows(List<Family> families, int firstId) {
+    return IntStream.range(0, 7)
+        .mapToObj(
+            row ->
+                families.stream()
+                    .map(family -> cells(family, row))
+                    .collect(joining(", ", "(" + (firstId + row) + ", ", ")")))
+        .collect(joining(", ", "INSERT INTO t VALUES ", ""));
+  }
+
+  private static String cells(Family family, int row) {
+    if (row >= family.values.size()) {
+      return row == 6 ? "NULL, NULL" : "NULL, '{}'";
+    }
+    String value = "$v$" + family.values.get(row) + "$v$::" + family.postgres;
+    return value + ", ARRAY[" + value + ", NULL, " + value + "]";
+  }
+
+  @Test
+  void everyTypeIsTheSameInStreamAndBackfillWhateverTheServersSettings() {
+    List<Family> families = families();
+    List<String> definitions = new ArrayList<>(List.of("id int PRIMARY KEY"));
+    List<String> expected = new ArrayList<>(List.of("id Int32"));
+    for (int i = 0; i < families.size(); i++) {
+      Family family = families.get(i);
+      String nullable =
+          family.clickHouse.replaceFirst("^(LowCardinality\\()?(.*)$", "$1Nullable($2)");
+      definitions.add("one%1$d %2$s, many%1$d %2$s[]".formatted(i, family.postgres));
+      expected.add("one" + i + " " + nullable);
+      expected.add("many" + i + " Array(" + nullable + ")");
+    }
+    pg.execute(
+        "CREATE TYPE mood AS ENUM ('so so', 'glad'); CREATE TYPE pair AS (d date, t text)",
+        "CREATE DOMAIN price AS numeric(6,3); CREATE EXTENSION citext",
+        "CREATE TABLE t (" + String.join(", ", definitions) + ")",
+        rows(families, 0));
+    onEach(
+        List.of(
+            "TimeZone = 'Asia/Kathmandu'",
+            "DateStyle = 'SQL, DMY'",
+            "IntervalStyle = iso_8601",
+            "bytea_output = escape",
+            "extra_float_digits = -5"),
+        "ALTER DATABASE " + pg.name() + " SET @");
+    startAndAwait("t");
+
+    pg.execute(rows(families, 10), "UPDATE t SET id = id + 20 WHERE id = 1");
+    awaitEqual("t");
+    assertThat(columns("t_current")).containsExactlyElementsOf(expected);
+  }
+
+  @Test
+  void aLatin1DatabaseArrivesAsUtf8() {
+    use(
+        Servers.POSTGRES.createDatabase("ENCODING LATIN1 TEMPLATE template0"),
+        Servers.CLICKHOUSE.createDatabase());
+    pg.execute(
+        "CREATE TABLE t (clé text PRIMARY KEY, v text[], big text)",
+        "INSERT INTO t VALUES ('é', '{ÿ}', 'ß' || " + LARGE + ")");
+    startAndAwait("t");
+
+    pg.execute("INSERT INTO t VALUES ('ü', '{ñ}')", "UPDATE t SET clé = 'à' WHERE clé = 'é'");
+    awaitEqual("t");
+    assertThat(ch.value("SELECT hex(min(`clé`)) FROM t_current")).isEqualTo("C3A0");
+  }
+
+  @Test
+  void aValueOf50MegabytesArrivesOrNamesKafkasLimit() {
+    String insert = "INSERT INTO t VALUES (%d, 0, repeat('0123456789', 5000000))";
+    pg.execute("CREATE TABLE t (id int PRIMARY KEY, n int, v text)", insert.formatted(1));
+    pipeline.launch();
+    if (host != Host.STANDALONE) {
+      assertThat(pipeline.awaitFailure()).contains("max.request.size");
+      return;
+    }
+    Runnable compare =
+        () ->
+            awaitSame(
+                "SELECT id, n, md5(v) FROM t",
+                "SELECT id, n, lower(hex(MD5(v))) AS md5 FROM t_current");
+    compare.run();
+    pg.execute(insert.formatted(2), "UPDATE t SET n = 1");
+    compare.run();
+  }
+
+  @Test
+  void aValueWithoutAHomeStopsThePipelineUntilItsColumnIsAString() {
+    pg.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, odd numeric(9,2), huge numeric, grid int[], day date)",
+        "INSERT INTO t (id) VALUES (0)");
+    map(List.of());
+    startAndAwait("t");
+
+    List<String> columns = List.of("odd", "huge", "grid", "day");
+    pg.execute(
+        """
+        INSERT INTO t (id, odd) VALUES (1, 'NaN'); INSERT INTO t (id, huge) VALUES (2, 1e70);
+        INSERT INTO t (id, grid) VALUES (3, '{{1,2},{3,4}}'); INSERT INTO t (id, day) VALUES (4, '0044-03-15 BC')""");
+    for (int i = 0; i < columns.size(); i++) {
+      assertThat(pipeline.awaitFailure())
+          .contains("column " + columns.get(i) + " of public.t", "id=" + (i + 1), "String");
+      map(columns.subList(0, i + 1));
+      pipeline.launch();
+    }
+    awaitSame(
+        "SELECT id, odd::text, huge::text, grid::text, day::text FROM t WHERE id > 0",
+        "SELECT id, odd, huge, nullIf(grid, '[]') AS grid, day FROM t_current WHERE id > 0");
+  }
+
+  /** A record that is in Kafka already takes new types only from a mapper on the sink. */
+  private void map(List<String> asText) {
+    String types =
+        asText.stream().map(column -> "'" + column + "': 'String'").collect(joining(","));
+    String mapper = mapper("{'source_table': 't', 'types': {" + types + "}}");
+    if (host == Host.STANDALONE) {
+      settings.mapper = mapper;
+    } else {
+      mapOnTheSink(mapper);
+    }
+  }
+}
