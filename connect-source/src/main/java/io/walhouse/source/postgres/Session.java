@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyOut;
@@ -34,7 +35,9 @@ public final class Session implements AutoCloseable {
   public static Session open(Server server, Map<String, String> extra) {
     Session session = new Session(call(() -> server.connect(extra)));
     try {
-      session.execute(PINNED);
+      // The WAL sender of an older server takes one statement at a time.
+      (extra.containsKey("replication") ? Stream.of(PINNED.split(";", -1)) : Stream.of(PINNED))
+          .forEach(session::execute);
       return session;
     } catch (RuntimeException e) {
       session.close();
