@@ -46,7 +46,8 @@ public final class SlotWatch implements AutoCloseable {
         || seen.behind() == 0) {
       lastMoved = Instant.now();
     }
-    boolean heldUp = replicator.sinceLastPoll().compareTo(HELD_UP) > 0;
+    boolean heldUp =
+        replicator.waitingFor() == null && replicator.sinceLastPoll().compareTo(HELD_UP) > 0;
     boolean stuck = Instant.now().isAfter(lastMoved.plus(STUCK));
     if (seen != null
         && (heldUp || stuck || seen.retained() > MUCH_WAL)
