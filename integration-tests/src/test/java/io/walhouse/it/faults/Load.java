@@ -1,0 +1,56 @@
+package io.walhouse.it.faults;
+
+import io.walhouse.testkit.PostgresDatabase;
+import io.walhouse.testkit.Unchecked;
+import io.walhouse.testkit.Waits;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** A steady flow of transactions into a {@link Rig}'s tables, also after Postgres has been down. */
+final class Load implements AutoCloseable {
+  private final AtomicInteger commits = new AtomicInteger();
+  private final Rig rig;
+  private final Thread thread = new Thread(this::run, "load");
+  private volatile boolean closed;
+
+  Load(Rig rig) {
+    this.rig = rig;
+    thread.start();
+  }
+
+  private void run() {
+    PostgresDatabase pg = rig.pg;
+    while (!closed) {
+      try (Connection connection = pg.tryConnect();
+          Statement statement = connection.createStatement()) {
+        while (!closed) {
+          statement.execute(Rig.WRITE + "; SELECT pg_sleep(0.02)");
+          commits.incrementAndGet();
+        }
+      } catch (SQLException down) {
+        Unchecked.run(() -> Thread.sleep(50));
+      }
+    }
+  }
+
+  void awaitCommits() {
+    int enough = commits.get() + 10;
+    Waits.await("commits").until(() -> commits.get() >= enough);
+  }
+
+  /** Waits until a row that is written from now on has arrived. */
+  void awaitFlow() {
+    long last = rig.pg.number("SELECT max(id) FROM keyed");
+    Waits.await("new rows")
+        .failFast(() -> rig.process().assertAlive())
+        .until(() -> rig.ch.number("SELECT max(id) FROM keyed") > last);
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    Unchecked.run(thread::join);
+  }
+}
