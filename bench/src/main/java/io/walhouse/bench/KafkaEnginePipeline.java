@@ -67,7 +67,7 @@ final class KafkaEnginePipeline implements Pipeline {
             CREATE TABLE queue (%s, __op String) ENGINE = Kafka
             SETTINGS kafka_broker_list = '%s', kafka_topic_list = '%s.public.%s',
               kafka_group_name = 'bench', kafka_format = 'JSONEachRow', kafka_flush_interval_ms = 1000,
-              date_time_input_format = 'best_effort'"""
+              date_time_input_format = 'best_effort', input_format_json_empty_as_default = 1"""
                 .formatted(
                     columns, cluster.bootstrapServers(), arena.source().name(), arena.table()),
             """
