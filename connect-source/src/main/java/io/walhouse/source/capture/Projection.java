@@ -201,6 +201,11 @@ public final class Projection {
     return incomplete;
   }
 
+  /** Whether the last {@link #row} lacks part of its key, as it can on old minor releases. */
+  public boolean lacksKey(@Nullable Object[] row) {
+    return incomplete && capture.keyOf(row).contains(MISSING);
+  }
+
   /** The old row of a table with a key: all that the shape promises and the WAL has. */
   public @Nullable Object[] oldRow(Tuple tuple) {
     requireWidth(tuple);

@@ -124,6 +124,10 @@ final class RowLoop implements Pgoutput.Handler {
       return;
     }
     @Nullable Object[] row = projection.row(after, before);
+    if (projection.lacksKey(row)) {
+      captures.requireCopy(capture, commit.lsn(), "the server left a large key out of the WAL");
+      return;
+    }
     boolean moved = old != null && !capture.keyOf(old).equals(capture.keyOf(row));
     if (moved) {
       emit(capture, Op.DELETE, ordinal - 1, old, null);
