@@ -121,10 +121,7 @@ public final class Catalog {
     Set<TableName> names = roots.stream().map(Node::name).collect(Collectors.toSet());
     Map<Long, TableName> aliases = new HashMap<>(firstNames);
     aliases.values().removeAll(names);
-    Predicate<Node> wanted =
-        root ->
-            rules.wants(root.name())
-                || (aliases.containsKey(root.oid()) && rules.wants(aliases.get(root.oid())));
+    Predicate<Node> wanted = wanted(rules, aliases);
     List<Table> tables =
         Tables.read(
             session,
@@ -143,6 +140,12 @@ public final class Catalog {
         roots.stream().flatMap(Node::family).map(Node::oid).collect(Collectors.toSet());
     return Optional.of(
         new Reading(tables, aliases, names, oids, publication.ours() && !rules.namesTables()));
+  }
+
+  static Predicate<Node> wanted(Rules rules, Map<Long, TableName> aliases) {
+    return root ->
+        rules.wants(root.name())
+            || (aliases.containsKey(root.oid()) && rules.wants(aliases.get(root.oid())));
   }
 
   private void report(List<Problem> obstacles) {

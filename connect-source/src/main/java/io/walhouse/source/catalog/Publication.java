@@ -32,12 +32,29 @@ record Publication(
   /** {@code columns} is empty when the entry has no column list. */
   record Listing(long oid, List<String> columns, @Nullable String filter) {}
 
-  static void create(Session session, String name) {
+  /** One that Walhouse has just created. */
+  static Publication empty(Session session) {
+    return new Publication(
+        0, true, false, false, session.version() >= 18, Map.of(), Map.of(), Map.of());
+  }
+
+  /** This one, had these tables been added. */
+  Publication with(List<Node> added) {
+    Map<TableName, String> more = new HashMap<>(filters);
+    added.forEach(node -> node.leaves().forEach(leaf -> more.putIfAbsent(leaf.name(), "")));
+    return new Publication(oid, ours, allTables, viaRoot, storedGenerated, more, entries, schemas);
+  }
+
+  static List<String> creation(Session session, String name) {
     String options = session.version() >= 18 ? " WITH (publish_generated_columns = stored)" : "";
-    String sql = "CREATE PUBLICATION " + Sql.name(name) + options;
+    return List.of(
+        "CREATE PUBLICATION " + Sql.name(name) + options,
+        "COMMENT ON PUBLICATION " + Sql.name(name) + " IS " + Sql.literal(MARK));
+  }
+
+  static void create(Session session, String name) {
     try {
-      session.execute(
-          sql + "; COMMENT ON PUBLICATION " + Sql.name(name) + " IS " + Sql.literal(MARK));
+      session.execute(String.join("; ", creation(session, name)));
     } catch (PostgresException e) {
       throw e.is(PostgresException.NO_PRIVILEGE)
           ? new Problem(

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,10 +25,21 @@ final class Publisher {
   private final Rules rules;
   private final Publication publication;
   private final List<Problem> obstacles = new ArrayList<>();
+  private final @Nullable List<Rehearsal.Step> planned;
   private boolean altered;
   private boolean blocked;
 
   Publisher(Session session, Rules rules, Publication publication) {
+    this(session, rules, publication, null);
+  }
+
+  /** Given a list, it notes its statements there and runs none. */
+  Publisher(
+      Session session,
+      Rules rules,
+      Publication publication,
+      @Nullable List<Rehearsal.Step> planned) {
+    this.planned = planned;
     this.session = session;
     this.rules = rules;
     this.publication = publication;
@@ -100,6 +112,10 @@ final class Publisher {
     String what = "Table " + node.name() + " is not in publication " + rules.publication();
     if (!rules.managesPublication()) {
       obstacles.add(new Problem(what + ".", "Run: " + sql + ";"));
+      return;
+    }
+    if (planned != null) {
+      planned.add(new Rehearsal.Step(sql, node, action.equals("ADD")));
       return;
     }
     try {

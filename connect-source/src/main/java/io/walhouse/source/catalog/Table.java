@@ -8,6 +8,7 @@ import io.walhouse.source.postgres.Session;
 import io.walhouse.source.postgres.Sql;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,6 +55,26 @@ public record Table(
   /** The table in a FROM clause. The children of a plain table are tables of their own. */
   public String from() {
     return (partitioned ? "" : "ONLY ") + Sql.name(name);
+  }
+
+  /** A key, given as the text of its values, as a row in SQL. */
+  public String keyLiteral(List<String> values) {
+    return IntStream.range(0, key.size())
+        .mapToObj(
+            i ->
+                attributes.stream()
+                    .filter(column -> column.name().equals(key.get(i)))
+                    .findFirst()
+                    .orElseThrow()
+                    .literal(values.get(i)))
+        .collect(joining(", ", "(", ")"));
+  }
+
+  /** The condition for the rows of some keys. */
+  public String hasKeyIn(List<List<String>> keys) {
+    return keys.stream()
+        .map(this::keyLiteral)
+        .collect(joining(", ", "(" + Sql.names(key) + ") IN (VALUES ", ")"));
   }
 
   /**

@@ -1,0 +1,127 @@
+package io.walhouse.source.catalog;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.walhouse.contract.Problem;
+import io.walhouse.contract.TableName;
+import io.walhouse.source.postgres.Session;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * What a start would do to the publication and find in the catalog. Changes nothing.
+ *
+ * @param reading the tables as they would be once the statements have run
+ * @param obstacles why some wanted tables would not be published
+ * @param problems what would stop the pipeline in any case
+ */
+public record Rehearsal(
+    Catalog.Reading reading,
+    List<String> statements,
+    List<Problem> obstacles,
+    List<Problem> problems) {
+  record Step(String sql, Node table, boolean adds) {}
+
+  public static Rehearsal of(Session session, Rules rules, Map<Long, TableName> firstNames) {
+    session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+    try {
+      return read(session, rules, firstNames);
+    } finally {
+      session.execute("ROLLBACK");
+    }
+  }
+
+  private static Rehearsal read(Session session, Rules rules, Map<Long, TableName> firstNames) {
+    Optional<Publication> found = Publication.read(session, rules.publication());
+    Publication publication = found.orElseGet(() -> Publication.empty(session));
+    List<Node> roots = Node.roots(session);
+    Set<TableName> names = roots.stream().map(Node::name).collect(toSet());
+    Map<Long, TableName> aliases = new HashMap<>(firstNames);
+    aliases.values().removeAll(names);
+    Predicate<Node> wanted = Catalog.wanted(rules, aliases);
+
+    List<Step> steps = new ArrayList<>();
+    Publisher publisher = new Publisher(session, rules, publication, steps);
+    publisher.publish(roots, wanted);
+    List<Problem> obstacles = new ArrayList<>(publisher.obstacles());
+    List<Problem> problems = new ArrayList<>();
+    List<String> statements = new ArrayList<>();
+    if (found.isEmpty()) {
+      List<String> creation = Publication.creation(session, rules.publication());
+      if (rules.managesPublication() && mayCreate(session)) {
+        statements.addAll(creation);
+      } else {
+        problems.add(
+            new Problem(
+                "Publication "
+                    + rules.publication()
+                    + " does not exist, and Walhouse may not create it.",
+                "As the tables' owner, run: " + String.join("; ", creation) + ";"));
+      }
+    }
+    Set<Long> owned = owned(session, publication);
+    for (Step step : steps) {
+      if (owned.contains(step.table().oid())) {
+        statements.add(step.sql());
+      } else {
+        obstacles.add(
+            new Problem(
+                "Table %s must be %s publication %s, and this user does not own both."
+                    .formatted(
+                        step.table().name(),
+                        step.adds() ? "added to" : "dropped from",
+                        rules.publication()),
+                "As their owner, run: " + step.sql() + ";"));
+      }
+    }
+
+    Publication planned =
+        publication.with(steps.stream().filter(Step::adds).map(Step::table).toList());
+    List<Table> tables =
+        tables(
+            session,
+            planned,
+            roots.stream().filter(wanted).filter(planned::covers).toList(),
+            problems);
+    return new Rehearsal(
+        new Catalog.Reading(tables, aliases, names, publication.ours() && !rules.namesTables()),
+        statements,
+        obstacles,
+        problems);
+  }
+
+  /** One table's problem must not hide the other tables. */
+  private static List<Table> tables(
+      Session session, Publication publication, List<Node> roots, List<Problem> problems) {
+    try {
+      return Tables.read(session, publication, roots);
+    } catch (Problem e) {
+      if (roots.size() < 2) {
+        problems.add(e);
+        return List.of();
+      }
+      return roots.stream()
+          .flatMap(root -> tables(session, publication, List.of(root), problems).stream())
+          .toList();
+    }
+  }
+
+  private static boolean mayCreate(Session session) {
+    return session.text("SELECT has_database_privilege(current_database(), 'CREATE')").equals("t");
+  }
+
+  /** The tables that this user may add to the publication. */
+  private static Set<Long> owned(Session session, Publication publication) {
+    String sql =
+        """
+        SELECT oid FROM pg_class WHERE relkind IN ('r', 'p') AND pg_has_role(relowner, 'USAGE')
+          AND NOT EXISTS (SELECT FROM pg_publication WHERE oid = %d AND NOT pg_has_role(pubowner, 'USAGE'))
+        """;
+    return Set.copyOf(session.list(sql.formatted(publication.oid()), row -> row.getLong(1)));
+  }
+}
