@@ -73,6 +73,10 @@ final class ColumnPlan implements Plan {
     return shape;
   }
 
+  List<Expression> expressions() {
+    return Stream.of(outputs).map(Output::expression).toList();
+  }
+
   @Override
   public List<Change> map(Change change) {
     return List.of(

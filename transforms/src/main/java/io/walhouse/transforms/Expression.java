@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The value of one column of a {@code remap}. */
-sealed interface Expression {
+public sealed interface Expression {
 
   /** The source columns that it reads. */
   List<String> columns();

@@ -127,12 +127,20 @@ public final class Mapper {
 
   /** Checks that every entry names exactly one of these tables. */
   public void check(Collection<TableName> tablesOfTheDatabase) {
+    for (Problem problem : problems(tablesOfTheDatabase)) {
+      throw problem;
+    }
+  }
+
+  /** One for each entry that does not name exactly one of these tables. */
+  public List<Problem> problems(Collection<TableName> tablesOfTheDatabase) {
+    List<Problem> problems = new ArrayList<>();
     for (Entry entry : entries) {
       Name source = entry.source();
       List<TableName> matches =
           tablesOfTheDatabase.stream().filter(source::matches).distinct().toList();
       if (matches.size() > 1) {
-        throw ambiguous(entry, matches);
+        problems.add(ambiguous(entry, matches));
       }
       if (matches.isEmpty()) {
         List<String> known =
@@ -141,12 +149,15 @@ public final class Mapper {
                 .map(Name::toString)
                 .sorted()
                 .toList();
-        throw entry
-            .place()
-            .problem(
-                "the database has no table " + source, Spelling.suggest(source.toString(), known));
+        problems.add(
+            entry
+                .place()
+                .problem(
+                    "the database has no table " + source,
+                    Spelling.suggest(source.toString(), known)));
       }
     }
+    return problems;
   }
 
   /** Checks the entries of a table against its columns. */
@@ -157,6 +168,15 @@ public final class Mapper {
   /** One shape for each entry of the table. That of a scripted entry has no table or columns. */
   public synchronized List<Shape> map(Shape shape) {
     return plans.get(shape, planner).stream().map(Plan::shape).toList();
+  }
+
+  /** For each shape of {@link #map(Shape)}, what gives each of its columns its value. */
+  public synchronized List<List<Expression>> expressions(Shape shape) {
+    return plans.get(shape, planner).stream()
+        .map(
+            plan ->
+                plan instanceof ColumnPlan columns ? columns.expressions() : List.<Expression>of())
+        .toList();
   }
 
   /** In the order of the entries; empty for a table that has none. */

@@ -53,6 +53,10 @@ final class Output {
     return expression instanceof Template ? Type.of(Kind.TEXT) : sources.get(0).type();
   }
 
+  Expression expression() {
+    return expression;
+  }
+
   Column column() {
     return column;
   }
