@@ -5,6 +5,8 @@ import static io.walhouse.sink.client.Sql.quote;
 import static java.util.stream.Collectors.joining;
 
 import io.walhouse.sink.SinkConfig;
+import java.io.IOException;
+import java.io.InputStream;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -107,6 +109,19 @@ public final class ClickHouse implements AutoCloseable {
    */
   public List<List<String>> query(String sql, Map<String, ?> parameters) {
     return send(!cluster.isEmpty(), connection -> connection.query(sql, parameters));
+  }
+
+  /** Takes an answer as it arrives. */
+  public interface Reader {
+    void read(InputStream rows) throws IOException;
+  }
+
+  /**
+   * Reads an answer of any size as RowBinary. Half an answer cannot be taken over by another
+   * address.
+   */
+  public void stream(String sql, Reader reader) {
+    connections.get(cluster.isEmpty() ? 0 : preferred).stream(sql, reader);
   }
 
   /** Whether a query has any row. */

@@ -87,6 +87,25 @@ final class Connection implements AutoCloseable {
     return watched(id, subject, false, () -> read(sql, parameters, querySettings().setQueryId(id)));
   }
 
+  void stream(String sql, ClickHouse.Reader reader) {
+    String id = UUID.randomUUID().toString();
+    QuerySettings settings =
+        new QuerySettings()
+            .setFormat(ClickHouseFormat.RowBinary)
+            .serverSetting("max_query_size", String.valueOf(64 << 20))
+            .setQueryId(id);
+    watched(
+        id,
+        "a SELECT statement",
+        false,
+        () -> {
+          try (InputStream answer = client.query(sql, Map.of(), settings).join().getInputStream()) {
+            reader.read(answer);
+            return id;
+          }
+        });
+  }
+
   void insert(Insert insert) {
     InsertSettings settings =
         new InsertSettings()

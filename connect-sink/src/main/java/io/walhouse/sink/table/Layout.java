@@ -90,6 +90,16 @@ public record Layout(
     return LiveRows.select(this, names, true);
   }
 
+  /** Narrows a condition on the stored rows to those of this source. */
+  public String ofSource(String condition) {
+    return condition + Sweep.ofSource(storage, source);
+  }
+
+  /** The statement that removes this source's stored rows that meet a condition. */
+  public String deletion(String condition, Ddl ddl) {
+    return ddl.delete(table, ofSource(condition));
+  }
+
   /** The statement that removes rows, given as Native blocks of {@link #place}. */
   public String erasure(Collection<Slice> places, Ddl ddl) {
     StringBuilder blocks = new StringBuilder();

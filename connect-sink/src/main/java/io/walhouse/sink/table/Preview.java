@@ -11,7 +11,8 @@ import java.util.List;
  * @param statements the DDL, in order; empty when table and view are up to date
  * @param layout where the rows lie once that has run
  */
-public record Preview(List<String> statements, List<String> warnings, Layout layout) {
+public record Preview(
+    List<String> statements, List<String> warnings, Layout layout, boolean altersTable) {
 
   static Preview of(Migration migration) {
     List<String> statements = new ArrayList<>();
@@ -24,7 +25,11 @@ public record Preview(List<String> statements, List<String> warnings, Layout lay
       }
     }
     migration.view().ifPresent(statements::add);
-    return new Preview(List.copyOf(statements), List.copyOf(warnings), migration.layout());
+    return new Preview(
+        List.copyOf(statements),
+        List.copyOf(warnings),
+        migration.layout(),
+        migration.altersTable());
   }
 
   /** Changes nothing. {@code ordered} says that the shape is from Walhouse's own source. */
