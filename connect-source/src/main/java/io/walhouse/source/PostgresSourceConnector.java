@@ -89,7 +89,8 @@ public final class PostgresSourceConnector extends PostgresConnector {
 
   private static void validateServer(SourceConfig config, BiConsumer<String, String> error) {
     try (Session session = config.server().open(SILENCE)) {
-      Prerequisites.check(session)
+      Prerequisites.ofServer(session, config.slot())
+          .problems()
           .forEach(problem -> error.accept(SourceSettings.HOST, problem.getMessage()));
     } catch (PostgresException e) {
       error.accept(blamed(e, config), e.toProblem("Walhouse was connecting").getMessage());

@@ -15,6 +15,7 @@ import io.walhouse.source.wal.Lineage;
 import io.walhouse.source.wal.Slot;
 import io.walhouse.source.wal.WalStream;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -91,12 +92,7 @@ final class Attachment {
   private Checkpoint resume(Checkpoint known, Lineage server, @Nullable Slot slot) {
     State state = known.state();
     State.History history = state.history();
-    String gap = gap(known, server, slot);
-    if (gap != null && !history.resync()) {
-      throw new Problem(
-          "Changes may have been missed: " + gap + ".",
-          "Stop Walhouse and run `walhouse resync` (for a Connect cluster, with --connect URL), which copies every table again.");
-    }
+    String gap = acceptedGap(known, server, slot);
     if (!history.system().equals(server.system())) {
       state = state.forgetTables();
     }
@@ -105,6 +101,17 @@ final class Attachment {
         state.with(
             new State.History(
                 history.epoch(), server.system(), server.timeline(), boot.id(), history.resync())));
+  }
+
+  /** Throws unless there is no gap, or a resync has accepted it. */
+  @Nullable String acceptedGap(Checkpoint known, Lineage server, @Nullable Slot slot) {
+    String gap = gap(known, server, slot);
+    if (gap != null && !known.state().history().resync()) {
+      throw new Problem(
+          "Changes may have been missed: " + gap + ".",
+          "Stop Walhouse and run `walhouse resync` (for a Connect cluster, with --connect URL), which copies every table again.");
+    }
+    return gap;
   }
 
   private @Nullable String gap(Checkpoint known, Lineage server, @Nullable Slot slot) {
@@ -145,9 +152,11 @@ final class Attachment {
     if (firstNames.isEmpty()) {
       rules.check(reading.names());
     }
-    reading
-        .tables()
-        .forEach(table -> new Capture(table, reading.aliases().get(table.oid()), rules));
+    List<Capture> captures =
+        reading.tables().stream()
+            .map(table -> new Capture(table, reading.aliases().get(table.oid()), rules))
+            .toList();
+    Prerequisites.ofTables(session, setup, captures).enforce();
     if (newSlot) {
       LOG.info("Creating replication slot {}, which waits for open transactions", setup.slot());
       try (Session patient = setup.server().open(Duration.ZERO)) {

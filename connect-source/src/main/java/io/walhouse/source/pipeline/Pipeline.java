@@ -1,6 +1,5 @@
 package io.walhouse.source.pipeline;
 
-import io.walhouse.contract.Problem;
 import io.walhouse.source.backfill.Copies;
 import io.walhouse.source.capture.Captures;
 import io.walhouse.source.capture.Ledger;
@@ -48,9 +47,7 @@ final class Pipeline implements AutoCloseable {
         throw new Attachment.NotYetException(
             "Postgres is a standby; waiting for it to be promoted");
       }
-      for (Problem problem : Prerequisites.check(session)) {
-        throw problem;
-      }
+      Prerequisites.ofServer(session, setup.slot()).enforce();
       stream = WalStream.connect(setup.server());
       return new Pipeline(setup, session, stream, latest, withheld);
     } catch (RuntimeException e) {

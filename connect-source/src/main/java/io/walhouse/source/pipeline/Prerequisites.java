@@ -1,41 +1,213 @@
 package io.walhouse.source.pipeline;
 
-import io.walhouse.contract.Problem;
-import io.walhouse.source.postgres.Session;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Optional;
-import java.util.regex.Pattern;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
-/** What the server must offer before anything is created on it. */
-public final class Prerequisites {
+import io.walhouse.contract.Problem;
+import io.walhouse.contract.TableName;
+import io.walhouse.source.capture.Capture;
+import io.walhouse.source.catalog.Attribute;
+import io.walhouse.source.postgres.Session;
+import io.walhouse.source.postgres.Sql;
+import io.walhouse.source.state.Checkpoint;
+import io.walhouse.source.wal.Slot;
+import io.walhouse.source.wal.WalStream;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What Postgres must offer before anything is created on it. A start and {@code walhouse check}
+ * both ask here.
+ *
+ * @param problems what stops the pipeline
+ * @param warnings what may harm it, or the server, later
+ */
+public record Prerequisites(List<Problem> problems, List<Problem> warnings) {
   public static final String APPLICATION_NAME = "walhouse";
 
-  private Prerequisites() {}
+  private static final Logger LOG = LoggerFactory.getLogger(Prerequisites.class);
 
-  public static List<Problem> check(Session session) {
+  /** A pipeline connects anew after every outage. */
+  private static final Set<String> LOGGED = ConcurrentHashMap.newKeySet();
+
+  /** Amazon's servers keep the attribute to themselves, and grant a role in its place. */
+  private static final String ROLE =
+      """
+      SELECT current_user, rolsuper OR rolreplication, (SELECT pg_has_role(oid, 'USAGE') FROM pg_roles WHERE rolname = 'rds_replication')
+      FROM pg_roles WHERE rolname = current_user
+      """;
+
+  private static final String ACCESS =
+      """
+      SELECT c.oid, has_schema_privilege(relnamespace, 'USAGE'), row_security_active(c.oid),
+        ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped
+              AND NOT has_column_privilege(c.oid, attnum, 'SELECT'))
+      FROM pg_class c WHERE c.oid = ANY (%s)
+      """;
+
+  private Prerequisites() {
+    this(new ArrayList<>(), new ArrayList<>());
+  }
+
+  public static Prerequisites ofServer(Session session, String slot) {
+    Prerequisites found = new Prerequisites();
     if (session.version() < 10) {
-      return List.of(
-          new Problem(
-              "Postgres " + session.version() + " has no pgoutput.",
-              "Upgrade to Postgres 10 or later."));
+      found.fail(
+          "Postgres " + session.version() + " has no pgoutput.",
+          "Upgrade to Postgres 10 or later.");
+    } else {
+      Map<String, String> settings = new HashMap<>();
+      session
+          .list(
+              "SELECT name, setting FROM pg_settings WHERE name IN ('wal_level', 'max_wal_senders', 'max_replication_slots', 'max_slot_wal_keep_size')",
+              row -> Map.entry(row.getString(1), row.getString(2)))
+          .forEach(setting -> settings.put(setting.getKey(), setting.getValue()));
+      found.checkSettings(session, settings);
+      found.checkRole(session);
+      found.checkSlots(
+          session, slot, Integer.parseInt(requireNonNull(settings.get("max_replication_slots"))));
     }
-    List<Problem> problems = new ArrayList<>();
-    String level = session.text("SHOW wal_level");
-    if (!level.equals("logical")) {
-      problems.add(
-          new Problem(
-              "Postgres runs with wal_level=" + level + ".",
-              "Run: ALTER SYSTEM SET wal_level = logical; then restart Postgres."));
+    return found;
+  }
+
+  /** Whether the user may read the columns that are replicated, in all rows. */
+  public static Prerequisites ofTables(Session session, Setup setup, List<Capture> captures) {
+    record Access(long oid, boolean schema, boolean rowSecurity, List<String> denied) {}
+    Prerequisites found = new Prerequisites();
+    // Without a first copy, a table is read only after DDL or for large values.
+    List<Problem> lacks = setup.copyNewTables() ? found.problems : found.warnings;
+    String user = Sql.name(session.text("SELECT current_user"));
+    Map<Long, Capture> byOid = new HashMap<>();
+    captures.forEach(capture -> byOid.put(capture.table().oid(), capture));
+    Set<String> schemas = new HashSet<>();
+    for (Access access :
+        session.list(
+            ACCESS.formatted(Sql.oids(byOid.keySet())),
+            row ->
+                new Access(
+                    row.getLong(1),
+                    row.getBoolean(2),
+                    row.getBoolean(3),
+                    List.of((String[]) row.getArray(4).getArray())))) {
+      Capture capture = requireNonNull(byOid.get(access.oid()));
+      TableName table = capture.table().name();
+      if (!access.schema() && schemas.add(table.schema())) {
+        lacks.add(
+            new Problem(
+                "The user may not use schema " + table.schema() + ".",
+                "Run: GRANT USAGE ON SCHEMA " + Sql.name(table.schema()) + " TO " + user + ";"));
+      }
+      if (capture.columns().stream().map(Attribute::name).anyMatch(access.denied()::contains)) {
+        lacks.add(
+            new Problem(
+                "The user has no permission to read table " + table + ".",
+                "Run: GRANT SELECT ON " + Sql.name(table) + " TO " + user + ";"));
+      }
+      if (access.rowSecurity()) {
+        lacks.add(
+            new Problem(
+                "Table " + table + " has row-level security, which would hide rows from a copy.",
+                "Run: ALTER ROLE " + user + " BYPASSRLS;"));
+      }
+    }
+    return found;
+  }
+
+  /**
+   * Opens a replication connection without starting it, and throws if the stream could not go on
+   * from the stored position. That is read last, as a running pipeline moves it before the slot.
+   */
+  public static void tryStream(Session session, Setup setup, Supplier<Checkpoint> stored) {
+    try (WalStream stream = WalStream.connect(setup.server())) {
+      Slot slot = Slot.read(session, setup.slot()).orElse(null);
+      Checkpoint known = stored.get();
+      if (known.lsn() != 0) {
+        var unused =
+            new Attachment(setup, session, stream).acceptedGap(known, stream.lineage(), slot);
+      }
+    }
+  }
+
+  /** Logs each warning once, and throws all problems as one. */
+  void enforce() {
+    warnings.stream()
+        .map(Problem::getMessage)
+        .filter(LOGGED::add)
+        .forEach(text -> LOG.warn("{}", text));
+    if (!problems.isEmpty()) {
+      throw new Problem(
+          problems.stream().map(Problem::what).collect(joining(" ")),
+          problems.stream().map(Problem::cure).distinct().collect(joining(" ")));
+    }
+  }
+
+  private void checkSettings(Session session, Map<String, String> settings) {
+    String level = settings.get("wal_level");
+    if (!"logical".equals(level)) {
+      fail("Postgres runs with wal_level=" + level + ".", alterSystem("wal_level = logical"));
+    }
+    if ("0".equals(settings.get("max_wal_senders"))) {
+      fail("Postgres runs with max_wal_senders=0.", alterSystem("max_wal_senders = 10"));
     }
     if (isStandby(session)) {
-      problems.add(
-          new Problem(
-              "This Postgres server is a standby.",
-              "Point DB_HOST (database.hostname) at the primary."));
+      fail(
+          "This Postgres server is a standby.",
+          "Point DB_HOST (database.hostname) at the primary.");
     }
     waitingCommits(session).ifPresent(problems::add);
-    return problems;
+    if ("-1".equals(settings.get("max_slot_wal_keep_size"))) {
+      warnings.add(
+          new Problem(
+              "max_slot_wal_keep_size is not set, so WAL can fill the disk of Postgres while Walhouse is stopped.",
+              "With a size that the disk can spare, run: ALTER SYSTEM SET max_slot_wal_keep_size = '50GB'; SELECT pg_reload_conf();"));
+    }
+  }
+
+  private void checkRole(Session session) {
+    record Role(String name, boolean replicates, @Nullable String amazon) {}
+    Role role =
+        session
+            .first(
+                ROLE,
+                row -> new Role(Sql.name(row.getString(1)), row.getBoolean(2), row.getString(3)))
+            .orElseThrow();
+    if (!role.replicates() && !"t".equals(role.amazon())) {
+      fail(
+          "The user " + role.name() + " may not replicate.",
+          role.amazon() == null
+              ? "Run: ALTER ROLE " + role.name() + " REPLICATION;"
+              : "Run: GRANT rds_replication TO " + role.name() + ";");
+    }
+  }
+
+  private void checkSlots(Session session, String slot, int most) {
+    List<String> slots =
+        session.list("SELECT slot_name FROM pg_replication_slots", row -> row.getString(1));
+    if (!slots.contains(slot) && slots.size() >= most) {
+      fail(
+          "All " + most + " replication slots are taken.",
+          "Drop a slot that is no longer used, or raise the limit. "
+              + alterSystem("max_replication_slots = " + (most + 5)));
+    }
+  }
+
+  private void fail(String what, String cure) {
+    problems.add(new Problem(what, cure));
+  }
+
+  private static String alterSystem(String assignment) {
+    return "Run: ALTER SYSTEM SET " + assignment + "; then restart Postgres.";
   }
 
   /** This one can arise while Walhouse streams, with a reload of the server's settings. */

@@ -45,10 +45,13 @@ public record Slot(int pid, long confirmed, boolean lost, long retained, long be
 
   /** Blocks until the transactions that are writing now have ended. */
   public static void create(Session session, String name, boolean failover) {
+    session.execute(creation(session, name, failover));
+  }
+
+  public static String creation(Session session, String name, boolean failover) {
     String options = failover && session.version() >= 17 ? ", failover => true" : "";
-    session.execute(
-        "SELECT pg_create_logical_replication_slot(%s, 'pgoutput'%s)"
-            .formatted(Sql.literal(name), options));
+    return "SELECT pg_create_logical_replication_slot(%s, 'pgoutput'%s)"
+        .formatted(Sql.literal(name), options);
   }
 
   public static void drop(Session session, String name) {
