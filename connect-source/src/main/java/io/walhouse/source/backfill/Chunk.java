@@ -64,6 +64,7 @@ final class Chunk {
 
   private final Capture capture;
   private final List<Long> parts;
+  private final List<List<String>> keys;
   private final List<String> upper;
   private final int size;
   private final boolean dense;
@@ -83,6 +84,7 @@ final class Chunk {
     this.copy = copy;
     this.capture = copy.capture;
     this.parts = parts;
+    this.keys = copy.job().keys();
     this.upper = upper;
     this.size = size;
     this.dense = dense;
@@ -124,6 +126,9 @@ final class Chunk {
     }
     capture.table().lock(session);
     String source = " FROM " + capture.table().from() + " WHERE " + published(session);
+    if (!keys.isEmpty()) {
+      source += " AND " + capture.table().hasKeyIn(keys);
+    }
     if (upper.isEmpty()) {
       estimate = estimate(session, source);
     }

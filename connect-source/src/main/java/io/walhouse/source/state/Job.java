@@ -1,5 +1,7 @@
 package io.walhouse.source.state;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.walhouse.contract.TableName;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -9,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param required whether the copy is wrong until this job ends, so that it may not fail quietly
  * @param parts the partitions to copy; empty for the whole table, which is then swept
+ * @param keys the only rows to copy, for a repair; forgotten when the job ends
  * @param batchSize rows in a chunk, or 0 to adapt
  * @param attempt raised when the job must start from the top again
  * @param created milliseconds since 1970, as is {@code updated}
@@ -21,6 +24,7 @@ public record Job(
     List<String> key,
     boolean required,
     List<Long> parts,
+    List<List<String>> keys,
     int batchSize,
     int attempt,
     Job.Status status,
@@ -28,6 +32,11 @@ public record Job(
     @Nullable String error,
     long created,
     long updated) {
+
+  public Job {
+    // Earlier releases stored none.
+    keys = requireNonNullElse(keys, List.of());
+  }
 
   public enum Status {
     PENDING,
@@ -53,7 +62,7 @@ public record Job(
   }
 
   public boolean isWhole() {
-    return parts.isEmpty();
+    return parts.isEmpty() && keys.isEmpty();
   }
 
   public Job with(Status newStatus, @Nullable String newError) {
@@ -69,6 +78,7 @@ public record Job(
         key,
         required,
         parts,
+        newStatus.isActive() ? keys : List.of(),
         batchSize,
         attempt,
         newStatus,

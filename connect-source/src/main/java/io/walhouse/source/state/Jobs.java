@@ -22,12 +22,17 @@ public record Jobs(int lastId, List<Job> all) {
   public Jobs request(long table, Fingerprint print, int batchSize) {
     return active(table).filter(Job::isWhole).isPresent()
         ? this
-        : start(table, print, false, List.of(), batchSize);
+        : start(table, print, false, List.of(), List.of(), batchSize);
   }
 
   /** A copy of the table, or of some partitions, that reads its rows no earlier than now. */
   public Jobs require(long table, Fingerprint print, List<Long> parts) {
-    return start(table, print, true, parts, 0);
+    return start(table, print, true, parts, List.of(), 0);
+  }
+
+  /** A copy of some rows, by the text of their keys. Nothing is started beside another job. */
+  public Jobs repair(long table, Fingerprint print, List<List<String>> keys) {
+    return active(table).isPresent() ? this : start(table, print, false, List.of(), keys, 0);
   }
 
   public Jobs update(int id, UnaryOperator<Job> change) {
@@ -56,7 +61,12 @@ public record Jobs(int lastId, List<Job> all) {
   }
 
   private Jobs start(
-      long table, Fingerprint print, boolean required, List<Long> parts, int batchSize) {
+      long table,
+      Fingerprint print,
+      boolean required,
+      List<Long> parts,
+      List<List<String>> keys,
+      int batchSize) {
     Job old = active(table).orElse(null);
     boolean whole = parts.isEmpty() || print.key().isEmpty() || (old != null && old.isWhole());
     long now = System.currentTimeMillis();
@@ -73,6 +83,7 @@ public record Jobs(int lastId, List<Job> all) {
                 ? List.of()
                 : Stream.concat(parts.stream(), old == null ? Stream.empty() : old.parts().stream())
                     .toList(),
+            keys,
             old == null ? batchSize : old.batchSize(),
             old == null ? 1 : old.attempt() + 1,
             old != null && old.status() == Job.Status.PAUSED

@@ -2,6 +2,7 @@ package io.walhouse.source.state;
 
 import static java.util.Objects.requireNonNull;
 
+import io.walhouse.contract.Problem;
 import io.walhouse.contract.TableName;
 import java.util.List;
 import java.util.Map;
@@ -68,6 +69,17 @@ public record State(
   public List<Long> find(String name) {
     List<Long> qualified = matching(table -> table.toString().equals(name));
     return qualified.isEmpty() ? matching(table -> table.name().equals(name)) : qualified;
+  }
+
+  /** Throws unless the name means exactly one table. */
+  public long named(String name) {
+    List<Long> found = find(name);
+    if (found.size() != 1) {
+      throw new Problem(
+          name + " does not name exactly one replicated table.",
+          "Use one of: " + String.join(", ", names()) + ".");
+    }
+    return found.get(0);
   }
 
   private List<Long> matching(Predicate<TableName> test) {

@@ -77,6 +77,11 @@ public final class BackfillApi {
               "available_tables",
               state.names()));
     }
+    if (body.has("keys")) {
+      return given.size() == 1
+          ? repair(state, state.named(given.get(0).asText()), body.path("keys"))
+          : Reply.error(400, "\"keys\" belong to exactly one table.");
+    }
     return start(
         given.stream()
             .map(name -> state.find(name.asText()).get(0))
@@ -102,6 +107,40 @@ public final class BackfillApi {
             .flatMap(table -> started.jobs().active(table).stream())
             .map(JobJson::of)
             .toList();
+    return started(jobs);
+  }
+
+  private Reply repair(State before, long table, JsonNode given) throws InterruptedException {
+    int width = before.table(table).key().size();
+    List<List<String>> keys =
+        given
+            .valueStream()
+            .map(key -> key.valueStream().map(JsonNode::textValue).toList())
+            .toList();
+    if (width == 0
+        || keys.isEmpty()
+        || keys.stream().anyMatch(key -> key.size() != width || key.contains(null))) {
+      return Reply.error(
+          400,
+          "Give \"keys\" as a list of keys, each a list of the texts of "
+              + before.table(table).keyNames()
+              + ".");
+    }
+    State after =
+        source.change(
+            state ->
+                state.tables().containsKey(table)
+                    ? state.with(state.jobs().repair(table, state.table(table), keys))
+                    : state);
+    return after
+        .jobs()
+        .active(table)
+        .filter(job -> job.keys().equals(keys))
+        .map(job -> started(List.of(JobJson.of(job))))
+        .orElseGet(() -> Reply.error(409, "Another backfill of the table is under way."));
+  }
+
+  private static Reply started(List<JsonNode> jobs) {
     return Reply.json(
         201, Map.of("message", "Started " + jobs.size() + " backfill job(s)", "jobs", jobs));
   }

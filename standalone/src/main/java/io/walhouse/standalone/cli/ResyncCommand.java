@@ -79,13 +79,8 @@ public final class ResyncCommand implements Callable<Integer> {
     }
     Jobs jobs = state.jobs();
     for (String name : tables) {
-      List<Long> found = state.find(name);
-      if (found.size() != 1) {
-        throw new Problem(
-            name + " does not name exactly one replicated table.",
-            "Use one of: " + String.join(", ", state.names()) + ".");
-      }
-      jobs = jobs.require(found.get(0), state.table(found.get(0)), List.of());
+      long table = state.named(name);
+      jobs = jobs.require(table, state.table(table), List.of());
     }
     return state.with(jobs);
   }
