@@ -42,6 +42,9 @@ public final class Bench implements Runnable {
   @Option(names = "--repeats", description = "Trials of each contender; the median is shown.")
   int repeats = 1;
 
+  @Option(names = "--verify", description = "Time verify against the first copy, and nothing else.")
+  boolean verify;
+
   @Option(
       names = "--jvm",
       paramLabel = "FLAG",
@@ -68,6 +71,12 @@ public final class Bench implements Runnable {
         rows > 0 && rows % Load.STEP == 0, "--rows must be a positive multiple of " + Load.STEP);
     require(repeats > 0, "--repeats must be at least 1");
     require(new Shape(shape).exists(), "There is no shape named " + shape);
+    if (verify) {
+      for (int round = 0; round < repeats; round++) {
+        System.out.println(VerifyTrial.run(new Shape(shape), rows, jarFlags).format());
+      }
+      return;
+    }
     List<Load> contested = loads.stream().filter(load -> !entrants(load).isEmpty()).toList();
     require(!contested.isEmpty(), "None of these contenders takes one of these loads");
 

@@ -3,11 +3,13 @@ package io.walhouse.standalone;
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.Release;
 import io.walhouse.standalone.cli.BackfillCommand;
+import io.walhouse.standalone.cli.CheckCommand;
 import io.walhouse.standalone.cli.Failures;
 import io.walhouse.standalone.cli.NatsCommand;
 import io.walhouse.standalone.cli.ResyncCommand;
 import io.walhouse.standalone.cli.RunCommand;
 import io.walhouse.standalone.cli.StatusCommand;
+import io.walhouse.standalone.cli.VerifyCommand;
 import io.walhouse.standalone.config.Environment;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -22,6 +24,8 @@ import picocli.CommandLine.ScopeType;
       "Settings come from the environment or from .env; see .env.example.",
       "",
       "Examples:",
+      "  walhouse check                 test the servers and the settings",
+      "  walhouse verify                compare every value with Postgres",
       "  walhouse run                   replicate until stopped",
       "  walhouse status                state, lag and tables of the running one",
       "  walhouse backfill orders -w    copy a table again, and wait",
@@ -31,8 +35,10 @@ import picocli.CommandLine.ScopeType;
     versionProvider = Main.Version.class,
     scope = ScopeType.INHERIT,
     subcommands = {
+      CheckCommand.class,
       RunCommand.class,
       StatusCommand.class,
+      VerifyCommand.class,
       BackfillCommand.class,
       ResyncCommand.class,
       NatsCommand.class

@@ -33,16 +33,15 @@ record Publication(
   record Listing(long oid, List<String> columns, @Nullable String filter) {}
 
   /** One that Walhouse has just created. */
-  static Publication empty(Session session) {
-    return new Publication(
-        0, true, false, false, session.version() >= 18, Map.of(), Map.of(), Map.of());
+  static Publication empty() {
+    return new Publication(0, true, false, false, Map.of(), Map.of());
   }
 
   /** This one, had these tables been added. */
   Publication with(List<Node> added) {
-    Map<TableName, String> more = new HashMap<>(filters);
-    added.forEach(node -> node.leaves().forEach(leaf -> more.putIfAbsent(leaf.name(), "")));
-    return new Publication(oid, ours, allTables, viaRoot, storedGenerated, more, entries, schemas);
+    Map<Long, Listing> more = new HashMap<>(entries);
+    added.forEach(node -> more.putIfAbsent(node.oid(), new Listing(0, List.of(), null)));
+    return new Publication(oid, ours, allTables, viaRoot, more, schemas);
   }
 
   static List<String> creation(Session session, String name) {

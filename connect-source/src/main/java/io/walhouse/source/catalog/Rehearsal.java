@@ -38,8 +38,8 @@ public record Rehearsal(
 
   private static Rehearsal read(Session session, Rules rules, Map<Long, TableName> firstNames) {
     Optional<Publication> found = Publication.read(session, rules.publication());
-    Publication publication = found.orElseGet(() -> Publication.empty(session));
-    List<Node> roots = Node.roots(session);
+    Publication publication = found.orElseGet(Publication::empty);
+    List<Node> roots = Node.roots(session, publication);
     Set<TableName> names = roots.stream().map(Node::name).collect(toSet());
     Map<Long, TableName> aliases = new HashMap<>(firstNames);
     aliases.values().removeAll(names);
@@ -89,7 +89,12 @@ public record Rehearsal(
             roots.stream().filter(wanted).filter(planned::covers).toList(),
             problems);
     return new Rehearsal(
-        new Catalog.Reading(tables, aliases, names, publication.ours() && !rules.namesTables()),
+        new Catalog.Reading(
+            tables,
+            aliases,
+            names,
+            roots.stream().flatMap(Node::family).map(Node::oid).collect(toSet()),
+            publication.ours() && !rules.namesTables()),
         statements,
         obstacles,
         problems);

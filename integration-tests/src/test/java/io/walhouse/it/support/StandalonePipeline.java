@@ -42,8 +42,7 @@ public final class StandalonePipeline implements Pipeline {
 
   @Override
   public void launch() {
-    write(FILES.get(0), settings.sourceSettings());
-    write(FILES.get(1), settings.sinkSettings());
+    writeFiles();
     process =
         WalhouseProcess.start(
             directory, environment, QUICK_START, "run", FILES.get(0), FILES.get(1));
@@ -76,9 +75,17 @@ public final class StandalonePipeline implements Pipeline {
   public WalhouseProcess command(String... arguments) {
     var all = new ArrayList<>(List.of(arguments));
     if (!arguments[0].equals("backfill") && !arguments[0].equals("status")) {
+      if (process == null) {
+        writeFiles();
+      }
       FILES.forEach(file -> all.addAll(List.of("--config", file)));
     }
     return WalhouseProcess.start(directory, environment, QUICK_START, all.toArray(String[]::new));
+  }
+
+  private void writeFiles() {
+    write(FILES.get(0), settings.sourceSettings());
+    write(FILES.get(1), settings.sinkSettings());
   }
 
   private void write(String file, Map<String, String> config) {

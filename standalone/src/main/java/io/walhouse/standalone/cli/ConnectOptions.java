@@ -1,5 +1,6 @@
 package io.walhouse.standalone.cli;
 
+import io.walhouse.standalone.check.Cluster;
 import io.walhouse.standalone.state.ConnectState;
 import java.net.URI;
 import org.jspecify.annotations.Nullable;
@@ -22,5 +23,9 @@ final class ConnectOptions {
 
   @Nullable ConnectState state() {
     return url == null ? null : new ConnectState(url, connector);
+  }
+
+  @Nullable Cluster cluster(@Nullable String sink) {
+    return url == null ? null : new Cluster(new ConnectState(url, connector), sink);
   }
 }

@@ -1,5 +1,6 @@
 package io.walhouse.standalone.cli;
 
+import io.walhouse.standalone.check.Grants;
 import io.walhouse.standalone.config.Connectors;
 import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.http.Endpoint;
@@ -31,7 +32,9 @@ public final class RunCommand implements Callable<Integer> {
   @Override
   public Integer call() throws InterruptedException {
     Environment environment = Environment.load();
-    return new Service(Connectors.of(files, environment), environment)
-        .run(Endpoint.of(environment));
+
+    Connectors connectors = Connectors.of(files, environment);
+    Grants.warnSoon(connectors);
+    return new Service(connectors, environment).run(Endpoint.of(environment));
   }
 }

@@ -73,6 +73,10 @@ public final class ConnectState implements StateAccess {
     return connect.call("GET", "/connectors?expand=info&expand=status", null);
   }
 
+  public Api cluster() {
+    return connect;
+  }
+
   /** The source's settings, as the cluster has them. */
   public Map<String, String> settings() {
     Map<String, String> settings = new HashMap<>();

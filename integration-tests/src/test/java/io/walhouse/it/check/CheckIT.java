@@ -1,0 +1,199 @@
+package io.walhouse.it.check;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.walhouse.it.support.Pipeline;
+import io.walhouse.it.support.Servers;
+import io.walhouse.it.support.Settings;
+import io.walhouse.it.support.StandalonePipeline;
+import io.walhouse.testkit.ClickHouseDatabase;
+import io.walhouse.testkit.ClickHouseServer;
+import io.walhouse.testkit.Comparison;
+import io.walhouse.testkit.PostgresDatabase;
+import io.walhouse.testkit.PostgresServer;
+import io.walhouse.testkit.Waits;
+import io.walhouse.testkit.WalhouseProcess;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+
+class CheckIT {
+  private static final Pattern CURE = Pattern.compile("(?m)^PROBLEM .*\\n.*?[Rr]un: (.*;)$");
+
+  /** The grants that the manual lists. */
+  private static final String USERS =
+      """
+      <least><password>pw</password><grants>
+        <query>GRANT SELECT, INSERT, ALTER, CREATE TABLE, CREATE VIEW, DROP TABLE, DROP VIEW ON analytics.*</query>
+        <query>GRANT SELECT ON system.processes</query>
+        <query>GRANT TABLE ENGINE ON ReplacingMergeTree</query>
+        <query>GRANT TABLE ENGINE ON MergeTree</query>
+      </grants></least>
+      <reader><password>pw</password><grants><query>GRANT SELECT ON analytics.*</query></grants></reader>
+      """;
+
+  @Test
+  void namesEveryProblemAtOnceAndItsSqlLeadsToAPipelineWithTheLeastPrivileges() {
+    String strict =
+        "<access_control_improvements><select_from_system_db_requires_grant>true</select_from_system_db_requires_grant></access_control_improvements>";
+    try (ClickHouseServer clickHouse = ClickHouseServer.start(strict, USERS);
+        PostgresDatabase pg = Servers.POSTGRES.createDatabase()) {
+      clickHouse.database("system").execute("CREATE DATABASE analytics");
+      ClickHouseDatabase ch = clickHouse.database("analytics");
+      String role = pg.name();
+      pg.execute(
+          "CREATE ROLE " + role + " LOGIN PASSWORD 'pw'",
+          "CREATE SCHEMA shop; CREATE TABLE shop.orders (id int PRIMARY KEY, v text); INSERT INTO shop.orders VALUES (1, 'a'), (2, 'b')",
+          "CREATE TABLE guarded (id int PRIMARY KEY); ALTER TABLE guarded ENABLE ROW LEVEL SECURITY; INSERT INTO guarded VALUES (1)",
+          "CREATE TABLE heap (v int); GRANT SELECT ON heap TO " + role);
+      ch.execute(
+          "CREATE TABLE guarded (id Int32, sign Int8) ENGINE = CollapsingMergeTree(sign) ORDER BY id");
+      Settings settings = new Settings(pg, ch);
+      settings.source.putAll(Map.of("database.user", role, "database.password", "pw"));
+      settings.sink.putAll(Map.of("clickhouse.user", "reader", "clickhouse.password", "pw"));
+      String entries =
+          "{\"source_table\": \"shop.orders\"}, {\"source_table\": \"guarded\"}, {\"source_table\": \"heap\"}";
+      settings.mapper =
+          "{\"data\": ["
+              + entries
+              + ", {\"source_table\": \"ordres\"}, {\"source_table\": \"nothing\"}]}";
+
+      String first = check(settings, 1);
+      assertThat(first)
+          .contains(
+              "may not replicate",
+              "does not exist, and Walhouse may not create it",
+              "no usable replica identity",
+              "may not use schema shop",
+              "no permission to read table shop.orders",
+              "row-level security",
+              "no table ordres",
+              "no table nothing",
+              "CollapsingMergeTree",
+              "GRANT INSERT, CREATE TABLE, CREATE VIEW, DROP VIEW ON `analytics`.* TO `reader`;",
+              "GRANT SELECT ON system.processes",
+              "GRANT TABLE ENGINE ON ReplacingMergeTree");
+
+      settings.mapper = "{\"data\": [" + entries + "]}";
+      settings.sink.put("clickhouse.user", "least");
+      ch.execute("DROP TABLE guarded");
+      applyCures(first, pg);
+      // The table that has just got an identity can only now be published.
+      applyCures(check(settings, 1), pg);
+      assertThat(check(settings, 0)).doesNotContain("GRANT");
+
+      try (Pipeline pipeline = new StandalonePipeline(settings)) {
+        pipeline.start();
+        Comparison orders = Comparison.ofTables(pg, "shop.orders", ch, "shop_orders_current");
+        pipeline.awaitEqual(orders);
+        pg.execute(
+            "TRUNCATE shop.orders",
+            "INSERT INTO shop.orders VALUES (3, 'c')",
+            "ALTER TABLE shop.orders ADD n int DEFAULT 7, DROP v, ALTER id TYPE bigint");
+        Waits.await("the new column")
+            .until(
+                () ->
+                    ch.query(
+                                "SELECT 1 FROM system.columns WHERE table = 'shop_orders_current' AND name = 'n'")
+                            .size()
+                        == 1);
+        pipeline.awaitEqual(orders);
+        expect(pipeline.command("backfill", "--wait"), 0);
+        ch.execute("INSERT INTO guarded (id) VALUES (9)", "DELETE FROM guarded WHERE id = 1");
+        assertThat(expect(pipeline.command("verify", "guarded", "--repair"), 0))
+            .contains(
+                "guarded -> analytics.guarded: repaired, 1 row; 1 missing, 1 extra, 0 differing",
+                "missing    id=1",
+                "extra      id=9");
+        Comparison.ofTable(pg, ch, "guarded").assertEqual();
+      }
+    }
+  }
+
+  @Test
+  void changesNothingPrintsTheDdlOfAStartAndSeesAGap() {
+    try (PostgresDatabase pg = Servers.POSTGRES.createDatabase();
+        ClickHouseDatabase ch = Servers.CLICKHOUSE.createDatabase()) {
+      pg.execute("CREATE TABLE t (id int PRIMARY KEY, v text)", "CREATE TABLE heap (v int)");
+      Map<String, String> environment = WalhouseProcess.environment(pg, ch);
+
+      String plan = expect(WalhouseProcess.start(environment, "check"), 0);
+
+      assertThat(plan)
+          .contains(
+              "CREATE PUBLICATION",
+              "pg_create_logical_replication_slot",
+              "warning  Table public.heap has no usable replica identity");
+      assertThat(
+              pg.query(
+                  "SELECT 1 FROM pg_publication UNION ALL SELECT 1 FROM pg_replication_slots WHERE database = current_database()"))
+          .isEmpty();
+      assertThat(ch.query("SHOW TABLES")).isEmpty();
+      List<String> statements =
+          plan.lines()
+              .filter(
+                  line ->
+                      line.matches("(ALTER PUBLICATION|CREATE TABLE|CREATE OR REPLACE VIEW).*;"))
+              .map(line -> line.replaceFirst(";$", ""))
+              .toList();
+      assertThat(statements).hasSize(3);
+      try (WalhouseProcess run = WalhouseProcess.start(environment, "run")) {
+        // The log shortens long statements.
+        statements.forEach(sql -> run.awaitOutput(sql.substring(0, Math.min(sql.length(), 250))));
+        expect(WalhouseProcess.start(environment, "backfill", "--wait"), 0);
+        assertThat(expect(WalhouseProcess.start(environment, "check"), 0))
+            .doesNotContain("would run");
+      }
+      Waits.await("a free slot")
+          .until(
+              () ->
+                  !pg.query(
+                          "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE database = current_database() AND NOT active")
+                      .isEmpty());
+      assertThat(expect(WalhouseProcess.start(environment, "check"), 1))
+          .contains("no longer exists", "walhouse resync");
+    }
+  }
+
+  @Test
+  void checkAndRunNameTheSameFaultsOfAServer() {
+    try (PostgresServer postgres =
+            PostgresServer.start(Map.of("wal_level", "replica", "max_replication_slots", "0"));
+        ClickHouseDatabase ch = Servers.CLICKHOUSE.createDatabase()) {
+      Map<String, String> environment = WalhouseProcess.environment(postgres.createDatabase(), ch);
+      String[] cures = {
+        "ALTER SYSTEM SET wal_level = logical;", "ALTER SYSTEM SET max_replication_slots = 5;"
+      };
+      assertThat(expect(WalhouseProcess.start(environment, "run"), 1)).contains(cures);
+
+      environment.put("CH_CONNECTION", ch.url().replace(ch.server().password(), "wrong-secret"));
+      environment.put("MAPPER_FILE", "absent.json");
+      assertThat(expect(WalhouseProcess.start(environment, "check"), 1))
+          .contains(cures)
+          .contains("refused the user or the password", "absent.json", "4 problems")
+          .doesNotContain("secret");
+    }
+  }
+
+  private static void applyCures(String report, PostgresDatabase pg) {
+    CURE.matcher(report)
+        .results()
+        .map(cure -> cure.group(1))
+        .filter(sql -> !sql.contains("`"))
+        .forEach(pg::execute);
+  }
+
+  private static String check(Settings settings, int exitCode) {
+    try (StandalonePipeline pipeline = new StandalonePipeline(settings)) {
+      return expect(pipeline.command("check"), exitCode);
+    }
+  }
+
+  private static String expect(WalhouseProcess process, int exitCode) {
+    try (process) {
+      assertThat(process.awaitExit()).as(process::output).isEqualTo(exitCode);
+      return process.output();
+    }
+  }
+}

@@ -1,0 +1,136 @@
+package io.walhouse.standalone.check;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.walhouse.contract.Problem;
+import io.walhouse.standalone.config.Connector;
+import io.walhouse.standalone.config.Connectors;
+import io.walhouse.standalone.http.Api;
+import io.walhouse.standalone.state.ConnectState;
+import java.net.URLEncoder;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.kafka.common.config.ConfigTransformer;
+import org.jspecify.annotations.Nullable;
+
+/** A source and its sink in a Kafka Connect cluster, seen through the REST API. */
+public final class Cluster {
+  private final Api connect;
+  private final ConnectState source;
+  private final Map<String, String> sourceSettings;
+  private final Connector sink;
+
+  /** Without a name, the sink is the one that reads the source's topics. */
+  public Cluster(ConnectState source, @Nullable String sinkName) {
+    connect = source.cluster();
+    this.source = source;
+    sourceSettings = source.settings();
+    List<Connector> sinks = new ArrayList<>();
+    source
+        .connectors()
+        .properties()
+        .forEach(
+            connector -> {
+              Map<String, String> settings =
+                  new HashMap<>(Map.of(Connector.NAME, connector.getKey()));
+              connector
+                  .getValue()
+                  .path("info")
+                  .path("config")
+                  .properties()
+                  .forEach(setting -> settings.put(setting.getKey(), setting.getValue().asText()));
+              if (settings
+                  .getOrDefault(Connector.CLASS, "")
+                  .strip()
+                  .matches("(io\\.walhouse\\.sink\\.)?ClickHouseSink(Connector)?")) {
+                sinks.add(new Connector(settings));
+              }
+            });
+    List<Connector> chosen =
+        sinks.stream()
+            .filter(
+                any ->
+                    sinkName != null
+                        ? any.name().equals(sinkName)
+                        : sinks.size() == 1 || readsSource(any))
+            .toList();
+    if (chosen.size() != 1) {
+      throw new Problem(
+          "The cluster has "
+              + chosen.size()
+              + " ClickHouse sinks "
+              + (sinkName == null ? "for this source" : "named " + sinkName)
+              + ", among "
+              + sinks
+              + ".",
+          "Name one with --sink.");
+    }
+    sink = chosen.get(0);
+  }
+
+  private boolean readsSource(Connector candidate) {
+    String prefix = sourceSettings.getOrDefault("topic.prefix", "").strip() + ".";
+    String regex = candidate.settings().getOrDefault("topics.regex", "").strip();
+    Matcher pattern = Pattern.compile(regex).matcher(prefix);
+    return (!regex.isEmpty() && (pattern.matches() || pattern.hitEnd()))
+        || Stream.of(candidate.settings().getOrDefault("topics", "").split(","))
+            .anyMatch(topic -> topic.strip().startsWith(prefix));
+  }
+
+  public ConnectState source() {
+    return source;
+  }
+
+  /**
+   * A reference to a worker's secret is not filled in here: the cluster must not choose which local
+   * file is read.
+   */
+  public Connectors connectors() {
+    Connector postgres = new Connector(sourceSettings);
+    for (Connector connector : List.of(postgres, sink)) {
+      connector
+          .settings()
+          .forEach(
+              (key, value) -> {
+                if (key.matches("(database|clickhouse|column|transforms)\\..*")
+                    && ConfigTransformer.DEFAULT_PATTERN.matcher(value).find()) {
+                  throw new Problem(
+                      "Setting "
+                          + key
+                          + " of connector "
+                          + connector
+                          + " refers to a secret on the workers.",
+                      "Give the JSON of both connectors with --config as well, with secrets that this machine has.");
+                }
+              });
+    }
+    return new Connectors(List.of(postgres), sink);
+  }
+
+  /** A text that changes as the sink gets on with a topic. Throws if the sink is not running. */
+  public String sinkOffsets(String topic) {
+    String path = "/connectors/" + URLEncoder.encode(sink.name(), UTF_8).replace("+", "%20");
+    JsonNode tasks = connect.call("GET", path + "/status", null).path("tasks");
+    if (tasks.isEmpty()
+        || !tasks.valueStream().allMatch(task -> task.path("state").asText().equals("RUNNING"))) {
+      throw new Problem(
+          "Some rows differ, but sink " + sink + " is not running, so they may only be late.",
+          "Resume or restart it, and verify again.");
+    }
+    return connect
+        .call("GET", path + "/offsets", null)
+        .path("offsets")
+        .valueStream()
+        .filter(offset -> offset.path("partition").path("kafka_topic").asText().equals(topic))
+        .map(JsonNode::toString)
+        .sorted()
+        .collect(joining());
+  }
+}

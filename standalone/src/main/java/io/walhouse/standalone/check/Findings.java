@@ -1,0 +1,96 @@
+package io.walhouse.standalone.check;
+
+import static java.util.stream.Collectors.joining;
+
+import io.walhouse.contract.Problem;
+import io.walhouse.sink.client.Unavailable;
+import io.walhouse.source.postgres.PostgresException;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.kafka.common.config.ConfigException;
+
+/** What a check found, and what a start would do. */
+public final class Findings {
+  final Set<String> passed = new LinkedHashSet<>();
+  final Set<String> postgresDdl = new LinkedHashSet<>();
+  final Set<String> clickHouseDdl = new LinkedHashSet<>();
+  private final Set<String> warnings = new LinkedHashSet<>();
+  private final Set<String> problems = new LinkedHashSet<>();
+
+  public boolean hasProblems() {
+    return !problems.isEmpty();
+  }
+
+  void add(List<Problem> newProblems, List<Problem> newWarnings) {
+    newProblems.forEach(problem -> problems.add(text(problem)));
+    newWarnings.forEach(warning -> warnings.add(text(warning)));
+  }
+
+  void warn(String text) {
+    warnings.add(text);
+  }
+
+  /** Empty if the step failed, which is then noted as a problem. */
+  <T> Optional<T> attempt(Supplier<T> step) {
+    try {
+      return Optional.of(step.get());
+    } catch (Problem e) {
+      problems.add(text(e));
+    } catch (PostgresException e) {
+      problems.add(text(e.toProblem("Walhouse was checking it")));
+    } catch (Unavailable e) {
+      problems.add(
+          e.getMessage()
+              + "\nCheck CH_CONNECTION (clickhouse.url), and that the server is running.");
+    } catch (ConfigException e) {
+      problems.add(String.valueOf(e.getMessage()));
+    }
+    return Optional.empty();
+  }
+
+  boolean passes(Runnable step) {
+    return attempt(
+            () -> {
+              step.run();
+              return true;
+            })
+        .isPresent();
+  }
+
+  public String text() {
+    return Stream.of(
+            lines("ok", passed),
+            statements("Postgres", postgresDdl),
+            statements("ClickHouse", clickHouseDdl),
+            lines("warning", warnings),
+            lines("PROBLEM", problems),
+            hasProblems()
+                ? problems.size()
+                    + (problems.size() == 1 ? " problem" : " problems")
+                    + " found. Nothing was changed."
+                : "Ready to run. Nothing was changed.")
+        .filter(part -> !part.isEmpty())
+        .collect(joining("\n\n"));
+  }
+
+  private static String text(Problem problem) {
+    return problem.what() + (problem.cure().isEmpty() ? "" : "\n" + problem.cure());
+  }
+
+  private static String lines(String label, Set<String> texts) {
+    return texts.stream()
+        .map(text -> "%-9s%s".formatted(label, text.replace("\n", "\n" + " ".repeat(9))))
+        .collect(joining("\n"));
+  }
+
+  private static String statements(String server, Set<String> statements) {
+    return statements.isEmpty()
+        ? ""
+        : statements.stream()
+            .collect(joining(";\n", "-- A start would run in " + server + ":\n", ";"));
+  }
+}

@@ -1,0 +1,36 @@
+package io.walhouse.standalone.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.walhouse.standalone.check.Check;
+import io.walhouse.standalone.check.Deployment;
+import io.walhouse.standalone.check.Findings;
+import java.io.PrintWriter;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+/** {@code walhouse check}. */
+@Command(
+    name = "check",
+    description =
+        "Tests both servers, the privileges, the mapper and the destinations, and prints the DDL that `run` would apply. Changes nothing. Exits with 1 if it finds a problem.",
+    footer = {
+      "",
+      "Examples:",
+      "  walhouse check",
+      "  walhouse check -c postgres-source.json -c clickhouse-sink.json",
+      "  walhouse check --connect http://localhost:8083"
+    })
+public final class CheckCommand implements Callable<Integer> {
+  @Mixin private PipelineOptions pipeline = new PipelineOptions();
+
+  @Override
+  public Integer call() {
+    try (Deployment deployment = pipeline.deployment()) {
+      Findings findings = Check.of(deployment);
+      new PrintWriter(System.out, true, UTF_8).println(findings.text());
+      return findings.hasProblems() ? 1 : 0;
+    }
+  }
+}

@@ -1,0 +1,119 @@
+package io.walhouse.standalone.verify;
+
+import io.walhouse.source.postgres.Daemons;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.LongConsumer;
+
+/** One pass over a {@link Pair}: compares range by range, and rechecks what differs in batches. */
+final class Comparison {
+  /** A table with more differences than this is simply wrong, and is better copied whole. */
+  static final int MAX_DIFFERENCES = 50_000;
+
+  private static final int MAX_SUSPECT_VALUES = 600_000;
+  private static final int PROGRESS_ROWS = 1 << 14;
+
+  private final Pair pair;
+  private final CatchUp stream;
+  private final int batch;
+  private final List<String> suspects = new ArrayList<>();
+  private final List<Difference> differences = new ArrayList<>();
+  private long rows;
+  private long kept;
+  private int unsettled;
+
+  Comparison(Pair pair, CatchUp stream) {
+    this.pair = pair;
+    this.stream = stream;
+    batch = Math.min(MAX_DIFFERENCES, MAX_SUSPECT_VALUES / pair.columns().size());
+  }
+
+  /** Tells {@code progress} of each further number of rows. */
+  Comparison ofAll(LongConsumer progress) throws InterruptedException {
+    pair.forEachRange(
+        range -> {
+          if (!isCutShort()) {
+            compare(range, progress);
+          }
+        });
+    progress.accept(rows % PROGRESS_ROWS);
+    recheck();
+    return this;
+  }
+
+  Comparison ofKeys(List<Difference> earlier) throws InterruptedException {
+    for (Difference difference : earlier) {
+      suspect(difference.key());
+    }
+    recheck();
+    return this;
+  }
+
+  private void compare(Range range, LongConsumer progress) throws InterruptedException {
+    try (Tally tally = new Tally()) {
+      CompletableFuture<?> stored =
+          CompletableFuture.runAsync(
+              () -> pair.readStored(range, row -> tally.add(row, -1)),
+              work -> Daemons.named("walhouse-verify").newThread(work).start());
+      pair.readSource(
+          range,
+          row -> {
+            tally.add(row, 1);
+            if (++rows % PROGRESS_ROWS == 0) {
+              progress.accept(PROGRESS_ROWS);
+            }
+          });
+      try {
+        stored.join();
+      } catch (CompletionException e) {
+        throw e.getCause() instanceof RuntimeException cause ? cause : e;
+      }
+      tally.drain(
+          (key, surplus) -> {
+            if (surplus < 0 && pair.keepsRows()) {
+              kept -= surplus;
+            } else {
+              suspect(key);
+            }
+          });
+    }
+  }
+
+  private void suspect(String key) throws InterruptedException {
+    if (!isCutShort() && suspects.add(key) && suspects.size() >= batch) {
+      recheck();
+    }
+  }
+
+  private void recheck() throws InterruptedException {
+    if (!suspects.isEmpty()) {
+      Recheck.Result result = new Recheck(pair, stream, suspects).run();
+      differences.addAll(result.differences());
+      unsettled += result.unsettled();
+      suspects.clear();
+    }
+  }
+
+  boolean isCutShort() {
+    return differences.size() >= MAX_DIFFERENCES;
+  }
+
+  List<Difference> differences() {
+    return differences;
+  }
+
+  long rows() {
+    return rows;
+  }
+
+  /** Rows that the source lacks, in a destination that is meant to keep them. */
+  long kept() {
+    return kept;
+  }
+
+  int unsettled() {
+    return unsettled;
+  }
+}

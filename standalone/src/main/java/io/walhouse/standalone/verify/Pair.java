@@ -1,0 +1,222 @@
+package io.walhouse.standalone.verify;
+
+import static io.walhouse.sink.client.Sql.quote;
+import static java.util.stream.Collectors.joining;
+
+import io.walhouse.contract.Column;
+import io.walhouse.contract.Identity;
+import io.walhouse.contract.Problem;
+import io.walhouse.contract.Shape;
+import io.walhouse.sink.client.ClickHouse;
+import io.walhouse.sink.table.Layout;
+import io.walhouse.sink.table.Mode;
+import io.walhouse.sink.table.Versioning;
+import io.walhouse.source.catalog.Attribute;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A source table and one of its destinations, whose rows are read in the same form from both. */
+final class Pair {
+  private static final int RANGE_ROWS = 100_000;
+  private static final int MAX_LABEL = 200;
+
+  private final SourceTable source;
+  private final Mapping mapping;
+  private final Layout layout;
+  private final StoredTable stored;
+  private final List<Compared> columns = new ArrayList<>();
+  private final List<Compared> key;
+  private final int[] keyPositions;
+  private final List<String> notes;
+
+  /** {@code name} is the column's name in the shape. */
+  record Compared(String name, Layout.Field field, Form form) {}
+
+  Pair(SourceTable source, Mapping mapping, ClickHouse server, Layout layout, boolean allYears) {
+    this.source = source;
+    this.mapping = mapping;
+    this.layout = layout;
+    Shape shape = layout.shape();
+    Set<String> skipped = new LinkedHashSet<>(shape.columns().stream().map(Column::name).toList());
+    for (Layout.Field field : layout.fields()) {
+      Column column = shape.columns().get(field.index());
+      Form form = Form.of(column.type(), mapping.delimiter(field.index()), field.type(), allYears);
+      if (form != null && mapping.isDetermined(field.index(), layout)) {
+        columns.add(new Compared(column.name(), field, form));
+        skipped.remove(column.name());
+      }
+    }
+    if (columns.isEmpty()) {
+      throw new Problem(
+          "No column of " + layout.table().name() + " can be compared.",
+          "Compare it with a query of your own.");
+    }
+    boolean hasLatest =
+        layout.storage().mode() != Mode.LOG || layout.storage().versioning() == Versioning.FULL;
+    List<String> names = columns.stream().map(Compared::name).toList();
+    keyPositions =
+        hasLatest && names.containsAll(shape.key())
+            ? shape.key().stream().mapToInt(names::indexOf).toArray()
+            : new int[0];
+    key = Arrays.stream(keyPositions).mapToObj(columns::get).toList();
+    stored = new StoredTable(server, layout, columns, key);
+    notes = new ArrayList<>(mapping.notes());
+    if (!skipped.isEmpty()) {
+      notes.add("Not compared: " + String.join(", ", skipped) + ".");
+    }
+  }
+
+  SourceTable source() {
+    return source;
+  }
+
+  StoredTable stored() {
+    return stored;
+  }
+
+  Layout layout() {
+    return layout;
+  }
+
+  List<Compared> columns() {
+    return columns;
+  }
+
+  List<String> notes() {
+    return notes;
+  }
+
+  boolean hasKey() {
+    return !key.isEmpty();
+  }
+
+  /** Whether the table is shared, and does not show which source a row came from. */
+  boolean mixesSources() {
+    return !layout.source().isEmpty() && layout.storage().source() == null;
+  }
+
+  /** Whether the destination is meant to hold rows that the source does not. */
+  boolean keepsRows() {
+    return layout.storage().mode() == Mode.LOG
+        || layout.shape().route().keepDeleted()
+        || layout.shape().identity() == Identity.NONE
+        || mixesSources();
+  }
+
+  /**
+   * Hands on ranges that together cover every key, ghosts included. Only integers have the same
+   * order on both servers, so a table with another key is one range.
+   */
+  void forEachRange(RangeAction action) throws InterruptedException {
+    Compared leading = hasKey() ? key.get(0) : null;
+    Attribute copied = leading == null ? null : mapping.copied(leading.field().index());
+    boolean ranged =
+        leading != null
+            && copied != null
+            && source.capture().keyColumns().indexOf(copied) == 0
+            && Form.isInteger(copied.type().type())
+            && leading.field().type().integerBits() > 0
+            && !leading.field().type().nullable()
+            && stored.isSortedBy(leading);
+    Long after = null;
+    do {
+      Range range = ranged ? source.rangeAfter(after, RANGE_ROWS) : Range.ALL;
+      action.accept(range);
+      after = range.last();
+    } while (after != null);
+  }
+
+  interface RangeAction {
+    void accept(Range range) throws InterruptedException;
+  }
+
+  void readSource(Range range, Consumer<Row> rows) {
+    source.scan(range, expecting(rows));
+  }
+
+  /** See {@link SourceTable#lookUp}. */
+  boolean lookUpSource(List<List<String>> sourceKeys, Consumer<Row> rows) {
+    return source.lookUp(sourceKeys, expecting(rows));
+  }
+
+  void readStored(Range range, Consumer<Row> rows) {
+    stored.read(
+        range.condition(hasKey() ? quote(key.get(0).name()) : ""),
+        values -> rows.accept(row(values, null)));
+  }
+
+  /** Reads these rows, and without a key all others too. */
+  void lookUpStored(Collection<String> keys, Consumer<Row> rows) {
+    for (String condition : hasKey() ? stored.havingKeys(keys, Compared::name) : List.of("1")) {
+      stored.read(condition, values -> rows.accept(row(values, null)));
+    }
+  }
+
+  /** The source's key for a destination's, or null if that cannot be worked out. */
+  @Nullable List<String> sourceKey(String rowKey) {
+    List<Attribute> sourceColumns = source.capture().keyColumns();
+    String[] parts = rowKey.split(Texts.NULL, -1);
+    if (parts.length != key.size() || parts.length != sourceColumns.size()) {
+      return null;
+    }
+    for (int i = 0; i < parts.length; i++) {
+      Compared column = key.get(i);
+      if (!sourceColumns.get(i).equals(mapping.copied(column.field().index()))
+          || !column.form().reversible().test(parts[i])) {
+        return null;
+      }
+    }
+    return Stream.of(parts).map(Texts::readable).toList();
+  }
+
+  /** Names a row for a person: by its key, or by its first values. */
+  String label(Row row) {
+    String label =
+        (hasKey() ? Arrays.stream(keyPositions) : IntStream.range(0, columns.size()))
+            .mapToObj(
+                i ->
+                    columns.get(i).name()
+                        + "="
+                        + (row.values()[i].equals(Texts.NULL)
+                            ? "NULL"
+                            : Texts.readable(row.values()[i])))
+            .collect(joining(", "));
+    return (label.length() > MAX_LABEL ? label.substring(0, MAX_LABEL) + "..." : label)
+        .replaceAll("\\p{Cc}", " ");
+  }
+
+  private Consumer<String[]> expecting(Consumer<Row> rows) {
+    return origin ->
+        mapping.map(
+            origin,
+            mapped -> {
+              String[] values = new String[columns.size()];
+              for (int i = 0; i < values.length; i++) {
+                Compared column = columns.get(i);
+                String text = mapped[column.field().index()];
+                values[i] =
+                    !text.equals(Texts.NULL)
+                        ? column.form().spell().apply(text)
+                        : column.field().type().isCollection() ? "" : text;
+              }
+              rows.accept(row(values, origin));
+            });
+  }
+
+  private Row row(String[] values, String @Nullable [] origin) {
+    long digest = Texts.digest(values);
+    String rowKey = keyPositions.length == 0 ? Long.toHexString(digest) : values[keyPositions[0]];
+    for (int i = 1; i < keyPositions.length; i++) {
+      rowKey += Texts.NULL + values[keyPositions[i]];
+    }
+    return new Row(rowKey, digest, values, origin);
+  }
+}

@@ -1,0 +1,165 @@
+package io.walhouse.standalone.verify;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.walhouse.contract.Json;
+import io.walhouse.contract.Problem;
+import io.walhouse.contract.Version;
+import io.walhouse.source.catalog.Table;
+import io.walhouse.source.state.Job;
+import io.walhouse.standalone.check.Deployment;
+import java.math.BigInteger;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * Mends rows through the pipeline's own backfill, whose rows take the stream's position.
+ *
+ * <ol>
+ *   <li>Remove rows that would outrank the copy: those with a version from the future, or all of
+ *       the keys where the table's versions are not Walhouse's.
+ *   <li>Copy the keys. They are read after that removal, so a write that it hit comes back.
+ *   <li>Remove the keys' rows from before the difference was proved, which takes the ghosts. A
+ *       concurrent write has a later version, and stays.
+ * </ol>
+ */
+final class Repair {
+  private static final int KEY_BYTES_IN_A_JOB = 100_000;
+  private static final int LOOK_MILLIS = 100;
+
+  private final Pair pair;
+  private final CatchUp stream;
+  private final Deployment deployment;
+  private final StoredVersions versions;
+
+  Repair(Pair pair, CatchUp stream) {
+    this.pair = pair;
+    this.stream = stream;
+    deployment = stream.deployment();
+    versions = new StoredVersions(deployment.clickHouse(), pair.layout());
+  }
+
+  /** {@code whole} says that there are more differences than these, so the table is copied. */
+  void run(List<Difference> differences, boolean whole) throws InterruptedException {
+    boolean keyless = pair.source().capture().isKeyless();
+    if (keyless && pair.keepsRows()) {
+      throw new Problem(
+          pair.layout().table().name()
+              + " keeps old rows and its source has no key, so a copy would add every row again.",
+          "If that is acceptable, run `walhouse backfill`.");
+    }
+    List<String> keyed =
+        pair.hasKey()
+            ? pair.stored()
+                .havingKeys(
+                    differences.stream().map(Difference::key).toList(),
+                    column -> column.field().column())
+            : List.of();
+    List<String> rows =
+        pair.mixesSources()
+            ? List.of()
+            : (whole || keyless) && versions.areWritten() ? List.of("1") : keyed;
+    rows.forEach(this::removeOutranking);
+
+    long bound = differences.stream().mapToLong(Difference::since).min().orElseThrow();
+    if (whole || keyless) {
+      bound = copy(List.of()).progress().marker();
+    } else {
+      copyKeys(
+          differences.stream()
+              .map(Difference::sourceKey)
+              .filter(Objects::nonNull)
+              .distinct()
+              .toList());
+    }
+    if (versions.areWritten() && !pair.keepsRows()) {
+      String older = versions.are("<", version(bound));
+      rows.forEach(some -> versions.remove(some + " AND " + older));
+    }
+  }
+
+  private void removeOutranking(String rows) {
+    if (!versions.areWritten()) {
+      versions.remove(rows);
+      return;
+    }
+    // What the pipeline writes meanwhile is never ahead of a position that is read afterwards.
+    BigInteger first = versions.firstAbove(present(), rows);
+    while (first.signum() > 0 && first.compareTo(present()) <= 0) {
+      first = versions.firstAbove(present(), rows);
+    }
+    if (first.signum() > 0) {
+      versions.remove(rows + " AND " + versions.are(">=", first));
+    }
+  }
+
+  private BigInteger present() {
+    return version(stream.session().currentLsn() + 1);
+  }
+
+  private BigInteger version(long lsn) {
+    return versions.of(Version.of(deployment.checkpoint().state().history().epoch(), lsn, 0));
+  }
+
+  /** A job's keys travel in the source's offset, which must stay small. */
+  private void copyKeys(List<List<String>> keys) throws InterruptedException {
+    for (int from = 0, to = 0; from < keys.size(); from = to) {
+      for (int bytes = 0; to < keys.size() && bytes < KEY_BYTES_IN_A_JOB; to++) {
+        bytes += Json.write(keys.get(to)).getBytes(UTF_8).length;
+      }
+      var unused = copy(keys.subList(from, to));
+    }
+  }
+
+  /** Without keys, the whole table. Returns once the rows are in ClickHouse. */
+  private Job copy(List<List<String>> keys) throws InterruptedException {
+    Table table = pair.source().capture().table();
+    Map<String, Object> request = new HashMap<>(Map.of("tables", List.of(table.name().toString())));
+    if (!keys.isEmpty()) {
+      request.put("keys", keys);
+    }
+    int id =
+        deployment
+            .backfill()
+            .call("POST", "/api/backfill", Json.read(Json.write(request), JsonNode.class))
+            .path("jobs")
+            .path(0)
+            .path("id")
+            .asInt();
+    CatchUp.Watch watch = stream.new Watch();
+    while (true) {
+      Job job =
+          watch
+              .read()
+              .state()
+              .jobs()
+              .get(id)
+              .filter(found -> found.table() == table.oid())
+              .orElseThrow(
+                  () ->
+                      new Problem(
+                          "The Walhouse that took the request runs another pipeline.",
+                          "Set HTTP_HOST and HTTP_PORT as they are set for this one."));
+      if (job.status() == Job.Status.COMPLETED) {
+        for (CatchUp.Marker marker = stream.mark(pair);
+            deployment.cluster() != null && !marker.isPassed(); ) {
+          Thread.sleep(LOOK_MILLIS);
+        }
+        return job;
+      }
+      if (job.status() == Job.Status.FAILED || job.status() == Job.Status.PAUSED) {
+        throw new Problem(
+            "Backfill "
+                + id
+                + " did not finish: "
+                + requireNonNullElse(job.error(), "it was paused."),
+            "Run `walhouse verify --repair` again when it can.");
+      }
+      Thread.sleep(LOOK_MILLIS);
+    }
+  }
+}

@@ -1,0 +1,150 @@
+package io.walhouse.standalone.verify;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.stream.Collectors.joining;
+
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Column;
+import io.walhouse.contract.Commit;
+import io.walhouse.contract.Op;
+import io.walhouse.contract.PostgresText;
+import io.walhouse.contract.Route;
+import io.walhouse.contract.Shape;
+import io.walhouse.sink.table.Layout;
+import io.walhouse.source.capture.Capture;
+import io.walhouse.source.catalog.Attribute;
+import io.walhouse.source.value.Tuple;
+import io.walhouse.transforms.Mapper;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One destination of a script. Only the script can say what belongs there, so its rows come through
+ * Walhouse's own decoder and mapper.
+ */
+final class ScriptMapping implements Mapping {
+  private final Capture capture;
+  private final Mapper mapper;
+  private final Shape first;
+  private final Map<String, Column> columns = new LinkedHashMap<>();
+  private final Set<String> omitted = new HashSet<>();
+
+  private ScriptMapping(Capture capture, Mapper mapper, Shape first) {
+    this.capture = capture;
+    this.mapper = mapper;
+    this.first = first;
+    first.columns().forEach(column -> columns.put(column.name(), column));
+  }
+
+  /** Runs the scripts over the whole table, since only their rows show destinations and columns. */
+  static List<ScriptMapping> discover(SourceTable table, Mapper mapper) {
+    Capture capture = table.capture();
+    Map<Route, ScriptMapping> found = new LinkedHashMap<>();
+    table.scan(
+        Range.ALL,
+        row ->
+            run(capture, mapper, row)
+                .forEach(
+                    change ->
+                        found
+                            .computeIfAbsent(
+                                change.shape().route(),
+                                route -> new ScriptMapping(capture, mapper, change.shape()))
+                            .widen(change.shape())));
+    return List.copyOf(found.values());
+  }
+
+  private void widen(Shape shape) {
+    columns.keySet().stream().filter(name -> shape.indexOf(name) < 0).forEach(omitted::add);
+    for (Column column : shape.columns()) {
+      if (columns.putIfAbsent(column.name(), column) == null) {
+        omitted.add(column.name());
+      }
+    }
+  }
+
+  private static Stream<Change> run(Capture capture, Mapper mapper, String[] source) {
+    String line =
+        Stream.of(source)
+            .map(
+                value ->
+                    value.equals(Texts.NULL)
+                        ? "\\N"
+                        : value.replace("\\", "\\\\").replace("\t", "\\t").replace("\n", "\\n"))
+            .collect(joining("\t", "", "\n"));
+    Tuple tuple = new Tuple();
+    tuple.readCopy(line.getBytes(ISO_8859_1), source.length);
+    @Nullable Object[] row = new Object[capture.columns().size()];
+    for (int column = 0; column < row.length; column++) {
+      row[column] = capture.decode(column, tuple, column);
+    }
+    return mapper
+        .map(new Change(capture.shape(), Op.READ, Commit.unordered(0), 0, null, row))
+        .stream()
+        .filter(change -> change.shape().route().scripted() && change.op() != Op.DELETE);
+  }
+
+  @Override
+  public Shape shape() {
+    return new Shape(
+        first.origin(),
+        List.copyOf(columns.values()),
+        first.key(),
+        first.identity(),
+        first.route());
+  }
+
+  @Override
+  public void map(String[] source, Consumer<String[]> rows) {
+    run(capture, mapper, source)
+        .filter(change -> change.shape().route().equals(first.route()))
+        .forEach(
+            change ->
+                rows.accept(
+                    columns.keySet().stream()
+                        .map(name -> text(change, name))
+                        .toArray(String[]::new)));
+  }
+
+  private static String text(Change change, String column) {
+    int index = change.shape().indexOf(column);
+    Object value = index < 0 ? null : change.row()[index];
+    return value == null
+        ? Texts.NULL
+        : Texts.raw(PostgresText.of(change.shape().columns().get(index).type(), value));
+  }
+
+  @Override
+  public @Nullable Attribute copied(int column) {
+    return null;
+  }
+
+  /** The server fills a column that a row leaves out, and not always with NULL. */
+  @Override
+  public boolean isDetermined(int column, Layout layout) {
+    Layout.Field field =
+        layout.fields().stream().filter(any -> any.index() == column).findFirst().orElseThrow();
+    boolean hasDefault =
+        layout.table().columns().stream()
+            .anyMatch(slot -> slot.name().equals(field.column()) && !slot.fallback().isEmpty());
+    return !omitted.contains(layout.shape().columns().get(column).name())
+        || (!hasDefault && (field.type().nullable() || field.type().isCollection()));
+  }
+
+  @Override
+  public char delimiter(int column) {
+    return ',';
+  }
+
+  @Override
+  public List<String> notes() {
+    return List.of(
+        "A script makes these rows, so the expected values came through Walhouse's own decoder and mapper.");
+  }
+}

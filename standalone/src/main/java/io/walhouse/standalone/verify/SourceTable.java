@@ -1,0 +1,207 @@
+package io.walhouse.standalone.verify;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.walhouse.source.capture.Capture;
+import io.walhouse.source.catalog.Table;
+import io.walhouse.source.postgres.PostgresException;
+import io.walhouse.source.postgres.Session;
+import io.walhouse.source.postgres.Sql;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads the published rows of a table as the text that Postgres renders. A row has the replicated
+ * columns, and last a stamp that changes with every write to it.
+ */
+final class SourceTable {
+  private static final int FIRST_CHUNK_ROWS = 5000;
+  private static final int MAX_CHUNK_ROWS = 200_000;
+  private static final long CHUNK_NANOS = 500_000_000;
+
+  private final Session session;
+  private final Capture capture;
+  private final int width;
+  private final int[] key;
+  private final String keyNames;
+  private final String from;
+  private final String select;
+  private long chunkRows = FIRST_CHUNK_ROWS;
+
+  SourceTable(Session session, Capture capture) {
+    this.session = session;
+    this.capture = capture;
+    Table table = capture.table();
+    width = capture.columns().size() + 1;
+    key = capture.shape().keyIndexes();
+    keyNames = Sql.names(table.key());
+    from = " FROM " + table.from() + " WHERE (" + published(table) + ")";
+    // A grant on single columns does not cover xmin.
+    boolean stamped =
+        session.text("SELECT has_table_privilege(" + table.oid() + "::oid, 'SELECT')").equals("t");
+    select =
+        "SELECT "
+            + capture.columns().stream()
+                .map(column -> Sql.name(column.name()) + ", ")
+                .collect(joining())
+            + (stamped ? "xmin" : "0")
+            + from;
+  }
+
+  Capture capture() {
+    return capture;
+  }
+
+  List<String> keyOf(String[] row) {
+    return Arrays.stream(key).mapToObj(column -> Texts.readable(row[column])).toList();
+  }
+
+  static String stampOf(String[] row) {
+    return row[row.length - 1];
+  }
+
+  /** The next range of the first key column that has about this many rows. The last is open. */
+  Range rangeAfter(@Nullable Long after, int rows) {
+    String column = leading();
+    String sql =
+        "SELECT %s%s AND %s ORDER BY 1 OFFSET %d LIMIT 1"
+            .formatted(column, from, new Range(after, null).condition(column), rows - 1);
+    return new Range(after, session.first(sql, row -> row.getLong(1)).orElse(null));
+  }
+
+  /** In short transactions, except for a table without a key. */
+  void scan(Range range, Consumer<String[]> rows) {
+    if (capture.isKeyless()) {
+      locked(() -> read(select, rows));
+      return;
+    }
+    String bounded = select + " AND " + range.condition(leading());
+    Chunk chunk = new Chunk(rows);
+    for (boolean more = true; more; ) {
+      String[] last = chunk.last;
+      String sql =
+          bounded
+              + (last == null
+                  ? ""
+                  : " AND (" + keyNames + ") > " + capture.table().keyLiteral(keyOf(last)))
+              + " ORDER BY "
+              + keyNames
+              + " LIMIT "
+              + chunkRows;
+      long start = System.nanoTime();
+      chunk.count = 0;
+      locked(() -> read(sql, chunk));
+      more = chunk.count == chunkRows;
+      if (more) {
+        chunkRows =
+            Math.max(
+                1,
+                Math.min(
+                    Math.min(4 * chunkRows, MAX_CHUNK_ROWS),
+                    chunkRows * CHUNK_NANOS / (System.nanoTime() - start)));
+      }
+    }
+  }
+
+  /** False if Postgres does not take one of the keys, as may happen with a ghost's. */
+  boolean lookUp(List<List<String>> keys, Consumer<String[]> rows) {
+    try {
+      read(select + " AND " + capture.table().hasKeyIn(keys), rows);
+      return true;
+    } catch (PostgresException e) {
+      if (e.isBadValue()) {
+        return false;
+      }
+      throw e;
+    }
+  }
+
+  /** Throws if the table has been altered since the catalog was read. */
+  void requireSameColumns() {
+    locked(() -> {});
+  }
+
+  private void locked(Runnable work) {
+    session.execute("BEGIN READ ONLY");
+    capture.table().lock(session);
+    work.run();
+    session.execute("COMMIT");
+  }
+
+  private void read(String sql, Consumer<String[]> rows) {
+    Session.Lines lines = session.copy(sql);
+    for (byte[] bytes; (bytes = lines.next()) != null; ) {
+      String line = new String(bytes, ISO_8859_1);
+      String[] row = new String[width];
+      for (int column = 0, start = 0; column < width; column++) {
+        int end = column == width - 1 ? line.length() - 1 : line.indexOf('\t', start);
+        String field = line.substring(start, end);
+        row[column] = field.indexOf('\\') < 0 ? field : unescape(field);
+        start = end + 1;
+      }
+      rows.accept(row);
+    }
+  }
+
+  private static String unescape(String field) {
+    if (field.equals("\\N")) {
+      return Texts.NULL;
+    }
+    StringBuilder text = new StringBuilder(field.length());
+    int start = 0;
+    for (int at; (at = field.indexOf('\\', start)) >= 0; start = at + 2) {
+      text.append(field, start, at)
+          .append("\\\b\f\n\r\t\013".charAt("\\bfnrtv".indexOf(field.charAt(at + 1))));
+    }
+    return text.append(field, start, field.length()).toString();
+  }
+
+  private String leading() {
+    return Sql.name(capture.table().key().get(0));
+  }
+
+  private static String published(Table table) {
+    Map<String, List<Long>> byFilter = new TreeMap<>();
+    table
+        .parts()
+        .forEach(
+            part ->
+                byFilter
+                    .computeIfAbsent(
+                        requireNonNullElse(part.filter(), "true"), filter -> new ArrayList<>())
+                    .add(part.oid()));
+    if (table.complete() && byFilter.size() == 1) {
+      return byFilter.keySet().iterator().next();
+    }
+    StringJoiner any = new StringJoiner(" OR ").setEmptyValue("false");
+    byFilter.forEach(
+        (filter, parts) ->
+            any.add("tableoid = ANY (" + Sql.oids(parts) + ") AND (" + filter + ")"));
+    return any.toString();
+  }
+
+  private static final class Chunk implements Consumer<String[]> {
+    private final Consumer<String[]> rows;
+    String @Nullable [] last;
+    long count;
+
+    Chunk(Consumer<String[]> rows) {
+      this.rows = rows;
+    }
+
+    @Override
+    public void accept(String[] row) {
+      last = row;
+      count++;
+      rows.accept(row);
+    }
+  }
+}

@@ -1,0 +1,63 @@
+package io.walhouse.standalone.verify;
+
+import static io.walhouse.sink.client.Sql.quote;
+import static java.util.Objects.requireNonNull;
+
+import io.walhouse.contract.Version;
+import io.walhouse.sink.client.ClickHouse;
+import io.walhouse.sink.table.Ddl;
+import io.walhouse.sink.table.Layout;
+import io.walhouse.sink.table.Versioning;
+import java.math.BigInteger;
+
+/** The version column of a destination, over all stored rows of one source. */
+record StoredVersions(ClickHouse server, Layout layout) {
+  /** Whether the column holds positions in the source's history. */
+  boolean areWritten() {
+    return layout.storage().versioning().isWritten();
+  }
+
+  /** As the column would hold it. */
+  BigInteger of(Version version) {
+    return layout.storage().versioning() == Versioning.SHORT
+        ? BigInteger.valueOf(Versioning.shorten(version))
+        : new BigInteger(version.toString());
+  }
+
+  /** A number that rises with the pipeline's writes. A row from the future is not one of them. */
+  BigInteger newest(Version present) {
+    return areWritten()
+        ? ask("max(" + column() + ")", are("<=", of(present)))
+        : ask("count()", "1");
+  }
+
+  /** The lowest version above a bound among some rows, or 0. */
+  BigInteger firstAbove(BigInteger bound, String rows) {
+    return ask("min(" + column() + ")", rows + " AND " + are(">", bound));
+  }
+
+  String are(String operator, BigInteger bound) {
+    return column() + " " + operator + " toUInt128('" + bound + "')";
+  }
+
+  /** A DELETE rewrites parts even when it finds nothing, so this looks first. */
+  void remove(String rows) {
+    if (ask("count()", rows).signum() > 0) {
+      server.execute(layout.deletion(rows, new Ddl(server)));
+    }
+  }
+
+  private BigInteger ask(String aggregate, String rows) {
+    return new BigInteger(
+        server
+            .query(
+                "SELECT ifNull(%s, 0) FROM %s WHERE %s"
+                    .formatted(aggregate, layout.table().name().quoted(), layout.ofSource(rows)))
+            .get(0)
+            .get(0));
+  }
+
+  private String column() {
+    return quote(requireNonNull(layout.storage().version()).name());
+  }
+}
