@@ -55,7 +55,7 @@ public record ClusterReport(
       }
     }
     parts.sort(comparing(Part::name));
-    State state = cluster.read();
+    State state = cluster.checkpoint().state();
     List<Job> jobs = state.jobs().all();
     List<Phase> phases = new ArrayList<>(parts.stream().map(Part::state).toList());
     phases.add(Reading.isCopying(jobs) ? Phase.COPYING : Phase.STREAMING);
