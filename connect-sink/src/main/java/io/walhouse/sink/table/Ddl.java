@@ -46,8 +46,7 @@ public final class Ddl {
     List<String> settings = new ArrayList<>();
     // Gathering statistics for every part costs a sixth of an insert, and FINAL makes little use of
     // them.
-    if (server.exists(
-        "SELECT 1 FROM system.merge_tree_settings WHERE name = 'auto_statistics_types'")) {
+    if (server.exists("SELECT 1 WHERE toUInt32(splitByChar('.', version())[1]) >= 26")) {
       settings.add("auto_statistics_types = ''");
     }
     if (server.cluster().isEmpty()) {

@@ -10,13 +10,8 @@ import io.walhouse.standalone.config.Connectors;
 import io.walhouse.standalone.http.Api;
 import io.walhouse.standalone.state.ConnectState;
 import java.net.URLEncoder;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigTransformer;
 import org.jspecify.annotations.Nullable;
 
@@ -32,34 +27,18 @@ public final class Cluster {
     connect = source.cluster();
     this.source = source;
     sourceSettings = source.settings();
-    List<Connector> sinks = new ArrayList<>();
-    source
-        .connectors()
-        .properties()
-        .forEach(
-            connector -> {
-              Map<String, String> settings =
-                  new HashMap<>(Map.of(Connector.NAME, connector.getKey()));
-              connector
-                  .getValue()
-                  .path("info")
-                  .path("config")
-                  .properties()
-                  .forEach(setting -> settings.put(setting.getKey(), setting.getValue().asText()));
-              if (settings
-                  .getOrDefault(Connector.CLASS, "")
-                  .strip()
-                  .matches("(io\\.walhouse\\.sink\\.)?ClickHouseSink(Connector)?")) {
-                sinks.add(new Connector(settings));
-              }
-            });
+    List<Connector> sinks =
+        source.connectors().properties().stream()
+            .map(Connector::listed)
+            .filter(Connector::isClickHouseSink)
+            .toList();
     List<Connector> chosen =
         sinks.stream()
             .filter(
                 any ->
                     sinkName != null
                         ? any.name().equals(sinkName)
-                        : sinks.size() == 1 || readsSource(any))
+                        : sinks.size() == 1 || any.reads(sourceSettings))
             .toList();
     if (chosen.size() != 1) {
       throw new Problem(
@@ -73,15 +52,6 @@ public final class Cluster {
           "Name one with --sink.");
     }
     sink = chosen.get(0);
-  }
-
-  private boolean readsSource(Connector candidate) {
-    String prefix = sourceSettings.getOrDefault("topic.prefix", "").strip() + ".";
-    String regex = candidate.settings().getOrDefault("topics.regex", "").strip();
-    Matcher pattern = Pattern.compile(regex).matcher(prefix);
-    return (!regex.isEmpty() && (pattern.matches() || pattern.hitEnd()))
-        || Stream.of(candidate.settings().getOrDefault("topics", "").split(","))
-            .anyMatch(topic -> topic.strip().startsWith(prefix));
   }
 
   public ConnectState source() {

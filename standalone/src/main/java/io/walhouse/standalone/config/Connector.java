@@ -13,6 +13,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigTransformer;
 import org.apache.kafka.common.config.provider.ConfigProvider;
 import org.apache.kafka.common.config.provider.EnvVarConfigProvider;
@@ -70,6 +72,36 @@ public record Connector(Map<String, String> settings) {
           }
         });
     return resolved;
+  }
+
+  /** An entry of the list that Connect's REST API gives with {@code expand=info}. */
+  public static Connector listed(Map.Entry<String, JsonNode> entry) {
+    Map<String, String> settings = new HashMap<>(Map.of(NAME, entry.getKey()));
+    entry
+        .getValue()
+        .at("/info/config")
+        .properties()
+        .forEach(setting -> settings.put(setting.getKey(), setting.getValue().asText()));
+    return new Connector(settings);
+  }
+
+  public boolean isClickHouseSink() {
+    return settings
+        .getOrDefault(CLASS, "")
+        .strip()
+        .matches("(io\\.walhouse\\.sink\\.)?ClickHouseSink(Connector)?");
+  }
+
+  /** Whether this sink subscribes to some topic of a source with these settings. */
+  public boolean reads(Map<String, String> source) {
+    String prefix = source.getOrDefault("topic.prefix", "").strip() + ".";
+    // A match that ran out of text could go on, into the name of a table.
+    Matcher regex =
+        Pattern.compile(settings.getOrDefault("topics.regex", "").strip()).matcher(prefix);
+    return regex.matches()
+        || regex.hitEnd()
+        || Stream.of(settings.getOrDefault("topics", "").split(",", -1))
+            .anyMatch(topic -> topic.strip().startsWith(prefix));
   }
 
   public String name() {

@@ -48,9 +48,9 @@ public record ClusterReport(
     Map<String, String> settings = cluster.settings();
     List<Part> parts = new ArrayList<>();
     for (Map.Entry<String, JsonNode> connector : cluster.connectors().properties()) {
-      if (connector.getKey().equals(settings.get(Connector.NAME))
-          || readsFrom(
-              connector.getValue().at("/info/config"), settings.get("topic.prefix") + ".")) {
+      Connector listed = Connector.listed(connector);
+      if (listed.name().equals(settings.get(Connector.NAME))
+          || (listed.isClickHouseSink() && listed.reads(settings))) {
         parts.add(part(connector.getKey(), connector.getValue().path("status")));
       }
     }
@@ -84,21 +84,6 @@ public record ClusterReport(
         state.names(),
         jobs.stream().sorted(comparing(Job::id).reversed()).map(JobJson::of).toList(),
         warnings);
-  }
-
-  private static boolean readsFrom(JsonNode config, String prefix) {
-    if (!config
-        .path(Connector.CLASS)
-        .asText()
-        .matches("(io\\.walhouse\\.sink\\.)?ClickHouseSink(Connector)?")) {
-      return false;
-    }
-    // A match that ran out of text could go on, into the name of a table.
-    Matcher regex = Pattern.compile(config.path("topics.regex").asText()).matcher(prefix);
-    return regex.matches()
-        || regex.hitEnd()
-        || Stream.of(config.path("topics").asText().split(",", -1))
-            .anyMatch(topic -> topic.strip().startsWith(prefix));
   }
 
   private static Part part(String name, JsonNode status) {
