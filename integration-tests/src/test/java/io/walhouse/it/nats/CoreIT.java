@@ -59,7 +59,8 @@ class CoreIT {
           .ignoreExceptions()
           .until(
               () -> {
-                bridge.publish("prompt.again", List.of("x"));
+                // A flush would wait for a reply that the old connection lost.
+                bridge.client.publish("prompt.again", "x".getBytes(UTF_8));
                 return !bridge.contents("Messages WHERE Subject = 'prompt.again'").isEmpty();
               });
 

@@ -13,12 +13,15 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
 /** An {@link Api} over HTTP. A user and password in the address become basic authentication. */
 public final class JsonClient implements Api {
   private static final Duration PATIENCE = Duration.ofSeconds(100);
+  private static final Duration REBALANCE = Duration.ofSeconds(30);
+  private static final long RETRY_MILLIS = 200;
 
   private final HttpClient http =
       HttpClient.newBuilder()
@@ -60,8 +63,7 @@ public final class JsonClient implements Api {
       request.header("Authorization", authorization);
     }
     try {
-      HttpResponse<String> response =
-          http.send(request.build(), HttpResponse.BodyHandlers.ofString());
+      HttpResponse<String> response = send(request.build());
       JsonNode reply =
           response.body().isBlank()
               ? MissingNode.getInstance()
@@ -75,6 +77,21 @@ public final class JsonClient implements Api {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new Problem("The request was interrupted.", "Try again.", e);
+    }
+  }
+
+  /**
+   * While it rebalances, a Connect cluster answers 409 or 500. All our requests may be repeated.
+   */
+  private HttpResponse<String> send(HttpRequest request) throws IOException, InterruptedException {
+    Instant deadline = Instant.now().plus(REBALANCE);
+    while (true) {
+      HttpResponse<String> response = http.send(request, HttpResponse.BodyHandlers.ofString());
+      if ((response.statusCode() != 409 && response.statusCode() != 500)
+          || Instant.now().isAfter(deadline)) {
+        return response;
+      }
+      Thread.sleep(RETRY_MILLIS);
     }
   }
 }
