@@ -13,7 +13,7 @@ import picocli.CommandLine.Option;
     name = "walhouse bench",
     description = "Times Walhouse and its peers on the same work and checks their results.",
     showDefaultValues = true,
-    subcommands = NatsBench.class,
+    subcommands = {NatsBench.class, SteadyBench.class},
     sortOptions = false)
 public final class Bench implements Runnable {
   private static final String LEGEND =
@@ -21,17 +21,23 @@ public final class Bench implements Runnable {
       Start: from the launch until the first change is visible. Drain: the rate from then on.
       Overall: the rate from the launch on. us: CPU microseconds for each change, from the launch on,
       in the contender's own process, ClickHouse and Postgres. MB: peak resident memory.
+      Ratios are to MaterializedPostgreSQL, or of a copy to INSERT SELECT.
       Through Kafka, "own" is the worker and the broker, and ratios are to the Kafka engine.
       """;
 
   @Option(names = "--loads", split = ",", paramLabel = "LOAD")
-  List<Load> loads = List.of(Load.values());
+  List<Load> loads = List.of(Load.BULK, Load.OLTP, Load.COPY);
 
   @Option(names = "--contenders", split = ",", paramLabel = "NAME")
   List<Contender> contenders = List.of(Contender.values());
 
   @Option(names = "--shape", description = "The table to use.")
   String shape = "orders";
+
+  @Option(
+      names = "--mapper",
+      description = "Walhouse's mapper, for the shape orders: ${COMPLETION-CANDIDATES}.")
+  Mapping mapping = Mapping.NONE;
 
   @Option(names = "--changes", description = "The size of each backlog.")
   int changes = 2_000_000;
@@ -71,9 +77,10 @@ public final class Bench implements Runnable {
         rows > 0 && rows % Load.STEP == 0, "--rows must be a positive multiple of " + Load.STEP);
     require(repeats > 0, "--repeats must be at least 1");
     require(new Shape(shape).exists(), "There is no shape named " + shape);
+    require(mapping == Mapping.NONE || shape.equals("orders"), "--mapper needs the shape orders");
     if (verify) {
       for (int round = 0; round < repeats; round++) {
-        System.out.println(VerifyTrial.run(new Shape(shape), rows, jarFlags).format());
+        System.out.println(VerifyTrial.run(work(Load.COPY)).format());
       }
       return;
     }
@@ -86,17 +93,21 @@ public final class Bench implements Runnable {
 
   /** The contenders take turns, so that a drift in the machine's speed meets them all. */
   private Report contest(Load load) {
-    long size = load.isBacklog() ? changes : rows;
+
     var trials = new EnumMap<Contender, List<Measurement>>(Contender.class);
     for (int round = 1; round <= repeats; round++) {
       for (Contender contender : entrants(load)) {
         System.err.printf("%s, %s, trial %d of %d: ", load, contender, round, repeats);
-        Measurement trial = Trial.run(contender, new Shape(shape), load, size, jarFlags);
-        System.err.printf(Locale.ROOT, "%,.0f/s overall, result correct%n", trial.overallRate());
+        Measurement trial = Trial.run(contender, work(load));
+        System.err.printf(Locale.ROOT, "%,.0f/s overall%n", trial.overallRate());
         trials.computeIfAbsent(contender, first -> new ArrayList<>()).add(trial);
       }
     }
-    return new Report(load, size, trials);
+    return new Report(work(load), trials);
+  }
+
+  private Work work(Load load) {
+    return new Work(new Shape(shape), load, load.isBacklog() ? changes : rows, mapping, jarFlags);
   }
 
   private List<Contender> entrants(Load load) {

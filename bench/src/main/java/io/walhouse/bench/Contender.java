@@ -5,6 +5,7 @@ import java.util.Locale;
 /** Who is measured. */
 enum Contender {
   WALHOUSE("Walhouse"),
+  BACKFILL("Walhouse in service"),
   MATERIALIZED("MaterializedPostgreSQL"),
   DEBEZIUM("Debezium, events discarded"),
   KAFKA("Walhouse through Kafka"),
@@ -17,14 +18,16 @@ enum Contender {
     this.title = title;
   }
 
-  /** The peer that does the whole job, and so the one that ratios refer to. */
-  static Contender reference(Load load) {
+  /** The one that its ratios refer to: the peer that does the same whole job. */
+  Contender peer(Load load) {
+    if (this == KAFKA || this == KAFKA_ENGINE) {
+      return KAFKA_ENGINE;
+    }
     return load.isBacklog() ? MATERIALIZED : INSERT_SELECT;
   }
 
-  /** A pipeline through Kafka is compared with its like. */
-  Contender peer(Load load) {
-    return this == KAFKA || this == KAFKA_ENGINE ? KAFKA_ENGINE : reference(load);
+  boolean isOurs() {
+    return this == WALHOUSE || this == BACKFILL || this == KAFKA;
   }
 
   String title() {
@@ -35,13 +38,14 @@ enum Contender {
     return switch (this) {
       case WALHOUSE -> true;
       case MATERIALIZED, DEBEZIUM, KAFKA, KAFKA_ENGINE -> load.isBacklog();
-      case INSERT_SELECT -> !load.isBacklog();
+      case BACKFILL, INSERT_SELECT -> !load.isBacklog();
     };
   }
 
   Pipeline pipeline(Arena arena) {
     return switch (this) {
       case WALHOUSE -> new WalhousePipeline(arena);
+      case BACKFILL -> new BackfillPipeline(arena);
       case MATERIALIZED -> new MaterializedPipeline(arena);
       case DEBEZIUM -> new DebeziumPipeline(arena);
       case KAFKA -> new KafkaPipeline(arena);

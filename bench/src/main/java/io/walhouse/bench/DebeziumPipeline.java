@@ -58,7 +58,12 @@ final class DebeziumPipeline implements Pipeline, Destination {
   }
 
   @Override
-  public Destination destination() {
+  public List<Copy> copies() {
+    return List.of();
+  }
+
+  @Override
+  public Destination destination(Arena any) {
     return this;
   }
 
@@ -80,9 +85,9 @@ final class DebeziumPipeline implements Pipeline, Destination {
   @Override
   public void verify() {
     long events = reported(DebeziumMain.END);
-    if (events != arena.size() + 1) {
+    if (events != arena.work().size() + 1) {
       throw new AssertionError(
-          "Debezium gave %d events for %d changes".formatted(events, arena.size() + 1));
+          "Debezium gave %d events for %d changes".formatted(events, arena.work().size() + 1));
     }
   }
 

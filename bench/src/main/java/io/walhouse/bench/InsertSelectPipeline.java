@@ -1,5 +1,6 @@
 package io.walhouse.bench;
 
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** A one-off copy by ClickHouse's own table function, into a plain MergeTree. */
@@ -9,8 +10,8 @@ record InsertSelectPipeline(Arena arena) implements Pipeline {
     arena
         .target()
         .execute(
-            "CREATE TABLE %s ENGINE = MergeTree ORDER BY id EMPTY AS %s"
-                .formatted(arena.table(), select()));
+            "CREATE TABLE %s ENGINE = MergeTree ORDER BY (%s) EMPTY AS %s"
+                .formatted(arena.table(), arena.work().shape().key(arena.source()), select()));
   }
 
   @Override
@@ -22,8 +23,8 @@ record InsertSelectPipeline(Arena arena) implements Pipeline {
   }
 
   @Override
-  public Destination destination() {
-    return new TableDestination(arena, arena.table(), arena.table());
+  public List<Copy> copies() {
+    return List.of(new Copy(arena.table(), arena.table(), arena.table()));
   }
 
   private String select() {

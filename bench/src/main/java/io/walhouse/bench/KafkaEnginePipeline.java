@@ -44,7 +44,7 @@ final class KafkaEnginePipeline implements Pipeline {
     settings.put("table.include.list", "public." + arena.table());
     cluster.createSource(settings);
     // The engine is given a topic that exists, so that it does not spend timed seconds finding it.
-    arena.shape().addSentinel(arena.source());
+    arena.work().shape().addSentinel(arena.source());
     arena.source().execute("DELETE FROM " + arena.table());
     createTables();
     String seen = "SELECT count() FROM stored WHERE _deleted";
@@ -72,8 +72,8 @@ final class KafkaEnginePipeline implements Pipeline {
                     columns, cluster.bootstrapServers(), arena.source().name(), arena.table()),
             """
             CREATE TABLE stored (%s, _version UInt64, _deleted UInt8)
-            ENGINE = ReplacingMergeTree(_version, _deleted) ORDER BY id"""
-                .formatted(columns),
+            ENGINE = ReplacingMergeTree(_version, _deleted) ORDER BY (%s)"""
+                .formatted(columns, arena.work().shape().key(arena.source())),
             "CREATE VIEW live AS SELECT * EXCEPT (_version, _deleted) FROM stored FINAL",
             """
             CREATE MATERIALIZED VIEW pipe TO stored AS
@@ -86,8 +86,8 @@ final class KafkaEnginePipeline implements Pipeline {
   }
 
   @Override
-  public Destination destination() {
-    return new TableDestination(arena, "stored", "live");
+  public List<Copy> copies() {
+    return List.of(new Copy(arena.table(), "stored", "live"));
   }
 
   @Override

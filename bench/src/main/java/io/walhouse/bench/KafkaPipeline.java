@@ -3,6 +3,7 @@ package io.walhouse.bench;
 import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.ConnectWorker;
 import io.walhouse.testkit.ConnectorConfigs;
+import java.util.List;
 
 /** Walhouse's source and sink in a Connect worker, with the ready connector JSON. */
 final class KafkaPipeline implements Pipeline {
@@ -16,7 +17,7 @@ final class KafkaPipeline implements Pipeline {
     cluster =
         new KafkaCluster(
             arena,
-            arena.jarFlags(),
+            arena.work().jarFlags(),
             ConnectWorker.archive("connect-source"),
             ConnectWorker.archive("connect-sink"));
   }
@@ -35,8 +36,8 @@ final class KafkaPipeline implements Pipeline {
   }
 
   @Override
-  public Destination destination() {
-    return new TableDestination(arena, arena.table(), arena.table() + "_current");
+  public List<Copy> copies() {
+    return arena.tables().stream().flatMap(Mapping.NONE::copies).toList();
   }
 
   @Override

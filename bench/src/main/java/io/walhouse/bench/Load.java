@@ -3,23 +3,27 @@ package io.walhouse.bench;
 import io.walhouse.testkit.PostgresDatabase;
 import java.util.Locale;
 
-/** The work that is timed. */
+/** The work that is timed. The procedures are in {@code loads.sql}. */
 enum Load {
   /** A backlog of inserts, 1,000 to a transaction. */
-  BULK("bulk", 1),
+  BULK(1),
   /** A backlog of transactions with two inserts, an update and a delete. */
-  OLTP("oltp", 2),
+  OLTP(2),
+  /** A backlog of inserts, one to a transaction. */
+  SINGLE(1),
+  /** A backlog in which each row is inserted and then updated nine times. */
+  UPDATES(10),
+  /** A backlog of inserts, all in one transaction. */
+  HUGE(1),
   /** The first copy of rows that exist already. */
-  COPY("bulk", 1);
+  COPY(1);
 
   /** Sizes are multiples of this, so that every load writes exactly its size. */
   static final int STEP = 1_000;
 
-  private final String procedure;
   private final int changesPerKey;
 
-  Load(String procedure, int changesPerKey) {
-    this.procedure = procedure;
+  Load(int changesPerKey) {
     this.changesPerKey = changesPerKey;
   }
 
@@ -28,7 +32,7 @@ enum Load {
   }
 
   void write(PostgresDatabase source, long size) {
-    source.execute("CALL %s(%d)".formatted(procedure, size));
+    source.execute("CALL %s(%d)".formatted(isBacklog() ? this : BULK, size));
   }
 
   /** How many changes of a backlog it takes to get to this key. */

@@ -1,6 +1,7 @@
 package io.walhouse.bench;
 
 import io.walhouse.testkit.Comparison;
+import java.util.List;
 import java.util.Map;
 
 /** ClickHouse's MaterializedPostgreSQL database engine with its default settings. */
@@ -15,7 +16,11 @@ record MaterializedPipeline(Arena arena) implements Pipeline {
     arena
         .target()
         .query(create, Map.of("allow_experimental_database_materialized_postgresql", "1"));
-    Comparison.ofTables(arena.source(), arena.table(), arena.target(), table()).awaitEqual();
+    copies()
+        .forEach(
+            copy ->
+                Comparison.ofTables(arena.source(), copy.source(), arena.target(), copy.current())
+                    .awaitEqual());
     // The engine cannot be detached and keep its tables. A pause even spares it a cold start.
     arena.target().server().pause();
   }
@@ -28,11 +33,9 @@ record MaterializedPipeline(Arena arena) implements Pipeline {
   }
 
   @Override
-  public Destination destination() {
-    return new TableDestination(arena, table(), table());
-  }
-
-  private String table() {
-    return DATABASE + "." + arena.table();
+  public List<Copy> copies() {
+    return arena.tables().stream()
+        .map(table -> new Copy(table, DATABASE + "." + table, DATABASE + "." + table))
+        .toList();
   }
 }

@@ -1,6 +1,7 @@
 package io.walhouse.bench;
 
 import java.util.List;
+import java.util.function.LongToDoubleFunction;
 import java.util.function.ToDoubleFunction;
 
 /**
@@ -22,6 +23,14 @@ record Measurement(
     double clickHouseMemory) {
   /** Of the contender's own processes and of each server. Postgres' includes the WAL sender. */
   record Cpu(double own, double clickHouse, double source) {}
+
+  /** The sum of one figure over some processes, or NaN if there are none. */
+  static double total(List<Long> processes, LongToDoubleFunction figure) {
+    return processes.stream()
+        .mapToDouble(figure::applyAsDouble)
+        .reduce(Double::sum)
+        .orElse(Double.NaN);
+  }
 
   /** The median of one figure, over the trials that have it. */
   static double median(List<Measurement> trials, ToDoubleFunction<Measurement> figure) {

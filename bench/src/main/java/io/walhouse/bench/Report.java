@@ -8,20 +8,12 @@ import java.util.Map;
 import java.util.function.ToDoubleFunction;
 
 /** One load's trials as a Markdown table of medians. */
-record Report(Load load, long size, Map<Contender, List<Measurement>> trials) {
+record Report(Work work, Map<Contender, List<Measurement>> trials) {
   private static final String ROW =
       "| %-26s | %8s | %9s | %5s | %9s | %5s | %6s | %6s | %6s | %6s | %6s |%n";
 
   String format() {
-    var text = new StringBuilder();
-    text.append(
-        String.format(
-            Locale.ROOT,
-            "%n%s: %,d %s; ratios are to %s%n%n",
-            load,
-            size,
-            load.isBacklog() ? "changes" : "rows",
-            Contender.reference(load).title()));
+    var text = new StringBuilder("%n%s%n%n".formatted(work));
     String header =
         ROW.formatted(
             "",
@@ -57,7 +49,7 @@ record Report(Load load, long size, Map<Contender, List<Measurement>> trials) {
 
   private String ratio(
       Contender contender, List<Measurement> own, ToDoubleFunction<Measurement> rate) {
-    List<Measurement> reference = trials.getOrDefault(contender.peer(load), List.of());
+    List<Measurement> reference = trials.getOrDefault(contender.peer(work.load()), List.of());
     return cell(2, median(own, rate) / median(reference, rate));
   }
 

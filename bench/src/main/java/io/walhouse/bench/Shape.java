@@ -1,18 +1,15 @@
 package io.walhouse.bench;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.walhouse.testkit.PostgresDatabase;
-import io.walhouse.testkit.Unchecked;
-import java.io.InputStream;
+import java.util.List;
 
 /**
- * A table to measure with. The resource {@code <table>.sql} creates it with a bigint key {@code id}
- * that the loads count up from 1, a function {@code add_<table>(first, last)}, and the procedures
- * that {@link Load} calls.
+ * A table to measure with. The resource {@code <table>.sql} creates it with a bigint column {@code
+ * id} that the loads count up from 1, and the functions {@code add_rows(first, last)}, {@code
+ * change_row(id)} and {@code remove_row(id)}. It may create further tables.
  */
 record Shape(String table) {
-  /** The key of a backlog's last change. Being above all others, it is cheap to look for. */
+  /** The id of a backlog's last change. */
   static final long SENTINEL = 1_000_000_000;
 
   boolean exists() {
@@ -20,16 +17,35 @@ record Shape(String table) {
   }
 
   void create(PostgresDatabase source) {
-    source.execute(
-        Unchecked.get(
-            () -> {
-              try (InputStream script = Shape.class.getResourceAsStream(table + ".sql")) {
-                return new String(script.readAllBytes(), UTF_8);
-              }
-            }));
+    source.execute(Resources.text(table + ".sql"), Resources.text("loads.sql"));
+  }
+
+  List<String> tables(PostgresDatabase source) {
+    return source
+        .query("SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1")
+        .stream()
+        .map(row -> row.get(0))
+        .toList();
+  }
+
+  /** The columns of the primary key, as SQL. */
+  String key(PostgresDatabase source) {
+    String sql = "SELECT substring(pg_get_indexdef('%s_pkey'::regclass) FROM '\\((.*)\\)')";
+    return String.valueOf(source.value(sql.formatted(table)));
   }
 
   void addSentinel(PostgresDatabase source) {
-    source.execute("SELECT add_%s(%d, %d)".formatted(table, SENTINEL, SENTINEL));
+    source.execute("SELECT add_rows(%d, %d)".formatted(SENTINEL, SENTINEL));
+  }
+
+  /** A condition on the sentinel's primary key, which makes it cheap to look for. */
+  String sentinel(PostgresDatabase source) {
+    return String.valueOf(
+        source.value(
+            """
+        SELECT string_agg(format('%%I = %%L', attname, to_jsonb(t) ->> attname), ' AND ')
+        FROM %1$s t, pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey)
+        WHERE t.id = %2$d AND indrelid = '%1$s'::regclass AND indisprimary"""
+                .formatted(table, SENTINEL)));
   }
 }

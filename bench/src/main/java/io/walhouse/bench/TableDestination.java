@@ -1,46 +1,71 @@
 package io.walhouse.bench;
 
-import io.walhouse.testkit.Comparison;
+import static java.util.stream.Collectors.joining;
 
-/**
- * A ClickHouse table.
- *
- * @param stored the table that is written
- * @param current the table or view that shows the source's rows
- */
-record TableDestination(Arena arena, String stored, String current) implements Destination {
+import io.walhouse.testkit.Comparison;
+import java.util.List;
+import java.util.function.Function;
+
+/** Tables of ClickHouse. The first is the one that gets the sentinel. */
+final class TableDestination implements Destination {
+  private final Arena arena;
+  private final Load load;
+  private final List<Copy> copies;
+  private final Copy first;
+  private final String sentinel;
+  private final long rows;
+
+  /** Reads Postgres now, so that this does not fall into the timed work. */
+  TableDestination(Arena arena, List<Copy> copies) {
+    this.arena = arena;
+    this.copies = copies;
+    load = arena.work().load();
+    first = copies.get(0);
+    sentinel = load.isBacklog() ? arena.work().shape().sentinel(arena.source()) : "";
+    rows = arena.source().number(count(Copy::source));
+  }
+
   @Override
   public long progress() {
-    return arena.load().isBacklog()
-        ? arena.load().changesUpTo(ask("SELECT max(id) FROM " + current))
-        : ask("SELECT count() FROM " + stored);
+    return load.isBacklog()
+        ? load.changesUpTo(ask("SELECT max(id) FROM " + first.current()))
+        : ask(count(Copy::stored));
   }
 
   @Override
   public boolean hasEnd() {
     // A copy may arrive in any order, but counting stored rows reads no data.
-    return arena.load().isBacklog()
-        ? ask("SELECT count() FROM " + current + " WHERE id = " + Shape.SENTINEL) > 0
-        : progress() >= arena.size();
+    return load.isBacklog()
+        ? ask("SELECT count() FROM " + first.current() + " WHERE " + sentinel) > 0
+        : progress() >= rows;
   }
 
   @Override
   public boolean isComplete() {
-    // ClickHouse first, so that it cannot catch up unseen while Postgres counts.
-    long arrived = ask("SELECT count() FROM " + current);
-    return arrived == arena.source().number("SELECT count(*) FROM " + arena.table());
+    return ask(count(Copy::current)) == rows;
   }
 
   @Override
   public void verify() {
-    Comparison.ofTables(arena.source(), arena.table(), arena.target(), current).assertEqual();
+    copies.forEach(
+        copy ->
+            Comparison.ofTables(arena.source(), copy.source(), arena.target(), copy.current())
+                .assertEqual());
+  }
+
+  /** SQL for either server. */
+  private String count(Function<Copy, String> table) {
+    return copies.stream()
+        .map(copy -> "SELECT count(*) AS n FROM " + table.apply(copy))
+        .collect(joining(" UNION ALL ", "SELECT sum(n) FROM (", ") counts"));
   }
 
   private long ask(String sql) {
     try {
       return arena.target().number(sql);
     } catch (IllegalStateException e) {
-      if (String.valueOf(e.getMessage()).matches("(?s).*\\(UNKNOWN_(TABLE|DATABASE)\\).*")) {
+      if (String.valueOf(e.getMessage())
+          .matches("(?s).*\\(UNKNOWN_(TABLE|DATABASE|IDENTIFIER)\\).*")) {
         return 0;
       }
       throw e;

@@ -1,15 +1,10 @@
 package io.walhouse.bench;
 
-import io.walhouse.testkit.ClickHouseServer;
-import io.walhouse.testkit.PostgresDatabase;
-import io.walhouse.testkit.PostgresServer;
 import io.walhouse.testkit.Usage;
 import io.walhouse.testkit.Waits;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.function.LongToDoubleFunction;
 import java.util.function.Predicate;
 
 /** Times one contender on one load, on new servers, and checks its result. */
@@ -18,55 +13,30 @@ final class Trial {
   private static final Duration TIMEOUT = Duration.ofHours(1);
   private static final double MEGABYTE = 1 << 20;
 
-  // No background work of Postgres shall fall into the time of one contender and not another.
-  private static final Map<String, String> QUIET_POSTGRES =
-      Map.of("autovacuum", "off", "checkpoint_timeout", "1d", "max_wal_size", "100GB");
-
   private final Arena arena;
-  private final Pipeline pipeline;
 
-  private Trial(Arena arena, Contender contender) {
+  private Trial(Arena arena) {
     this.arena = arena;
-    this.pipeline = contender.pipeline(arena);
   }
 
-  static Measurement run(
-      Contender contender, Shape shape, Load load, long size, List<String> jarFlags) {
-    try (var postgres = PostgresServer.start(QUIET_POSTGRES);
-        var clickHouse = ClickHouseServer.start()) {
-      var arena =
-          new Arena(
-              shape, load, size, postgres.createDatabase(), clickHouse.createDatabase(), jarFlags);
-      var trial = new Trial(arena, contender);
-      try (Pipeline unused = trial.pipeline) {
-        trial.setUp();
-        return trial.measure();
+  static Measurement run(Contender contender, Work work) {
+    try (var arena = Arena.open(work);
+        Pipeline pipeline = contender.pipeline(arena)) {
+      pipeline.prepare();
+      if (work.load().isBacklog()) {
+        Waits.await("one slot that nothing reads")
+            .until(
+                () -> arena.source().query("SELECT active FROM pg_replication_slots"),
+                List.of(List.of("f"))::equals);
       }
+      arena.fill();
+      return new Trial(arena).measure(contender, pipeline);
     }
   }
 
-  private void setUp() {
-    PostgresDatabase source = arena.source();
-    arena.shape().create(source);
-    pipeline.prepare();
-    if (arena.load().isBacklog()) {
-      Waits.await("one slot that nothing reads")
-          .until(
-              () -> source.query("SELECT active FROM pg_replication_slots"),
-              List.of(List.of("f"))::equals);
-    }
-    arena.load().write(source, arena.size());
-    if (arena.load().isBacklog()) {
-      arena.shape().addSentinel(source);
-    } else {
-      source.execute("VACUUM ANALYZE");
-    }
-    source.execute("CHECKPOINT");
-  }
-
-  private Measurement measure() {
-    Destination destination = pipeline.destination();
-    Sample launch = sample(List.of());
+  private Measurement measure(Contender contender, Pipeline pipeline) {
+    Destination destination = pipeline.destination(arena);
+    Sample launch = sample(pipeline.standBy());
     try (Run run = pipeline.launch()) {
       long head = poll(run, destination::progress, changes -> changes > 0);
       long firstVisible = System.nanoTime();
@@ -77,8 +47,20 @@ final class Trial {
               .failFast(run::check)
               .until(() -> sample(run.processes()), sample -> destination.isComplete());
       run.finish();
-      destination.verify();
+      verify(contender, destination);
       return figures(launch, firstVisible, head, end);
+    }
+  }
+
+  /** A peer's wrong result is told, and timed all the same. */
+  private static void verify(Contender contender, Destination destination) {
+    try {
+      destination.verify();
+    } catch (AssertionError e) {
+      if (contender.isOurs()) {
+        throw e;
+      }
+      System.out.printf("%n%s has a WRONG RESULT: %.300s%n", contender.title(), e.getMessage());
     }
   }
 
@@ -103,33 +85,27 @@ final class Trial {
     return new Sample(
         System.nanoTime(),
         new Measurement.Cpu(
-            total(own, pid -> seconds(Usage.cpuTime(pid))),
+            Measurement.total(own, pid -> seconds(Usage.cpuTime(pid))),
             seconds(Usage.cpuTime(clickHouse)),
             seconds(Usage.familyCpuTime(arena.source().server().pid()))),
-        total(own, pid -> Usage.peakRss(pid) / MEGABYTE),
+        Measurement.total(own, pid -> Usage.peakRss(pid) / MEGABYTE),
         Usage.peakRss(clickHouse) / MEGABYTE);
   }
 
   private Measurement figures(Sample launch, long firstVisible, long head, Sample end) {
-    long size = arena.size();
+    long size = arena.work().size();
     double microsPerChange = 1e6 / size;
     return new Measurement(
         (firstVisible - launch.nanos()) / 1e9,
         head < size ? (size - head) / end.secondsSince(firstVisible) : Double.NaN,
         size / end.secondsSince(launch.nanos()),
         new Measurement.Cpu(
-            end.cpu().own() * microsPerChange,
+            (end.cpu().own() - (Double.isNaN(launch.cpu().own()) ? 0 : launch.cpu().own()))
+                * microsPerChange,
             (end.cpu().clickHouse() - launch.cpu().clickHouse()) * microsPerChange,
             (end.cpu().source() - launch.cpu().source()) * microsPerChange),
         end.ownMemory(),
         end.clickHouseMemory());
-  }
-
-  private static double total(List<Long> processes, LongToDoubleFunction figure) {
-    return processes.stream()
-        .mapToDouble(figure::applyAsDouble)
-        .reduce(Double::sum)
-        .orElse(Double.NaN);
   }
 
   private static double seconds(Duration duration) {

@@ -1,13 +1,8 @@
 package io.walhouse.bench;
 
-import io.walhouse.testkit.ClickHouseServer;
-import io.walhouse.testkit.PostgresServer;
 import io.walhouse.testkit.Waits;
-import io.walhouse.testkit.WalhouseProcess;
 import java.time.Duration;
-import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 
 /**
  * Times the first copy of a table, and then {@code walhouse verify} on it, each from its launch.
@@ -17,35 +12,23 @@ import java.util.Map;
 record VerifyTrial(long rows, double copyRate, double verifyRate) {
   private static final Duration TIMEOUT = Duration.ofHours(1);
 
-  static VerifyTrial run(Shape shape, long rows, List<String> jarFlags) {
-    try (var postgres = PostgresServer.start(Map.of("max_wal_size", "100GB"));
-        var clickHouse = ClickHouseServer.start()) {
-      var arena =
-          new Arena(
-              shape,
-              Load.COPY,
-              rows,
-              postgres.createDatabase(),
-              clickHouse.createDatabase(),
-              jarFlags);
-      shape.create(arena.source());
-      Load.COPY.write(arena.source(), rows);
-      arena.source().execute("VACUUM ANALYZE", "CHECKPOINT");
-      var environment = WalhouseProcess.environment(arena.source(), arena.target());
-      Destination destination = new WalhousePipeline(arena).destination();
+  static VerifyTrial run(Work work) {
+    long rows = work.size();
+    try (var arena = Arena.open(work);
+        var pipeline = new WalhousePipeline(arena)) {
+      arena.fill();
+      Destination destination = pipeline.destination(arena);
 
       long launch = System.nanoTime();
-      try (var run = WalhouseProcess.start(null, environment, jarFlags, "run")) {
+      try (var run = pipeline.start("run")) {
         Waits.await("the copy")
             .atMost(TIMEOUT)
             .failFast(run::assertAlive)
             .until(destination::hasEnd);
         double copyRate = rate(rows, launch);
-        try (var wait = WalhouseProcess.start(environment, "backfill", "--wait")) {
-          wait.awaitExit();
-        }
+        pipeline.awaitBackfills();
         launch = System.nanoTime();
-        try (var verify = WalhouseProcess.start(null, environment, jarFlags, "verify", "--json")) {
+        try (var verify = pipeline.start("verify", "--json")) {
           Waits.await("verify").atMost(TIMEOUT).until(() -> !verify.isAlive());
           double verifyRate = rate(rows, launch);
           if (verify.awaitExit() != 0 || !verify.output().contains("\"rows\":" + rows + ",")) {

@@ -1,33 +1,58 @@
 package io.walhouse.bench;
 
-import io.walhouse.testkit.Comparison;
+import io.walhouse.testkit.Scratch;
 import io.walhouse.testkit.WalhouseProcess;
+import java.util.List;
+import java.util.Map;
 
 /** The standalone jar with its default settings. */
-record WalhousePipeline(Arena arena) implements Pipeline {
+class WalhousePipeline implements Pipeline {
+  final Arena arena;
+  final Map<String, String> environment;
+  private final Scratch directory = new Scratch("bench");
+
+  WalhousePipeline(Arena arena) {
+    this.arena = arena;
+    environment = WalhouseProcess.environment(arena.source(), arena.target());
+    environment.putAll(arena.work().mapping().install(directory));
+  }
+
   @Override
   public void prepare() {
-    if (!arena.load().isBacklog()) {
+    if (!arena.work().load().isBacklog()) {
       return;
     }
-    try (var process =
-        WalhouseProcess.start(WalhouseProcess.environment(arena.source(), arena.target()), "run")) {
+    try (var process = WalhouseProcess.start(directory.path(), environment, "run")) {
       process.awaitOutput(WalhouseProcess.STREAMING);
-      Comparison.ofTable(arena.source(), arena.target(), arena.table()).awaitEqual(process);
+      awaitBackfills();
       if (process.terminate() != 0) {
         throw new IllegalStateException("Walhouse did not stop cleanly:\n" + process.output());
       }
     }
   }
 
-  @Override
-  public Run launch() {
-    var environment = WalhouseProcess.environment(arena.source(), arena.target());
-    return new ProcessRun(WalhouseProcess.start(null, environment, arena.jarFlags(), "run"));
+  void awaitBackfills() {
+    try (var wait = WalhouseProcess.start(environment, "backfill", "--wait")) {
+      wait.awaitExit();
+    }
+  }
+
+  WalhouseProcess start(String... arguments) {
+    return WalhouseProcess.start(directory.path(), environment, arena.work().jarFlags(), arguments);
   }
 
   @Override
-  public Destination destination() {
-    return new TableDestination(arena, arena.table(), arena.table() + "_current");
+  public Run launch() {
+    return new ProcessRun(start("run"));
+  }
+
+  @Override
+  public List<Copy> copies() {
+    return arena.tables().stream().flatMap(arena.work().mapping()::copies).toList();
+  }
+
+  @Override
+  public void close() {
+    directory.close();
   }
 }

@@ -15,7 +15,11 @@ class ReportTest {
             Contender.WALHOUSE, List.of(trial(9000, 5), trial(1000, 5), trial(3000, 5)),
             Contender.MATERIALIZED, List.of(trial(1000, NaN), trial(2000, NaN)));
 
-    assertThat(new Report(Load.BULK, 1000, trials).format().replace(" ", "").lines())
+    assertThat(
+            new Report(new Work(new Shape("orders"), Load.BULK, 1000), trials)
+                .format()
+                .replace(" ", "")
+                .lines())
         .contains(
             "|Walhouse|1.50|3,000|2.00|1,500|2.00|5.0|2.0|3.0|5|700|",
             "|MaterializedPostgreSQL|1.50|1,500|1.00|750|1.00|-|2.0|3.0|-|700|");

@@ -2,7 +2,12 @@ package io.walhouse.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.walhouse.testkit.PostgresDatabase;
+import io.walhouse.testkit.PostgresServer;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -11,7 +16,7 @@ class TrialIT {
   @ParameterizedTest
   @CsvSource({
     "WALHOUSE, OLTP",
-    "WALHOUSE, COPY",
+    "BACKFILL, COPY",
     "MATERIALIZED, OLTP",
     "DEBEZIUM, BULK",
     "KAFKA, OLTP",
@@ -19,9 +24,40 @@ class TrialIT {
     "INSERT_SELECT, COPY"
   })
   void measuresASmallLoad(Contender contender, Load load) {
-    Measurement trial = Trial.run(contender, new Shape("orders"), load, 4_000, List.of());
+    Measurement trial = Trial.run(contender, new Work(new Shape("orders"), load, 4_000));
 
     assertThat(4_000 / trial.overallRate()).isGreaterThanOrEqualTo(trial.startUp());
     assertThat(trial.cpu().clickHouse() + trial.cpu().source()).isPositive();
+  }
+
+  @Test
+  void measuresLatencyAtASteadyRate() {
+    List<SteadyTrial.Period> periods = new ArrayList<>();
+    SteadyTrial.run(Contender.WALHOUSE, 100, Duration.ofSeconds(2), 1, periods::add);
+
+    assertThat(periods).hasSize(2);
+    assertThat(periods.get(0).latencies()).isEmpty();
+    assertThat(periods.get(1).latencies())
+        .hasSizeLessThanOrEqualTo(200)
+        .allMatch(nanos -> nanos > 0);
+    assertThat(periods.get(1).ownMemory()).isPositive();
+  }
+
+  @Test
+  void everyShapeTakesChangesAndASentinel() {
+    try (var postgres = PostgresServer.start()) {
+      for (String name :
+          "orders narrow wide texts nested uuids composite toasted many".split(" ", -1)) {
+        PostgresDatabase source = postgres.createDatabase();
+        var shape = new Shape(name);
+        shape.create(source);
+        Load.OLTP.write(source, Load.STEP);
+        shape.addSentinel(source);
+        assertThat(
+                source.number("SELECT count(*) FROM " + name + " WHERE " + shape.sentinel(source)))
+            .as(name)
+            .isOne();
+      }
+    }
   }
 }

@@ -1,5 +1,6 @@
 package io.walhouse.sink;
 
+import io.walhouse.contract.JmxName;
 import io.walhouse.contract.Initializer;
 import io.walhouse.contract.Release;
 import io.walhouse.sink.flow.Pipeline;
@@ -23,7 +24,7 @@ public final class ClickHouseSinkTask extends SinkTask {
 
   private Pipeline pipeline;
   private boolean inWorker;
-  private volatile @Nullable StatusBean bean;
+  private volatile @Nullable JmxName bean;
 
   @Override
   public String version() {
@@ -36,7 +37,7 @@ public final class ClickHouseSinkTask extends SinkTask {
     SinkConfig config = new SinkConfig(settings);
     inWorker = config.isInWorker();
     pipeline = new Pipeline(config, context);
-    bean = StatusBean.register(config.name(), pipeline::status);
+    bean = JmxName.register("sink", config.name(), new StatusBean(pipeline::status));
   }
 
   @Override
@@ -75,7 +76,7 @@ public final class ClickHouseSinkTask extends SinkTask {
 
   @Override
   public void stop() {
-    StatusBean started = bean;
+    JmxName started = bean;
     if (started != null) {
       bean = null;
       started.unregister();

@@ -1,6 +1,6 @@
 package io.walhouse.sink;
 
-/** Registered as {@code io.walhouse:type=sink,connector="NAME",task=N}. */
+/** A sink task on JMX. */
 public interface SinkStatusMXBean {
   SinkStatus getStatus();
 

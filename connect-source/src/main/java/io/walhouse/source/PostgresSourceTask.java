@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
 /** Debezium's task with a {@link Replicator} in place of its coordinator and row loop. */
 public final class PostgresSourceTask
     extends BaseSourceTask<PostgresPartition, PostgresOffsetContext> {
-  private volatile @Nullable Source source;
+  private @Nullable SourceConfig config;
+private volatile @Nullable Source source;
 
   @Override
   public String version() {
@@ -36,29 +37,29 @@ public final class PostgresSourceTask
 
   @Override
   public CdcSourceTaskContext<PostgresConnectorConfig> preStart(Configuration settings) {
-    return new CdcSourceTaskContext<>(
-        settings, new SourceConfig(settings.asMap()).debezium(), Map.of());
+    config = new SourceConfig(settings.asMap());
+return new CdcSourceTaskContext<>(settings, config.debezium(), Map.of());
   }
 
   @Override
   protected @Nullable ChangeEventSourceCoordinator<PostgresPartition, PostgresOffsetContext> start(
       Configuration settings) {
     source =
-        new Source(
-            new SourceConfig(settings.asMap()),
+        new Source(requireNonNull(config),
             context.offsetStorageReader(),
             getAvailableSignalChannels());
     return null;
   }
 
-  /** The running source, for a host that offers an API. Null before the start. */
+  /** The running source, for a host that offers an API. Null unless it runs. */
   public @Nullable Source source() {
     return source;
   }
 
   @Override
   protected List<SourceRecord> doPoll() throws InterruptedException {
-    return requireNonNull(source).poll();
+    Source running = source;
+return running == null ? List.of() : running.poll();
   }
 
   /** An acknowledged record proves nothing: the slot follows the offset that was stored. */
@@ -76,8 +77,8 @@ public final class PostgresSourceTask
   @Override
   protected void doStop() {
     Source running = source;
-    if (running != null) {
-      running.close();
+    source = null;
+if (running != null) { running.close();
     }
   }
 

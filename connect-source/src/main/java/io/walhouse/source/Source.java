@@ -1,5 +1,6 @@
 package io.walhouse.source;
 
+import io.walhouse.contract.JmxName;
 import io.debezium.pipeline.signal.channels.SignalChannelReader;
 import io.walhouse.source.pipeline.LagClock;
 import io.walhouse.source.pipeline.Replicator;
@@ -40,6 +41,7 @@ public final class Source implements AutoCloseable {
   private final Replicator replicator;
   private final SlotWatch watch;
   private final Signals signals;
+private final JmxName bean;
 
   /**
    * How the source is doing.
@@ -59,7 +61,8 @@ public final class Source implements AutoCloseable {
     replicator = new Replicator(setup, () -> offsets.offset(setup.partition()), heartbeats::record);
     watch = new SlotWatch(setup, replicator);
     signals = new Signals(config.debezium(), channels, replicator);
-    every(REPORT_EVERY, replicator::report);
+    bean = JmxName.register("source", config.name(), new StatusBean(this::status));
+every(REPORT_EVERY, replicator::report);
     every(WATCH_EVERY, watch::look);
     every(config.debezium().getSignalPollInterval(), whileStreaming(signals::read));
     every(config.debezium().getHeartbeatInterval(), whileStreaming(heartbeats::act));
@@ -132,5 +135,6 @@ public final class Source implements AutoCloseable {
     heartbeats.close();
     signals.close();
     chores.shutdownNow();
+bean.unregister();
   }
 }

@@ -52,7 +52,9 @@ public final class SourceConfig extends AbstractConfig {
             settings.getOrDefault(SourceSettings.SLOT, SourceSettings.DEFAULT_SLOT).strip()));
   }
 
-  public String slot() {
+  String name() { return settings.getOrDefault("name", ""); }
+
+public String slot() {
     return getString(SourceSettings.SLOT);
   }
 

@@ -69,6 +69,8 @@ final class SourceSettings {
           "skipped.operations", "none",
           "event.converting.failure.handling.mode", "fail",
           "slot.drop.on.stop", "false",
+// A worker would drop the rows that Kafka refuses.
+"errors.tolerance", "none",
           "lsn.flush.mode", "connector");
 
   private final ConfigDef definition = new ConfigDef();

@@ -11,6 +11,7 @@ public class Problem extends ConnectException {
 
   private final String what;
   private final String cure;
+private final @Nullable String row;
 
   /** Both texts are whole sentences without row values or secrets. */
   public Problem(String what, String cure) {
@@ -25,8 +26,10 @@ public class Problem extends ConnectException {
   public Problem(String what, String cure, @Nullable String row, @Nullable Throwable cause) {
     super(what + (row == null ? "" : " (" + row + ")") + " " + cure, cause);
     this.what = what;
-    this.cure = cure;
-  }
+    this.cure = cure; this.row = row; }
+
+  /** The same, with a further sentence of advice. */
+  public Problem withCure(String more) { return new Problem(what, cure + " " + more, row, getCause()); }
 
   public String what() {
     return what;

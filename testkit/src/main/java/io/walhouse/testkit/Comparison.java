@@ -80,20 +80,23 @@ public final class Comparison {
   }
 
   public void awaitEqual(Duration timeout, ChildProcess... processes) {
+    await(timeout, () -> Stream.of(processes).forEach(ChildProcess::assertAlive), processes);
+  }
+
+  /** Fails at once when {@code health} throws. */
+  public void awaitEqual(Duration timeout, Runnable health) { await(timeout, health); }
+
+  private void await(Duration timeout, Runnable health, ChildProcess... processes) {
     try {
       Waits.await("equal rows")
           .atMost(timeout)
           .pollInterval(new IterativePollInterval(Comparison::backOff, Duration.ofMillis(50)))
           // The view may not exist yet, or a server may be coming back.
           .ignoreExceptionsInstanceOf(IllegalStateException.class)
-          .until(
-              () ->
-                  Stream.of(processes).anyMatch(process -> !process.isAlive())
-                      || summarize().equal());
+          .failFast(health::run).until(() -> summarize().equal());
     } catch (ConditionTimeoutException e) {
-      assertEqual(processes);
-    }
-    Stream.of(processes).forEach(ChildProcess::assertAlive);
+      assertEqual(processes); }
+health.run();
   }
 
   private static Duration backOff(Duration pause) {

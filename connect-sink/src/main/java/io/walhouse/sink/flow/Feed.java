@@ -1,5 +1,6 @@
 package io.walhouse.sink.flow;
 
+import io.walhouse.sink.table.NeedsOldRows;
 import io.walhouse.contract.Column;
 import io.walhouse.contract.Shape;
 import io.walhouse.sink.client.ClickHouse;
@@ -17,6 +18,7 @@ final class Feed {
   private final boolean ordered;
   private volatile Shape shape;
   private volatile @Nullable Prepared prepared;
+private volatile @Nullable NeedsOldRows refusal;
 
   Feed(Shape shape, boolean ordered, Lane lane, Formats formats) {
     this.shape = shape;
@@ -43,12 +45,20 @@ final class Feed {
     return last != null && last.generation == lane.destination().generation() ? last.format : null;
   }
 
+  /** Why the table cannot take the shape, if that was {@link #requestFormat tolerated}. */
+  @Nullable NeedsOldRows refusal() { return refusal; }
+
   /** Has the lane fit the table to the shape, after the rows before. */
-  void requestFormat(boolean begins, Cursor cursor) {
+  void requestFormat(boolean begins, boolean tolerant, Cursor cursor) {
     lane.prepare(
         () -> {
-          if (current() == null) {
-            var unused = prepare(begins);
+          try {
+            if (current() == null) {
+              var unused = prepare(begins);
+            }
+          } catch (NeedsOldRows e) {
+            if (!tolerant) { throw e; }
+            refusal = e;
           }
         },
         cursor);

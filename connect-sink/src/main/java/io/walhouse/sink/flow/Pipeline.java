@@ -44,6 +44,7 @@ public final class Pipeline implements AutoCloseable {
   private final Journal journal;
   private final Lanes lanes;
   private final Router router;
+private final Refusals refusals;
   private final @Nullable ErrantRecordReporter deadLetters;
   private final int epoch;
   private final boolean inWorker;
@@ -67,7 +68,8 @@ public final class Pipeline implements AutoCloseable {
     server = connect(config, journal);
     senders = new Senders(config);
     lanes = new Lanes(server, senders, Pacing.of(config), journal);
-    router = new Router(lanes, senders, new Formats(server, config), this::await);
+    refusals = new Refusals(inWorker, deadLetters != null);
+router = new Router(lanes, senders, new Formats(server, config), refusals, this::await);
   }
 
   private static ClickHouse connect(SinkConfig config, Journal journal) {
@@ -90,17 +92,14 @@ public final class Pipeline implements AutoCloseable {
       // An idle worker would not call again, and so not hear of a failure, until its next commit.
       context.timeout(POLL_MILLIS);
     }
-    if (records.isEmpty()) {
-      return;
-    }
+    if (records.isEmpty()) { refusals.check(); return; }
     deadline = Senders.now() + PUT_PATIENCE_MILLIS;
     boolean again = interrupted;
     interrupted = true;
     senders.recordsArrived();
     try {
       records.forEach(record -> take(record, again));
-      interrupted = false;
-    } catch (Problem e) {
+      interrupted = false; refusals.check(); } catch (Problem e) {
       refusal = e;
       throw e;
     } finally {
@@ -114,7 +113,8 @@ public final class Pipeline implements AutoCloseable {
     if (again && cursor.hasPassed(offset)) {
       return;
     }
-    List<Change> changes = read(record);
+    refusals.saw(record, cursor);
+List<Change> changes = read(record);
     boolean afterGap = inWorker && followsGap(cursor, offset, changes);
     int first = cursor.enter(offset, again);
     if (afterGap) {
@@ -245,6 +245,7 @@ public final class Pipeline implements AutoCloseable {
   public void revoke(Collection<TopicPartition> partitions) {
     partitions.forEach(cursors::remove);
     watermarks.revoke(partitions);
+refusals.revoke(partitions);
     lastCursor = null;
     router.reset();
     lanes.forgetShapes();

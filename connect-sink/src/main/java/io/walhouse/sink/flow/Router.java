@@ -1,5 +1,8 @@
 package io.walhouse.sink.flow;
 
+import io.walhouse.contract.Problem;
+import io.walhouse.sink.table.Mode;
+import io.walhouse.sink.table.Layout;
 import io.walhouse.contract.Cache;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Op;
@@ -24,6 +27,7 @@ final class Router {
   private final Lanes lanes;
   private final Senders senders;
   private final Formats formats;
+private final Refusals refusals;
   private final Consumer<BooleanSupplier> waiter;
   private final Cache<Shape, Feed> feeds = Cache.byIdentity();
   private final List<Lane> sleeping = new ArrayList<>();
@@ -32,7 +36,8 @@ final class Router {
   private @Nullable CompletableFuture<List<Lane>> awaited;
 
   /** The waiter returns once a condition holds, or throws. */
-  Router(Lanes lanes, Senders senders, Formats formats, Consumer<BooleanSupplier> waiter) {
+  Router(Lanes lanes, Senders senders, Formats formats, Refusals refusals, Consumer<BooleanSupplier> waiter) {
+this.refusals = refusals;
     this.lanes = lanes;
     this.senders = senders;
     this.formats = formats;
@@ -61,28 +66,44 @@ final class Router {
 
   private void write(Feed feed, Change change, Version version, Cursor cursor) {
     while (true) {
-      RowFormat format = feed.format();
-      if (format == null) {
-        if (!feed.lane().isPreparing()) {
-          feed.requestFormat(false, cursor);
-        }
-        wakeLanes();
-        waiter.accept(() -> !feed.lane().isPreparing());
-        continue;
-      }
+      RowFormat format = awaitFormat(feed, change, cursor);
+      if (format == null) { return; }
       try {
         if (feed.lane().write(feed, format, change, version, cursor)) {
           sleeping.add(feed.lane());
         }
         return;
       } catch (BadValue e) {
-        if (e.nullIndex() < 0
-            || !format.layout().table().isOurs()
-            || !feed.allowNull(e.nullIndex())) {
-          throw e;
+        Layout layout = format.layout();
+        if (!layout.table().isOurs()) { throw e; }
+        if (e.nullIndex() < 0 || !feed.allowNull(e.nullIndex())) {
+          if (layout.storage().mode() == Mode.LOG || !refusals.takeBadValues(change)) { throw e; }
+          refusals.add(change, cursor, e);
+          return;
         }
       }
     }
+  }
+
+  /** Null if the change has gone to the refusals. */
+  private @Nullable RowFormat awaitFormat(Feed feed, Change change, Cursor cursor) {
+    while (true) {
+      RowFormat format = feed.format();
+      if (format != null) { return format; }
+      Problem refusal = feed.refusal();
+      if (refusal != null) {
+        refusals.add(change, cursor, refusal);
+        return null;
+      }
+      if (!feed.lane().isPreparing()) { requestFormat(feed, change, cursor); }
+      wakeLanes();
+      waiter.accept(() -> !feed.lane().isPreparing());
+    }
+  }
+
+  /** A table with refused changes is known to lack some, so its history is not checked. */
+  private void requestFormat(Feed feed, Change change, Cursor cursor) {
+    feed.requestFormat(change.op() == Op.BEGIN || refusals.concern(change.shape()), refusals.take(change), cursor);
   }
 
   private void control(Change change, Version version, Cursor cursor) {
@@ -95,7 +116,11 @@ final class Router {
         && op != Op.DROP
         && (change.commit().isOrdered() || op == Op.SHAPE)
         && feed(change).format() == null) {
-      feed(change).requestFormat(op == Op.BEGIN, cursor);
+      if (!refusals.take(change)) {
+        requestFormat(feed(change), change, cursor);
+      } else if (awaitFormat(feed(change), change, cursor) == null) {
+        return;
+      }
     }
     switch (op) {
       case BEGIN -> lane.submit(() -> destination.begin(shape, version), cursor);
@@ -111,8 +136,8 @@ final class Router {
                   return List.of();
                 });
       }
-      default -> {}
-    }
+      default -> {} }
+refusals.follow(change);
   }
 
   /** Tells the destination of a change that records before it were lost. */

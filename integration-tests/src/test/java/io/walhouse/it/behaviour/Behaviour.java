@@ -1,11 +1,9 @@
 package io.walhouse.it.behaviour;
 
-import io.walhouse.it.support.Cluster;
 import io.walhouse.it.support.Host;
 import io.walhouse.it.support.Pipeline;
 import io.walhouse.it.support.Servers;
 import io.walhouse.it.support.Settings;
-import io.walhouse.it.support.StandalonePipeline;
 import io.walhouse.testkit.ClickHouseDatabase;
 import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.PostgresDatabase;
@@ -135,22 +133,5 @@ abstract class Behaviour {
           .map(line -> List.of(line.split(" +", -1)))
           .toList();
     }
-  }
-
-  /**
-   * Ends the pipeline without letting it finish. The shared worker cannot be killed, only told to.
-   */
-  void crash() {
-    if (pipeline instanceof StandalonePipeline standalone) {
-      standalone.process().kill();
-    } else {
-      pipeline.stop();
-    }
-  }
-
-  String log() {
-    return pipeline instanceof StandalonePipeline standalone
-        ? standalone.process().output()
-        : Cluster.worker().output();
   }
 }

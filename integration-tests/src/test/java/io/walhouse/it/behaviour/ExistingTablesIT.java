@@ -104,12 +104,14 @@ class ExistingTablesIT extends Behaviour {
     assertThat(pipeline.awaitFailure()).contains(cure);
     assertThat(ch.number("SELECT count() FROM t")).isZero();
 
-    // Records that are in Kafka already never get their old rows.
-    if (host == Host.STANDALONE) {
-      pg.execute(
-          "DELETE FROM t WHERE id = 9", "UPDATE t SET name = 'meanwhile' WHERE id = 8", cure);
-      startAndAwait("t");
+    pg.execute("DELETE FROM t WHERE id = 9", "UPDATE t SET name = 'meanwhile' WHERE id = 8", cure);
+    if (host == Host.CONNECT) {
+      assertThat(pipeline.awaitFailure()).contains("walhouse backfill public.t --connect");
+      pipeline.succeed("backfill", "public.t");
     }
+    startAndAwait("t");
+    write(List.of("t"));
+    awaitEqual("t");
   }
 
   @Test

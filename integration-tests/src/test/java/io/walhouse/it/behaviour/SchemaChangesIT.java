@@ -157,7 +157,8 @@ class SchemaChangesIT extends Behaviour {
     assertThat(awaitBackfills("free_2"))
         .containsOnlyOnce("pinned", "narrow")
         .doesNotContain("pinned_2");
-    Waits.await("a notice").until(() -> log().contains("public.dropped is no longer replicated"));
+    Waits.await("a notice")
+        .until(() -> pipeline.log().contains("public.dropped is no longer replicated"));
 
     pipeline.stop();
     pg.execute(

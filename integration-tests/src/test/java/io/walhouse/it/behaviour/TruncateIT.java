@@ -62,7 +62,7 @@ class TruncateIT extends Behaviour {
         TRUNCATE keyed, keyless; INSERT INTO keyed VALUES (1), (3); INSERT INTO keyless VALUES (1), (3)""");
     awaitEqual("keyed", "keyless");
     assertThat(ch.number("SELECT count() FROM gate_current")).isOne();
-    crash();
+    pipeline.crash();
 
     ch.execute("ALTER TABLE gate RESET SETTING max_parts_in_total");
     onEach(tables, "INSERT INTO @ VALUES (4)");

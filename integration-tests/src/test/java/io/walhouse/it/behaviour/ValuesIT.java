@@ -222,15 +222,9 @@ class ValuesIT extends Behaviour {
         "SELECT id, odd, huge, nullIf(grid, '[]') AS grid, day FROM t_current WHERE id > 0");
   }
 
-  /** A record that is in Kafka already takes new types only from a mapper on the sink. */
   private void map(List<String> asText) {
     String types =
         asText.stream().map(column -> "'" + column + "': 'String'").collect(joining(","));
-    String mapper = mapper("{'source_table': 't', 'types': {" + types + "}}");
-    if (host == Host.STANDALONE) {
-      settings.mapper = mapper;
-    } else {
-      mapOnTheSink(mapper);
-    }
+    settings.mapper = mapper("{'source_table': 't', 'types': {" + types + "}}");
   }
 }

@@ -3,6 +3,8 @@ package io.walhouse.it.connect;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.tools.attach.VirtualMachine;
+import io.walhouse.it.support.Cluster;
 import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.TcpProxy;
 import io.walhouse.testkit.Waits;
@@ -11,6 +13,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import javax.management.MBeanServerConnection;
+import javax.management.ObjectName;
+import javax.management.remote.JMXConnector;
+import javax.management.remote.JMXConnectorFactory;
+import javax.management.remote.JMXServiceURL;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -144,7 +151,7 @@ class CitizenIT extends InCluster {
     rest.resume(pipeline.sink());
     assertThat(pipeline.awaitFailure()).contains("walhouse backfill public.t --connect");
 
-    command("backfill", "public.t");
+    pipeline.succeed("backfill", "public.t");
     pipeline.launch();
     awaitEqual("t");
   }
@@ -183,6 +190,65 @@ class CitizenIT extends InCluster {
     pipeline.awaitEqual(
         Comparison.ofTables(
             pg, "(VALUES ('a', 9007199254740993), ('b', 2)) AS sent (page, n)", ch, topic));
+  }
+
+  @Test
+  void takesNewTypesFromAMapperOnTheSinksSide() {
+    String mapper = "{\"data\": [{\"source_table\": \"t\", \"types\": {\"n\": \"String\"}}]}";
+    pg.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, n numeric(5,2))",
+        "INSERT INTO t VALUES (1, 'NaN'), (2, 1.25)");
+    pipeline.launch();
+    assertThat(pipeline.awaitFailure()).contains("column n of public.t", "id=1");
+    assertThat(Topics.committed(pipeline.sink(), topic("t")))
+        .as("not past the row after BEGIN")
+        .isLessThan(2);
+
+    settings.sink.putAll(
+        Map.of(
+            "transforms",
+            "m",
+            "transforms.m.type",
+            "io.walhouse.transforms.ApplyMapper",
+            "transforms.m.mapper.json",
+            mapper));
+    pipeline.launch();
+    pipeline.awaitEqual(
+        Comparison.ofQueries(pg, "SELECT id, n::text FROM t", ch, "SELECT * FROM t_current"));
+  }
+
+  @Test
+  @SuppressWarnings("BanJNDI") // The address is that of the test's own worker.
+  void showsBothTasksOnJmx() throws Exception {
+    create("t");
+    pipeline.start();
+    awaitEqual("t");
+    VirtualMachine worker = VirtualMachine.attach(String.valueOf(Cluster.worker().pid()));
+    try (JMXConnector jmx =
+        JMXConnectorFactory.connect(new JMXServiceURL(worker.startLocalManagementAgent()))) {
+      MBeanServerConnection beans = jmx.getMBeanServerConnection();
+      ObjectName source = bean(beans, pipeline.source());
+      ObjectName sink = bean(beans, pipeline.sink());
+      Waits.await("the counters")
+          .untilAsserted(
+              () -> {
+                assertThat(beans.getAttribute(sink, "Rows")).isEqualTo(100L);
+                assertThat(beans.getAttribute(source, "ActiveBackfills")).isEqualTo(0L);
+                assertThat((Long) beans.getAttribute(source, "RetainedBytes")).isPositive();
+              });
+
+      pipeline.stop();
+      Waits.await("no beans").until(() -> !beans.isRegistered(source) && !beans.isRegistered(sink));
+    } finally {
+      worker.detach();
+    }
+  }
+
+  private static ObjectName bean(MBeanServerConnection beans, String connector) throws Exception {
+    return beans
+        .queryNames(new ObjectName("io.walhouse:connector=\"" + connector + "\",*"), null)
+        .iterator()
+        .next();
   }
 
   private void awaitAllCommitted() {

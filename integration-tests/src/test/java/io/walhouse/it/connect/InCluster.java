@@ -1,7 +1,5 @@
 package io.walhouse.it.connect;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import io.walhouse.it.support.Cluster;
 import io.walhouse.it.support.ConnectPipeline;
 import io.walhouse.it.support.Servers;
@@ -10,7 +8,6 @@ import io.walhouse.testkit.ClickHouseDatabase;
 import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.ConnectRest;
 import io.walhouse.testkit.PostgresDatabase;
-import io.walhouse.testkit.WalhouseProcess;
 import org.junit.jupiter.api.AfterEach;
 
 /** Two new databases, and a stopped pipeline between them in the shared worker. */
@@ -42,14 +39,6 @@ abstract class InCluster {
   void awaitEqual(String... tables) {
     for (String table : tables) {
       pipeline.awaitEqual(Comparison.ofTable(pg, ch, table));
-    }
-  }
-
-  /** The output of a command that must succeed. */
-  String command(String... arguments) {
-    try (WalhouseProcess process = pipeline.command(arguments)) {
-      assertThat(process.awaitExit()).as(process::output).isZero();
-      return process.output();
     }
   }
 }

@@ -8,9 +8,13 @@ import io.walhouse.it.support.Servers;
 import io.walhouse.it.support.Settings;
 import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.ConnectWorker;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-/** The first release that can stop a connector and edit its offsets. */
+/**
+ * The first release that can stop a connector and edit its offsets, with Connect's default plugin
+ * discovery.
+ */
 class OldestReleaseIT {
   private static final String RELEASE = "3.6.2";
 
@@ -20,7 +24,11 @@ class OldestReleaseIT {
         Cluster.group(Cluster.BROKER, ConnectWorker.stockDebezium(Cluster.STOCK_DEBEZIUM));
     try (var pg = Servers.POSTGRES.createDatabase();
         var ch = Servers.CLICKHOUSE.createDatabase();
-        var worker = group.withRelease(RELEASE).start()) {
+        var worker =
+            group
+                .withRelease(RELEASE)
+                .withSettings(Map.of("plugin.discovery", "hybrid_warn"))
+                .start()) {
       assertThat(worker.rest().get("/").path("version").asText()).isEqualTo(RELEASE);
       pg.execute(
           "CREATE TABLE t (id int PRIMARY KEY, v text, n numeric(6,2))",
@@ -36,9 +44,7 @@ class OldestReleaseIT {
       pipeline.awaitEqual(comparison);
 
       ch.execute("TRUNCATE u");
-      try (var backfill = pipeline.command("backfill", "t")) {
-        assertThat(backfill.awaitExit()).as(backfill::output).isZero();
-      }
+      pipeline.succeed("backfill", "t");
       pipeline.awaitEqual(comparison);
     }
   }

@@ -66,6 +66,7 @@ class PluginsIT extends InCluster {
     assertPinned(good, "slot.name", "Not-A-Slot", "lower-case");
     assertPinned(good, "table.include.list", "public.(", "regular expression");
     assertPinned(good, "decimal.handling.mode", "double", "precise");
+    assertPinned(good, "errors.tolerance", "all", "set it to none");
     assertPinned(good, "message.key.columns", "public.t:v", "does not support");
     assertThat(errors(good, "database.port", String.valueOf(Ports.free())))
         .containsOnlyKeys("database.hostname");

@@ -13,11 +13,11 @@ class SignalsIT extends InCluster {
   void commandsStartPauseResumeAndResync() {
     startWithASlowCopyAhead();
 
-    assertThat(command("backfill", "t", "--batch-size", "1")).contains("Started 1");
-    assertThat(command("backfill", "--pause", "2")).contains("Job paused");
-    assertThat(command("backfill", "--list")).contains("paused", "completed");
+    assertThat(pipeline.succeed("backfill", "t", "--batch-size", "1")).contains("Started 1");
+    assertThat(pipeline.succeed("backfill", "--pause", "2")).contains("Job paused");
+    assertThat(pipeline.succeed("backfill", "--list")).contains("paused", "completed");
     liftTheLimit();
-    assertThat(command("backfill", "--resume", "2", "--wait")).contains("Job resumed");
+    assertThat(pipeline.succeed("backfill", "--resume", "2", "--wait")).contains("Job resumed");
     awaitEqual("t");
 
     pipeline.stop();
@@ -27,7 +27,7 @@ class SignalsIT extends InCluster {
     pg.execute("DELETE FROM t WHERE id < 10", "UPDATE t SET v = 'in the gap' WHERE id < 20");
     pipeline.launch();
     assertThat(pipeline.awaitFailure()).contains("walhouse resync", "--connect");
-    command("resync");
+    pipeline.succeed("resync");
     awaitEqual("t");
   }
 
@@ -42,7 +42,8 @@ class SignalsIT extends InCluster {
 
     signal("execute-snapshot", "public.t");
     signal("pause-snapshot", "public.t");
-    Waits.await("a paused job").until(() -> command("backfill", "--list").contains("paused"));
+    Waits.await("a paused job")
+        .until(() -> pipeline.succeed("backfill", "--list").contains("paused"));
     liftTheLimit();
     signal("resume-snapshot", "public.t");
     awaitEqual("t");
@@ -54,7 +55,7 @@ class SignalsIT extends InCluster {
     pg.execute("INSERT INTO t SELECT g, 'more' FROM generate_series(101, 1000) g");
     pipeline.start();
     awaitEqual("t");
-    command("backfill", "--wait");
+    pipeline.succeed("backfill", "--wait");
     ch.execute("TRUNCATE t");
     settings.source.put("snapshot.max.rows.per.second", "1");
     pipeline.start();

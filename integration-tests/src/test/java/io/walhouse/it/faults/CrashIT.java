@@ -3,6 +3,7 @@ package io.walhouse.it.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.it.support.Host;
+import io.walhouse.it.support.OnEachHost;
 import io.walhouse.testkit.ClickHouseServer;
 import io.walhouse.testkit.PostgresServer;
 import io.walhouse.testkit.Waits;
@@ -12,16 +13,16 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class CrashIT {
-  @Test
-  void resumesAfterEachProcessIsKilledUnderLoad() {
+  @OnEachHost
+  void resumesAfterEachProcessIsKilledUnderLoad(Host host) {
     try (var postgres = PostgresServer.start();
         var clickHouse = ClickHouseServer.start();
-        var rig = new Rig(Host.STANDALONE, postgres, clickHouse)) {
+        var rig = new Rig(host, postgres, clickHouse)) {
       rig.start();
       try (var load = new Load(rig)) {
         Runnable killWalhouse =
             () -> {
-              rig.process().kill();
+              rig.pipeline.crash();
               rig.pipeline.launch();
             };
         for (Runnable kill : List.of(killWalhouse, postgres::restart, clickHouse::restart)) {
@@ -34,10 +35,10 @@ class CrashIT {
     }
   }
 
-  @Test
-  void resumesAfterConnectionsAreCutOrHang() {
+  @OnEachHost
+  void resumesAfterConnectionsAreCutOrHang(Host host) {
     try (var postgres = PostgresServer.start(Map.of("wal_sender_timeout", "10s"));
-        var rig = new Rig(postgres)) {
+        var rig = new Rig(host, postgres)) {
       rig.settings.sink.put("clickhouse.timeout.ms", "2000");
       rig.start();
       try (var load = new Load(rig)) {

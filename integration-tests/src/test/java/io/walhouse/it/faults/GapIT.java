@@ -3,21 +3,18 @@ package io.walhouse.it.faults;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.walhouse.it.support.Host;
+import io.walhouse.it.support.OnEachHost;
 import io.walhouse.it.support.Servers;
 import io.walhouse.testkit.PostgresServer;
 import io.walhouse.testkit.Waits;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 
 /** Postgres can no longer supply some changes. Walhouse must stop, and a resync must mend it. */
 class GapIT {
   private static final String DROP = "SELECT pg_drop_replication_slot(current_database())";
 
-  @ParameterizedTest
-  @EnumSource(names = "STANDALONE")
+  @OnEachHost
   void slotDroppedWhileStopped(Host host) {
-    try (var rig = new Rig(host, Servers.POSTGRES, Servers.CLICKHOUSE)) {
+    try (var rig = new Rig(host, Servers.POSTGRES)) {
       rig.start();
       rig.pipeline.stop();
       rig.awaitIdleSlot();
@@ -27,10 +24,10 @@ class GapIT {
     }
   }
 
-  @Test
-  void slotRecreatedAdvancedOrInvalidated() {
+  @OnEachHost
+  void slotRecreatedAdvancedOrInvalidated(Host host) {
     try (var postgres = PostgresServer.start();
-        var rig = new Rig(postgres)) {
+        var rig = new Rig(host, postgres)) {
       rig.start();
       whileCutOff(
           rig, DROP, "SELECT pg_create_logical_replication_slot(current_database(), 'pgoutput')");
@@ -58,11 +55,11 @@ class GapIT {
   }
 
   /** Its positions are far below those that ClickHouse holds. */
-  @Test
-  void anotherServerBehindTheAddress() {
+  @OnEachHost
+  void anotherServerBehindTheAddress(Host host) {
     try (var first = PostgresServer.start();
         var second = PostgresServer.start();
-        var rig = new Rig(first)) {
+        var rig = new Rig(host, first)) {
       rig.pg.execute("SELECT pg_switch_wal()");
       rig.start();
       second.database("postgres").execute("CREATE DATABASE " + rig.pg.name());
@@ -74,10 +71,10 @@ class GapIT {
     }
   }
 
-  @Test
-  void aServerRestoredFromABackup() {
+  @OnEachHost
+  void aServerRestoredFromABackup(Host host) {
     try (var original = PostgresServer.start();
-        var rig = new Rig(original)) {
+        var rig = new Rig(host, original)) {
       rig.start();
       try (var restored = original.startStandby()) {
         restored.promote();
@@ -89,10 +86,10 @@ class GapIT {
   }
 
   /** The identity, the timeline and the slot are all as Walhouse left them. */
-  @Test
-  void aDiskSnapshotThatHasWrittenPastThePosition() {
+  @OnEachHost
+  void aDiskSnapshotThatHasWrittenPastThePosition(Host host) {
     try (var postgres = PostgresServer.start();
-        var rig = new Rig(postgres)) {
+        var rig = new Rig(host, postgres)) {
       rig.start();
       postgres.takeSnapshot();
       rig.settle();

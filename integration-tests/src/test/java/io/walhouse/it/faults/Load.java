@@ -44,7 +44,7 @@ final class Load implements AutoCloseable {
   void awaitFlow() {
     long last = rig.pg.number("SELECT max(id) FROM keyed");
     Waits.await("new rows")
-        .failFast(() -> rig.process().assertAlive())
+        .failFast(rig.pipeline::assertHealthy)
         .until(() -> rig.ch.number("SELECT max(id) FROM keyed") > last);
   }
 

@@ -3,7 +3,9 @@ package io.walhouse.it.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.it.support.Host;
+import io.walhouse.it.support.OnEachHost;
 import io.walhouse.it.support.Servers;
+import io.walhouse.it.support.StandalonePipeline;
 import io.walhouse.testkit.ClickHouseServer;
 import io.walhouse.testkit.PostgresServer;
 import io.walhouse.testkit.Waits;
@@ -18,7 +20,7 @@ class OutageIT {
   @Test
   void theSlotIsTheQueueWhileClickHouseIsDown() {
     try (var postgres = PostgresServer.start(Map.of("wal_sender_timeout", "8s"));
-        var rig = new Rig(postgres)) {
+        var rig = new Rig(Host.STANDALONE, postgres)) {
       rig.pg.execute("CREATE TABLE wide (id int PRIMARY KEY, v text)");
       rig.start();
       String sender = rig.slot("active_pid");
@@ -75,12 +77,12 @@ class OutageIT {
     }
   }
 
-  @Test
-  void aTableThatRefusesRowsHoldsTheOffsetButNotTheOtherTable() {
+  @OnEachHost
+  void aTableThatRefusesRowsHoldsTheOffsetButNotTheOtherTable(Host host) {
     try (var clickHouse =
             ClickHouseServer.start(
                 "<max_server_memory_usage>3000000000</max_server_memory_usage>", "");
-        var rig = new Rig(Host.STANDALONE, Servers.POSTGRES, clickHouse)) {
+        var rig = new Rig(host, Servers.POSTGRES, clickHouse)) {
       rig.start();
       outlast(
           rig,
@@ -106,8 +108,13 @@ class OutageIT {
     String refusals = "SELECT sum(value) FROM system.errors WHERE name = '" + error + "'";
     Waits.await(error).until(() -> rig.ch.number(refusals) >= 5);
     rig.awaitEqual("keyed");
-    assertHeldBefore(rig, firstUnwritten);
+    if (rig.pipeline instanceof StandalonePipeline) {
+      assertHeldBefore(rig, firstUnwritten);
+    }
+    // Whatever the sink had wrongly confirmed would not come again.
+    rig.pipeline.crash();
     rig.ch.execute(cure);
+    rig.pipeline.start();
     rig.settle();
   }
 

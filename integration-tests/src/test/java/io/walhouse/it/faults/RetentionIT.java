@@ -3,20 +3,17 @@ package io.walhouse.it.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.it.support.Host;
-import io.walhouse.it.support.Servers;
+import io.walhouse.it.support.OnEachHost;
 import io.walhouse.testkit.PostgresDatabase;
 import io.walhouse.testkit.PostgresServer;
 import io.walhouse.testkit.Waits;
 import java.time.Duration;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 
 class RetentionIT {
-  @ParameterizedTest
-  @EnumSource(names = "STANDALONE")
+  @OnEachHost
   void idleTablesRetainNoWalOfBusyOnes(Host host) {
     try (var postgres = PostgresServer.start();
-        var rig = new Rig(host, postgres, Servers.CLICKHOUSE)) {
+        var rig = new Rig(host, postgres)) {
       rig.settings.source.put("table.exclude.list", "public.noise");
       rig.start();
       awaitRelease(rig, postgres.createDatabase());

@@ -46,11 +46,11 @@ final class Rig implements AutoCloseable {
   final Pipeline pipeline;
 
   Rig() {
-    this(Servers.POSTGRES);
+    this(Host.STANDALONE, Servers.POSTGRES);
   }
 
-  Rig(PostgresServer postgres) {
-    this(Host.STANDALONE, postgres, Servers.CLICKHOUSE);
+  Rig(Host host, PostgresServer postgres) {
+    this(host, postgres, Servers.CLICKHOUSE);
   }
 
   Rig(Host host, PostgresServer postgres, ClickHouseServer clickHouse) {
@@ -116,15 +116,9 @@ final class Rig implements AutoCloseable {
   void recoverFromGap(String cause) {
     assertThat(pipeline.awaitFailure()).contains(cause, "walhouse resync");
     awaitIdleSlot();
-    succeed("resync");
+    pipeline.succeed("resync");
     pipeline.launch();
     settle();
-  }
-
-  void succeed(String... arguments) {
-    try (WalhouseProcess command = pipeline.command(arguments)) {
-      assertThat(command.awaitExit()).as(command::output).isZero();
-    }
   }
 
   /** Only under the standalone host. */

@@ -1,34 +1,43 @@
 package io.walhouse.it.faults;
 
+import io.walhouse.it.support.Cluster;
+import io.walhouse.it.support.Host;
+import io.walhouse.it.support.OnEachHost;
+import io.walhouse.it.support.Servers;
+import io.walhouse.it.support.StandalonePipeline;
 import io.walhouse.testkit.Comparison;
+import io.walhouse.testkit.Usage;
 import java.time.Duration;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.Test;
 
-/** With a heap of 256 MB. System properties raise the sizes. */
+/**
+ * The standalone has a heap of 256 MB, and the worker of 512. System properties raise the sizes.
+ */
 class ScaleIT {
-  private static final int ROWS = Integer.getInteger("walhouse.scale.rows", 1_000_000);
+
   private static final int TABLES = Integer.getInteger("walhouse.scale.tables", 40);
   private static final Duration PATIENCE = Duration.ofMinutes(20);
 
-  @Test
-  void oneHugeTransaction() {
-    try (var rig = new Rig()) {
+  @OnEachHost
+  void oneHugeTransaction(Host host) {
+    int rows =
+        Integer.getInteger("walhouse.scale.rows", host == Host.STANDALONE ? 1_000_000 : 100_000);
+    try (var rig = new Rig(host, Servers.POSTGRES)) {
       rig.pg.execute("CREATE TABLE huge (id int PRIMARY KEY, v text)");
       rig.start();
       rig.pg.execute(
-          "INSERT INTO huge SELECT g, 'row ' || g FROM generate_series(1, " + ROWS + ") g");
+          "INSERT INTO huge SELECT g, 'row ' || g FROM generate_series(1, " + rows + ") g");
       rig.write();
-      Comparison.ofTable(rig.pg, rig.ch, "keyed").awaitEqual(PATIENCE, rig.process());
-      Comparison.ofTable(rig.pg, rig.ch, "huge").awaitEqual(PATIENCE, rig.process());
-      report(rig, ROWS + " rows");
+      awaitEqual(rig, Comparison.ofTable(rig.pg, rig.ch, "keyed"));
+      awaitEqual(rig, Comparison.ofTable(rig.pg, rig.ch, "huge"));
+      report(rig, rows + " rows");
     }
   }
 
-  @Test
-  void manyTables() {
-    try (var rig = new Rig()) {
+  @OnEachHost
+  void manyTables(Host host) {
+    try (var rig = new Rig(host, Servers.POSTGRES)) {
       forEachTable(
           rig,
           "CREATE TABLE t# (id int PRIMARY KEY, v text); INSERT INTO t# VALUES (1, 'copied #'), (2, '')");
@@ -39,9 +48,9 @@ class ScaleIT {
               .mapToObj(n -> "TABLE t" + n)
               .collect(Collectors.joining(" UNION ALL "));
       Comparison comparison = Comparison.ofQueries(rig.pg, union, rig.ch, all);
-      comparison.awaitEqual(PATIENCE, rig.process());
+      awaitEqual(rig, comparison);
       forEachTable(rig, "UPDATE t# SET id = 3, v = 'streamed #' WHERE id = 2");
-      comparison.awaitEqual(PATIENCE, rig.process());
+      awaitEqual(rig, comparison);
       report(rig, TABLES + " tables");
     }
   }
@@ -53,7 +62,13 @@ class ScaleIT {
             .toArray(String[]::new));
   }
 
+  private static void awaitEqual(Rig rig, Comparison comparison) {
+    comparison.awaitEqual(PATIENCE, rig.pipeline::assertHealthy);
+  }
+
   private static void report(Rig rig, String size) {
-    System.out.printf("%s: %d MB resident at most%n", size, rig.process().peakRss() >> 20);
+    long pid =
+        rig.pipeline instanceof StandalonePipeline ? rig.process().pid() : Cluster.worker().pid();
+    System.out.printf("%s: %d MB resident at most%n", size, Usage.peakRss(pid) >> 20);
   }
 }

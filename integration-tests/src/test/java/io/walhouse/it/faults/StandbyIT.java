@@ -3,6 +3,8 @@ package io.walhouse.it.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.walhouse.it.support.Host;
+import io.walhouse.it.support.OnEachHost;
 import io.walhouse.it.support.StandalonePipeline;
 import io.walhouse.testkit.PostgresDatabase;
 import io.walhouse.testkit.PostgresServer;
@@ -41,10 +43,10 @@ class StandbyIT {
     }
   }
 
-  @Test
-  void refusesToBeASynchronousStandby() {
+  @OnEachHost
+  void refusesToBeASynchronousStandby(Host host) {
     try (var postgres = PostgresServer.start();
-        var rig = new Rig(postgres)) {
+        var rig = new Rig(host, postgres)) {
       rig.start();
       rig.pg.execute("ALTER SYSTEM SET synchronous_standby_names = '*'", "SELECT pg_reload_conf()");
       assertThat(rig.pipeline.awaitFailure())
@@ -56,11 +58,11 @@ class StandbyIT {
     }
   }
 
-  @Test
-  void continuesAfterAFailoverWithASynchronizedSlot() {
+  @OnEachHost
+  void continuesAfterAFailoverWithASynchronizedSlot(Host host) {
     assumeTrue(PostgresServer.offersEveryRelease(), "Postgres 18 needs Docker or micromamba");
     try (var primary = PostgresServer.start(18, Map.of("synchronized_standby_slots", "standby"));
-        var rig = new Rig(primary)) {
+        var rig = new Rig(host, primary)) {
       rig.pg.execute("SELECT pg_create_physical_replication_slot('standby', true)");
       try (var standby =
           primary.startStandby(
@@ -74,7 +76,7 @@ class StandbyIT {
           primary.kill();
         }
         rig.redirect(standby);
-        rig.process().awaitOutput("waiting for it to be promoted");
+        rig.pipeline.awaitLog("waiting for it to be promoted");
         standby.promote();
         rig.pg.execute(
             "ALTER SYSTEM SET synchronized_standby_slots = ''", "SELECT pg_reload_conf()");

@@ -1,5 +1,7 @@
 package io.walhouse.it.faults;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.walhouse.it.support.Host;
 import io.walhouse.it.support.Servers;
 import io.walhouse.testkit.ClickHouseServer;
@@ -44,9 +46,25 @@ class WipeIT {
             rig.ch.execute("DROP TABLE keyed SYNC", "TRUNCATE TABLE keyless");
             // An emptied table is not noticed.
             rig.awaitIdleSlot();
-            rig.succeed("resync", "keyless");
+            rig.pipeline.succeed("resync", "keyless");
           });
       whileStopped(rig, rig.ch::close);
+    }
+  }
+
+  @Test
+  void underConnectAWipeStopsTheSinkAndNamesTheBackfill() {
+    try (var rig = new Rig(Host.CONNECT, Servers.POSTGRES)) {
+      rig.start();
+      rig.ch.execute("DROP TABLE keyless SYNC");
+      assertThat(rig.pipeline.awaitFailure()).contains("walhouse backfill public.keyless");
+      rig.pipeline.succeed("backfill", "public.keyless");
+      rig.start();
+
+      rig.ch.close();
+      assertThat(rig.pipeline.awaitFailure()).contains("has not received all changes");
+      rig.pipeline.succeed("backfill", "--all");
+      rig.start();
     }
   }
 

@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.awaitility.core.ConditionTimeoutException;
 
 /** The built archives in a Connect worker, with the ready connector JSON, driven through REST. */
 public final class ConnectPipeline implements Pipeline {
@@ -88,6 +87,11 @@ public final class ConnectPipeline implements Pipeline {
     created.forEach(rest::stop);
   }
 
+  @Override
+  public void crash() {
+    stop();
+  }
+
   /** Returns the messages of the trace, without its frames. */
   @Override
   public String awaitFailure() {
@@ -98,15 +102,7 @@ public final class ConnectPipeline implements Pipeline {
 
   @Override
   public void awaitEqual(Comparison comparison) {
-    try {
-      Waits.await("equal rows")
-          .pollInterval(Duration.ofMillis(200))
-          .failFast(this::assertHealthy)
-          .ignoreExceptionsInstanceOf(IllegalStateException.class)
-          .until(() -> comparison.differences().isEmpty());
-    } catch (ConditionTimeoutException e) {
-      comparison.assertEqual();
-    }
+    comparison.awaitEqual(Waits.PATIENCE, this::assertHealthy);
   }
 
   @Override
@@ -117,6 +113,12 @@ public final class ConnectPipeline implements Pipeline {
         null, Map.of(), StandalonePipeline.QUICK_START, all.toArray(String[]::new));
   }
 
+  @Override
+  public String log() {
+    return Cluster.worker().output();
+  }
+
+  @Override
   public void assertHealthy() {
     assertThat(failures()).as("the connectors' failures").isEmpty();
   }

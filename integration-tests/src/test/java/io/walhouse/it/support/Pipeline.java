@@ -1,7 +1,11 @@
 package io.walhouse.it.support;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.walhouse.testkit.Comparison;
+import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;
+import java.time.Duration;
 
 /** A source and a sink under some {@link Host}. It is created stopped. */
 public interface Pipeline extends AutoCloseable {
@@ -15,6 +19,9 @@ public interface Pipeline extends AutoCloseable {
   /** An orderly stop. */
   void stop();
 
+  /** Ends it without letting it finish. The shared worker cannot be killed, only told to stop. */
+  void crash();
+
   /** Waits until it has stopped by itself, and returns what it told the operator. */
   String awaitFailure();
 
@@ -23,6 +30,26 @@ public interface Pipeline extends AutoCloseable {
 
   /** Runs a command such as {@code backfill} or {@code resync} against this pipeline. */
   WalhouseProcess command(String... arguments);
+
+  /** The same, for a command that must succeed. Returns its output. */
+  default String succeed(String... arguments) {
+    try (WalhouseProcess command = command(arguments)) {
+      assertThat(command.awaitExit()).as(command::output).isZero();
+      return command.output();
+    }
+  }
+
+  void assertHealthy();
+
+  /** What its host has logged. Other pipelines may share the host. */
+  String log();
+
+  default void awaitLog(String text) {
+    Waits.await(text)
+        .pollInterval(Duration.ofMillis(200))
+        .failFast(this::assertHealthy)
+        .until(() -> log().contains(text));
+  }
 
   @Override
   void close();

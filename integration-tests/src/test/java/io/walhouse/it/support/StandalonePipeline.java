@@ -60,6 +60,11 @@ public final class StandalonePipeline implements Pipeline {
   }
 
   @Override
+  public void crash() {
+    process.kill();
+  }
+
+  @Override
   public String awaitFailure() {
     assertThat(process.awaitExit()).as(process::output).isNotZero();
     assertThat(process.output()).doesNotContain("\tat ");
@@ -81,6 +86,16 @@ public final class StandalonePipeline implements Pipeline {
       FILES.forEach(file -> all.addAll(List.of("--config", file)));
     }
     return WalhouseProcess.start(directory, environment, QUICK_START, all.toArray(String[]::new));
+  }
+
+  @Override
+  public void assertHealthy() {
+    process.assertAlive();
+  }
+
+  @Override
+  public String log() {
+    return process.output();
   }
 
   private void writeFiles() {

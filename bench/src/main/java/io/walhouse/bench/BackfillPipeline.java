@@ -1,0 +1,71 @@
+package io.walhouse.bench;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.walhouse.testkit.Unchecked;
+import io.walhouse.testkit.WalhouseProcess;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A backfill that is asked of a jar in service, as the peer's copy is of a running server. The jar
+ * has copied another table before, an eighth of the size, so its JVM is warm.
+ */
+final class BackfillPipeline extends WalhousePipeline {
+  private final HttpClient http =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+  private final List<String> tables;
+  private @Nullable WalhouseProcess process;
+
+  BackfillPipeline(Arena arena) {
+    super(arena);
+    environment.put("SNAPSHOT_MODE", "no_data");
+    tables = arena.tables();
+  }
+
+  @Override
+  public List<Long> standBy() {
+    arena
+        .source()
+        .execute(
+            "CREATE SCHEMA earlier",
+            "CREATE TABLE earlier.work (LIKE %s INCLUDING ALL)".formatted(arena.table()),
+            "INSERT INTO earlier.work TABLE %s LIMIT %d"
+                .formatted(arena.table(), arena.work().size() / 8));
+    WalhouseProcess started = start("run");
+    process = started;
+    started.awaitOutput(WalhouseProcess.STREAMING);
+    request(List.of("earlier.work"));
+    awaitBackfills();
+    return List.of(started.pid());
+  }
+
+  @Override
+  public Run launch() {
+    request(tables);
+    return new ProcessRun(requireNonNull(process));
+  }
+
+  private void request(List<String> names) {
+    HttpRequest request =
+        HttpRequest.newBuilder(
+                URI.create(
+                    "http://%s:%s/api/backfill"
+                        .formatted(environment.get("HTTP_HOST"), environment.get("HTTP_PORT"))))
+            .header("Content-Type", "application/json")
+            .POST(
+                HttpRequest.BodyPublishers.ofString(
+                    names.stream().collect(joining("\", \"", "{\"tables\": [\"", "\"]}"))))
+            .build();
+    HttpResponse<String> response =
+        Unchecked.get(() -> http.send(request, HttpResponse.BodyHandlers.ofString()));
+    if (response.statusCode() >= 300) {
+      throw new IllegalStateException("The backfill was refused: " + response.body());
+    }
+  }
+}

@@ -1,0 +1,10 @@
+package io.walhouse.bench;
+
+/**
+ * A ClickHouse table that a contender fills.
+ *
+ * @param source the table or subquery of Postgres that it must equal
+ * @param stored the table that is written
+ * @param current the table or view that shows the source's rows
+ */
+record Copy(String source, String stored, String current) {}

@@ -1,0 +1,60 @@
+package io.walhouse.bench;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code walhouse bench steady}. */
+@Command(
+    name = "steady",
+    description = "Measures idle CPU, and then latency, memory and parts under a steady load.",
+    showDefaultValues = true,
+    mixinStandardHelpOptions = true,
+    sortOptions = false)
+final class SteadyBench implements Runnable {
+  private static final String ROW = "| %8s | %9s | %6s | %6s | %5s | %6s | %6s | %6s |%n";
+
+  @Option(names = "--contenders", split = ",", paramLabel = "NAME")
+  List<Contender> contenders = List.of(Contender.WALHOUSE, Contender.MATERIALIZED);
+
+  @Option(names = "--rate", description = "Transactions a second, each with one insert.")
+  int rate = 1_000;
+
+  @Option(names = "--seconds", description = "The length of each period.")
+  int seconds = 20;
+
+  @Option(names = "--periods", description = "How many periods there are.")
+  int periods = 3;
+
+  @Override
+  public void run() {
+    for (Contender contender : contenders) {
+      System.out.printf(
+          Locale.ROOT, "%n%s: %,d transactions a second%n%n", contender.title(), rate);
+      String header =
+          ROW.formatted(
+              "Until, s", "Median ms", "p99 ms", "Max ms", "Parts", "Own MB", "CH MB", "CPU %");
+      System.out.print(header + header.replaceAll("[^|\\r\\n]", "-"));
+      SteadyTrial.run(contender, rate, Duration.ofSeconds(seconds), periods, SteadyBench::print);
+    }
+    System.out.println(
+        "The first period is idle. CPU: of one core, in the contender's own process and ClickHouse.");
+  }
+
+  private static void print(SteadyTrial.Period period) {
+    System.out.printf(
+        ROW,
+        period.end().toSeconds(),
+        Report.cell(0, period.latencyMillis(0.5)),
+        Report.cell(0, period.latencyMillis(0.99)),
+        Report.cell(0, period.latencyMillis(1)),
+        period.parts(),
+        Report.cell(0, period.ownMemory()),
+        Report.cell(0, period.clickHouseMemory()),
+        Report.cell(0, 100 * period.ownCores())
+            + "+"
+            + Report.cell(0, 100 * period.clickHouseCores()));
+  }
+}

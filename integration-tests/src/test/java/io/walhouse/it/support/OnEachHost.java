@@ -1,0 +1,12 @@
+package io.walhouse.it.support;
+
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** A test that takes the {@link Host} as its argument. */
+@Retention(RetentionPolicy.RUNTIME)
+@ParameterizedTest
+@MethodSource("io.walhouse.it.support.Host#selected")
+public @interface OnEachHost {}
