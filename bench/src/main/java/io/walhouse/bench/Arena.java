@@ -4,6 +4,7 @@ import io.walhouse.testkit.ClickHouseDatabase;
 import io.walhouse.testkit.ClickHouseServer;
 import io.walhouse.testkit.PostgresDatabase;
 import io.walhouse.testkit.PostgresServer;
+import io.walhouse.testkit.Waits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +21,16 @@ record Arena(Work work, PostgresDatabase source, ClickHouseDatabase target)
     PostgresDatabase source = PostgresServer.start(QUIET_POSTGRES).createDatabase();
     work.shape().create(source);
     return new Arena(work, source, ClickHouseServer.start().createDatabase());
+  }
+
+  /** The same rows for another ClickHouse, without the traces of an earlier copy. */
+  Arena again(ClickHouseServer clickHouse) {
+    Waits.await("idle slots")
+        .until(() -> source.query("SELECT FROM pg_replication_slots WHERE active").isEmpty());
+    source.execute(
+        "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots",
+        "DROP PUBLICATION IF EXISTS " + source.name());
+    return new Arena(work, source, clickHouse.createDatabase());
   }
 
   String table() {

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A backfill that is asked of a jar in service, as the peer's copy is of a running server. The jar
- * has copied another table before, an eighth of the size, so its JVM is warm.
+ * has copied another table before, a quarter of the size, so its JVM is warm.
  */
 final class BackfillPipeline extends WalhousePipeline {
   private final HttpClient http =
@@ -36,7 +36,9 @@ final class BackfillPipeline extends WalhousePipeline {
             "CREATE SCHEMA earlier",
             "CREATE TABLE earlier.work (LIKE %s INCLUDING ALL)".formatted(arena.table()),
             "INSERT INTO earlier.work TABLE %s LIMIT %d"
-                .formatted(arena.table(), arena.work().size() / 8));
+                .formatted(arena.table(), arena.work().size() / 4),
+            "VACUUM ANALYZE earlier.work",
+            "CHECKPOINT");
     WalhouseProcess started = start("run");
     process = started;
     started.awaitOutput(WalhouseProcess.STREAMING);
@@ -49,6 +51,12 @@ final class BackfillPipeline extends WalhousePipeline {
   public Run launch() {
     request(tables);
     return new ProcessRun(requireNonNull(process));
+  }
+
+  @Override
+  public void close() {
+    arena.source().execute("DROP SCHEMA IF EXISTS earlier CASCADE");
+    super.close();
   }
 
   private void request(List<String> names) {

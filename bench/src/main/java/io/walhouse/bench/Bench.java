@@ -1,6 +1,7 @@
 package io.walhouse.bench;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
@@ -95,14 +96,16 @@ public final class Bench implements Runnable {
   private Report contest(Load load) {
 
     var trials = new EnumMap<Contender, List<Measurement>>(Contender.class);
-    for (int round = 1; round <= repeats; round++) {
-      for (Contender contender : entrants(load)) {
-        System.err.printf("%s, %s, trial %d of %d: ", load, contender, round, repeats);
-        Measurement trial = Trial.run(contender, work(load));
-        System.err.printf(Locale.ROOT, "%,.0f/s overall%n", trial.overallRate());
-        trials.computeIfAbsent(contender, first -> new ArrayList<>()).add(trial);
-      }
-    }
+    List<Contender> turns =
+        Collections.nCopies(repeats, entrants(load)).stream().flatMap(List::stream).toList();
+    Trial.run(
+        turns,
+        work(load),
+        (contender, trial) -> {
+          System.err.printf(
+              Locale.ROOT, "%s, %s: %,.0f/s overall%n", load, contender, trial.overallRate());
+          trials.computeIfAbsent(contender, first -> new ArrayList<>()).add(trial);
+        });
     return new Report(work(load), trials);
   }
 

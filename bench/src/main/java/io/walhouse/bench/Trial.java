@@ -1,15 +1,17 @@
 package io.walhouse.bench;
 
+import io.walhouse.testkit.ClickHouseServer;
 import io.walhouse.testkit.Usage;
 import io.walhouse.testkit.Waits;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 
-/** Times one contender on one load, on new servers, and checks its result. */
+/** Times one contender on one load, and checks its result. */
 final class Trial {
-  private static final Duration POLL = Duration.ofMillis(50);
+  private static final Duration POLL = Duration.ofMillis(100);
   private static final Duration TIMEOUT = Duration.ofHours(1);
   private static final double MEGABYTE = 1 << 20;
 
@@ -19,16 +21,36 @@ final class Trial {
     this.arena = arena;
   }
 
-  static Measurement run(Contender contender, Work work) {
+  /** One trial for each contender, in this order. Copies share their source. */
+  static void run(
+      List<Contender> contenders, Work work, BiConsumer<Contender, Measurement> results) {
+    if (work.load().isBacklog()) {
+      contenders.forEach(contender -> results.accept(contender, drain(contender, work)));
+      return;
+    }
+    try (var filled = Arena.open(work)) {
+      filled.fill();
+      filled.target().server().kill();
+      for (Contender contender : contenders) {
+        try (var clickHouse = ClickHouseServer.start()) {
+          Arena arena = filled.again(clickHouse);
+          try (Pipeline pipeline = contender.pipeline(arena)) {
+            pipeline.prepare();
+            results.accept(contender, new Trial(arena).measure(contender, pipeline));
+          }
+        }
+      }
+    }
+  }
+
+  private static Measurement drain(Contender contender, Work work) {
     try (var arena = Arena.open(work);
         Pipeline pipeline = contender.pipeline(arena)) {
       pipeline.prepare();
-      if (work.load().isBacklog()) {
-        Waits.await("one slot that nothing reads")
-            .until(
-                () -> arena.source().query("SELECT active FROM pg_replication_slots"),
-                List.of(List.of("f"))::equals);
-      }
+      Waits.await("one slot that nothing reads")
+          .until(
+              () -> arena.source().query("SELECT active FROM pg_replication_slots"),
+              List.of(List.of("f"))::equals);
       arena.fill();
       return new Trial(arena).measure(contender, pipeline);
     }

@@ -24,7 +24,12 @@ class TrialIT {
     "INSERT_SELECT, COPY"
   })
   void measuresASmallLoad(Contender contender, Load load) {
-    Measurement trial = Trial.run(contender, new Work(new Shape("orders"), load, 4_000));
+    List<Measurement> trials = new ArrayList<>();
+    Trial.run(
+        List.of(contender),
+        new Work(new Shape("orders"), load, 4_000),
+        (same, result) -> trials.add(result));
+    Measurement trial = trials.get(0);
 
     assertThat(4_000 / trial.overallRate()).isGreaterThanOrEqualTo(trial.startUp());
     assertThat(trial.cpu().clickHouse() + trial.cpu().source()).isPositive();

@@ -79,7 +79,10 @@ every(REPORT_EVERY, replicator::report);
     return replicator.submit(change);
   }
 
-  List<SourceRecord> poll() throws InterruptedException {
+  /** Whether a copy waits for the next offset, so that the host should store it at once. */
+public boolean awaitsStore() { return replicator.awaitsStore(); }
+
+List<SourceRecord> poll() throws InterruptedException {
     return replicator.poll();
   }
 

@@ -24,7 +24,9 @@ final class Commands {
   /** The attempt that was asked for, by job. */
   private final Map<Integer, Integer> unstored = new HashMap<>();
 
-  private record Command(UnaryOperator<State> change, CompletableFuture<State> result) {}
+  private volatile boolean awaitingStore;
+
+private record Command(UnaryOperator<State> change, CompletableFuture<State> result) {}
 
   /** Safe from any thread. */
   CompletableFuture<State> submit(UnaryOperator<State> change) {
@@ -45,8 +47,7 @@ final class Commands {
         ledger.state().jobs().all().stream()
             .filter(job -> job.status().isActive() && !has(before, job.id(), job.attempt()))
             .forEach(job -> unstored.put(job.id(), job.attempt()));
-        ledger.withhold(withheld());
-        command.result().complete(ledger.state());
+        withhold(ledger); command.result().complete(ledger.state());
       }
     }
     return true;
@@ -61,9 +62,12 @@ final class Commands {
               job ->
                   has(stored.state(), job.getKey(), job.getValue())
                       || !has(ledger.state(), job.getKey(), job.getValue()));
-      ledger.withhold(withheld());
-    }
-  }
+      withhold(ledger); } }
+
+private void withhold(Ledger ledger) { ledger.withhold(withheld()); awaitingStore = !unstored.isEmpty(); }
+
+/** Safe from any thread. */
+boolean awaitsStore() { return awaitingStore; }
 
   Set<Integer> withheld() {
     return unstored.keySet();

@@ -199,7 +199,10 @@ public final class Replicator implements AutoCloseable {
     return commands.submit(change);
   }
 
-  /** The last offset that was read back: everything before it is durable. */
+  /** Whether a copy waits for the next offset to be stored. */
+public boolean awaitsStore() { return commands.awaitsStore(); }
+
+/** The last offset that was read back: everything before it is durable. */
   public @Nullable Checkpoint stored() {
     return stored;
   }

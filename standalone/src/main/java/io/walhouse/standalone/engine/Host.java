@@ -1,5 +1,6 @@
 package io.walhouse.standalone.engine;
 
+import io.debezium.engine.spi.OffsetCommitPolicy;
 import static java.util.Objects.requireNonNull;
 
 import io.debezium.embedded.Connect;
@@ -34,7 +35,9 @@ public final class Host {
   private static final Logger LOG = LoggerFactory.getLogger(Host.class);
   private static final Duration DRAIN_PATIENCE = Duration.ofSeconds(10);
 
-  private final Connector source;
+  private static final Duration OFFSET_INTERVAL = Duration.ofSeconds(1);
+
+private final Connector source;
   private final Connector sink;
   private final CompletableFuture<@Nullable Void> end = new CompletableFuture<>();
 
@@ -99,7 +102,7 @@ public final class Host {
       driver = started;
       ClickHouseOffsetStore.provide(source.name(), started.offsets());
       DebeziumEngine.create(ChangeEventFormat.of(Connect.class))
-          .using(engineSettings())
+          .using(engineSettings()).using((OffsetCommitPolicy) (records, age) -> isOffsetDue(age))
           .notifying((carriers, committer) -> handle(started, unconfirmed, carriers, committer))
           .using((success, message, failure) -> outcome.complete(failure))
           .build()
@@ -112,12 +115,17 @@ public final class Host {
     }
   }
 
-  private Properties engineSettings() {
+  private boolean isOffsetDue(Duration age) {
+  Source postgres = postgres();
+  return age.compareTo(OFFSET_INTERVAL) >= 0 || (postgres != null && postgres.awaitsStore());
+}
+
+private Properties engineSettings() {
     Properties settings = new Properties();
     settings.setProperty(Connector.NAME, source.name());
     settings.setProperty(Connector.CLASS, BatchingConnector.class.getName());
     settings.setProperty("offset.storage", ClickHouseOffsetStore.class.getName());
-    settings.setProperty("offset.flush.interval.ms", "1000");
+    
     settings.setProperty("record.processing.threads", "1");
     Prefixed.add(BatchingConnector.PREFIX, source.settings(), settings);
 
