@@ -25,8 +25,8 @@ final class KafkaEnginePipeline implements Pipeline {
           Map.entry("max.queue.size", "32768"),
           Map.entry("poll.interval.ms", "20"),
           Map.entry("producer.override.compression.type", "lz4"),
-          Map.entry("producer.override.batch.size", "262144"),
-          Map.entry("producer.override.linger.ms", "10"));
+          Map.entry("producer.override.batch.size", "1048576"),
+          Map.entry("producer.override.linger.ms", "50"));
 
   private final Arena arena;
   private final KafkaCluster cluster;

@@ -56,7 +56,11 @@ public final class NatsSubscriberMain implements MessageHandler {
     } else {
       nats.getStreamContext(arguments[1])
           .createOrUpdateConsumer(
-              ConsumerConfiguration.builder().durable("plain").maxAckPending(1_000_000).build())
+              ConsumerConfiguration.builder()
+                  .durable("plain")
+                  .filterSubject(NatsPublisher.SUBJECTS)
+                  .maxAckPending(1_000_000)
+                  .build())
           .consume(ConsumeOptions.builder().batchSize(BATCH).build(), handler);
     }
     nats.flush(Duration.ofSeconds(30));

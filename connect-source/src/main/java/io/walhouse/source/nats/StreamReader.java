@@ -90,7 +90,8 @@ final class StreamReader implements Reader {
   private void receive(Message message) throws InterruptedException {
     String reply = message.getReplyTo();
     // The server's notice that a pull has ended is the only message with no reply subject.
-    if (reply == null) {
+    // The client makes an empty one of the gap that the server leaves in its place.
+    if (reply == null || reply.isEmpty()) {
       expected.set(0);
       LockSupport.unpark(thread);
       return;

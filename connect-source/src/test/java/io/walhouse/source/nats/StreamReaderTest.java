@@ -1,5 +1,7 @@
 package io.walhouse.source.nats;
 
+import java.util.Collections;
+import io.nats.client.Subscription;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -121,8 +123,23 @@ class StreamReaderTest {
     }
   }
 
+  /** A pull whose end goes unheard holds the next up for seconds, and has the consumer looked up. */
   @Test
-  void readsBothFormsOfTheReplySubject() {
+  void hearsThatAPullHasEnded() throws Exception {
+    addStream(RetentionPolicy.Limits, "a.*");
+    try (var driver = new Driver(server.url()).connected()) {
+      Subscription requests = client.subscribe("$JS.API.CONSUMER.>");
+      for (int i = 0; i < 3; i++) {
+        assertThat(requests.nextMessage(Waits.PATIENCE).getSubject()).contains(".MSG.NEXT.");
+      }
+
+      String large = "x".repeat(900_000);
+      publish(Collections.nCopies(12, large).toArray(String[]::new));
+      assertThat(Driver.column(driver.take(12), 4)).hasSize(12).allMatch(large::equals);
+    }
+  }
+
+  @Test void readsBothFormsOfTheReplySubject() {
     for (String subject :
         List.of(
             "$JS.ACK.S.c.2.77.9.1234.0",
