@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class PostgresSourceTask
     extends BaseSourceTask<PostgresPartition, PostgresOffsetContext> {
   private @Nullable SourceConfig config;
-private volatile @Nullable Source source;
+  private volatile @Nullable Source source;
 
   @Override
   public String version() {
@@ -38,16 +38,15 @@ private volatile @Nullable Source source;
   @Override
   public CdcSourceTaskContext<PostgresConnectorConfig> preStart(Configuration settings) {
     config = new SourceConfig(settings.asMap());
-return new CdcSourceTaskContext<>(settings, config.debezium(), Map.of());
+    return new CdcSourceTaskContext<>(settings, config.debezium(), Map.of());
   }
 
   @Override
   protected @Nullable ChangeEventSourceCoordinator<PostgresPartition, PostgresOffsetContext> start(
       Configuration settings) {
     source =
-        new Source(requireNonNull(config),
-            context.offsetStorageReader(),
-            getAvailableSignalChannels());
+        new Source(
+            requireNonNull(config), context.offsetStorageReader(), getAvailableSignalChannels());
     return null;
   }
 
@@ -59,7 +58,7 @@ return new CdcSourceTaskContext<>(settings, config.debezium(), Map.of());
   @Override
   protected List<SourceRecord> doPoll() throws InterruptedException {
     Source running = source;
-return running == null ? List.of() : running.poll();
+    return running == null ? List.of() : running.poll();
   }
 
   /** An acknowledged record proves nothing: the slot follows the offset that was stored. */
@@ -78,7 +77,8 @@ return running == null ? List.of() : running.poll();
   protected void doStop() {
     Source running = source;
     source = null;
-if (running != null) { running.close();
+    if (running != null) {
+      running.close();
     }
   }
 

@@ -1,7 +1,7 @@
 package io.walhouse.source;
 
-import io.walhouse.contract.JmxName;
 import io.debezium.pipeline.signal.channels.SignalChannelReader;
+import io.walhouse.contract.JmxName;
 import io.walhouse.source.pipeline.LagClock;
 import io.walhouse.source.pipeline.Replicator;
 import io.walhouse.source.pipeline.Setup;
@@ -41,7 +41,7 @@ public final class Source implements AutoCloseable {
   private final Replicator replicator;
   private final SlotWatch watch;
   private final Signals signals;
-private final JmxName bean;
+  private final JmxName bean;
 
   /**
    * How the source is doing.
@@ -62,7 +62,7 @@ private final JmxName bean;
     watch = new SlotWatch(setup, replicator);
     signals = new Signals(config.debezium(), channels, replicator);
     bean = JmxName.register("source", config.name(), new StatusBean(this::status));
-every(REPORT_EVERY, replicator::report);
+    every(REPORT_EVERY, replicator::report);
     every(WATCH_EVERY, watch::look);
     every(config.debezium().getSignalPollInterval(), whileStreaming(signals::read));
     every(config.debezium().getHeartbeatInterval(), whileStreaming(heartbeats::act));
@@ -80,9 +80,11 @@ every(REPORT_EVERY, replicator::report);
   }
 
   /** Whether a copy waits for the next offset, so that the host should store it at once. */
-public boolean awaitsStore() { return replicator.awaitsStore(); }
+  public boolean awaitsStore() {
+    return replicator.awaitsStore();
+  }
 
-List<SourceRecord> poll() throws InterruptedException {
+  List<SourceRecord> poll() throws InterruptedException {
     return replicator.poll();
   }
 
@@ -138,6 +140,6 @@ List<SourceRecord> poll() throws InterruptedException {
     heartbeats.close();
     signals.close();
     chores.shutdownNow();
-bean.unregister();
+    bean.unregister();
   }
 }

@@ -52,9 +52,11 @@ public final class SourceConfig extends AbstractConfig {
             settings.getOrDefault(SourceSettings.SLOT, SourceSettings.DEFAULT_SLOT).strip()));
   }
 
-  String name() { return settings.getOrDefault("name", ""); }
+  String name() {
+    return settings.getOrDefault("name", "");
+  }
 
-public String slot() {
+  public String slot() {
     return getString(SourceSettings.SLOT);
   }
 

@@ -62,16 +62,25 @@ final class SourceSettings {
    */
   private static final Map<String, String> FIXED =
       Map.of(
-          "plugin.name", "pgoutput",
-          "decimal.handling.mode", "precise",
-          "binary.handling.mode", "bytes",
-          "include.unknown.datatypes", "true",
-          "skipped.operations", "none",
-          "event.converting.failure.handling.mode", "fail",
-          "slot.drop.on.stop", "false",
-// A worker would drop the rows that Kafka refuses.
-"errors.tolerance", "none",
-          "lsn.flush.mode", "connector");
+          "plugin.name",
+          "pgoutput",
+          "decimal.handling.mode",
+          "precise",
+          "binary.handling.mode",
+          "bytes",
+          "include.unknown.datatypes",
+          "true",
+          "skipped.operations",
+          "none",
+          "event.converting.failure.handling.mode",
+          "fail",
+          "slot.drop.on.stop",
+          "false",
+          // A worker would drop the rows that Kafka refuses.
+          "errors.tolerance",
+          "none",
+          "lsn.flush.mode",
+          "connector");
 
   private final ConfigDef definition = new ConfigDef();
   private String group = "";

@@ -1,6 +1,7 @@
 package io.walhouse.source;
 
 import org.jspecify.annotations.Nullable;
+
 /** The source on JMX. A number is -1 until it is known. */
 public interface SourceStatusMXBean {
   /** Why nothing is being streamed, or null. */

@@ -5,6 +5,7 @@ import io.walhouse.source.state.Checkpoint;
 import io.walhouse.source.wal.Slot;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+
 /** Shows a source's status on JMX. */
 record StatusBean(Supplier<Source.Status> status) implements SourceStatusMXBean {
   @Override

@@ -4,7 +4,7 @@ package io.walhouse.source.nats;
  * What the reply subject of a JetStream message says about it. The client's own parser makes a
  * dozen objects for each message.
  */
-record AckSubject(long sequence, long nanos) {
+record AckSubject(boolean repeated, long sequence, long nanos) {
   private static final int SHORT_TOKENS = 9;
 
   /**
@@ -20,7 +20,10 @@ record AckSubject(long sequence, long nanos) {
       ends[dots++] = at;
     }
     int sequence = dots < SHORT_TOKENS ? 5 : 7;
-    return new AckSubject(number(subject, ends, sequence), number(subject, ends, sequence + 2));
+    return new AckSubject(
+        number(subject, ends, sequence - 1) > 1,
+        number(subject, ends, sequence),
+        number(subject, ends, sequence + 2));
   }
 
   private static long number(String subject, int[] ends, int token) {

@@ -22,6 +22,8 @@ final class Lot {
   final AtomicInteger unconfirmed = new AtomicInteger();
 
   private final ByteBuffer bytes;
+  private long lowest = Long.MAX_VALUE;
+  private long highest = Long.MIN_VALUE;
   private volatile int size;
 
   Lot(Backlog.Inbox inbox, int capacity) {
@@ -59,7 +61,16 @@ final class Lot {
     put(subject);
     put(reply);
     bytes.putInt(payload.length).put(payload);
+    lowest = Math.min(lowest, serial);
+    highest = Math.max(highest, serial);
     size = before + 1;
+  }
+
+  /** For the thread that adds. */
+  boolean holds(long nanos, long serial) {
+    return serial >= lowest
+        && serial <= highest
+        && messages().stream().anyMatch(held -> held.serial() == serial && held.nanos() == nanos);
   }
 
   /** The client makes one char of each byte of a subject, whatever its encoding. */

@@ -1,6 +1,7 @@
 package io.walhouse.source.nats;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.walhouse.contract.DrainableSource;
 import io.walhouse.contract.Initializer;
@@ -29,6 +30,8 @@ public final class NatsSourceTask extends SourceTask implements DrainableSource 
   private static final Logger LOG = LoggerFactory.getLogger(NatsSourceTask.class);
   private static final int POLL_MESSAGES = 2048;
   private static final Duration POLL_PATIENCE = Duration.ofMillis(20);
+  private static final Duration POLL_PAUSE = Duration.ofMillis(5);
+  private static final int LARGE_POLL_BYTES = 512 << 10;
   private static final int ATTEMPTS_PER_WARNING = 60;
 
   /** Unconfirmed lots in the order of their records; in the standalone only. */
@@ -43,6 +46,7 @@ public final class NatsSourceTask extends SourceTask implements DrainableSource 
   private volatile @Nullable Subscriptions subscriptions;
   private boolean standalone;
   private int failedAttempts;
+  private long nextPollNanos = System.nanoTime();
   private long nextAttemptNanos = System.nanoTime();
 
   @Override
@@ -79,8 +83,12 @@ public final class NatsSourceTask extends SourceTask implements DrainableSource 
     if (cause != null && drain()) {
       throw cause;
     }
+    // Each poll costs its host more than many messages do.
+    NANOSECONDS.sleep(nextPollNanos - System.nanoTime());
     List<SourceRecord> batch = new ArrayList<>();
+    int bytes = 0;
     for (Lot lot : backlog.take(POLL_MESSAGES, POLL_PATIENCE)) {
+      bytes += lot.usedBytes();
       int before = batch.size();
       records.add(lot, batch);
       if (batch.size() == before) {
@@ -91,6 +99,9 @@ public final class NatsSourceTask extends SourceTask implements DrainableSource 
         lot.unconfirmed.set(batch.size() - before);
       }
     }
+    nextPollNanos =
+        System.nanoTime()
+            + (batch.size() < POLL_MESSAGES && bytes < LARGE_POLL_BYTES ? POLL_PAUSE.toNanos() : 0);
     return batch;
   }
 

@@ -12,13 +12,12 @@ import io.nats.client.api.ConsumerConfiguration;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Queue;
-import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,7 +28,7 @@ import org.slf4j.LoggerFactory;
  */
 final class StreamReader implements Reader {
   private static final Logger LOG = LoggerFactory.getLogger(StreamReader.class);
-  private static final int PULL_MESSAGES = 8192;
+  private static final int PULL_MESSAGES = 65_536;
   private static final Duration PULL_EXPIRY = Duration.ofSeconds(1);
   private static final Duration SILENCE = PULL_EXPIRY.multipliedBy(3);
   private static final Duration TICK = Duration.ofMillis(100);
@@ -48,8 +47,8 @@ final class StreamReader implements Reader {
   private final Thread thread = new Thread(this::run, "walhouse-jetstream");
   private final Queue<Lot> stored = new ConcurrentLinkedQueue<>();
 
-  /** A {@link #fingerprint} of each message in the backlog. */
-  private final Set<Long> held = ConcurrentHashMap.newKeySet();
+  /** A consumer without a filter also brings the subjects that its stream gains later. */
+  private final Predicate<String> wanted;
 
   /** How many more messages the last pull may bring. */
   private final AtomicInteger expected = new AtomicInteger();
@@ -79,6 +78,7 @@ final class StreamReader implements Reader {
     deliveries = connection.createInbox();
     streamSerial = UUID.nameUUIDFromBytes(stream.getBytes(UTF_8)).getLeastSignificantBits() << 32;
     consumer = streams.consumer(stream, inbox.subject);
+    wanted = inbox.subject.matcher();
   }
 
   void start(Dispatcher dispatcher) {
@@ -99,18 +99,15 @@ final class StreamReader implements Reader {
     delivering = true;
     AckSubject ack = AckSubject.parse(reply);
     long serial = streamSerial + ack.sequence();
-    Long fingerprint = fingerprint(ack.nanos(), serial);
-    if (held.add(fingerprint)
-        && !inbox.add(ack.nanos(), serial, message.getSubject(), reply, message.getData())) {
-      held.remove(fingerprint);
+    if (!wanted.test(message.getSubject())) {
+      connection.publish(reply, ACK);
+    } else if (!ack.repeated()
+        || inbox.lots().stream().noneMatch(lot -> lot.holds(ack.nanos(), serial))) {
+      inbox.add(ack.nanos(), serial, message.getSubject(), reply, message.getData());
     }
     if (expected.decrementAndGet() == 0) {
       LockSupport.unpark(thread);
     }
-  }
-
-  private static long fingerprint(long nanos, long serial) {
-    return nanos + serial * 0x9E3779B97F4A7C15L;
   }
 
   private void run() {
@@ -142,7 +139,6 @@ final class StreamReader implements Reader {
     }
     for (Received message : lot.messages()) {
       connection.publish(message.reply().toString(), ACK);
-      held.remove(fingerprint(message.nanos(), message.serial()));
     }
     backlog.release(stored.remove());
     return true;

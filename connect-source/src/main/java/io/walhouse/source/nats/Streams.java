@@ -124,12 +124,28 @@ final class Streams {
     if (found.getAckPolicy() != AckPolicy.Explicit
         || found.getDeliverSubject() != null
         || found.isHeadersOnly()
-        || !subject.name().equals(found.getFilterSubject())) {
+        || !(found.getFilterSubjects() == null
+            ? subject.isAscii()
+            : subject.name().equals(found.getFilterSubject()))) {
       throw new Problem(
           name + " does not suit subject " + subject.name() + ".",
           "Name a pull consumer with explicit acknowledgements and that filter, or one that does not exist yet.");
     }
     return found;
+  }
+
+  /**
+   * Whether the subject is all that the stream has. A filter then only slows the server down. Where
+   * acknowledgements delete messages it stays, since the stream may gain other subjects.
+   */
+  private boolean isWhole(String stream, Subject subject) throws IOException {
+    return subject.isAscii()
+        && overlapping(subject).stream()
+            .anyMatch(
+                found ->
+                    found.getName().equals(stream)
+                        && found.getRetentionPolicy() == RetentionPolicy.Limits
+                        && found.getSubjects().equals(List.of(subject.name())));
   }
 
   /**
@@ -149,7 +165,7 @@ final class Streams {
     ConsumerConfiguration wanted =
         ConsumerConfiguration.builder()
             .durable(subject.consumer())
-            .filterSubject(subject.name())
+            .filterSubject(isWhole(stream, subject) ? null : subject.name())
             .deliverPolicy(subject.fromStart() ? DeliverPolicy.All : DeliverPolicy.New)
             .ackPolicy(AckPolicy.Explicit)
             .ackWait(ackWait)

@@ -1,9 +1,14 @@
 package io.walhouse.source.nats;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.stream.Collectors.joining;
+
 import io.walhouse.contract.TableName;
 import java.time.Duration;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,6 +67,23 @@ record Subject(
       }
     }
     return own.length == other.length;
+  }
+
+  boolean isAscii() {
+    return US_ASCII.newEncoder().canEncode(name);
+  }
+
+  /**
+   * Tests the subjects of messages. The client garbles all but ASCII, so another name passes all.
+   */
+  Predicate<String> matcher() {
+    String regex =
+        Stream.of(name.split("\\.", -1))
+            .map(
+                token ->
+                    token.equals(">") ? ".+" : token.equals("*") ? "[^.]+" : Pattern.quote(token))
+            .collect(joining("\\."));
+    return isAscii() ? Pattern.compile(regex, Pattern.DOTALL).asMatchPredicate() : any -> true;
   }
 
   Subject unbuffered() {

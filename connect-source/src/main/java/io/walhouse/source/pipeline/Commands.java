@@ -26,7 +26,7 @@ final class Commands {
 
   private volatile boolean awaitingStore;
 
-private record Command(UnaryOperator<State> change, CompletableFuture<State> result) {}
+  private record Command(UnaryOperator<State> change, CompletableFuture<State> result) {}
 
   /** Safe from any thread. */
   CompletableFuture<State> submit(UnaryOperator<State> change) {
@@ -47,7 +47,8 @@ private record Command(UnaryOperator<State> change, CompletableFuture<State> res
         ledger.state().jobs().all().stream()
             .filter(job -> job.status().isActive() && !has(before, job.id(), job.attempt()))
             .forEach(job -> unstored.put(job.id(), job.attempt()));
-        withhold(ledger); command.result().complete(ledger.state());
+        withhold(ledger);
+        command.result().complete(ledger.state());
       }
     }
     return true;
@@ -62,12 +63,19 @@ private record Command(UnaryOperator<State> change, CompletableFuture<State> res
               job ->
                   has(stored.state(), job.getKey(), job.getValue())
                       || !has(ledger.state(), job.getKey(), job.getValue()));
-      withhold(ledger); } }
+      withhold(ledger);
+    }
+  }
 
-private void withhold(Ledger ledger) { ledger.withhold(withheld()); awaitingStore = !unstored.isEmpty(); }
+  private void withhold(Ledger ledger) {
+    ledger.withhold(withheld());
+    awaitingStore = !unstored.isEmpty();
+  }
 
-/** Safe from any thread. */
-boolean awaitsStore() { return awaitingStore; }
+  /** Safe from any thread. */
+  boolean awaitsStore() {
+    return awaitingStore;
+  }
 
   Set<Integer> withheld() {
     return unstored.keySet();

@@ -200,9 +200,11 @@ public final class Replicator implements AutoCloseable {
   }
 
   /** Whether a copy waits for the next offset to be stored. */
-public boolean awaitsStore() { return commands.awaitsStore(); }
+  public boolean awaitsStore() {
+    return commands.awaitsStore();
+  }
 
-/** The last offset that was read back: everything before it is durable. */
+  /** The last offset that was read back: everything before it is durable. */
   public @Nullable Checkpoint stored() {
     return stored;
   }

@@ -1,18 +1,18 @@
 package io.walhouse.source.nats;
 
-import java.util.Collections;
-import io.nats.client.Subscription;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nats.client.Connection;
 import io.nats.client.JetStreamManagement;
 import io.nats.client.Nats;
+import io.nats.client.Subscription;
 import io.nats.client.api.ConsumerInfo;
 import io.nats.client.api.RetentionPolicy;
 import io.nats.client.api.StreamConfiguration;
 import io.walhouse.testkit.NatsServer;
 import io.walhouse.testkit.Waits;
+import java.util.Collections;
 import java.util.List;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.AfterEach;
@@ -123,7 +123,9 @@ class StreamReaderTest {
     }
   }
 
-  /** A pull whose end goes unheard holds the next up for seconds, and has the consumer looked up. */
+  /**
+   * A pull whose end goes unheard holds the next up for seconds, and has the consumer looked up.
+   */
   @Test
   void hearsThatAPullHasEnded() throws Exception {
     addStream(RetentionPolicy.Limits, "a.*");
@@ -139,13 +141,42 @@ class StreamReaderTest {
     }
   }
 
-  @Test void readsBothFormsOfTheReplySubject() {
+  @Test
+  void passesOverTheSubjectsThatAStreamGainsLater() throws Exception {
+    addStream(RetentionPolicy.Limits, "a.*");
+    try (var driver = new Driver(server.url()).connected()) {
+      api.updateStream(StreamConfiguration.builder().name("S").subjects("a.>", "b").build());
+      for (String subject : List.of("b", "a.x.y", "a.x")) {
+        client.jetStream().publish(subject, subject.getBytes(UTF_8));
+      }
+      assertThat(Driver.column(driver.take(1), 4)).containsExactly("a.x");
+      Waits.await("two acknowledgements").until(() -> consumer().getNumAckPending() == 1);
+    }
+  }
+
+  @Test
+  void takesNoMessageTwiceWhileItIsHeld() throws Exception {
+    addStream(RetentionPolicy.Limits, "a.*");
+    try (var driver = new Driver(server.url()).connected()) {
+      publish("held");
+      driver.take(1);
+      // A negative acknowledgement has the message delivered again.
+      client.publish("$JS.ACK.S." + consumer().getName() + ".1.1.1.0.0", "-NAK".getBytes(UTF_8));
+      Waits.await("the second delivery")
+          .until(() -> consumer().getDelivered().getConsumerSequence() == 2);
+      publish("next");
+      assertThat(Driver.column(driver.take(1), 4)).containsExactly("next");
+    }
+  }
+
+  @Test
+  void readsBothFormsOfTheReplySubject() {
     for (String subject :
         List.of(
             "$JS.ACK.S.c.2.77.9.1234.0",
             "$JS.ACK._.hash.S.c.2.77.9.1234.0",
             "$JS.ACK.hub.hash.S.c.2.77.9.1234.0.token")) {
-      assertThat(AckSubject.parse(subject)).isEqualTo(new AckSubject(77, 1234));
+      assertThat(AckSubject.parse(subject)).isEqualTo(new AckSubject(true, 77, 1234));
     }
   }
 
