@@ -42,7 +42,10 @@ final class TableDestination implements Destination {
 
   @Override
   public boolean isComplete() {
-    return ask(count(Copy::current)) == rows;
+    // Reading hundreds of views takes seconds, so it waits until enough rows are stored.
+    String stored =
+        "SELECT sum(rows) FROM system.parts WHERE active AND database != 'system' AND NOT startsWith(table, '_')";
+    return ask(stored) >= rows && ask(count(Copy::current)) == rows;
   }
 
   @Override

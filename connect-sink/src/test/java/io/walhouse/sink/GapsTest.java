@@ -1,5 +1,6 @@
 package io.walhouse.sink;
 
+import java.util.stream.IntStream;
 import static io.walhouse.sink.Shapes.column;
 import static io.walhouse.sink.Shapes.into;
 import static io.walhouse.sink.Shapes.nullable;
@@ -104,8 +105,24 @@ class GapsTest {
     assertThat(standalone.rows("t_current")).containsExactly("1 null", "2 kept");
   }
 
+  /** With this many, a start looks at all tables at once. */
   @Test
-  void aRenameInASharedTableAsksForACopy() {
+  void noticesWhatHappenedToOneOfManyTablesWhileStopped() {
+    Column id = column(1, "id", Kind.INT32);
+    List<Shape> shapes = IntStream.range(0, 26).mapToObj(n -> shape("t" + n, id)).toList();
+    standalone.send(shapes.stream().map(standalone::begin).toArray(Change[]::new));
+    standalone.crash();
+    standalone.db.execute("DROP TABLE t23", "DROP VIEW t24_current");
+
+    shapes.subList(0, 25).forEach(shape -> standalone.send(standalone.insert(shape, 1)));
+    standalone.send(standalone.insert(shape("t25", id, nullable(2, "added", Kind.TEXT)), 1, "x"));
+
+    assertThat(standalone.requests).containsExactly(shapes.get(23).origin().table());
+    shapes.subList(0, 25).forEach(shape -> assertThat(standalone.rows(shape.origin().table().name() + "_current")).containsExactly("1"));
+    assertThat(standalone.rows("t25_current")).containsExactly("1 x");
+  }
+
+@Test void aRenameInASharedTableAsksForACopy() {
     Column id = column(1, "id", Kind.INT32);
     Shape before = routed(shape("t", id, nullable(2, "a", Kind.TEXT)), into("all", "t"));
     Shape after = routed(shape("t", id, nullable(2, "b", Kind.TEXT)), into("all", "t"));

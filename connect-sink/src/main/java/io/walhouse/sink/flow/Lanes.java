@@ -1,5 +1,6 @@
 package io.walhouse.sink.flow;
 
+import io.walhouse.sink.table.Survey;
 import static java.util.stream.Collectors.toSet;
 
 import io.walhouse.contract.Shape;
@@ -22,7 +23,8 @@ final class Lanes {
 
   private final ClickHouse server;
   private final States states;
-  private final Senders senders;
+  private final Survey survey;
+private final Senders senders;
   private final Pacing pacing;
   private final Journal journal;
   private final Map<Target, Lane> lanes = new ConcurrentHashMap<>();
@@ -32,7 +34,7 @@ final class Lanes {
     this.senders = senders;
     this.pacing = pacing;
     this.journal = journal;
-    states = new States(server);
+    states = new States(server); survey = new Survey(server);
     scheduleAudit();
   }
 
@@ -40,7 +42,7 @@ final class Lanes {
     return lanes.computeIfAbsent(
         target,
         any ->
-            new Lane(new Destination(server, states, journal, target), senders, pacing, journal));
+            new Lane(new Destination(server, states, survey, journal, target), senders, pacing, journal));
   }
 
   Lane of(Shape shape) {
@@ -65,7 +67,9 @@ final class Lanes {
     lanes.values().forEach(Lane::flush);
   }
 
-  void forgetShapes() {
+  void expectTables() { survey.restart(); }
+
+void forgetShapes() {
     lanes.values().forEach(lane -> lane.destination().forgetShapes());
   }
 

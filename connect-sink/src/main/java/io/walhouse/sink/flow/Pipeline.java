@@ -239,7 +239,7 @@ List<Change> changes = read(record);
   }
 
   public void assign(Collection<TopicPartition> partitions) {
-    watermarks.assign(partitions);
+    watermarks.assign(partitions); lanes.expectTables();
   }
 
   public void revoke(Collection<TopicPartition> partitions) {

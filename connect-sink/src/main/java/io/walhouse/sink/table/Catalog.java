@@ -9,6 +9,7 @@ import io.walhouse.sink.client.ClickHouse;
 import io.walhouse.sink.client.Sql;
 import io.walhouse.sink.types.Call;
 import io.walhouse.sink.types.ColumnType;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -27,8 +28,11 @@ public final class Catalog {
 
   private final ClickHouse server;
 
-  public Catalog(ClickHouse server) {
-    this.server = server;
+  private final Rows rows;
+
+public Catalog(ClickHouse server) { this(server, Rows.of(server)); }
+
+Catalog(ClickHouse server, Rows rows) { this.server = server; this.rows = rows;
   }
 
   /** The {@link Table#stamp} of every table in some databases. */
@@ -50,10 +54,8 @@ public final class Catalog {
   }
 
   private Optional<Entry> entry(Target name, String tables) {
-    String sql =
-        "SELECT %s, %s, engine, engine_full, comment, notEmpty(dependencies_table) FROM %s WHERE database = %s AND name = %s"
-            .formatted(ID, STAMP, tables, literal(name.database()), literal(name.table()));
-    return server.query(sql).stream()
+    String fields = ID + ", " + STAMP + ", engine, engine_full, comment, notEmpty(dependencies_table)";
+    return rows.find(fields, within(tables, name), "name", name.table()).stream()
         .findFirst()
         .map(
             row ->
@@ -136,14 +138,8 @@ public final class Catalog {
   }
 
   private List<Table.Slot> columns(Target name, String columns) {
-    String sql =
-        """
-        SELECT DISTINCT name, type, default_kind NOT IN ('MATERIALIZED', 'ALIAS'), default_expression,
-          is_in_sorting_key, is_in_partition_key, position
-        FROM %s WHERE database = %s AND table = %s ORDER BY position
-        """
-            .formatted(columns, literal(name.database()), literal(name.table()));
-    return server.query(sql).stream()
+String fields = "name, type, default_kind NOT IN ('MATERIALIZED', 'ALIAS'), default_expression, is_in_sorting_key, is_in_partition_key, position";
+return rows.find(fields, within(columns, name), "table", name.table()).stream().distinct().sorted(Comparator.comparingInt(row -> Integer.parseInt(row.get(6))))
         .map(
             row ->
                 new Table.Slot(
@@ -155,6 +151,8 @@ public final class Catalog {
                     row.get(5).equals("1")))
         .toList();
   }
+
+private static String within(String systemTable, Target name) { return systemTable + " WHERE database = " + literal(name.database()); }
 
   private static List<Table.Slot> withKeysOf(List<Table.Slot> columns, List<Table.Slot> stored) {
     return columns.stream()

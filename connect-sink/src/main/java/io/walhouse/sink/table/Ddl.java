@@ -44,6 +44,8 @@ public final class Ddl {
   String createStored(Target name, Table table, Design design) {
     Call engine = design.engine();
     List<String> settings = new ArrayList<>();
+// An insert's part stays in one file. With 200 columns, a file for each doubles its cost.
+settings.add("min_bytes_for_wide_part = " + (64 << 20));
     // Gathering statistics for every part costs a sixth of an insert, and FINAL makes little use of
     // them.
     if (server.exists("SELECT 1 WHERE toUInt32(splitByChar('.', version())[1]) >= 26")) {
@@ -62,7 +64,7 @@ public final class Ddl {
         .anyMatch(slot -> slot.inKey() && slot.type().toString().contains("Nullable("))) {
       settings.add("allow_nullable_key = 1");
     }
-    return "CREATE TABLE IF NOT EXISTS %s%s (%s) ENGINE = %s%s ORDER BY (%s)%s COMMENT %s"
+    return "CREATE TABLE IF NOT EXISTS %s%s (%s) ENGINE = %s%s ORDER BY (%s) SETTINGS %s COMMENT %s"
         .formatted(
             name.quoted(),
             server.onCluster(),
@@ -72,7 +74,7 @@ public final class Ddl {
             engine,
             design.partitionBy() == null ? "" : " PARTITION BY " + design.partitionBy(),
             quoteAll(design.sortingKey()),
-            settings.isEmpty() ? "" : " SETTINGS " + String.join(", ", settings),
+            String.join(", ", settings),
             literal(Json.write(design)));
   }
 

@@ -29,7 +29,8 @@ public final class Destination {
   private final ClickHouse server;
   private final Catalog catalog;
   private final States states;
-  private final Listener listener;
+  private final Survey survey;
+private final Listener listener;
   private final Target target;
 
   /** The latest shape of each source whose history is watched, to mend a table that is dropped. */
@@ -39,7 +40,7 @@ public final class Destination {
   private final AtomicInteger generation = new AtomicInteger();
   private volatile String stamp = "";
 
-  public Destination(ClickHouse server, States states, Listener listener, Target target) {
+  public Destination(ClickHouse server, States states, Survey survey, Listener listener, Target target) { this.survey = survey;
     this.server = server;
     this.states = states;
     this.listener = listener;
@@ -68,9 +69,9 @@ public final class Destination {
    * @param check refuses a layout before any step is taken
    */
   public Layout prepare(Shape shape, boolean ordered, boolean begins, Consumer<Layout> check) {
-    Planner planner = new Planner(server, states, target, shape, ordered);
+    Planner planner = new Planner(server, Rows.of(server), states, target, shape, ordered);
     for (int round = 0; round < MAX_ROUNDS; round++) {
-      Migration migration = planner.plan();
+      Migration migration = surveyed(shape, ordered).orElseGet(planner::plan);
       Layout layout = migration.layout();
       check.accept(layout);
       migration.steps().forEach(step -> take(step, layout.table()));
@@ -91,7 +92,15 @@ public final class Destination {
         "Spell the mapper's types as system.columns does, and let nothing else alter the table.");
   }
 
-  private void take(Step step, Table planned) {
+  /** A plan from the survey, if it has nothing to do or to report. */
+private Optional<Migration> surveyed(Shape shape, boolean ordered) {
+  if (!stamp.isEmpty() || !survey.serves()) { return Optional.empty(); }
+  return Optional.of(new Planner(server, survey, states, target, shape, ordered).plan())
+      .filter(plan -> plan.steps().isEmpty() && plan.view().isEmpty())
+      .filter(plan -> !ordered || plan.state().history() == SourceState.History.COMPLETE);
+}
+
+private void take(Step step, Table planned) { survey.end();
     if (step instanceof Step.Alter alter) {
       alter(alter.sql());
     } else if (step instanceof Step.Warn warn) {
@@ -105,7 +114,7 @@ public final class Destination {
     }
   }
 
-  private void alter(String sql) {
+  private void alter(String sql) { survey.end();
     generation.incrementAndGet();
     server.execute(sql);
     listener.changed(target, sql);
@@ -132,7 +141,7 @@ public final class Destination {
    * Looks whether someone else has dropped or altered the table. One that still knows a source is
    * left as it is: another task may have fitted it to a newer shape.
    */
-  public void inspect() {
+  public void inspect() { survey.end();
     Optional<Table> table = catalog.table(target);
     Set<String> known = table.map(found -> states.of(found).keySet()).orElse(Set.of());
     generation.incrementAndGet();

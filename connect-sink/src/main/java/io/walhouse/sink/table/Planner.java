@@ -24,20 +24,21 @@ import java.util.Map;
  */
 final class Planner {
   private final ClickHouse server;
-  private final Catalog catalog;
+  private final Rows rows;
+private final Catalog catalog;
   private final States states;
   private final Ddl ddl;
   private final Target target;
   private final Shape shape;
   private final boolean ordered;
 
-  Planner(ClickHouse server, States states, Target target, Shape shape, boolean ordered) {
+  Planner(ClickHouse server, Rows rows, States states, Target target, Shape shape, boolean ordered) { this.rows = rows;
     this.server = server;
     this.states = states;
     this.target = target;
     this.shape = shape;
     this.ordered = ordered;
-    catalog = new Catalog(server);
+    catalog = new Catalog(server, rows);
     ddl = new Ddl(server);
   }
 
@@ -77,7 +78,7 @@ final class Planner {
 
   private Migration evolve(Table table) {
     String source = table.sourceOf(shape);
-    Map<String, SourceState> others = new HashMap<>(states.of(table));
+    Map<String, SourceState> others = new HashMap<>(states.of(table, rows));
     SourceState stored = others.remove(source);
     SourceState sole = others.remove("");
     SourceState known = stored == null ? firstContact(table, shape, server) : stored;

@@ -29,25 +29,26 @@ public final class States {
   }
 
   /** By the value of {@code _source}. */
-  Map<String, SourceState> of(Table destination) {
-    return rows("destination = " + literal(destination.id())).stream()
+  Map<String, SourceState> of(Table destination) { return of(destination, Rows.of(server)); }
+
+Map<String, SourceState> of(Table destination, Rows rows) {
+    return find(rows, "destination", destination.id()).stream()
         .collect(toMap(row -> row.get(0), this::parse));
   }
 
   /** The tables that a script has written for the source of a shape. */
   public Set<Target> scripted(Shape shape) {
     String source = requireNonNullElse(shape.route().source(), "");
-    return rows("source = " + literal(source)).stream()
+    return find(Rows.of(server), "source", source).stream()
         .map(this::parse)
         .filter(state -> state.route().scripted() && state.isOf(shape.origin()))
         .map(SourceState::target)
         .collect(toSet());
   }
 
-  private List<List<String>> rows(String condition) {
+  private List<List<String>> find(Rows rows, String column, String key) {
     try {
-      return server.query(
-          "SELECT source, format, state FROM " + table + " FINAL WHERE " + condition);
+      return rows.find("source, format, state", table + " FINAL WHERE true", column, key);
     } catch (Refusal e) {
       if (e.reason() != Refusal.Reason.MISSING_TABLE) {
         throw e;

@@ -42,7 +42,7 @@ class CrashTest {
         host.crash();
         States states = new States(server);
         List<Step> steps =
-            new Planner(server, states, Target.of(next, server.database()), next, true)
+            new Planner(server, Rows.of(server), states, Target.of(next, server.database()), next, true)
                 .plan()
                 .steps();
         all = steps.size();

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** The threads that read chunks, and the queue, bounded in bytes, through which they deliver. */
 final class Readers implements AutoCloseable {
   private static final int QUEUE_BYTES = 2 << 20;
-  private static final Duration SILENCE = Duration.ofMinutes(10);
+  
 
   private final Server server;
   private final ExecutorService threads;
@@ -62,7 +62,7 @@ final class Readers implements AutoCloseable {
     Throwable failure = null;
     try {
       session = idle.poll();
-      session = session != null ? session : open();
+      session = session != null ? session : server.openForRanges();
       chunk.read(session, this);
       idle.add(session);
     } catch (RuntimeException | InterruptedException | OutOfMemoryError e) {
@@ -75,13 +75,6 @@ final class Readers implements AutoCloseable {
     deliveries.add(new Delivery.End(chunk, failure));
   }
 
-  private Session open() {
-    Session session = server.open(SILENCE);
-    session.execute(
-        "SET max_parallel_workers_per_gather = 0"
-            + (session.version() >= 11 ? "; SET jit = off" : ""));
-    return session;
-  }
 
   void hand(Delivery.Page page, Duration patience) throws InterruptedException {
     if (!room.tryAcquire(weight(page), patience.toMillis(), TimeUnit.MILLISECONDS)) {

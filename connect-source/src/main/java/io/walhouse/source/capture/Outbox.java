@@ -88,33 +88,17 @@ public final class Outbox implements AutoCloseable {
 
   private void add(String topic, Envelope envelope, Change change) {
     Struct key = envelope.key(change);
-    Schema keySchema = key == null ? null : key.schema();
-    // One partition for each table keeps its rows, sweeps and shapes in order.
-    records.add(
-        new SourceRecord(
-            partition,
-            checkpoint,
-            topic,
-            0,
-            keySchema,
-            key,
-            envelope.valueSchema(),
-            envelope.value(change)));
+    
+    records.add(record(topic, key, envelope.value(change), checkpoint));
     if (tombstones && key != null && change.op() == Op.DELETE) {
-      records.add(
-          new SourceRecord(
-              partition,
-              checkpoint,
-              topic,
-              0,
-              keySchema,
-              key,
-              null,
-              null,
-              null,
-              new ConnectHeaders().addBoolean(Envelope.TOMBSTONE_HEADER, true)));
-    }
-  }
+      records.add(record(topic, key, null, checkpoint)); } }
+
+/** One partition for each table keeps its rows, sweeps and shapes in order. */
+private SourceRecord record(String topic, @Nullable Struct key, @Nullable Struct value, Checkpoint offset) {
+  var record = new SourceRecord(partition, offset, topic, 0, key == null ? null : key.schema(), key, value == null ? null : value.schema(), value);
+  if (value == null) { record.headers().addBoolean(Envelope.TOMBSTONE_HEADER, true); }
+  return record;
+}
 
   public void count(long moreBytes) {
     bytes += moreBytes;
@@ -151,17 +135,7 @@ public final class Outbox implements AutoCloseable {
         SourceRecord last = whole.get(whole.size() - 1);
         whole.set(
             whole.size() - 1,
-            new SourceRecord(
-                partition,
-                advance(),
-                last.topic(),
-                0,
-                last.keySchema(),
-                last.key(),
-                last.valueSchema(),
-                last.value(),
-                null,
-                last.headers()));
+            record(last.topic(), (Struct) last.key(), (Struct) last.value(), advance()));
       }
     }
     return whole;

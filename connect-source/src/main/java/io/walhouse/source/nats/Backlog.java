@@ -131,10 +131,10 @@ final class Backlog {
     }
 
     /**
-     * False if there is no room. A message without a {@code reply} is then counted as dropped, and
+     * If there is no room, a message without a {@code reply} is counted as dropped, and
      * one with it is left for JetStream to deliver again.
      */
-    boolean add(long nanos, long serial, String name, String reply, byte[] payload)
+    void add(long nanos, long serial, String name, String reply, byte[] payload)
         throws InterruptedException {
       synchronized (Backlog.this) {
         int bytes = Lot.bytesFor(name, reply, payload);
@@ -142,17 +142,13 @@ final class Backlog {
         if (lot == null) {
           if (reply.isEmpty()) {
             received++;
-            dropped++;
-          }
-          return false;
+            dropped++; } return;
         }
         lot.add(nanos, serial, name, reply, payload);
         received++;
         if (!waiting.isEmpty()
             && (++waitingMessages >= subject.maxSize() || waitingBytes > share() || flushing)) {
-          makeDue();
-        }
-        return true;
+          makeDue(); }
       }
     }
 

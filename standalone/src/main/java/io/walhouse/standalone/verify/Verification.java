@@ -43,7 +43,7 @@ import org.jspecify.annotations.Nullable;
  * not stop the others.
  */
 public final class Verification implements AutoCloseable {
-  private static final Duration SILENCE = Duration.ofMinutes(10);
+  
 
   /** A second repair mends what a concurrent write made of the first. */
   private static final int FRUITLESS_REPAIRS = 2;
@@ -263,10 +263,7 @@ public final class Verification implements AutoCloseable {
 
   /** Stale statistics must not make every range scan the whole table. */
   private Session open() {
-    Session opened = deployment.setup().server().open(SILENCE);
-    opened.execute(
-        "SET enable_seqscan = off; SET max_parallel_workers_per_gather = 0"
-            + (opened.version() >= 11 ? "; SET jit = off" : ""));
+    Session opened = deployment.setup().server().openForRanges(); opened.execute("SET enable_seqscan = off");
     return opened;
   }
 
