@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 
 /** At full size: {@code -Dwalhouse.verify.rows=5000000 -Dwalhouse.verify.runs=10}. */
 class LiveWritesIT {
-  private static final int ROWS = Integer.getInteger("walhouse.verify.rows", 120_000);
+  private static final int ROWS = Integer.getInteger("walhouse.verify.rows", 320_000);
   private static final int RUNS = Integer.getInteger("walhouse.verify.runs", 2);
 
   private final PostgresDatabase pg = Servers.POSTGRES.createDatabase();

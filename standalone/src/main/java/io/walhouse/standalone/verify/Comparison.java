@@ -34,9 +34,7 @@ final class Comparison {
   Comparison ofAll(LongConsumer progress) throws InterruptedException {
     pair.forEachRange(
         range -> {
-          if (!isCutShort()) {
-            compare(range, progress);
-          }
+          long before = rows; if (!isCutShort()) { compare(range, progress); } return rows - before;
         });
     progress.accept(rows % PROGRESS_ROWS);
     recheck();

@@ -126,16 +126,17 @@ final class Pair {
             && leading.field().type().integerBits() > 0
             && !leading.field().type().nullable()
             && stored.isSortedBy(leading);
-    Long after = null;
-    do {
-      Range range = ranged ? source.rangeAfter(after, RANGE_ROWS) : Range.ALL;
-      action.accept(range);
-      after = range.last();
-    } while (after != null);
+    Range range = ranged ? source.rangeAfter(null, RANGE_ROWS) : Range.ALL;
+    for (long rows = action.accept(range); range.last() != null; rows = action.accept(range)) {
+      // Counting keys reads the index. Where they are evenly spread, the last width does as well.
+      Range alike = rows > RANGE_ROWS / 2 && rows < 2 * RANGE_ROWS ? range.next() : null;
+      range = alike != null ? alike : source.rangeAfter(range.last(), RANGE_ROWS);
+    }
   }
 
   interface RangeAction {
-    void accept(Range range) throws InterruptedException;
+    /** Returns how many rows the source has there. */
+long accept(Range range) throws InterruptedException;
   }
 
   void readSource(Range range, Consumer<Row> rows) {

@@ -57,7 +57,8 @@ final class StoredTable {
             .stream()
             .map(
                 row ->
-                    Call.parse("key(" + row.get(0) + ")").arguments().stream()
+                    // The server keeps the parentheses that were written around a single column.
+Call.parse("key(" + row.get(0).replaceFirst("^\\(([^()]*)\\)$", "$1") + ")").arguments().stream()
                         .map(Sql::unquote)
                         .dropWhile(
                             part -> layout.storage().source() != null && part.equals("_source"))

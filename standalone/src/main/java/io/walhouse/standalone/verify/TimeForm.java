@@ -76,10 +76,10 @@ final class TimeForm {
     if (text.length() < DATE_LENGTH || text.endsWith("BC")) {
       return text;
     }
-    StringBuilder time = new StringBuilder(32).append(text);
-    if (text.endsWith("+00")) {
-      time.setLength(text.length() - 3);
-    }
+    int wanted = digits == 0 ? SECONDS_LENGTH : SECONDS_LENGTH + 1 + digits;
+int length = text.length() - (text.endsWith("+00") ? 3 : 0);
+if (!isDate && length >= wanted) { return text.substring(0, wanted); }
+StringBuilder time = new StringBuilder(32).append(text, 0, length);
     if (time.length() == DATE_LENGTH) {
       time.append(MIDNIGHT);
     }
@@ -92,7 +92,7 @@ final class TimeForm {
           ? text.substring(0, DATE_LENGTH)
           : text;
     }
-    return time.substring(0, digits == 0 ? SECONDS_LENGTH : SECONDS_LENGTH + 1 + digits);
+    return time.substring(0, wanted);
   }
 
   /** For a text column that goes into a column of times. */
