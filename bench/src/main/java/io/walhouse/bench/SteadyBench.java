@@ -9,7 +9,7 @@ import picocli.CommandLine.Option;
 /** {@code walhouse bench steady}. */
 @Command(
     name = "steady",
-    description = "Measures idle CPU, and then latency, memory and parts under a steady load.",
+    description = "Measures latency, memory and parts under a steady load, and then idle CPU.",
     showDefaultValues = true,
     mixinStandardHelpOptions = true,
     sortOptions = false)
@@ -40,13 +40,13 @@ final class SteadyBench implements Runnable {
       SteadyTrial.run(contender, rate, Duration.ofSeconds(seconds), periods, SteadyBench::print);
     }
     System.out.println(
-        "The first period is idle. CPU: of one core, in the contender's own process and ClickHouse.");
+        "The last period is idle. CPU: of one core, in the contender's own process and ClickHouse.");
   }
 
   private static void print(SteadyTrial.Period period) {
     System.out.printf(
         ROW,
-        period.end().toSeconds(),
+        period.end().isZero() ? "idle" : period.end().toSeconds(),
         Report.cell(0, period.latencyMillis(0.5)),
         Report.cell(0, period.latencyMillis(0.99)),
         Report.cell(0, period.latencyMillis(1)),

@@ -55,7 +55,7 @@ final class SteadyTrial {
     committed = new AtomicLongArray((int) arena.work().size());
   }
 
-  /** Reports an idle period and then the loaded ones. Throws unless the result is right. */
+  /** Reports the loaded periods and then an idle one. Throws unless the result is right. */
   static void run(
       Contender contender, int rate, Duration period, int periods, Consumer<Period> report) {
     var work = new Work(new Shape("orders"), Load.SINGLE, rate * period.toSeconds() * periods);
@@ -68,7 +68,7 @@ final class SteadyTrial {
         Waits.await("the first row")
             .failFast(run::check)
             .until(() -> arena.target().number("SELECT count() FROM " + trial.view) > 0);
-        report.accept(trial.idle(period.compareTo(IDLE) < 0 ? period : IDLE));
+
         long start = System.nanoTime();
         var writer =
             CompletableFuture.runAsync(() -> Unchecked.run(() -> trial.write(start, rate)));
@@ -78,6 +78,7 @@ final class SteadyTrial {
         writer.join();
         Comparison.ofTables(arena.source(), arena.table(), arena.target(), trial.view)
             .awaitEqual(Duration.ofMinutes(10), run::check);
+        report.accept(trial.idle(period.compareTo(IDLE) < 0 ? period : IDLE));
       }
     }
   }

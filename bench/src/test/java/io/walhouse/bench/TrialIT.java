@@ -41,11 +41,12 @@ class TrialIT {
     SteadyTrial.run(Contender.WALHOUSE, 100, Duration.ofSeconds(2), 1, periods::add);
 
     assertThat(periods).hasSize(2);
-    assertThat(periods.get(0).latencies()).isEmpty();
-    assertThat(periods.get(1).latencies())
+    assertThat(periods.get(1).latencies()).isEmpty();
+    assertThat(periods.get(0).latencies())
+        .isNotEmpty()
         .hasSizeLessThanOrEqualTo(200)
         .allMatch(nanos -> nanos > 0);
-    assertThat(periods.get(1).ownMemory()).isPositive();
+    assertThat(periods.get(0).ownMemory()).isPositive();
   }
 
   @Test
