@@ -34,13 +34,7 @@ public record Certificates(Path directory) {
     return directory.resolve("ca.crt");
   }
 
-  public Path serverCertificate() {
-    return directory.resolve("server.crt");
-  }
-
-  public Path serverKey() {
-    return directory.resolve("server.key");
-  }
+  
 
   /** Presents the server certificate and trusts the authority alone. */
   public SSLContext sslContext() {

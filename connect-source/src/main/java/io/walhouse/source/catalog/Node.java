@@ -62,11 +62,12 @@ record Node(
       WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND c.oid >= 16384
       ORDER BY 2, 3
       """;
-  private static final String UNSENT_SINCE_18 =
+  /** Publication 0 is one that Walhouse has yet to create, and that will send stored columns. */
+private static final String UNSENT_SINCE_18 =
       """
-      (attgenerated = 'v' OR attgenerated = 's' AND NOT EXISTS (
+      (attgenerated = 'v' OR attgenerated = 's' AND %1$d <> 0 AND NOT EXISTS (
         SELECT FROM pg_publication p LEFT JOIN pg_publication_rel ON prpubid = p.oid AND prrelid = c.oid
-        WHERE p.oid = %d AND coalesce(attnum = ANY (prattrs::int2[]), pubgencols = 's')))
+        WHERE p.oid = %1$d AND coalesce(attnum = ANY (prattrs::int2[]), pubgencols = 's')))
       """;
 
   /** All tables of the database, each with its partitions below it. */

@@ -1,6 +1,7 @@
 package io.walhouse.it.check;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.walhouse.it.support.Pipeline;
 import io.walhouse.it.support.Servers;
@@ -32,6 +33,25 @@ class CheckIT {
       </grants></least>
       <reader><password>pw</password><grants><query>GRANT SELECT ON analytics.*</query></grants></reader>
       """;
+
+  @Test
+  void countsOnTheGeneratedColumnsThatANewPublicationWillSend() {
+    assumeTrue(PostgresServer.offersEveryRelease(), "Postgres 18 needs Docker or micromamba");
+    try (var postgres = PostgresServer.start(18, Map.of());
+        var target = Servers.CLICKHOUSE.createDatabase()) {
+      var source = postgres.createDatabase();
+      source.execute(
+          "CREATE TABLE t (n int, twice int GENERATED ALWAYS AS (2 * n) STORED)",
+          "ALTER TABLE t REPLICA IDENTITY FULL");
+      try (var check =
+          WalhouseProcess.start(WalhouseProcess.environment(source, target), "check")) {
+        assertThat(check.awaitExit()).as(check::output).isZero();
+        assertThat(check.output())
+            .contains("ADD TABLE")
+            .doesNotContain("no usable replica identity");
+      }
+    }
+  }
 
   @Test
   void namesEveryProblemAtOnceAndItsSqlLeadsToAPipelineWithTheLeastPrivileges() {

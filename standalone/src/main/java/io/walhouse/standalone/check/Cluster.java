@@ -86,7 +86,7 @@ public final class Cluster {
 
   /** A text that changes as the sink gets on with a topic. Throws if the sink is not running. */
   public String sinkOffsets(String topic) {
-    String path = "/connectors/" + URLEncoder.encode(sink.name(), UTF_8).replace("+", "%20");
+    String path = ConnectState.pathOf(sink.name());
     JsonNode tasks = connect.call("GET", path + "/status", null).path("tasks");
     if (tasks.isEmpty()
         || !tasks.valueStream().allMatch(task -> task.path("state").asText().equals("RUNNING"))) {

@@ -40,26 +40,14 @@ public final class ConnectState implements StateAccess {
 
   public ConnectState(URI url, @Nullable String connector) {
     connect = new JsonClient(url, null, "Check the --connect address.");
-    path =
-        "/connectors/"
-            + URLEncoder.encode(connector != null ? connector : onlySource(), UTF_8)
-                .replace("+", "%20");
-  }
+path = pathOf(connector != null ? connector : onlySource()); }
+
+/** A connector's place in the REST API. */
+public static String pathOf(String connector) { return "/connectors/" + URLEncoder.encode(connector, UTF_8).replace("+", "%20"); }
 
   private String onlySource() {
     List<String> sources =
-        connect.call("GET", "/connectors?expand=info", null).properties().stream()
-            .filter(
-                connector ->
-                    connector
-                        .getValue()
-                        .path("info")
-                        .path("config")
-                        .path(Connector.CLASS)
-                        .asText()
-                        .matches("(io\\.walhouse\\.source\\.)?PostgresSource(Connector)?"))
-            .map(Map.Entry::getKey)
-            .toList();
+        connectors().properties().stream().map(Connector::listed).filter(Connector::isPostgresSource).map(Connector::name).toList();
     if (sources.size() != 1) {
       throw new Problem(
           "The cluster runs " + sources.size() + " Walhouse Postgres sources " + sources + ".",
