@@ -22,6 +22,9 @@ final class SteadyBench implements Runnable {
   @Option(names = "--rate", description = "Transactions a second, each with one insert.")
   int rate = 1_000;
 
+  @Option(names = "--pause", description = "Milliseconds between two looks for new rows.")
+  int pause = 10;
+
   @Option(names = "--seconds", description = "The length of each period.")
   int seconds = 20;
 
@@ -37,7 +40,13 @@ final class SteadyBench implements Runnable {
           ROW.formatted(
               "Until, s", "Median ms", "p99 ms", "Max ms", "Parts", "Own MB", "CH MB", "CPU %");
       System.out.print(header + header.replaceAll("[^|\\r\\n]", "-"));
-      SteadyTrial.run(contender, rate, Duration.ofSeconds(seconds), periods, SteadyBench::print);
+      SteadyTrial.run(
+          contender,
+          rate,
+          Duration.ofMillis(pause),
+          Duration.ofSeconds(seconds),
+          periods,
+          SteadyBench::print);
     }
     System.out.println(
         "The last period is idle. CPU: of one core, in the contender's own process and ClickHouse.");

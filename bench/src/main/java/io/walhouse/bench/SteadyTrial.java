@@ -18,7 +18,7 @@ import java.util.function.Supplier;
 
 /** Commits rows at a fixed rate, and times each from its commit until ClickHouse shows it. */
 final class SteadyTrial {
-  private static final long LOOK_NANOS = 10_000_000;
+
   private static final Duration IDLE = Duration.ofSeconds(10);
   private static final double MEGABYTE = 1 << 20;
 
@@ -57,7 +57,12 @@ final class SteadyTrial {
 
   /** Reports the loaded periods and then an idle one. Throws unless the result is right. */
   static void run(
-      Contender contender, int rate, Duration period, int periods, Consumer<Period> report) {
+      Contender contender,
+      int rate,
+      Duration pause,
+      Duration period,
+      int periods,
+      Consumer<Period> report) {
     var work = new Work(new Shape("orders"), Load.SINGLE, rate * period.toSeconds() * periods);
     try (var arena = Arena.open(work);
         Pipeline pipeline = contender.pipeline(arena)) {
@@ -73,7 +78,7 @@ final class SteadyTrial {
         var writer =
             CompletableFuture.runAsync(() -> Unchecked.run(() -> trial.write(start, rate)));
         for (int i = 1; i <= periods; i++) {
-          report.accept(trial.watch(start, period.multipliedBy(i)));
+          report.accept(trial.watch(start, pause, period.multipliedBy(i)));
         }
         writer.join();
         Comparison.ofTables(arena.source(), arena.table(), arena.target(), trial.view)
@@ -106,7 +111,7 @@ final class SteadyTrial {
         });
   }
 
-  private Period watch(long start, Duration end) {
+  private Period watch(long start, Duration pause, Duration end) {
     return measure(
         end,
         () -> {
@@ -118,7 +123,7 @@ final class SteadyTrial {
             for (long now = System.nanoTime(); seen < highest; seen++) {
               latencies.add(now - committed.get(seen));
             }
-            LockSupport.parkNanos(LOOK_NANOS);
+            LockSupport.parkNanos(pause.toNanos());
           }
           return latencies;
         });

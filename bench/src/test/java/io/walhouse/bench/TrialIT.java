@@ -38,7 +38,8 @@ class TrialIT {
   @Test
   void measuresLatencyAtASteadyRate() {
     List<SteadyTrial.Period> periods = new ArrayList<>();
-    SteadyTrial.run(Contender.WALHOUSE, 100, Duration.ofSeconds(2), 1, periods::add);
+    SteadyTrial.run(
+        Contender.WALHOUSE, 100, Duration.ofMillis(10), Duration.ofSeconds(2), 1, periods::add);
 
     assertThat(periods).hasSize(2);
     assertThat(periods.get(1).latencies()).isEmpty();
