@@ -1,7 +1,7 @@
 package io.walhouse.sink;
 
-import io.walhouse.contract.JmxName;
 import io.walhouse.contract.Initializer;
+import io.walhouse.contract.JmxName;
 import io.walhouse.contract.Release;
 import io.walhouse.sink.flow.Pipeline;
 import java.time.Duration;

@@ -1,6 +1,7 @@
 package io.walhouse.sink;
 
 import java.util.function.Supplier;
+
 /** Shows a task's status on JMX. */
 record StatusBean(Supplier<SinkStatus> status) implements SinkStatusMXBean {
   @Override

@@ -1,6 +1,5 @@
 package io.walhouse.sink;
 
-import java.util.stream.IntStream;
 import static io.walhouse.sink.Shapes.column;
 import static io.walhouse.sink.Shapes.into;
 import static io.walhouse.sink.Shapes.nullable;
@@ -18,6 +17,7 @@ import io.walhouse.contract.Shape;
 import io.walhouse.testkit.Waits;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -118,11 +118,17 @@ class GapsTest {
     standalone.send(standalone.insert(shape("t25", id, nullable(2, "added", Kind.TEXT)), 1, "x"));
 
     assertThat(standalone.requests).containsExactly(shapes.get(23).origin().table());
-    shapes.subList(0, 25).forEach(shape -> assertThat(standalone.rows(shape.origin().table().name() + "_current")).containsExactly("1"));
+    shapes
+        .subList(0, 25)
+        .forEach(
+            shape ->
+                assertThat(standalone.rows(shape.origin().table().name() + "_current"))
+                    .containsExactly("1"));
     assertThat(standalone.rows("t25_current")).containsExactly("1 x");
   }
 
-@Test void aRenameInASharedTableAsksForACopy() {
+  @Test
+  void aRenameInASharedTableAsksForACopy() {
     Column id = column(1, "id", Kind.INT32);
     Shape before = routed(shape("t", id, nullable(2, "a", Kind.TEXT)), into("all", "t"));
     Shape after = routed(shape("t", id, nullable(2, "b", Kind.TEXT)), into("all", "t"));

@@ -1,10 +1,10 @@
 package io.walhouse.contract;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import org.apache.kafka.connect.errors.ConnectException;
 import java.lang.management.ManagementFactory;
+import java.util.concurrent.atomic.AtomicInteger;
 import javax.management.JMException;
 import javax.management.ObjectName;
+import org.apache.kafka.connect.errors.ConnectException;
 
 /** A task's bean on JMX, as {@code io.walhouse:type=TYPE,connector="NAME",task=N}. */
 public record JmxName(ObjectName name) {

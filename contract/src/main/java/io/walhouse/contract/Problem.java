@@ -11,7 +11,7 @@ public class Problem extends ConnectException {
 
   private final String what;
   private final String cure;
-private final @Nullable String row;
+  private final @Nullable String row;
 
   /** Both texts are whole sentences without row values or secrets. */
   public Problem(String what, String cure) {
@@ -26,10 +26,14 @@ private final @Nullable String row;
   public Problem(String what, String cure, @Nullable String row, @Nullable Throwable cause) {
     super(what + (row == null ? "" : " (" + row + ")") + " " + cure, cause);
     this.what = what;
-    this.cure = cure; this.row = row; }
+    this.cure = cure;
+    this.row = row;
+  }
 
   /** The same, with a further sentence of advice. */
-  public Problem withCure(String more) { return new Problem(what, cure + " " + more, row, getCause()); }
+  public Problem withCure(String more) {
+    return new Problem(what, cure + " " + more, row, getCause());
+  }
 
   public String what() {
     return what;

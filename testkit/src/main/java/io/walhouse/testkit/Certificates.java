@@ -34,8 +34,6 @@ public record Certificates(Path directory) {
     return directory.resolve("ca.crt");
   }
 
-  
-
   /** Presents the server certificate and trusts the authority alone. */
   public SSLContext sslContext() {
     return Unchecked.get(

@@ -84,7 +84,9 @@ public final class Comparison {
   }
 
   /** Fails at once when {@code health} throws. */
-  public void awaitEqual(Duration timeout, Runnable health) { await(timeout, health); }
+  public void awaitEqual(Duration timeout, Runnable health) {
+    await(timeout, health);
+  }
 
   private void await(Duration timeout, Runnable health, ChildProcess... processes) {
     try {
@@ -93,10 +95,12 @@ public final class Comparison {
           .pollInterval(new IterativePollInterval(Comparison::backOff, Duration.ofMillis(50)))
           // The view may not exist yet, or a server may be coming back.
           .ignoreExceptionsInstanceOf(IllegalStateException.class)
-          .failFast(health::run).until(() -> summarize().equal());
+          .failFast(health::run)
+          .until(() -> summarize().equal());
     } catch (ConditionTimeoutException e) {
-      assertEqual(processes); }
-health.run();
+      assertEqual(processes);
+    }
+    health.run();
   }
 
   private static Duration backOff(Duration pause) {

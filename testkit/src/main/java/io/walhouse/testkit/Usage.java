@@ -29,12 +29,16 @@ public final class Usage {
   }
 
   /** The most bytes it has had resident. Linux only. */
-  public static long peakRss(long pid) { return memory(pid, "VmHWM:"); }
+  public static long peakRss(long pid) {
+    return memory(pid, "VmHWM:");
+  }
 
-/** The bytes it has resident now. Linux only. */
-public static long rss(long pid) { return memory(pid, "VmRSS:"); }
+  /** The bytes it has resident now. Linux only. */
+  public static long rss(long pid) {
+    return memory(pid, "VmRSS:");
+  }
 
-private static long memory(long pid, String label) {
+  private static long memory(long pid, String label) {
     return Unchecked.get(() -> Files.readAllLines(Path.of("/proc/" + pid + "/status"))).stream()
         .filter(line -> line.startsWith(label))
         .mapToLong(line -> 1024 * Long.parseLong(line.replaceAll("\\D", "")))

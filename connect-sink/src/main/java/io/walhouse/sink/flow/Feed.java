@@ -1,10 +1,10 @@
 package io.walhouse.sink.flow;
 
-import io.walhouse.sink.table.NeedsOldRows;
 import io.walhouse.contract.Column;
 import io.walhouse.contract.Shape;
 import io.walhouse.sink.client.ClickHouse;
 import io.walhouse.sink.encode.RowFormat;
+import io.walhouse.sink.table.NeedsOldRows;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +18,7 @@ final class Feed {
   private final boolean ordered;
   private volatile Shape shape;
   private volatile @Nullable Prepared prepared;
-private volatile @Nullable NeedsOldRows refusal;
+  private volatile @Nullable NeedsOldRows refusal;
 
   Feed(Shape shape, boolean ordered, Lane lane, Formats formats) {
     this.shape = shape;
@@ -46,7 +46,9 @@ private volatile @Nullable NeedsOldRows refusal;
   }
 
   /** Why the table cannot take the shape, if that was {@link #requestFormat tolerated}. */
-  @Nullable NeedsOldRows refusal() { return refusal; }
+  @Nullable NeedsOldRows refusal() {
+    return refusal;
+  }
 
   /** Has the lane fit the table to the shape, after the rows before. */
   void requestFormat(boolean begins, boolean tolerant, Cursor cursor) {
@@ -57,7 +59,9 @@ private volatile @Nullable NeedsOldRows refusal;
               var unused = prepare(begins);
             }
           } catch (NeedsOldRows e) {
-            if (!tolerant) { throw e; }
+            if (!tolerant) {
+              throw e;
+            }
             refusal = e;
           }
         },

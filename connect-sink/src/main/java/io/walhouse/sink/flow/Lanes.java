@@ -1,6 +1,5 @@
 package io.walhouse.sink.flow;
 
-import io.walhouse.sink.table.Survey;
 import static java.util.stream.Collectors.toSet;
 
 import io.walhouse.contract.Shape;
@@ -10,6 +9,7 @@ import io.walhouse.sink.client.Unavailable;
 import io.walhouse.sink.table.Catalog;
 import io.walhouse.sink.table.Destination;
 import io.walhouse.sink.table.States;
+import io.walhouse.sink.table.Survey;
 import io.walhouse.sink.table.Target;
 import java.util.Comparator;
 import java.util.List;
@@ -24,7 +24,7 @@ final class Lanes {
   private final ClickHouse server;
   private final States states;
   private final Survey survey;
-private final Senders senders;
+  private final Senders senders;
   private final Pacing pacing;
   private final Journal journal;
   private final Map<Target, Lane> lanes = new ConcurrentHashMap<>();
@@ -34,7 +34,8 @@ private final Senders senders;
     this.senders = senders;
     this.pacing = pacing;
     this.journal = journal;
-    states = new States(server); survey = new Survey(server);
+    states = new States(server);
+    survey = new Survey(server);
     scheduleAudit();
   }
 
@@ -42,7 +43,11 @@ private final Senders senders;
     return lanes.computeIfAbsent(
         target,
         any ->
-            new Lane(new Destination(server, states, survey, journal, target), senders, pacing, journal));
+            new Lane(
+                new Destination(server, states, survey, journal, target),
+                senders,
+                pacing,
+                journal));
   }
 
   Lane of(Shape shape) {
@@ -67,9 +72,11 @@ private final Senders senders;
     lanes.values().forEach(Lane::flush);
   }
 
-  void expectTables() { survey.restart(); }
+  void expectTables() {
+    survey.restart();
+  }
 
-void forgetShapes() {
+  void forgetShapes() {
     lanes.values().forEach(lane -> lane.destination().forgetShapes());
   }
 

@@ -44,7 +44,7 @@ public final class Pipeline implements AutoCloseable {
   private final Journal journal;
   private final Lanes lanes;
   private final Router router;
-private final Refusals refusals;
+  private final Refusals refusals;
   private final @Nullable ErrantRecordReporter deadLetters;
   private final int epoch;
   private final boolean inWorker;
@@ -69,7 +69,7 @@ private final Refusals refusals;
     senders = new Senders(config);
     lanes = new Lanes(server, senders, Pacing.of(config), journal);
     refusals = new Refusals(inWorker, deadLetters != null);
-router = new Router(lanes, senders, new Formats(server, config), refusals, this::await);
+    router = new Router(lanes, senders, new Formats(server, config), refusals, this::await);
   }
 
   private static ClickHouse connect(SinkConfig config, Journal journal) {
@@ -92,14 +92,19 @@ router = new Router(lanes, senders, new Formats(server, config), refusals, this:
       // An idle worker would not call again, and so not hear of a failure, until its next commit.
       context.timeout(POLL_MILLIS);
     }
-    if (records.isEmpty()) { refusals.check(); return; }
+    if (records.isEmpty()) {
+      refusals.check();
+      return;
+    }
     deadline = Senders.now() + PUT_PATIENCE_MILLIS;
     boolean again = interrupted;
     interrupted = true;
     senders.recordsArrived();
     try {
       records.forEach(record -> take(record, again));
-      interrupted = false; refusals.check(); } catch (Problem e) {
+      interrupted = false;
+      refusals.check();
+    } catch (Problem e) {
       refusal = e;
       throw e;
     } finally {
@@ -114,7 +119,7 @@ router = new Router(lanes, senders, new Formats(server, config), refusals, this:
       return;
     }
     refusals.saw(record, cursor);
-List<Change> changes = read(record);
+    List<Change> changes = read(record);
     boolean afterGap = inWorker && followsGap(cursor, offset, changes);
     int first = cursor.enter(offset, again);
     if (afterGap) {
@@ -239,13 +244,14 @@ List<Change> changes = read(record);
   }
 
   public void assign(Collection<TopicPartition> partitions) {
-    watermarks.assign(partitions); lanes.expectTables();
+    watermarks.assign(partitions);
+    lanes.expectTables();
   }
 
   public void revoke(Collection<TopicPartition> partitions) {
     partitions.forEach(cursors::remove);
     watermarks.revoke(partitions);
-refusals.revoke(partitions);
+    refusals.revoke(partitions);
     lastCursor = null;
     router.reset();
     lanes.forgetShapes();

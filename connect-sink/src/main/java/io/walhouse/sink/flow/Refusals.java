@@ -1,10 +1,12 @@
 package io.walhouse.sink.flow;
 
-import io.walhouse.contract.Route;
+import static java.util.Objects.requireNonNullElse;
+
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Origin;
 import io.walhouse.contract.Problem;
+import io.walhouse.contract.Route;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.Version;
 import io.walhouse.sink.table.Target;
@@ -16,7 +18,7 @@ import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import static java.util.Objects.requireNonNullElse;
+
 /**
  * Changes from Kafka that their destination refuses, and that only the source can mend.
  *
@@ -69,7 +71,9 @@ final class Refusals {
     return fromKafka && change.commit().isOrdered() && !route.scripted() && !route.keepDeleted();
   }
 
-  boolean takeBadValues(Change change) { return !hasDeadLetters && take(change); }
+  boolean takeBadValues(Change change) {
+    return !hasDeadLetters && take(change);
+  }
 
   void add(Change change, Cursor cursor, Problem cause) {
     Version version = change.version();
@@ -99,7 +103,7 @@ final class Refusals {
       refused.cause = null;
     } else if (control.op() == Op.SWEEP && refused.cause == null) {
       open.remove(flow);
-refused.hold.release();
+      refused.hold.release();
     }
   }
 

@@ -1,16 +1,16 @@
 package io.walhouse.sink.flow;
 
-import io.walhouse.contract.Problem;
-import io.walhouse.sink.table.Mode;
-import io.walhouse.sink.table.Layout;
 import io.walhouse.contract.Cache;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Op;
+import io.walhouse.contract.Problem;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.Version;
 import io.walhouse.sink.encode.BadValue;
 import io.walhouse.sink.encode.RowFormat;
 import io.walhouse.sink.table.Destination;
+import io.walhouse.sink.table.Layout;
+import io.walhouse.sink.table.Mode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -27,7 +27,7 @@ final class Router {
   private final Lanes lanes;
   private final Senders senders;
   private final Formats formats;
-private final Refusals refusals;
+  private final Refusals refusals;
   private final Consumer<BooleanSupplier> waiter;
   private final Cache<Shape, Feed> feeds = Cache.byIdentity();
   private final List<Lane> sleeping = new ArrayList<>();
@@ -36,8 +36,13 @@ private final Refusals refusals;
   private @Nullable CompletableFuture<List<Lane>> awaited;
 
   /** The waiter returns once a condition holds, or throws. */
-  Router(Lanes lanes, Senders senders, Formats formats, Refusals refusals, Consumer<BooleanSupplier> waiter) {
-this.refusals = refusals;
+  Router(
+      Lanes lanes,
+      Senders senders,
+      Formats formats,
+      Refusals refusals,
+      Consumer<BooleanSupplier> waiter) {
+    this.refusals = refusals;
     this.lanes = lanes;
     this.senders = senders;
     this.formats = formats;
@@ -67,7 +72,9 @@ this.refusals = refusals;
   private void write(Feed feed, Change change, Version version, Cursor cursor) {
     while (true) {
       RowFormat format = awaitFormat(feed, change, cursor);
-      if (format == null) { return; }
+      if (format == null) {
+        return;
+      }
       try {
         if (feed.lane().write(feed, format, change, version, cursor)) {
           sleeping.add(feed.lane());
@@ -75,9 +82,13 @@ this.refusals = refusals;
         return;
       } catch (BadValue e) {
         Layout layout = format.layout();
-        if (!layout.table().isOurs()) { throw e; }
+        if (!layout.table().isOurs()) {
+          throw e;
+        }
         if (e.nullIndex() < 0 || !feed.allowNull(e.nullIndex())) {
-          if (layout.storage().mode() == Mode.LOG || !refusals.takeBadValues(change)) { throw e; }
+          if (layout.storage().mode() == Mode.LOG || !refusals.takeBadValues(change)) {
+            throw e;
+          }
           refusals.add(change, cursor, e);
           return;
         }
@@ -89,13 +100,17 @@ this.refusals = refusals;
   private @Nullable RowFormat awaitFormat(Feed feed, Change change, Cursor cursor) {
     while (true) {
       RowFormat format = feed.format();
-      if (format != null) { return format; }
+      if (format != null) {
+        return format;
+      }
       Problem refusal = feed.refusal();
       if (refusal != null) {
         refusals.add(change, cursor, refusal);
         return null;
       }
-      if (!feed.lane().isPreparing()) { requestFormat(feed, change, cursor); }
+      if (!feed.lane().isPreparing()) {
+        requestFormat(feed, change, cursor);
+      }
       wakeLanes();
       waiter.accept(() -> !feed.lane().isPreparing());
     }
@@ -103,7 +118,8 @@ this.refusals = refusals;
 
   /** A table with refused changes is known to lack some, so its history is not checked. */
   private void requestFormat(Feed feed, Change change, Cursor cursor) {
-    feed.requestFormat(change.op() == Op.BEGIN || refusals.concern(change.shape()), refusals.take(change), cursor);
+    feed.requestFormat(
+        change.op() == Op.BEGIN || refusals.concern(change.shape()), refusals.take(change), cursor);
   }
 
   private void control(Change change, Version version, Cursor cursor) {
@@ -136,8 +152,9 @@ this.refusals = refusals;
                   return List.of();
                 });
       }
-      default -> {} }
-refusals.follow(change);
+      default -> {}
+    }
+    refusals.follow(change);
   }
 
   /** Tells the destination of a change that records before it were lost. */

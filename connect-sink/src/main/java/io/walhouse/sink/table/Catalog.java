@@ -30,9 +30,13 @@ public final class Catalog {
 
   private final Rows rows;
 
-public Catalog(ClickHouse server) { this(server, Rows.of(server)); }
+  public Catalog(ClickHouse server) {
+    this(server, Rows.of(server));
+  }
 
-Catalog(ClickHouse server, Rows rows) { this.server = server; this.rows = rows;
+  Catalog(ClickHouse server, Rows rows) {
+    this.server = server;
+    this.rows = rows;
   }
 
   /** The {@link Table#stamp} of every table in some databases. */
@@ -54,7 +58,8 @@ Catalog(ClickHouse server, Rows rows) { this.server = server; this.rows = rows;
   }
 
   private Optional<Entry> entry(Target name, String tables) {
-    String fields = ID + ", " + STAMP + ", engine, engine_full, comment, notEmpty(dependencies_table)";
+    String fields =
+        ID + ", " + STAMP + ", engine, engine_full, comment, notEmpty(dependencies_table)";
     return rows.find(fields, within(tables, name), "name", name.table()).stream()
         .findFirst()
         .map(
@@ -138,8 +143,11 @@ Catalog(ClickHouse server, Rows rows) { this.server = server; this.rows = rows;
   }
 
   private List<Table.Slot> columns(Target name, String columns) {
-String fields = "name, type, default_kind NOT IN ('MATERIALIZED', 'ALIAS'), default_expression, is_in_sorting_key, is_in_partition_key, position";
-return rows.find(fields, within(columns, name), "table", name.table()).stream().distinct().sorted(Comparator.comparingInt(row -> Integer.parseInt(row.get(6))))
+    String fields =
+        "name, type, default_kind NOT IN ('MATERIALIZED', 'ALIAS'), default_expression, is_in_sorting_key, is_in_partition_key, position";
+    return rows.find(fields, within(columns, name), "table", name.table()).stream()
+        .distinct()
+        .sorted(Comparator.comparingInt(row -> Integer.parseInt(row.get(6))))
         .map(
             row ->
                 new Table.Slot(
@@ -152,7 +160,9 @@ return rows.find(fields, within(columns, name), "table", name.table()).stream().
         .toList();
   }
 
-private static String within(String systemTable, Target name) { return systemTable + " WHERE database = " + literal(name.database()); }
+  private static String within(String systemTable, Target name) {
+    return systemTable + " WHERE database = " + literal(name.database());
+  }
 
   private static List<Table.Slot> withKeysOf(List<Table.Slot> columns, List<Table.Slot> stored) {
     return columns.stream()

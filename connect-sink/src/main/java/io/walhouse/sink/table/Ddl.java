@@ -44,8 +44,8 @@ public final class Ddl {
   String createStored(Target name, Table table, Design design) {
     Call engine = design.engine();
     List<String> settings = new ArrayList<>();
-// An insert's part stays in one file. With 200 columns, a file for each doubles its cost.
-settings.add("min_bytes_for_wide_part = " + (64 << 20));
+    // An insert's part stays in one file. With 200 columns, a file for each doubles its cost.
+    settings.add("min_bytes_for_wide_part = " + (64 << 20));
     // Gathering statistics for every part costs a sixth of an insert, and FINAL makes little use of
     // them.
     if (server.exists("SELECT 1 WHERE toUInt32(splitByChar('.', version())[1]) >= 26")) {

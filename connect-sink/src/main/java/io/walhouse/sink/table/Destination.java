@@ -30,7 +30,7 @@ public final class Destination {
   private final Catalog catalog;
   private final States states;
   private final Survey survey;
-private final Listener listener;
+  private final Listener listener;
   private final Target target;
 
   /** The latest shape of each source whose history is watched, to mend a table that is dropped. */
@@ -40,7 +40,9 @@ private final Listener listener;
   private final AtomicInteger generation = new AtomicInteger();
   private volatile String stamp = "";
 
-  public Destination(ClickHouse server, States states, Survey survey, Listener listener, Target target) { this.survey = survey;
+  public Destination(
+      ClickHouse server, States states, Survey survey, Listener listener, Target target) {
+    this.survey = survey;
     this.server = server;
     this.states = states;
     this.listener = listener;
@@ -93,14 +95,17 @@ private final Listener listener;
   }
 
   /** A plan from the survey, if it has nothing to do or to report. */
-private Optional<Migration> surveyed(Shape shape, boolean ordered) {
-  if (!stamp.isEmpty() || !survey.serves()) { return Optional.empty(); }
-  return Optional.of(new Planner(server, survey, states, target, shape, ordered).plan())
-      .filter(plan -> plan.steps().isEmpty() && plan.view().isEmpty())
-      .filter(plan -> !ordered || plan.state().history() == SourceState.History.COMPLETE);
-}
+  private Optional<Migration> surveyed(Shape shape, boolean ordered) {
+    if (!stamp.isEmpty() || !survey.serves()) {
+      return Optional.empty();
+    }
+    return Optional.of(new Planner(server, survey, states, target, shape, ordered).plan())
+        .filter(plan -> plan.steps().isEmpty() && plan.view().isEmpty())
+        .filter(plan -> !ordered || plan.state().history() == SourceState.History.COMPLETE);
+  }
 
-private void take(Step step, Table planned) { survey.end();
+  private void take(Step step, Table planned) {
+    survey.end();
     if (step instanceof Step.Alter alter) {
       alter(alter.sql());
     } else if (step instanceof Step.Warn warn) {
@@ -114,7 +119,8 @@ private void take(Step step, Table planned) { survey.end();
     }
   }
 
-  private void alter(String sql) { survey.end();
+  private void alter(String sql) {
+    survey.end();
     generation.incrementAndGet();
     server.execute(sql);
     listener.changed(target, sql);
@@ -141,7 +147,8 @@ private void take(Step step, Table planned) { survey.end();
    * Looks whether someone else has dropped or altered the table. One that still knows a source is
    * left as it is: another task may have fitted it to a newer shape.
    */
-  public void inspect() { survey.end();
+  public void inspect() {
+    survey.end();
     Optional<Table> table = catalog.table(target);
     Set<String> known = table.map(found -> states.of(found).keySet()).orElse(Set.of());
     generation.incrementAndGet();

@@ -78,7 +78,8 @@ final class Placement {
     if (shape.identity() == Identity.KEY && !steady.containsAll(columns)) {
       columns.removeAll(steady);
       TableName source = shape.origin().table();
-      throw new NeedsOldRows("%s is sorted, partitioned or sharded by %s, outside the key of %s, so updates and deletes would leave old rows behind."
+      throw new NeedsOldRows(
+          "%s is sorted, partitioned or sharded by %s, outside the key of %s, so updates and deletes would leave old rows behind."
               .formatted(table.name(), String.join(", ", columns), source),
           "Run ALTER TABLE %s REPLICA IDENTITY FULL in Postgres, or use the key's columns alone."
               .formatted(inPostgres(source)));

@@ -25,14 +25,16 @@ import java.util.Map;
 final class Planner {
   private final ClickHouse server;
   private final Rows rows;
-private final Catalog catalog;
+  private final Catalog catalog;
   private final States states;
   private final Ddl ddl;
   private final Target target;
   private final Shape shape;
   private final boolean ordered;
 
-  Planner(ClickHouse server, Rows rows, States states, Target target, Shape shape, boolean ordered) { this.rows = rows;
+  Planner(
+      ClickHouse server, Rows rows, States states, Target target, Shape shape, boolean ordered) {
+    this.rows = rows;
     this.server = server;
     this.states = states;
     this.target = target;

@@ -35,7 +35,13 @@ public record Preview(
   /** Changes nothing. {@code ordered} says that the shape is from Walhouse's own source. */
   public static Preview of(ClickHouse server, Shape shape, boolean ordered) {
     return of(
-        new Planner(server, Rows.of(server), new States(server), Target.of(shape, server.database()), shape, ordered)
+        new Planner(
+                server,
+                Rows.of(server),
+                new States(server),
+                Target.of(shape, server.database()),
+                shape,
+                ordered)
             .plan());
   }
 }

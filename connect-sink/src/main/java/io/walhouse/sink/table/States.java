@@ -29,9 +29,11 @@ public final class States {
   }
 
   /** By the value of {@code _source}. */
-  Map<String, SourceState> of(Table destination) { return of(destination, Rows.of(server)); }
+  Map<String, SourceState> of(Table destination) {
+    return of(destination, Rows.of(server));
+  }
 
-Map<String, SourceState> of(Table destination, Rows rows) {
+  Map<String, SourceState> of(Table destination, Rows rows) {
     return find(rows, "destination", destination.id()).stream()
         .collect(toMap(row -> row.get(0), this::parse));
   }

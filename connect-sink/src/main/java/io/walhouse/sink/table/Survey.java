@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+
 /**
  * Spares a start with many tables its four queries for each, by asking for all tables at once. What
  * it says may be seconds old, so it serves only to see that a table needs no change. It ends with
@@ -18,42 +19,50 @@ public final class Survey implements Rows {
   private final ClickHouse server;
   private final Map<String, Map<String, List<List<String>>>> answers = new HashMap<>();
   private int tables;
-  private long endNanos;
+  private long firstNanos;
+  private boolean ended;
 
   public Survey(ClickHouse server) {
     this.server = server;
-    restart();
   }
 
   /** For when tables arrive from another task, which may just have changed them. */
   public synchronized void restart() {
     answers.clear();
     tables = 0;
-    endNanos = System.nanoTime() + LIFE_NANOS;
+    ended = false;
   }
 
   synchronized void end() {
     answers.clear();
-    endNanos = System.nanoTime();
+    ended = true;
   }
 
   /** Whether to use it for a table that is met for the first time. */
   synchronized boolean serves() {
-    if (System.nanoTime() - endNanos >= 0) {
-      end();
-      return false;
+    if (tables++ == 0) {
+      firstNanos = System.nanoTime();
     }
-    return ++tables > WORTHWHILE_TABLES;
+    if (System.nanoTime() - firstNanos > LIFE_NANOS) {
+      end();
+    }
+    return !ended && tables > WORTHWHILE_TABLES;
   }
 
   @Override
-  public synchronized List<List<String>> find(String columns, String source, String keyColumn, String key) {
+  public synchronized List<List<String>> find(
+      String columns, String source, String keyColumn, String key) {
     return answers
-        .computeIfAbsent("SELECT %s, %s FROM %s".formatted(keyColumn, columns, source), this::byFirstColumn)
+        .computeIfAbsent(
+            "SELECT %s, %s FROM %s".formatted(keyColumn, columns, source), this::byFirstColumn)
         .getOrDefault(key, List.of());
   }
 
   private Map<String, List<List<String>>> byFirstColumn(String sql) {
-    return server.query(sql).stream().collect(Collectors.groupingBy(row -> row.get(0), Collectors.mapping(row -> row.subList(1, row.size()), Collectors.toList())));
+    return server.query(sql).stream()
+        .collect(
+            Collectors.groupingBy(
+                row -> row.get(0),
+                Collectors.mapping(row -> row.subList(1, row.size()), Collectors.toList())));
   }
 }

@@ -42,7 +42,8 @@ class CrashTest {
         host.crash();
         States states = new States(server);
         List<Step> steps =
-            new Planner(server, Rows.of(server), states, Target.of(next, server.database()), next, true)
+            new Planner(
+                    server, Rows.of(server), states, Target.of(next, server.database()), next, true)
                 .plan()
                 .steps();
         all = steps.size();

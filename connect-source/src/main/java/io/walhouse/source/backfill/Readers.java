@@ -19,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 /** The threads that read chunks, and the queue, bounded in bytes, through which they deliver. */
 final class Readers implements AutoCloseable {
   private static final int QUEUE_BYTES = 2 << 20;
-  
 
   private final Server server;
   private final ExecutorService threads;
@@ -74,7 +73,6 @@ final class Readers implements AutoCloseable {
     }
     deliveries.add(new Delivery.End(chunk, failure));
   }
-
 
   void hand(Delivery.Page page, Duration patience) throws InterruptedException {
     if (!room.tryAcquire(weight(page), patience.toMillis(), TimeUnit.MILLISECONDS)) {

@@ -20,9 +20,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
-import org.apache.kafka.connect.header.ConnectHeaders;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -88,17 +86,31 @@ public final class Outbox implements AutoCloseable {
 
   private void add(String topic, Envelope envelope, Change change) {
     Struct key = envelope.key(change);
-    
+
     records.add(record(topic, key, envelope.value(change), checkpoint));
     if (tombstones && key != null && change.op() == Op.DELETE) {
-      records.add(record(topic, key, null, checkpoint)); } }
+      records.add(record(topic, key, null, checkpoint));
+    }
+  }
 
-/** One partition for each table keeps its rows, sweeps and shapes in order. */
-private SourceRecord record(String topic, @Nullable Struct key, @Nullable Struct value, Checkpoint offset) {
-  var record = new SourceRecord(partition, offset, topic, 0, key == null ? null : key.schema(), key, value == null ? null : value.schema(), value);
-  if (value == null) { record.headers().addBoolean(Envelope.TOMBSTONE_HEADER, true); }
-  return record;
-}
+  /** One partition for each table keeps its rows, sweeps and shapes in order. */
+  private SourceRecord record(
+      String topic, @Nullable Struct key, @Nullable Struct value, Checkpoint offset) {
+    var record =
+        new SourceRecord(
+            partition,
+            offset,
+            topic,
+            0,
+            key == null ? null : key.schema(),
+            key,
+            value == null ? null : value.schema(),
+            value);
+    if (value == null) {
+      record.headers().addBoolean(Envelope.TOMBSTONE_HEADER, true);
+    }
+    return record;
+  }
 
   public void count(long moreBytes) {
     bytes += moreBytes;

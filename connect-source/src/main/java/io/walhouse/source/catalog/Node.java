@@ -62,8 +62,9 @@ record Node(
       WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND c.oid >= 16384
       ORDER BY 2, 3
       """;
+
   /** Publication 0 is one that Walhouse has yet to create, and that will send stored columns. */
-private static final String UNSENT_SINCE_18 =
+  private static final String UNSENT_SINCE_18 =
       """
       (attgenerated = 'v' OR attgenerated = 's' AND %1$d <> 0 AND NOT EXISTS (
         SELECT FROM pg_publication p LEFT JOIN pg_publication_rel ON prpubid = p.oid AND prrelid = c.oid

@@ -131,8 +131,8 @@ final class Backlog {
     }
 
     /**
-     * If there is no room, a message without a {@code reply} is counted as dropped, and
-     * one with it is left for JetStream to deliver again.
+     * If there is no room, a message without a {@code reply} is counted as dropped, and one with it
+     * is left for JetStream to deliver again.
      */
     void add(long nanos, long serial, String name, String reply, byte[] payload)
         throws InterruptedException {
@@ -142,13 +142,16 @@ final class Backlog {
         if (lot == null) {
           if (reply.isEmpty()) {
             received++;
-            dropped++; } return;
+            dropped++;
+          }
+          return;
         }
         lot.add(nanos, serial, name, reply, payload);
         received++;
         if (!waiting.isEmpty()
             && (++waitingMessages >= subject.maxSize() || waitingBytes > share() || flushing)) {
-          makeDue(); }
+          makeDue();
+        }
       }
     }
 

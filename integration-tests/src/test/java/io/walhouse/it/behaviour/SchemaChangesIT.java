@@ -154,9 +154,10 @@ class SchemaChangesIT extends Behaviour {
     awaitSame(
         "SELECT * FROM (VALUES (1, 'a'), (2, 'a'), (3, 'last')) t(id, a)",
         "SELECT * FROM dropped_current");
-    assertThat(awaitBackfills("free_2"))
-        .containsOnlyOnce("pinned", "narrow")
-        .doesNotContain("pinned_2");
+    List<String> copied = awaitBackfills("free_2");
+    assertThat(copied).containsOnlyOnce("pinned").doesNotContain("pinned_2");
+    // Postgres 10 rewrites a table for a default, which looks like a TRUNCATE.
+    assertThat(copied).filteredOn("narrow"::equals).hasSize(POSTGRES >= 11 ? 1 : 2);
     Waits.await("a notice")
         .until(() -> pipeline.log().contains("public.dropped is no longer replicated"));
 

@@ -10,6 +10,7 @@ import org.junit.jupiter.api.Test;
 /** What Debezium's own connector sends that no destination could take. */
 class StockDebeziumIT extends Behaviour {
   private void startDebezium() {
+    assumeTrue(POSTGRES >= 11, "Debezium cannot create its publication on Postgres 10");
     pg.execute(
         "CREATE TABLE t (id int PRIMARY KEY, n int, big text)",
         "INSERT INTO t SELECT g, 0, " + LARGE + " FROM generate_series(1, 20) g");
@@ -34,7 +35,7 @@ class StockDebeziumIT extends Behaviour {
 
   @Test
   void aTruncateOnATopicWithSeveralPartitionsStops() {
-    assumeTrue(host != Host.STANDALONE && POSTGRES >= 11);
+    assumeTrue(host != Host.STANDALONE);
     settings.source.putAll(
         Map.of(
             "topic.creation.default.partitions",

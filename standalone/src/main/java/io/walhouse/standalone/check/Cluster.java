@@ -1,6 +1,5 @@
 package io.walhouse.standalone.check;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -9,7 +8,6 @@ import io.walhouse.standalone.config.Connector;
 import io.walhouse.standalone.config.Connectors;
 import io.walhouse.standalone.http.Api;
 import io.walhouse.standalone.state.ConnectState;
-import java.net.URLEncoder;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.config.ConfigTransformer;

@@ -85,14 +85,21 @@ public record Connector(Map<String, String> settings) {
     return new Connector(settings);
   }
 
-  public boolean isClickHouseSink() { return hasClass("sink", "ClickHouseSink"); }
+  public boolean isClickHouseSink() {
+    return hasClass("sink", "ClickHouseSink");
+  }
 
-public boolean isPostgresSource() { return hasClass("source", "PostgresSource"); }
+  public boolean isPostgresSource() {
+    return hasClass("source", "PostgresSource");
+  }
 
-/** A worker also takes a class without its package, and without its suffix. */
-private boolean hasClass(String folder, String alias) {
-  return settings.getOrDefault(CLASS, "").strip().matches("(io\\.walhouse\\." + folder + "\\.)?" + alias + "(Connector)?");
-}
+  /** A worker also takes a class without its package, and without its suffix. */
+  private boolean hasClass(String folder, String alias) {
+    return settings
+        .getOrDefault(CLASS, "")
+        .strip()
+        .matches("(io\\.walhouse\\." + folder + "\\.)?" + alias + "(Connector)?");
+  }
 
   /** Whether this sink subscribes to some topic of a source with these settings. */
   public boolean reads(Map<String, String> source) {

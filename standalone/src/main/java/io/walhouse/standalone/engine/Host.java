@@ -1,6 +1,5 @@
 package io.walhouse.standalone.engine;
 
-import io.debezium.engine.spi.OffsetCommitPolicy;
 import static java.util.Objects.requireNonNull;
 
 import io.debezium.embedded.Connect;
@@ -8,6 +7,7 @@ import io.debezium.engine.DebeziumEngine;
 import io.debezium.engine.RecordChangeEvent;
 import io.debezium.engine.StopEngineException;
 import io.debezium.engine.format.ChangeEventFormat;
+import io.debezium.engine.spi.OffsetCommitPolicy;
 import io.walhouse.contract.DrainableSource;
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.TableName;
@@ -37,7 +37,7 @@ public final class Host {
 
   private static final Duration OFFSET_INTERVAL = Duration.ofSeconds(1);
 
-private final Connector source;
+  private final Connector source;
   private final Connector sink;
   private final CompletableFuture<@Nullable Void> end = new CompletableFuture<>();
 
@@ -102,7 +102,8 @@ private final Connector source;
       driver = started;
       ClickHouseOffsetStore.provide(source.name(), started.offsets());
       DebeziumEngine.create(ChangeEventFormat.of(Connect.class))
-          .using(engineSettings()).using((OffsetCommitPolicy) (records, age) -> isOffsetDue(age))
+          .using(engineSettings())
+          .using((OffsetCommitPolicy) (records, age) -> isOffsetDue(age))
           .notifying((carriers, committer) -> handle(started, unconfirmed, carriers, committer))
           .using((success, message, failure) -> outcome.complete(failure))
           .build()
@@ -116,16 +117,16 @@ private final Connector source;
   }
 
   private boolean isOffsetDue(Duration age) {
-  Source postgres = postgres();
-  return age.compareTo(OFFSET_INTERVAL) >= 0 || (postgres != null && postgres.awaitsStore());
-}
+    Source postgres = postgres();
+    return age.compareTo(OFFSET_INTERVAL) >= 0 || (postgres != null && postgres.awaitsStore());
+  }
 
-private Properties engineSettings() {
+  private Properties engineSettings() {
     Properties settings = new Properties();
     settings.setProperty(Connector.NAME, source.name());
     settings.setProperty(Connector.CLASS, BatchingConnector.class.getName());
     settings.setProperty("offset.storage", ClickHouseOffsetStore.class.getName());
-    
+
     settings.setProperty("record.processing.threads", "1");
     Prefixed.add(BatchingConnector.PREFIX, source.settings(), settings);
 

@@ -114,8 +114,8 @@ public final class NatsToChFile {
     sink.copy(SinkConfig.SSL_CA, clickHouse, "ca_file");
     // One publisher's bad value must not stop every subject, and so lose what Core NATS sends.
     sink.set("errors.tolerance", "all");
-// The server slows down with the number of messages that wait for their acknowledgement.
-sink.set("batch.max.wait.ms", "250");
+    // The server slows down with the number of messages that wait for their acknowledgement.
+    sink.set("batch.max.wait.ms", "250");
     clickHouse.ignore("conn_max_lifetime", "max_open_conns", "max_idle_conns");
     notices.addAll(clickHouse.strangers());
     return sink.checked(SinkConfig.definition());

@@ -40,14 +40,21 @@ public final class ConnectState implements StateAccess {
 
   public ConnectState(URI url, @Nullable String connector) {
     connect = new JsonClient(url, null, "Check the --connect address.");
-path = pathOf(connector != null ? connector : onlySource()); }
+    path = pathOf(connector != null ? connector : onlySource());
+  }
 
-/** A connector's place in the REST API. */
-public static String pathOf(String connector) { return "/connectors/" + URLEncoder.encode(connector, UTF_8).replace("+", "%20"); }
+  /** A connector's place in the REST API. */
+  public static String pathOf(String connector) {
+    return "/connectors/" + URLEncoder.encode(connector, UTF_8).replace("+", "%20");
+  }
 
   private String onlySource() {
     List<String> sources =
-        connectors().properties().stream().map(Connector::listed).filter(Connector::isPostgresSource).map(Connector::name).toList();
+        connectors().properties().stream()
+            .map(Connector::listed)
+            .filter(Connector::isPostgresSource)
+            .map(Connector::name)
+            .toList();
     if (sources.size() != 1) {
       throw new Problem(
           "The cluster runs " + sources.size() + " Walhouse Postgres sources " + sources + ".",

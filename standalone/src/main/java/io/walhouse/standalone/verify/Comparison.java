@@ -34,7 +34,11 @@ final class Comparison {
   Comparison ofAll(LongConsumer progress) throws InterruptedException {
     pair.forEachRange(
         range -> {
-          long before = rows; if (!isCutShort()) { compare(range, progress); } return rows - before;
+          long before = rows;
+          if (!isCutShort()) {
+            compare(range, progress);
+          }
+          return rows - before;
         });
     progress.accept(rows % PROGRESS_ROWS);
     recheck();

@@ -136,7 +136,7 @@ final class Pair {
 
   interface RangeAction {
     /** Returns how many rows the source has there. */
-long accept(Range range) throws InterruptedException;
+    long accept(Range range) throws InterruptedException;
   }
 
   void readSource(Range range, Consumer<Row> rows) {

@@ -7,11 +7,13 @@ record Range(@Nullable Long after, @Nullable Long last) {
   static final Range ALL = new Range(null, null);
 
   /** The range of the same width after this one. Null if this is open, or that would overflow. */
-@Nullable Range next() {
-  return after == null || last == null || last + (last - after) <= last || last - after <= 0 ? null : new Range(last, last + (last - after));
-}
+  @Nullable Range next() {
+    return after == null || last == null || last + (last - after) <= last || last - after <= 0
+        ? null
+        : new Range(last, last + (last - after));
+  }
 
-/** Reads the same in the SQL of both servers. */
+  /** Reads the same in the SQL of both servers. */
   String condition(String column) {
     return (after == null ? "1 = 1" : column + " > " + after)
         + (last == null ? "" : " AND " + column + " <= " + last);

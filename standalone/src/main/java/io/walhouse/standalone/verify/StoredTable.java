@@ -58,7 +58,9 @@ final class StoredTable {
             .map(
                 row ->
                     // The server keeps the parentheses that were written around a single column.
-Call.parse("key(" + row.get(0).replaceFirst("^\\(([^()]*)\\)$", "$1") + ")").arguments().stream()
+                    Call.parse("key(" + row.get(0).replaceFirst("^\\(([^()]*)\\)$", "$1") + ")")
+                        .arguments()
+                        .stream()
                         .map(Sql::unquote)
                         .dropWhile(
                             part -> layout.storage().source() != null && part.equals("_source"))

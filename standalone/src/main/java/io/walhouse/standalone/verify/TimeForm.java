@@ -77,9 +77,11 @@ final class TimeForm {
       return text;
     }
     int wanted = digits == 0 ? SECONDS_LENGTH : SECONDS_LENGTH + 1 + digits;
-int length = text.length() - (text.endsWith("+00") ? 3 : 0);
-if (!isDate && length >= wanted) { return text.substring(0, wanted); }
-StringBuilder time = new StringBuilder(32).append(text, 0, length);
+    int length = text.length() - (text.endsWith("+00") ? 3 : 0);
+    if (!isDate && length >= wanted) {
+      return text.substring(0, wanted);
+    }
+    StringBuilder time = new StringBuilder(32).append(text, 0, length);
     if (time.length() == DATE_LENGTH) {
       time.append(MIDNIGHT);
     }

@@ -43,7 +43,6 @@ import org.jspecify.annotations.Nullable;
  * not stop the others.
  */
 public final class Verification implements AutoCloseable {
-  
 
   /** A second repair mends what a concurrent write made of the first. */
   private static final int FRUITLESS_REPAIRS = 2;
@@ -263,7 +262,8 @@ public final class Verification implements AutoCloseable {
 
   /** Stale statistics must not make every range scan the whole table. */
   private Session open() {
-    Session opened = deployment.setup().server().openForRanges(); opened.execute("SET enable_seqscan = off");
+    Session opened = deployment.setup().server().openForRanges();
+    opened.execute("SET enable_seqscan = off");
     return opened;
   }
 
