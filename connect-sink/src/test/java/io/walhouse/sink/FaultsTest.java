@@ -202,8 +202,7 @@ class FaultsTest {
     host.settings.put("task.class", ClickHouseSinkTask.class.getName());
     host.send(host.begin(T), host.insert(T, 1, "a"));
     proxy.refuse();
-    host.put(
-        host.insert(T, 2, "b"), host.control(shape("t", column(1, "id", Kind.INT32)), Op.SHAPE));
+    host.put(host.insert(T, 2, "b"), host.control(T, Op.TRUNCATE));
     host.task().close(List.of(Host.PARTITION));
 
     proxy.restore();
