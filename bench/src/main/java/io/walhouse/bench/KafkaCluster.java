@@ -13,6 +13,10 @@ import java.util.Map;
 final class KafkaCluster implements AutoCloseable {
   static final String SOURCE = "source";
 
+  /** Connect's own value, in place of the one that keeps tests short. */
+  private static final Map<String, String> WORKER_DEFAULTS =
+      Map.of("offset.flush.interval.ms", "60000");
+
   private final Arena arena;
   private final KafkaBroker broker = KafkaBroker.start(Map.of());
   private final ConnectWorker worker;
@@ -22,11 +26,18 @@ final class KafkaCluster implements AutoCloseable {
     var flags = new ArrayList<>(List.of("-Xms1g", "-Xmx1g"));
     flags.addAll(workerFlags);
     worker =
-        ConnectWorker.group(broker, plugins).withJvmFlags(flags.toArray(String[]::new)).start();
+        ConnectWorker.group(broker, plugins)
+            .withSettings(WORKER_DEFAULTS)
+            .withJvmFlags(flags.toArray(String[]::new))
+            .start();
   }
 
   String bootstrapServers() {
     return broker.bootstrapServers();
+  }
+
+  List<Long> processes() {
+    return List.of(worker.pid(), broker.pid());
   }
 
   ConnectRest rest() {
@@ -57,7 +68,7 @@ final class KafkaCluster implements AutoCloseable {
 
       @Override
       public List<Long> processes() {
-        return List.of(worker.pid(), broker.pid());
+        return KafkaCluster.this.processes();
       }
     };
   }

@@ -81,6 +81,11 @@ final class KafkaEnginePipeline implements Pipeline {
   }
 
   @Override
+  public List<Long> standBy() {
+    return cluster.processes();
+  }
+
+  @Override
   public Run launch() {
     return cluster.resumeSource(KafkaCluster.SOURCE);
   }

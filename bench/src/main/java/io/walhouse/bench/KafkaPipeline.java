@@ -31,6 +31,11 @@ final class KafkaPipeline implements Pipeline {
   }
 
   @Override
+  public List<Long> standBy() {
+    return cluster.processes();
+  }
+
+  @Override
   public Run launch() {
     return cluster.resumeSource(KafkaCluster.SOURCE, SINK);
   }

@@ -32,7 +32,10 @@ enum Load {
   }
 
   void write(PostgresDatabase source, long size) {
-    source.execute("CALL %s(%d)".formatted(isBacklog() ? this : BULK, size));
+    // Planning each statement anew would take most of the time.
+    source.execute(
+        "SET plan_cache_mode = force_generic_plan",
+        "CALL %s(%d)".formatted(isBacklog() ? this : BULK, size));
   }
 
   /** How many changes of a backlog it takes to get to this key. */

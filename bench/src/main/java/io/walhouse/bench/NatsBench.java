@@ -17,7 +17,7 @@ import picocli.CommandLine.Option;
     mixinStandardHelpOptions = true,
     sortOptions = false)
 final class NatsBench implements Runnable {
-  private static final String ROW = "| %-20s | %10s | %5s | %6s | %6s | %7s | %6s |%n";
+  private static final Grid GRID = new Grid("| %-20s | %10s | %5s | %6s | %6s | %7s | %6s |%n");
 
   @Option(names = "--loads", split = ",", paramLabel = "LOAD")
   List<NatsTrial.Load> loads = List.of(NatsTrial.Load.values());
@@ -53,27 +53,26 @@ final class NatsBench implements Runnable {
   private void print(NatsTrial.Load load, Map<NatsTrial.Subscriber, List<Measurement>> trials) {
     System.out.printf(
         Locale.ROOT, "%n%s: %,d messages; ratios are to the plain subscriber%n%n", load, messages);
-    String header =
-        ROW.formatted("", "Messages/s", "Ratio", "Own us", "CH us", "NATS us", "Own MB");
-    System.out.print(header + header.replaceAll("[^|\\r\\n]", "-"));
+    System.out.print(
+        GRID.header("", "Messages/s", "Ratio", "Own us", "CH us", "NATS us", "Own MB"));
     double reference =
         Measurement.median(
             trials.getOrDefault(NatsTrial.Subscriber.PLAIN, List.of()), Measurement::drainRate);
     trials.forEach(
         (contender, own) ->
-            System.out.printf(
-                ROW,
-                contender.title,
-                cell(0, own, Measurement::drainRate),
-                cell(2, own, trial -> trial.drainRate() / reference),
-                cell(2, own, trial -> trial.cpu().own()),
-                cell(2, own, trial -> trial.cpu().clickHouse()),
-                cell(2, own, trial -> trial.cpu().source()),
-                cell(0, own, Measurement::ownMemory)));
+            System.out.print(
+                GRID.row(
+                    contender.title,
+                    cell(0, own, Measurement::drainRate),
+                    cell(2, own, trial -> trial.drainRate() / reference),
+                    cell(2, own, trial -> trial.cpu().own()),
+                    cell(2, own, trial -> trial.cpu().clickHouse()),
+                    cell(2, own, trial -> trial.cpu().source()),
+                    cell(0, own, Measurement::ownMemory))));
   }
 
   private static String cell(
       int decimals, List<Measurement> trials, ToDoubleFunction<Measurement> figure) {
-    return Report.cell(decimals, Measurement.median(trials, figure));
+    return Grid.cell(decimals, Measurement.median(trials, figure));
   }
 }

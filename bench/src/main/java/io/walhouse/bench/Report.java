@@ -1,21 +1,21 @@
 package io.walhouse.bench;
 
+import static io.walhouse.bench.Grid.cell;
 import static io.walhouse.bench.Measurement.median;
 
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.ToDoubleFunction;
 
 /** One load's trials as a Markdown table of medians. */
 record Report(Work work, Map<Contender, List<Measurement>> trials) {
-  private static final String ROW =
-      "| %-26s | %8s | %9s | %5s | %9s | %5s | %6s | %6s | %6s | %6s | %6s |%n";
+  private static final Grid GRID =
+      new Grid("| %-26s | %8s | %9s | %5s | %9s | %5s | %6s | %6s | %6s | %6s | %6s |%n");
 
   String format() {
     var text = new StringBuilder("%n%s%n%n".formatted(work));
-    String header =
-        ROW.formatted(
+    text.append(
+        GRID.header(
             "",
             "Start, s",
             "Drain/s",
@@ -26,14 +26,13 @@ record Report(Work work, Map<Contender, List<Measurement>> trials) {
             "CH us",
             "PG us",
             "Own MB",
-            "CH MB");
-    text.append(header).append(header.replaceAll("[^|\\r\\n]", "-"));
+            "CH MB"));
     trials.forEach((contender, measurements) -> text.append(row(contender, measurements)));
     return text.toString();
   }
 
   private String row(Contender contender, List<Measurement> own) {
-    return ROW.formatted(
+    return GRID.row(
         contender.title(),
         cell(2, median(own, Measurement::startUp)),
         cell(0, median(own, Measurement::drainRate)),
@@ -51,9 +50,5 @@ record Report(Work work, Map<Contender, List<Measurement>> trials) {
       Contender contender, List<Measurement> own, ToDoubleFunction<Measurement> rate) {
     List<Measurement> reference = trials.getOrDefault(contender.peer(work.load()), List.of());
     return cell(2, median(own, rate) / median(reference, rate));
-  }
-
-  static String cell(int decimals, double value) {
-    return Double.isNaN(value) ? "-" : String.format(Locale.ROOT, "%,." + decimals + "f", value);
   }
 }

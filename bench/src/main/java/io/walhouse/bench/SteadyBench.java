@@ -14,7 +14,7 @@ import picocli.CommandLine.Option;
     mixinStandardHelpOptions = true,
     sortOptions = false)
 final class SteadyBench implements Runnable {
-  private static final String ROW = "| %8s | %9s | %6s | %6s | %5s | %6s | %6s | %6s |%n";
+  private static final Grid GRID = new Grid("| %8s | %9s | %6s | %6s | %5s | %6s | %6s | %6s |%n");
 
   @Option(names = "--contenders", split = ",", paramLabel = "NAME")
   List<Contender> contenders = List.of(Contender.WALHOUSE, Contender.MATERIALIZED);
@@ -36,10 +36,9 @@ final class SteadyBench implements Runnable {
     for (Contender contender : contenders) {
       System.out.printf(
           Locale.ROOT, "%n%s: %,d transactions a second%n%n", contender.title(), rate);
-      String header =
-          ROW.formatted(
-              "Until, s", "Median ms", "p99 ms", "Max ms", "Parts", "Own MB", "CH MB", "CPU %");
-      System.out.print(header + header.replaceAll("[^|\\r\\n]", "-"));
+      System.out.print(
+          GRID.header(
+              "Until, s", "Median ms", "p99 ms", "Max ms", "Parts", "Own MB", "CH MB", "CPU %"));
       SteadyTrial.run(
           contender,
           rate,
@@ -53,17 +52,17 @@ final class SteadyBench implements Runnable {
   }
 
   private static void print(SteadyTrial.Period period) {
-    System.out.printf(
-        ROW,
-        period.end().isZero() ? "idle" : period.end().toSeconds(),
-        Report.cell(0, period.latencyMillis(0.5)),
-        Report.cell(0, period.latencyMillis(0.99)),
-        Report.cell(0, period.latencyMillis(1)),
-        period.parts(),
-        Report.cell(0, period.ownMemory()),
-        Report.cell(0, period.clickHouseMemory()),
-        Report.cell(0, 100 * period.ownCores())
-            + "+"
-            + Report.cell(0, 100 * period.clickHouseCores()));
+    System.out.print(
+        GRID.row(
+            period.end().isZero() ? "idle" : period.end().toSeconds(),
+            Grid.cell(0, period.latencyMillis(0.5)),
+            Grid.cell(0, period.latencyMillis(0.99)),
+            Grid.cell(0, period.latencyMillis(1)),
+            period.parts(),
+            Grid.cell(0, period.ownMemory()),
+            Grid.cell(0, period.clickHouseMemory()),
+            Grid.cell(0, 100 * period.ownCores())
+                + "+"
+                + Grid.cell(0, 100 * period.clickHouseCores())));
   }
 }

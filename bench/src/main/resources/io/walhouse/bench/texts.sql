@@ -1,4 +1,4 @@
--- Two kilobytes of text, with the characters that COPY escapes.
+-- Two kilobytes of text, with tabs, quotes and line breaks.
 CREATE TABLE texts (id bigint PRIMARY KEY, title text NOT NULL, body text NOT NULL);
 
 CREATE FUNCTION add_rows(lo bigint, hi bigint) RETURNS void LANGUAGE plpgsql AS $$

@@ -2,11 +2,10 @@ package io.walhouse.sink;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.walhouse.contract.SettingGroup;
 import io.walhouse.contract.Version;
 import io.walhouse.sink.client.Address;
 import io.walhouse.sink.encode.Conventions;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
@@ -14,10 +13,8 @@ import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
-import org.apache.kafka.common.config.ConfigDef.Importance;
 import org.apache.kafka.common.config.ConfigDef.Range;
 import org.apache.kafka.common.config.ConfigDef.ValidString;
-import org.apache.kafka.common.config.ConfigDef.Width;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.types.Password;
 import org.jspecify.annotations.Nullable;
@@ -51,13 +48,13 @@ public final class SinkConfig extends AbstractConfig {
 
   public static ConfigDef definition() {
     ConfigDef definition = new ConfigDef();
-    defineConnection(new Group(definition, "Connection", Importance.HIGH));
-    defineBatching(new Group(definition, "Batching", Importance.LOW));
-    defineRecords(new Group(definition, "Records", Importance.MEDIUM));
+    defineConnection(new SettingGroup(definition, "Connection"));
+    defineBatching(new SettingGroup(definition, "Batching"));
+    defineRecords(new SettingGroup(definition, "Records"));
     return definition;
   }
 
-  private static void defineConnection(Group group) {
+  private static void defineConnection(SettingGroup group) {
     group.add(
         URL,
         ConfigDef.Type.PASSWORD,
@@ -73,12 +70,7 @@ public final class SinkConfig extends AbstractConfig {
         "verify-full",
         ValidString.in("verify-full", "verify-ca", "require"),
         "What https checks: the certificate and the host name, the certificate alone, or nothing.");
-    group.add(
-        SSL_CA,
-        ConfigDef.Type.STRING,
-        null,
-        SinkConfig::checkFile,
-        "A PEM file of the authority to trust in place of the JVM's.");
+    group.file(SSL_CA, "A PEM file of the authority to trust in place of the JVM's.");
     group.add(
         CLUSTER,
         ConfigDef.Type.STRING,
@@ -99,7 +91,7 @@ public final class SinkConfig extends AbstractConfig {
         "A request is sent again when it is this old and the server does not list it as running.");
   }
 
-  private static void defineBatching(Group group) {
+  private static void defineBatching(SettingGroup group) {
     group.add(
         BATCH_ROWS,
         ConfigDef.Type.INT,
@@ -138,7 +130,7 @@ public final class SinkConfig extends AbstractConfig {
         "How many tables a task writes at a time.");
   }
 
-  private static void defineRecords(Group group) {
+  private static void defineRecords(SettingGroup group) {
     group.add(
         EPOCH,
         ConfigDef.Type.INT,
@@ -165,38 +157,11 @@ public final class SinkConfig extends AbstractConfig {
         "How a JSON string spells a number for a Decimal column. With base64, the scale is the column's.");
   }
 
-  private record Group(ConfigDef definition, String name, Importance importance) {
-    void add(
-        String key,
-        ConfigDef.Type type,
-        @Nullable Object fallback,
-        ConfigDef.@Nullable Validator validator,
-        String documentation) {
-      definition.define(
-          key,
-          type,
-          fallback,
-          validator,
-          importance,
-          documentation,
-          name,
-          definition.names().size(),
-          Width.MEDIUM,
-          key);
-    }
-  }
-
   private static void checkUrl(String key, @Nullable Object url) {
     try {
       Address.parseAll(url == null ? "" : ((Password) url).value());
     } catch (IllegalArgumentException e) {
       throw new ConfigException(key, url, e.getMessage());
-    }
-  }
-
-  private static void checkFile(String key, @Nullable Object file) {
-    if (file instanceof String path && !path.isEmpty() && !Files.isReadable(Path.of(path))) {
-      throw new ConfigException(key, file, "The file cannot be read.");
     }
   }
 

@@ -120,15 +120,7 @@ final class ConfiguredRules implements Rules {
                 .jdbcType(Types.VARCHAR)
                 .length(Math.max(length, Column.UNSET_INT_VALUE))
                 .create());
-    if (mask == null) {
-      return null;
-    }
-    return text -> {
-      // A hashing mask keeps one digest, and copies decode on several threads.
-      synchronized (mask) {
-        return (String) mask.convert(text);
-      }
-    };
+    return mask == null ? null : text -> (String) mask.convert(text);
   }
 
   @Override

@@ -13,6 +13,7 @@ import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 import io.debezium.config.Configuration;
 import io.debezium.config.Field;
 import io.debezium.connector.postgresql.PostgresConnectorConfig;
+import io.walhouse.contract.SettingGroup;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -25,7 +26,6 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.LambdaValidator;
 import org.apache.kafka.common.config.ConfigDef.NonEmptyString;
 import org.apache.kafka.common.config.ConfigException;
-import org.jspecify.annotations.Nullable;
 
 /** The settings of Debezium's connector that this one supports, under Debezium's names. */
 final class SourceSettings {
@@ -82,13 +82,16 @@ final class SourceSettings {
           "lsn.flush.mode",
           "connector");
 
-  private final ConfigDef definition = new ConfigDef();
-  private String group = "";
-
   private SourceSettings() {}
 
   static ConfigDef definition() {
-    return new SourceSettings().connection().stream().tables().backfill().records().definition;
+    ConfigDef definition = new ConfigDef();
+    defineConnection(new SettingGroup(definition, "Connection"));
+    defineStream(new SettingGroup(definition, "Stream"));
+    defineTables(new SettingGroup(definition, "Tables"));
+    defineBackfill(new SettingGroup(definition, "Backfill"));
+    defineRecords(new SettingGroup(definition, "Records"));
+    return definition;
   }
 
   /** Debezium's settings that would be silently ignored, each with what to do about it. */
@@ -142,178 +145,150 @@ final class SourceSettings {
     return all;
   }
 
-  private SourceSettings connection() {
-    group = "Connection";
-    add(
+  private static void defineConnection(SettingGroup group) {
+    group.add(
         HOST,
         STRING,
         NO_DEFAULT_VALUE,
         matching("[\\w.:\\[\\]-]+", "a host name or address"),
         "The Postgres server.");
-    add("database.port", INT, 5432, between(1, 65535), "Its port.");
-    add(DATABASE, STRING, NO_DEFAULT_VALUE, new NonEmptyString(), "The database to replicate.");
-    add(
+    group.add("database.port", INT, 5432, between(1, 65535), "Its port.");
+    group.add(
+        DATABASE, STRING, NO_DEFAULT_VALUE, new NonEmptyString(), "The database to replicate.");
+    group.add(
         "database.user",
         STRING,
         NO_DEFAULT_VALUE,
         new NonEmptyString(),
         "A user with the REPLICATION attribute and SELECT on the tables.");
-    add(SECRET, PASSWORD, null, null, "The user's password.");
-    add(
+    group.add(SECRET, PASSWORD, null, null, "The user's password.");
+    group.add(
         SSL_MODE,
         STRING,
         "prefer",
         in("disable", "allow", "prefer", "require", "verify-ca", "verify-full"),
         "Whether to use TLS, and to verify the certificate and its host name.");
-    add("database.sslrootcert", STRING, null, null, "A file with the certificates to trust.");
-    add("database.sslcert", STRING, null, null, "A file with the client's certificate.");
-    add("database.sslkey", STRING, null, null, "A file with the client's key.");
-    add("database.sslpassword", PASSWORD, null, null, "The password of that key.");
-    add("database.tcpKeepAlive", BOOLEAN, true, null, "Whether to probe idle connections.");
-    return this;
+    group.add("database.sslrootcert", STRING, null, null, "A file with the certificates to trust.");
+    group.add("database.sslcert", STRING, null, null, "A file with the client's certificate.");
+    group.add("database.sslkey", STRING, null, null, "A file with the client's key.");
+    group.add("database.sslpassword", PASSWORD, null, null, "The password of that key.");
+    group.add("database.tcpKeepAlive", BOOLEAN, true, null, "Whether to probe idle connections.");
   }
 
-  private SourceSettings stream() {
-    group = "Stream";
-    add(
+  private static void defineStream(SettingGroup group) {
+    group.add(
         SLOT,
         STRING,
         DEFAULT_SLOT,
         matching("[a-z0-9_]{1,63}", "up to 63 lower-case letters, digits and underscores"),
         "The replication slot. It is created at the first start.");
-    add(
+    group.add(
         FAILOVER,
         BOOLEAN,
         true,
         null,
         "Whether a new slot is synchronized to standbys, on Postgres 17 and later.");
-    add(
+    group.add(
         PUBLICATION,
         STRING,
         "walhouse",
         new NonEmptyString(),
         "The publication. It is created if it is missing.");
-    add(
+    group.add(
         PUBLICATION_MODE,
         STRING,
         "filtered",
         in("filtered", "all_tables", "disabled"),
         "With disabled, the publication is never created or altered. Otherwise the selected tables that have a replica identity are added to it.");
-    add(
+    group.add(
         HEARTBEAT_INTERVAL,
         INT,
         10_000,
         atLeast(0),
         "How often the heartbeat query runs; 0 for never.");
-    add(
+    group.add(
         HEARTBEAT_QUERY,
         STRING,
         TOUCH_HEARTBEAT,
         null,
         "Keeps an idle slot moving. By default it updates the table _heartbeat if there is one, and otherwise writes an empty WAL message.");
-    return this;
   }
 
-  private SourceSettings tables() {
-    group = "Tables";
-    add(
+  private static void defineTables(SettingGroup group) {
+    group.add(
         "schema.include.list",
         STRING,
         null,
         null,
         "Regular expressions for the schemas to replicate.");
-    add("schema.exclude.list", STRING, null, null, "Regular expressions for schemas to leave out.");
-    add(TABLES, STRING, null, null, "Regular expressions for the schema.table names to replicate.");
-    add(
+    group.add(
+        "schema.exclude.list", STRING, null, null, "Regular expressions for schemas to leave out.");
+    group.add(
+        TABLES, STRING, null, null, "Regular expressions for the schema.table names to replicate.");
+    group.add(
         "table.exclude.list",
         STRING,
         null,
         null,
         "Regular expressions for schema.table names to leave out.");
-    add(
+    group.add(
         COLUMNS,
         STRING,
         null,
         null,
         "Regular expressions for the schema.table.column names to replicate.");
-    add(
+    group.add(
         "column.exclude.list",
         STRING,
         null,
         null,
         "Regular expressions for columns to leave out. Debezium's column.mask.* and column.truncate.* settings apply too.");
-    return this;
   }
 
-  private SourceSettings backfill() {
-    group = "Backfill";
-    add(
+  private static void defineBackfill(SettingGroup group) {
+    group.add(
         SNAPSHOT_MODE,
         STRING,
         "initial",
         in("initial", "no_data", "never"),
         "With initial, the existing rows of a new table are copied. With no_data, it starts from the current WAL position.");
-    add(SNAPSHOT_THREADS, INT, 2, between(1, 64), "How many chunks are read at once.");
-    add(
+    group.add(SNAPSHOT_THREADS, INT, 2, between(1, 64), "How many chunks are read at once.");
+    group.add(
         SNAPSHOT_RATE,
         INT,
         0,
         atLeast(0),
         "The most rows that all copies of tables with a key read in a second; 0 for no limit.");
-    add(
+    group.add(
         "signal.enabled.channels",
         STRING,
         null,
         null,
         "Debezium's signal channels that start, pause and resume backfills: kafka, file or jmx, each with its signal.* settings.");
-    add("signal.poll.interval.ms", INT, 1000, atLeast(1), "How often they are read.");
-    return this;
+    group.add("signal.poll.interval.ms", INT, 1000, atLeast(1), "How often they are read.");
   }
 
-  private SourceSettings records() {
-    group = "Records";
-    add(
+  private static void defineRecords(SettingGroup group) {
+    group.add(
         TOPIC_PREFIX,
         STRING,
         NO_DEFAULT_VALUE,
         matching("[\\w.-]+", "letters, digits, dots, hyphens and underscores"),
         "Starts the topics' names: prefix.schema.table.");
-    add("topic.naming.strategy", CLASS, null, null, "A Debezium topic naming strategy.");
-    add(
+    group.add("topic.naming.strategy", CLASS, null, null, "A Debezium topic naming strategy.");
+    group.add(
         "topic.heartbeat.prefix",
         STRING,
         "__debezium-heartbeat",
         null,
         "Starts the name of the topic whose records only move the offset.");
-    add(
+    group.add(
         TOMBSTONES,
         BOOLEAN,
         true,
         null,
         "Whether a tombstone follows each delete, for compacted topics.");
-    add(BATCH_SIZE, INT, 2048, between(1, 100_000), "The records in one poll.");
-    return this;
-  }
-
-  private void add(
-      String name,
-      ConfigDef.Type type,
-      @Nullable Object fallback,
-      ConfigDef.@Nullable Validator validator,
-      String doc) {
-    ConfigDef.Importance importance =
-        NO_DEFAULT_VALUE.equals(fallback) ? ConfigDef.Importance.HIGH : ConfigDef.Importance.LOW;
-    definition.define(
-        name,
-        type,
-        fallback,
-        validator,
-        importance,
-        doc,
-        group,
-        definition.names().size(),
-        ConfigDef.Width.MEDIUM,
-        name);
+    group.add(BATCH_SIZE, INT, 2048, between(1, 100_000), "The records in one poll.");
   }
 
   private static ConfigDef.Validator matching(String pattern, String description) {

@@ -1,10 +1,18 @@
 package io.walhouse.contract;
 
+import static com.fasterxml.jackson.annotation.JsonInclude.Include.NON_DEFAULT;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+
 /**
  * The type of a column. An array's value is a {@code List} of its kind's values, which may hold
  * nulls and {@link Verbatim}s. Precision and scale belong to {@link Kind#DECIMAL}.
  */
-public record Type(Kind kind, int precision, int scale, boolean array) {
+public record Type(
+    Kind kind,
+    @JsonInclude(NON_DEFAULT) int precision,
+    @JsonInclude(NON_DEFAULT) int scale,
+    @JsonInclude(NON_DEFAULT) boolean array) {
 
   public static Type of(Kind kind) {
     return new Type(kind, 0, 0, false);

@@ -57,6 +57,11 @@ final class Batch implements Job {
     return size;
   }
 
+  /** How long ago the source committed the last change, or 0 if it does not say. */
+  long ageMillis() {
+    return lastCommitMicros == 0 ? 0 : System.currentTimeMillis() - lastCommitMicros / 1000;
+  }
+
   @Override
   public long bytes() {
     return size == 0 ? 0 : block.bytes() + block.overhead();

@@ -39,6 +39,7 @@ final class Lane {
   private boolean busy;
   private boolean running;
   private long lastStart = Senders.now() - Integer.MAX_VALUE;
+  private long busySince;
   private long backoff;
   private volatile boolean failed;
 
@@ -130,6 +131,7 @@ final class Lane {
       return false;
     }
     busy = true;
+    busySince = Senders.now();
     senders.countBusy(1);
     return true;
   }
@@ -206,9 +208,12 @@ final class Lane {
       return 0;
     }
     long rows = open.values().stream().mapToLong(Batch::size).sum();
-    return lastStart
-        + pacing.intervalMillis(rows, senders.busyLanes(), senders.isQuiet())
-        - Senders.now();
+    long age = open.values().stream().mapToLong(Batch::ageMillis).min().orElse(0);
+    long now = Senders.now();
+    return pacing.millisUntilDue(
+        new Pacing.Waiting(rows, age, now - lastStart, now - busySince),
+        senders.busyLanes(),
+        senders.isQuiet());
   }
 
   private synchronized void backOff() {

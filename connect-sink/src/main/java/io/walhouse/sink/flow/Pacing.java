@@ -5,7 +5,8 @@ import io.walhouse.sink.SinkConfig;
 /**
  * When a batch that is not full leaves. Each insert costs the server a part, so the time between
  * inserts grows with the traffic: it is the minimum up to 4,000 rows a second, and a second at
- * 200,000. When records stop coming there is nothing left to wait for.
+ * 200,000. The rows of a backlog are late anyway, and may wait for a tenth of their age. When
+ * records stop coming there is nothing left to wait for.
  */
 record Pacing(int maxRows, int maxBytes, long minIntervalMillis, long maxWaitMillis) {
   static final long QUIET_MILLIS = 50;
@@ -22,10 +23,21 @@ record Pacing(int maxRows, int maxBytes, long minIntervalMillis, long maxWaitMil
     return batch.size() >= maxRows || batch.bytes() >= maxBytes;
   }
 
-  /** How long after the start of a table's last insert the next is due. */
-  long intervalMillis(long waitingRows, int busyTables, boolean quiet) {
-    long underLoad =
-        Math.max((long) Math.sqrt(5.0 * waitingRows), minIntervalMillis * busyTables / 2);
-    return Math.min(Math.max(minIntervalMillis, quiet ? 0 : underLoad), maxWaitMillis);
+  /**
+   * The rows of a table that have not left yet, with times in milliseconds.
+   *
+   * @param age since the source committed the latest of them
+   */
+  record Waiting(long rows, long age, long sinceLastInsert, long sinceFirstRow) {}
+
+  long millisUntilDue(Waiting waiting, int busyTables, boolean quiet) {
+    long late = waiting.age() / 10;
+    long turn = minIntervalMillis * busyTables / 2;
+    long underLoad = Math.max((long) Math.sqrt(5.0 * waiting.rows()), Math.max(turn, late));
+    long interval = Math.min(Math.max(minIntervalMillis, quiet ? 0 : underLoad), maxWaitMillis);
+    // A backlog in hundreds of tables must not begin with an insert of a few rows into each.
+    long gathering = quiet || busyTables < 2 ? 0 : Math.min(Math.min(turn, late), maxWaitMillis);
+    return Math.max(
+        0, Math.max(interval - waiting.sinceLastInsert(), gathering - waiting.sinceFirstRow()));
   }
 }

@@ -108,6 +108,7 @@ public final class Pipeline implements AutoCloseable {
       refusal = e;
       throw e;
     } finally {
+      senders.recordsTaken();
       router.wakeLanes();
     }
   }

@@ -71,12 +71,17 @@ final class Senders implements AutoCloseable {
     return busyLanes.get();
   }
 
+  /** A host that is held up with records in hand is not quiet. */
   void recordsArrived() {
+    lastArrival = Long.MAX_VALUE;
+  }
+
+  void recordsTaken() {
     lastArrival = now();
   }
 
   boolean isQuiet() {
-    return now() - lastArrival >= Pacing.QUIET_MILLIS;
+    return now() - Pacing.QUIET_MILLIS >= lastArrival;
   }
 
   /** What stopped a lane for good, if anything has. */

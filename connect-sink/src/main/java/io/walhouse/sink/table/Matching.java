@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +42,7 @@ final class Matching {
                 && (policy.additive() || column.id() == 0 || binding.id() == 0));
   }
 
-  private void match(Shape shape, java.util.function.BiPredicate<Column, Binding> same) {
+  private void match(Shape shape, BiPredicate<Column, Binding> same) {
     for (Column column : shape.columns()) {
       if (!matched.containsKey(column.name())) {
         rest.stream()

@@ -1,6 +1,5 @@
 package io.walhouse.source.backfill;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.walhouse.contract.Commit;
@@ -8,7 +7,7 @@ import io.walhouse.contract.Kind;
 import io.walhouse.contract.Type;
 import io.walhouse.source.capture.Capture;
 import io.walhouse.source.catalog.Attribute;
-import io.walhouse.source.catalog.Table;
+import io.walhouse.source.postgres.RowStream;
 import io.walhouse.source.postgres.Session;
 import io.walhouse.source.postgres.Snapshot;
 import io.walhouse.source.postgres.Sql;
@@ -17,7 +16,6 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
@@ -125,7 +123,8 @@ final class Chunk {
       session.execute("BEGIN");
     }
     capture.table().lock(session);
-    String source = " FROM " + capture.table().from() + " WHERE " + published(session);
+    String source =
+        " FROM " + capture.table().from() + " WHERE " + capture.table().published(session, parts);
     if (!keys.isEmpty()) {
       source += " AND " + capture.table().hasKeyIn(keys);
     }
@@ -141,7 +140,7 @@ final class Chunk {
     }
     lower.complete(List.of());
     String columns = Sql.names(capture.columns().stream().map(Attribute::name).toList());
-    send(session.copy("SELECT " + columns + source), readers);
+    send(session.stream("SELECT " + columns + source), readers);
     session.execute("COMMIT");
     use(null);
   }
@@ -153,13 +152,13 @@ final class Chunk {
     reading = session;
   }
 
-  private void send(Session.Lines lines, Readers readers) throws InterruptedException {
+  private void send(RowStream read, Readers readers) throws InterruptedException {
     Duration patience = capture.isKeyless() ? KEYLESS_PATIENCE : PATIENCE;
     List<byte[]> page = new ArrayList<>(PAGE_ROWS);
     int pageBytes = 0;
-    for (byte[] line; (line = lines.next()) != null; ) {
-      page.add(line);
-      pageBytes += line.length;
+    for (byte[] row; (row = read.next()) != null; ) {
+      page.add(row);
+      pageBytes += row.length;
       if (pageBytes >= PAGE_BYTES || page.size() == PAGE_ROWS) {
         readers.hand(new Delivery.Page(this, page, pageBytes), patience);
         page = new ArrayList<>(PAGE_ROWS);
@@ -167,28 +166,6 @@ final class Chunk {
       }
     }
     readers.hand(new Delivery.Page(this, page, pageBytes), patience);
-  }
-
-  /** The condition for rows that the stream would carry, in the partitions that this job covers. */
-  private String published(Session session) {
-    Table table = capture.table();
-    List<Table.Part> wanted =
-        table.parts().stream()
-            .filter(part -> parts.isEmpty() || parts.contains(part.oid()))
-            .toList();
-    if (table.complete()
-        && wanted.size() == table.parts().size()
-        && wanted.stream().map(Table.Part::filter).distinct().count() == 1) {
-      return "(" + requireNonNullElse(wanted.get(0).filter(), "true") + ")";
-    }
-    StringJoiner any = new StringJoiner(" OR ", "(", ")").setEmptyValue("false");
-    for (Table.Part part : wanted) {
-      String bounds =
-          session.text(
-              "SELECT coalesce(pg_get_partition_constraintdef(" + part.oid() + "), 'true')");
-      any.add("(" + bounds + ") AND (" + requireNonNullElse(part.filter(), "true") + ")");
-    }
-    return any.toString();
   }
 
   private static long estimate(Session session, String source) {

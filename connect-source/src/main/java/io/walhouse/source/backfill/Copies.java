@@ -144,7 +144,7 @@ public final class Copies implements AutoCloseable {
       return;
     }
     if (delivery instanceof Delivery.Page page) {
-      chunk.copy.accept(chunk, page.lines(), page.bytes());
+      chunk.copy.accept(chunk, page.rows(), page.bytes());
     } else if (delivery instanceof Delivery.End end && end.failure() != null) {
       fail(chunk.copy, end.failure());
     } else {

@@ -172,10 +172,10 @@ final class Copy implements Capture.Watcher {
     gate = session.writeMarker();
   }
 
-  void accept(Chunk chunk, List<byte[]> lines, int bytes) {
+  void accept(Chunk chunk, List<byte[]> messages, int bytes) {
     boolean keyless = capture.isKeyless();
-    for (byte[] line : lines) {
-      @Nullable Object[] row = decode(line);
+    for (byte[] message : messages) {
+      @Nullable Object[] row = decode(message);
       if (chunk.changed.isEmpty() || !chunk.changed.contains(capture.keyOf(row))) {
         outbox.add(
             capture,
@@ -186,13 +186,13 @@ final class Copy implements Capture.Watcher {
     if (keyless && chunk.rows / 100_000 != ordinal / 100_000) {
       save(new Job.Progress(job().progress().marker(), List.of(), ordinal, chunk.estimate));
     }
-    chunk.rows += lines.size();
+    chunk.rows += messages.size();
     chunk.bytes += bytes;
   }
 
-  private @Nullable Object[] decode(byte[] line) {
+  private @Nullable Object[] decode(byte[] message) {
     @Nullable Object[] row = new Object[capture.columns().size()];
-    tuple.readCopy(line, row.length);
+    tuple.readRow(message, row.length);
     for (int column = 0; column < row.length; column++) {
       row[column] = capture.decode(column, tuple, column);
     }

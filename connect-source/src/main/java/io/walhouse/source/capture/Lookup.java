@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.walhouse.source.catalog.Attribute;
+import io.walhouse.source.postgres.RowStream;
 import io.walhouse.source.postgres.Session;
 import io.walhouse.source.postgres.Sql;
 import io.walhouse.source.value.Tuple;
@@ -93,12 +94,12 @@ final class Lookup {
             .toArray();
     session.execute("BEGIN");
     capture.table().lock(session);
-    Session.Lines lines = session.copy(query(groups, wanted));
+    RowStream rows = session.stream(query(groups, wanted));
     Tuple tuple = new Tuple();
     long left = budget;
     int next = 0;
-    for (byte[] line; left >= 0 && (line = lines.next()) != null; left -= line.length) {
-      tuple.readCopy(line, wanted.length + 1);
+    for (byte[] row; left >= 0 && (row = rows.next()) != null; left -= row.length) {
+      tuple.readRow(row, wanted.length + 1);
       int found = Integer.parseInt(requireNonNull(tuple.text(0)));
       markGone(groups.subList(next, found));
       fill(groups.get(found), wanted, tuple);

@@ -6,14 +6,11 @@ import io.walhouse.source.postgres.Session;
 import io.walhouse.source.postgres.Snapshot;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -117,35 +114,18 @@ public final class Catalog {
                     new Problem(
                         "Publication " + rules.publication() + " was dropped.",
                         "Run `walhouse resync`."));
-    List<Node> roots = Node.roots(session, publication);
-    Set<TableName> names = roots.stream().map(Node::name).collect(Collectors.toSet());
-    Map<Long, TableName> aliases = new HashMap<>(firstNames);
-    aliases.values().removeAll(names);
-    Predicate<Node> wanted = wanted(rules, aliases);
-    List<Table> tables =
-        Tables.read(
-            session,
-            publication,
-            roots.stream().filter(wanted).filter(publication::covers).toList());
+    Inventory inventory = new Inventory(session, rules, publication, firstNames);
+    List<Table> tables = Tables.read(session, publication, inventory.wantedIn(publication));
     session.execute("COMMIT");
 
     Publisher publisher = new Publisher(session, rules, publication);
-    publisher.publish(roots, wanted);
+    inventory.publishWith(publisher);
     if (publisher.altered()) {
       return poll(firstNames);
     }
     report(publisher.obstacles());
     digest = publisher.blocked() || deadline != null ? "" : now;
-    Set<Long> oids =
-        roots.stream().flatMap(Node::family).map(Node::oid).collect(Collectors.toSet());
-    return Optional.of(
-        new Reading(tables, aliases, names, oids, publication.ours() && !rules.namesTables()));
-  }
-
-  static Predicate<Node> wanted(Rules rules, Map<Long, TableName> aliases) {
-    return root ->
-        rules.wants(root.name())
-            || (aliases.containsKey(root.oid()) && rules.wants(aliases.get(root.oid())));
+    return Optional.of(inventory.reading(tables));
   }
 
   private void report(List<Problem> obstacles) {

@@ -1,17 +1,14 @@
 package io.walhouse.source.catalog;
 
-import static java.util.stream.Collectors.toSet;
 
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.TableName;
 import io.walhouse.source.postgres.Session;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 
 /**
  * What a start would do to the publication and find in the catalog. Changes nothing.
@@ -39,15 +36,10 @@ public record Rehearsal(
   private static Rehearsal read(Session session, Rules rules, Map<Long, TableName> firstNames) {
     Optional<Publication> found = Publication.read(session, rules.publication());
     Publication publication = found.orElseGet(Publication::empty);
-    List<Node> roots = Node.roots(session, publication);
-    Set<TableName> names = roots.stream().map(Node::name).collect(toSet());
-    Map<Long, TableName> aliases = new HashMap<>(firstNames);
-    aliases.values().removeAll(names);
-    Predicate<Node> wanted = Catalog.wanted(rules, aliases);
-
+    Inventory inventory = new Inventory(session, rules, publication, firstNames);
     List<Step> steps = new ArrayList<>();
     Publisher publisher = new Publisher(session, rules, publication, steps);
-    publisher.publish(roots, wanted);
+    inventory.publishWith(publisher);
     List<Problem> obstacles = new ArrayList<>(publisher.obstacles());
     List<Problem> problems = new ArrayList<>();
     List<String> statements = new ArrayList<>();
@@ -82,22 +74,8 @@ public record Rehearsal(
 
     Publication planned =
         publication.with(steps.stream().filter(Step::adds).map(Step::table).toList());
-    List<Table> tables =
-        tables(
-            session,
-            planned,
-            roots.stream().filter(wanted).filter(planned::covers).toList(),
-            problems);
-    return new Rehearsal(
-        new Catalog.Reading(
-            tables,
-            aliases,
-            names,
-            roots.stream().flatMap(Node::family).map(Node::oid).collect(toSet()),
-            publication.ours() && !rules.namesTables()),
-        statements,
-        obstacles,
-        problems);
+    List<Table> tables = tables(session, planned, inventory.wantedIn(planned), problems);
+    return new Rehearsal(inventory.reading(tables), statements, obstacles, problems);
   }
 
   /** One table's problem must not hide the other tables. */

@@ -1,5 +1,6 @@
 package io.walhouse.source.catalog;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.walhouse.contract.TableName;
@@ -8,6 +9,7 @@ import io.walhouse.source.postgres.Session;
 import io.walhouse.source.postgres.Sql;
 import java.util.List;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -55,6 +57,28 @@ public record Table(
   /** The table in a FROM clause. The children of a plain table are tables of their own. */
   public String from() {
     return (partitioned ? "" : "ONLY ") + Sql.name(name);
+  }
+
+  /**
+   * The condition for rows that the stream would carry, in some partitions or, if none is named, in
+   * all.
+   */
+  public String published(Session session, List<Long> named) {
+    List<Part> wanted =
+        parts.stream().filter(part -> named.isEmpty() || named.contains(part.oid())).toList();
+    if (complete
+        && wanted.size() == parts.size()
+        && wanted.stream().map(Part::filter).distinct().count() == 1) {
+      return "(" + requireNonNullElse(wanted.get(0).filter(), "true") + ")";
+    }
+    StringJoiner any = new StringJoiner(" OR ", "(", ")").setEmptyValue("false");
+    for (Part part : wanted) {
+      String bounds =
+          session.text(
+              "SELECT coalesce(pg_get_partition_constraintdef(" + part.oid() + "), 'true')");
+      any.add("(" + bounds + ") AND (" + requireNonNullElse(part.filter(), "true") + ")");
+    }
+    return any.toString();
   }
 
   /** A key, given as the text of its values, as a row in SQL. */

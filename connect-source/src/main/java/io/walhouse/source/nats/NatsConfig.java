@@ -4,8 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 import static org.apache.kafka.common.config.ConfigDef.NO_DEFAULT_VALUE;
 
-import java.nio.file.Files;
-import java.nio.file.Path;
+import io.walhouse.contract.SettingGroup;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -17,7 +16,6 @@ import java.util.regex.Pattern;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.CaseInsensitiveValidString;
-import org.apache.kafka.common.config.ConfigDef.Importance;
 import org.apache.kafka.common.config.ConfigDef.Range;
 import org.apache.kafka.common.config.ConfigDef.Validator;
 import org.apache.kafka.common.config.ConfigException;
@@ -65,12 +63,12 @@ public final class NatsConfig extends AbstractConfig {
   /** The settings of the connection, and of each subject that {@code settings} lists. */
   public static ConfigDef definition(Map<String, String> settings) {
     ConfigDef definition = new ConfigDef();
-    Group group = new Group(definition, "");
+    SettingGroup group = new SettingGroup(definition, "NATS");
     defineConnection(group);
     defineDelivery(group);
     split(requireNonNullElse(settings.get(SUBJECTS), "")).stream()
         .distinct()
-        .forEach(alias -> defineSubject(new Group(definition, prefix(alias))));
+        .forEach(alias -> defineSubject(new SettingGroup(definition, "NATS", prefix(alias))));
     return definition;
   }
 
@@ -78,7 +76,7 @@ public final class NatsConfig extends AbstractConfig {
     return SUBJECTS + "." + alias + ".";
   }
 
-  private static void defineConnection(Group group) {
+  private static void defineConnection(SettingGroup group) {
     group.add(
         SERVERS,
         ConfigDef.Type.PASSWORD,
@@ -121,7 +119,7 @@ public final class NatsConfig extends AbstractConfig {
         "The time for one attempt. Less than the default counts as the default.");
   }
 
-  private static void defineDelivery(Group group) {
+  private static void defineDelivery(SettingGroup group) {
     group.add(
         SUBJECTS,
         ConfigDef.Type.LIST,
@@ -151,7 +149,7 @@ public final class NatsConfig extends AbstractConfig {
         PLUGINS, ConfigDef.Type.STRING, "plugins", null, "The folder of the mapper's scripts.");
   }
 
-  private static void defineSubject(Group group) {
+  private static void defineSubject(SettingGroup group) {
     group.add(
         NAME,
         ConfigDef.Type.STRING,
@@ -204,33 +202,6 @@ public final class NatsConfig extends AbstractConfig {
         "The longest that they are held back.");
   }
 
-  private record Group(ConfigDef definition, String prefix) {
-    void add(
-        String key,
-        ConfigDef.Type type,
-        @Nullable Object fallback,
-        @Nullable Validator validator,
-        String documentation) {
-      Importance importance =
-          NO_DEFAULT_VALUE.equals(fallback) ? Importance.HIGH : Importance.MEDIUM;
-      definition.define(
-          prefix + key,
-          type,
-          fallback,
-          validator,
-          importance,
-          documentation,
-          "NATS",
-          definition.names().size(),
-          ConfigDef.Width.MEDIUM,
-          prefix + key);
-    }
-
-    void file(String key, String documentation) {
-      add(key, ConfigDef.Type.STRING, null, NatsConfig::checkFile, documentation);
-    }
-  }
-
   private static Validator matches(Pattern pattern, String cure) {
     return (key, value) -> {
       if (value instanceof String text && !pattern.matcher(text).matches()) {
@@ -255,12 +226,6 @@ public final class NatsConfig extends AbstractConfig {
             || aliases.contains("")
             || aliases.stream().distinct().count() < aliases.size())) {
       throw new ConfigException(key, value, "List at least one alias, and each once.");
-    }
-  }
-
-  private static void checkFile(String key, @Nullable Object value) {
-    if (value instanceof String path && !path.isEmpty() && !Files.isReadable(Path.of(path))) {
-      throw new ConfigException(key, value, "The file cannot be read.");
     }
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.walhouse.contract.Problem;
 import java.io.IOException;
+import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.sql.SQLException;
 import java.util.Arrays;
@@ -28,6 +29,11 @@ public final class PostgresException extends RuntimeException {
   public PostgresException(SQLException cause) {
     super(summary(cause), cause);
     state = requireNonNullElse(cause.getSQLState(), "XX000");
+  }
+
+  /** For a failure of the socket that the driver did not see. */
+  public static PostgresException broken(IOException cause) {
+    return new PostgresException(new SQLException("The connection broke", "08006", cause));
   }
 
   public boolean is(String sqlState) {
@@ -119,7 +125,7 @@ public final class PostgresException extends RuntimeException {
   }
 
   private static boolean isCut(IOException e) {
-    return e instanceof java.net.SocketException
+    return e instanceof SocketException
         || e instanceof SocketTimeoutException
         || (e instanceof SSLHandshakeException && e.getCause() instanceof IOException);
   }

@@ -11,9 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
-import org.postgresql.copy.CopyOut;
 
 /** One connection, with the settings pinned that decide how Postgres writes values. */
 public final class Session implements AutoCloseable {
@@ -84,16 +82,9 @@ public final class Session implements AutoCloseable {
     return first(sql, row -> requireNonNullElse(row.getString(1), "")).orElseThrow();
   }
 
-  /** Streams the rows of a query in COPY's text format. Close the session to stop early. */
-  public Lines copy(String select) {
-    CopyOut copy = call(() -> driver().getCopyAPI().copyOut("COPY (" + select + ") TO STDOUT"));
-    return () -> {
-      try {
-        return copy.readFromCopy();
-      } catch (SQLException e) {
-        throw new PostgresException(e);
-      }
-    };
+  /** Streams the rows of a query. Close the session to stop early. */
+  public RowStream stream(String select) {
+    return call(() -> new RowStream(connection, select));
   }
 
   public Snapshot snapshot() {
@@ -157,10 +148,5 @@ public final class Session implements AutoCloseable {
   /** Reads the current row. */
   public interface RowReader<T> {
     T read(ResultSet row) throws SQLException;
-  }
-
-  /** The lines of a COPY. */
-  public interface Lines {
-    byte @Nullable [] next();
   }
 }

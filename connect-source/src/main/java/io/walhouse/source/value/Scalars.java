@@ -4,11 +4,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.walhouse.contract.Slice;
 import io.walhouse.contract.Verbatim;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.util.HexFormat;
 import java.util.UUID;
 
 /** Booleans, UUIDs and bytea, and what all decoders share. */
 final class Scalars {
+  private static final VarHandle INTS =
+      MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
+  private static final long EACH_BYTE = 0x0101010101010101L;
+
   private Scalars() {}
 
   static Boolean bool(byte[] text, int from, int to) {
@@ -25,8 +32,8 @@ final class Scalars {
             && text[at + 23] == '-',
         "uuid");
     return new UUID(
-        hex(text, at, 8) << 32 | hex(text, at + 9, 4) << 16 | hex(text, at + 14, 4),
-        hex(text, at + 19, 4) << 48 | hex(text, at + 24, 12));
+        hex(text, at, at + 4) << 32 | hex(text, at + 9, at + 14),
+        hex(text, at + 19, at + 24) << 32 | hex(text, at + 28, at + 32));
   }
 
   static Slice bytes(byte[] text, int from, int to) {
@@ -34,18 +41,28 @@ final class Scalars {
         to - from >= 2 && (to - from) % 2 == 0 && text[from] == '\\' && text[from + 1] == 'x',
         "bytea");
     byte[] bytes = new byte[(to - from) / 2 - 1];
-    for (int i = 0; i < bytes.length; i++) {
-      bytes[i] = (byte) hex(text, from + 2 + 2 * i, 2);
+    int done = 0;
+    int at = from + 2;
+    for (; at + 8 <= to; at += 8, done += 4) {
+      INTS.set(bytes, done, (int) hex(text, at, at + 4));
+    }
+    for (; at < to; at += 2) {
+      bytes[done++] =
+          (byte) (HexFormat.fromHexDigit(text[at]) << 4 | HexFormat.fromHexDigit(text[at + 1]));
     }
     return Slice.of(bytes);
   }
 
-  private static long hex(byte[] text, int from, int digits) {
-    long value = 0;
-    for (int i = from; i < from + digits; i++) {
-      value = value << 4 | HexFormat.fromHexDigit(text[i]);
-    }
-    return value;
+  /** Two runs of four small hexadecimal digits, which are all read at once. */
+  private static long hex(byte[] text, int high, int low) {
+    long word =
+        (long) (int) INTS.get(text, high) << 32 | Integer.toUnsignedLong((int) INTS.get(text, low));
+    long digits = ((word & 15 * EACH_BYTE) + 9 * (word >>> 6 & EACH_BYTE)) & 15 * EACH_BYTE;
+    long letters = (digits + 6 * EACH_BYTE) >>> 4 & EACH_BYTE;
+    require(word == digits + '0' * EACH_BYTE + ('a' - '0' - 10) * letters, "hexadecimal");
+    long pairs = (digits | digits >>> 4) & 0x00FF00FF00FF00FFL;
+    long fours = (pairs | pairs >>> 8) & 0x0000FFFF0000FFFFL;
+    return (fours | fours >>> 16) & 0xFFFFFFFFL;
   }
 
   static String string(byte[] text, int from, int to) {

@@ -3,6 +3,7 @@ package io.walhouse.source.value;
 import io.walhouse.contract.Verbatim;
 import java.time.LocalDate;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /** Dates and times in ISO style and UTC. Years outside 1 to 9999 and infinities stay text. */
 final class Times {
@@ -10,6 +11,15 @@ final class Times {
   private static final int[] FRACTION_UNIT = {0, 100_000, 10_000, 1000, 100, 10, 1};
   private static final Pattern FAR =
       Pattern.compile("-?infinity|\\d{4,}-\\d\\d-\\d\\d( [\\d:.+]+)?( BC)?");
+
+  /** The calendar repeats after so long. */
+  private static final int CYCLE_YEARS = 400;
+
+  private static final long CYCLE_DAYS = 146_097;
+  private static final int[] MONTH_STARTS =
+      IntStream.rangeClosed(0, 12 * CYCLE_YEARS)
+          .map(month -> (int) LocalDate.of(month / 12, month % 12 + 1, 1).toEpochDay())
+          .toArray();
 
   private Times() {}
 
@@ -45,10 +55,15 @@ final class Times {
     return micros;
   }
 
+  /** By table: LocalDate has rare branches, each of which has the JIT compile the row loop anew. */
   private static long days(byte[] text, int at) {
     int year = pair(text, at) * 100 + pair(text, at + 2);
-    Scalars.require(year > 0 && text[at + 7] == '-', "date");
-    return LocalDate.of(year, pair(text, at + 5), pair(text, at + 8)).toEpochDay();
+    int month = pair(text, at + 5) - 1;
+    int day = pair(text, at + 8) - 1;
+    Scalars.require(year > 0 && text[at + 7] == '-' && month >= 0 && month < 12, "date");
+    int index = year % CYCLE_YEARS * 12 + month;
+    Scalars.require(day >= 0 && day < MONTH_STARTS[index + 1] - MONTH_STARTS[index], "date");
+    return year / CYCLE_YEARS * CYCLE_DAYS + MONTH_STARTS[index] + day;
   }
 
   /** Two digits, without the loop that {@link Numbers#digits} would set up. */

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** The raw column texts of one row, from the WAL or from COPY. Reused from row to row. */
+/** The raw column texts of one row, from the WAL or from a query. Reused from row to row. */
 public final class Tuple {
   private static final int NULL = -1;
   private static final int UNCHANGED = -2;
@@ -15,19 +15,22 @@ public final class Tuple {
   private int[] lengths = new int[16];
   private int size;
 
+  /** A row of one value. */
+  public static Tuple of(byte[] text) {
+    Tuple tuple = new Tuple();
+    tuple.reset(text, 1);
+    tuple.lengths[0] = text.length;
+    return tuple;
+  }
+
   /** Reads pgoutput's TupleData. */
   public void readWal(ByteBuffer message) {
     reset(message.array(), message.getChar());
+    int offset = message.arrayOffset();
     for (int i = 0; i < size; i++) {
       byte kind = message.get();
       if (kind == 't') {
-        int length = message.getInt();
-        if (length < 0 || length > message.remaining()) {
-          throw new IllegalArgumentException("a value is longer than its message");
-        }
-        starts[i] = message.arrayOffset() + message.position();
-        lengths[i] = length;
-        message.position(message.position() + length);
+        take(i, message.getInt(), message, offset);
       } else if (kind == 'n' || kind == 'u') {
         lengths[i] = kind == 'n' ? NULL : UNCHANGED;
       } else {
@@ -36,54 +39,30 @@ public final class Tuple {
     }
   }
 
-  /** Reads one line of COPY's text format, and removes its escapes in place. */
-  public void readCopy(byte[] line, int columns) {
-    reset(line, columns);
-    require(line.length > 0 && line[line.length - 1] == '\n');
-    int at = 0;
-    for (int i = 0; i < columns; i++) {
-      starts[i] = at;
-      at = Scan.toCopySpecial(line, at);
-      lengths[i] = at - starts[i];
-      if (line[at] == '\\') {
-        at = unescape(i, at);
+  /** Reads a row of a query: the body of a DataRow message. */
+  public void readRow(byte[] message, int columns) {
+    ByteBuffer in = ByteBuffer.wrap(message);
+    reset(message, in.getChar());
+    for (int i = 0; i < size; i++) {
+      int length = in.getInt();
+      if (length == NULL) {
+        lengths[i] = NULL;
+      } else {
+        take(i, length, in, 0);
       }
-      require(line[at++] == (i + 1 < columns ? '\t' : '\n'));
     }
-    require(columns == 0 || at == line.length);
-  }
-
-  private static void require(boolean wellFormed) {
-    if (!wellFormed) {
+    if (size != columns || in.hasRemaining()) {
       throw new IllegalArgumentException("a row does not have the columns of its query");
     }
   }
 
-  private int unescape(int column, int from) {
-    if (data[from + 1] == 'N' && from == starts[column]) {
-      lengths[column] = NULL;
-      return from + 2;
+  private void take(int column, int length, ByteBuffer message, int offset) {
+    if (length < 0 || length > message.remaining()) {
+      throw new IllegalArgumentException("a value is longer than its message");
     }
-    int read = from;
-    int write = from;
-    for (byte b = data[read]; b != '\t' && b != '\n'; b = data[++read]) {
-      data[write++] = b == '\\' ? escaped(data[++read]) : b;
-    }
-    lengths[column] = write - starts[column];
-    return read;
-  }
-
-  private static byte escaped(byte letter) {
-    return switch (letter) {
-      case 'b' -> '\b';
-      case 'f' -> '\f';
-      case 'n' -> '\n';
-      case 'r' -> '\r';
-      case 't' -> '\t';
-      case 'v' -> 0x0b;
-      case '\\' -> letter;
-      default -> throw new IllegalArgumentException("a row has an unknown escape");
-    };
+    starts[column] = offset + message.position();
+    lengths[column] = length;
+    message.position(message.position() + length);
   }
 
   private void reset(byte[] bytes, int columns) {

@@ -1,5 +1,6 @@
 package io.walhouse.source.wal;
 
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetSocketAddress;
@@ -69,7 +70,7 @@ final class PacedSocket extends Socket {
       setSoTimeout(millis);
       try {
         if (!fill()) {
-          throw new java.io.EOFException("The server closed the connection");
+          throw new EOFException("The server closed the connection");
         }
       } catch (SocketTimeoutException e) {
         // Nothing came.

@@ -7,6 +7,7 @@ import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.Server;
 import io.walhouse.source.postgres.Session;
 import io.walhouse.source.postgres.Sql;
+import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
@@ -102,13 +103,13 @@ public final class WalStream implements AutoCloseable {
       ByteBuffer message = stream().readPending();
       drained = message == null;
       if (drained && stream().isClosed()) {
-        throw new java.io.EOFException("The server ended the stream");
+        throw new EOFException("The server ended the stream");
       }
       return message;
     } catch (SQLException e) {
       throw new PostgresException(e);
     } catch (IOException e) {
-      throw broken(e);
+      throw PostgresException.broken(e);
     }
   }
 
@@ -117,7 +118,7 @@ public final class WalStream implements AutoCloseable {
     try {
       socket.await(millis);
     } catch (IOException e) {
-      throw broken(e);
+      throw PostgresException.broken(e);
     }
   }
 
@@ -145,10 +146,5 @@ public final class WalStream implements AutoCloseable {
 
   private PGReplicationStream stream() {
     return requireNonNull(stream, "Not started");
-  }
-
-  private static PostgresException broken(IOException cause) {
-    return new PostgresException(
-        new SQLException("The replication connection broke", "08006", cause));
   }
 }

@@ -10,6 +10,9 @@ import io.walhouse.contract.Slice;
 import io.walhouse.contract.Type;
 import io.walhouse.contract.Verbatim;
 import io.walhouse.source.Damage;
+import java.io.ByteArrayOutputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
@@ -26,6 +29,7 @@ import java.util.concurrent.Callable;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -230,52 +234,34 @@ class DecoderTest {
   }
 
   @Property(seed = "2", tries = 5000)
-  void aLineOfCopyIsReadExactlyAndAGarbledOneIsAnErrorOrWhatItSpells(@ForAll long seed)
-      throws Exception {
+  void aRowIsReadExactlyAndAGarbledOneIsAnErrorOrWhatItSpells(@ForAll long seed) throws Exception {
     Random random = new Random(seed);
     int columns = 1 + random.nextInt(20);
-    String line =
-        Stream.generate(() -> escape(random.nextInt(5) == 0 ? null : text(random)))
-            .limit(columns)
-            .collect(joining("\t", "", "\n"));
-    assertThat(echo(line.getBytes(ISO_8859_1), columns)).isEqualTo(line);
+    List<String> values =
+        Stream.generate(() -> random.nextInt(5) == 0 ? null : text(random)).limit(columns).toList();
+    byte[] message = dataRow(values);
+    assertThat(read(message, columns)).isEqualTo(values);
 
-    byte[] garbled = Damage.to(line.getBytes(ISO_8859_1), random.nextLong());
-    // COPY always escapes these, but a bare one can mean nothing else.
-    String expected =
-        new String(garbled, ISO_8859_1)
-            .replace("\b", "\\b")
-            .replace("\f", "\\f")
-            .replace("\r", "\\r")
-            .replace("\013", "\\v");
-    assertThat(attempt(() -> echo(garbled, columns))).isIn(Optional.empty(), Optional.of(expected));
+    byte[] garbled = Damage.to(message, random.nextLong());
+    assertThat(attempt(() -> Slice.of(dataRow(read(garbled, columns)))))
+        .isIn(Optional.empty(), Optional.of(Slice.of(garbled)));
   }
 
-  private static String echo(byte[] line, int columns) {
+  private static List<String> read(byte[] message, int columns) {
     Tuple tuple = new Tuple();
-    tuple.readCopy(line, columns);
-    List<String> fields = new ArrayList<>();
-    for (int i = 0; i < columns; i++) {
-      fields.add(
-          escape(
-              (String)
-                  tuple.decode(
-                      i, (text, from, to) -> new String(text, from, to - from, ISO_8859_1))));
-    }
-    return String.join("\t", fields) + "\n";
+    tuple.readRow(message, columns);
+    Decoder raw = (text, from, to) -> new String(text, from, to - from, ISO_8859_1);
+    return IntStream.range(0, columns).mapToObj(i -> (String) tuple.decode(i, raw)).toList();
   }
 
-  private static String escape(@Nullable String text) {
-    return text == null
-        ? "\\N"
-        : text.chars()
-            .mapToObj(
-                letter -> {
-                  int special = "\\\b\f\n\r\t\013".indexOf(letter);
-                  return special < 0
-                      ? Character.toString(letter)
-                      : "\\" + "\\bfnrtv".charAt(special);
-                })
-            .collect(joining());
+  private static byte[] dataRow(List<String> values) throws IOException {
+    var bytes = new ByteArrayOutputStream();
+    var out = new DataOutputStream(bytes);
+    out.writeShort(values.size());
+    for (String value : values) {
+      out.writeInt(value == null ? -1 : value.length());
+      out.writeBytes(value == null ? "" : value);
+    }
+    return bytes.toByteArray();
   }
 }

@@ -3,9 +3,11 @@ package io.walhouse.source.wal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.walhouse.contract.Kind;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.Slice;
+import io.walhouse.contract.Type;
 import io.walhouse.source.Damage;
 import io.walhouse.source.value.Decoder;
 import io.walhouse.source.value.Tuple;
@@ -146,7 +148,7 @@ class PgoutputTest {
       echo.put((byte) tag).putShort((short) tuple.size());
       List<String> values = new ArrayList<>();
       for (int i = 0; i < tuple.size(); i++) {
-        if (tuple.decode(i, Decoder.TEXT) instanceof Slice value) {
+        if (tuple.decode(i, Decoder.of(Type.of(Kind.TEXT), false, ',')) instanceof Slice value) {
           echo.put((byte) 't').putInt(value.length()).put(value.toBytes());
           values.add(Arrays.toString(value.toBytes()));
         } else {

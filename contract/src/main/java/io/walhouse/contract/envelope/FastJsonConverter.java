@@ -44,10 +44,13 @@ public final class FastJsonConverter implements Converter, Versioned {
   private static final String ARRAY_START = START + "{\"type\":\"array\",\"items\":";
   private static final String ARRAY_END = ",\"optional\":false}" + PAYLOAD + "[]}";
 
+  private static final int MAX_KEPT_BYTES = 1 << 20;
+
   private final JsonConverter standard = new JsonConverter();
   private final Cache<Schema, Optional<Known>> bySchema = Cache.byIdentity();
   private final Cache<Slice, Optional<Known>> byPrefix = Cache.byEquality();
   private final Cache<String, Recent> recentByTopic = Cache.byEquality();
+  private @Nullable Writer writer;
   private boolean usualFormat;
 
   /** {@code prefix} is all of a record up to its payload. */
@@ -84,13 +87,16 @@ public final class FastJsonConverter implements Converter, Versioned {
     if (known == null) {
       return standard.fromConnectData(topic, schema, value);
     }
-    Payload payload = new Payload();
-    try (JsonGenerator json = Json.FACTORY.createGenerator(payload)) {
-      known.codec().write(json, value);
+    try {
+      // A writer that has failed, or has grown with a large record, is not used again.
+      Writer current = writer != null ? writer : new Writer();
+      writer = null;
+      byte[] record = current.write(known, value);
+      writer = record.length <= MAX_KEPT_BYTES ? current : null;
+      return record;
     } catch (IOException | ClassCastException e) {
       throw new DataException("A value of topic " + topic + " does not fit its schema", e);
     }
-    return payload.after(known.prefix());
   }
 
   @Override
@@ -196,12 +202,18 @@ public final class FastJsonConverter implements Converter, Versioned {
     standard.close();
   }
 
-  private static final class Payload extends ByteArrayOutputStream {
-    Payload() {
-      super(0);
-    }
+  /** One generator serves many records. */
+  private static final class Writer extends ByteArrayOutputStream {
+    private final JsonGenerator json =
+        Json.FACTORY.createGenerator(this).setRootValueSeparator(null);
 
-    byte[] after(Slice prefix) {
+    Writer() throws IOException {}
+
+    byte[] write(Known known, @Nullable Object value) throws IOException {
+      reset();
+      known.codec().write(json, value);
+      json.flush();
+      Slice prefix = known.prefix();
       byte[] record = Arrays.copyOf(prefix.array(), prefix.length() + count + 1);
       System.arraycopy(buf, 0, record, prefix.length(), count);
       record[record.length - 1] = '}';

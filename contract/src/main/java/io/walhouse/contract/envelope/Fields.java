@@ -3,7 +3,7 @@ package io.walhouse.contract.envelope;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.walhouse.contract.Json;
-import io.walhouse.contract.logical.Decoder;
+import io.walhouse.contract.logical.ValueReader;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -29,7 +29,7 @@ sealed interface Fields {
       return parse(text.getBytes(UTF_8));
     }
     return value instanceof byte[] || value instanceof ByteBuffer
-        ? parse(Decoder.bytes(value))
+        ? parse(ValueReader.bytes(value))
         : null;
   }
 

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.io.SerializedString;
-import io.walhouse.contract.logical.Decoder;
+import io.walhouse.contract.logical.ValueReader;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -77,7 +77,8 @@ final class JsonCodec {
       case FLOAT32 -> json.writeNumber((Float) value);
       case FLOAT64 -> json.writeNumber((Double) value);
       case STRING -> json.writeString((String) value);
-      case BYTES -> json.writeBinary(decimal ? unscaled((BigDecimal) value) : Decoder.bytes(value));
+      case BYTES ->
+          json.writeBinary(decimal ? unscaled((BigDecimal) value) : ValueReader.bytes(value));
       case ARRAY -> {
         json.writeStartArray();
         for (Object item : (List<?>) value) {

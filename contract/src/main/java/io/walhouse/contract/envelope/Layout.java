@@ -4,7 +4,7 @@ import io.walhouse.contract.Column;
 import io.walhouse.contract.Identity;
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.Shape;
-import io.walhouse.contract.logical.Decoder;
+import io.walhouse.contract.logical.ValueReader;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.LinkedHashSet;
@@ -23,7 +23,7 @@ final class Layout {
   private final UnaryOperator<Shape> intern;
 
   /** {@code keyOnly} marks a column that the record's key has and its value lacks. */
-  private record Part(String name, Decoder decoder, boolean inKey, boolean keyOnly) {}
+  private record Part(String name, ValueReader reader, boolean inKey, boolean keyOnly) {}
 
   /**
    * @param table gives origin, route and key; its columns, if any, give type overrides
@@ -37,14 +37,14 @@ final class Layout {
     List<Column> columns = new ArrayList<>();
     for (String name : names) {
       Schema schema = (row.has(name) ? row : key).schemaOf(name);
-      Decoder decoder = schema == null ? Decoder.UNTYPED : Decoder.of(schema, captured);
-      Part part = new Part(name, decoder, table.key().contains(name), !row.has(name));
+      ValueReader reader = schema == null ? ValueReader.UNTYPED : ValueReader.of(schema, captured);
+      Part part = new Part(name, reader, table.key().contains(name), !row.has(name));
       int known = table.indexOf(name);
       parts.add(part);
       columns.add(
           new Column(
               name,
-              decoder.type(),
+              reader.type(),
               !part.inKey() && (schema == null || schema.isOptional()),
               0,
               known < 0 ? null : table.columns().get(known).override()));
@@ -104,7 +104,7 @@ final class Layout {
 
   private @Nullable Object decode(Part part, @Nullable Object value) {
     try {
-      return part.decoder().decode(value);
+      return part.reader().decode(value);
     } catch (RuntimeException e) {
       throw new Problem(
           describe(part) + " holds a value that is not what its schema says.",

@@ -7,7 +7,7 @@ import io.walhouse.contract.Kind;
 import io.walhouse.contract.Slice;
 import io.walhouse.contract.Type;
 import io.walhouse.contract.Verbatim;
-import io.walhouse.contract.logical.Decoder;
+import io.walhouse.contract.logical.ValueReader;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
@@ -98,11 +98,11 @@ final class LogicalTypes {
       return items;
     }
     return switch (type.kind()) {
-      case NUMERIC -> Decoder.numeric(value);
+      case NUMERIC -> ValueReader.numeric(value);
       case TIMESTAMPTZ -> IsoInstant.parse((String) value);
       case UUID -> UUID.fromString((String) value);
       case TEXT, JSON, ENUM -> Slice.of((String) value);
-      case BYTES -> Slice.of(Decoder.bytes(value));
+      case BYTES -> Slice.of(ValueReader.bytes(value));
       case UNTYPED -> Json.readUntyped(((String) value).getBytes(UTF_8));
       default -> value;
     };

@@ -56,7 +56,7 @@ final class Verbatims {
     for (int i = 0; row != null && i < row.length; i++) {
       if (row[i] instanceof Verbatim value) {
         texts.put(image + "//" + shape.columns().get(i).name(), value.text());
-      } else if (row[i] instanceof List<?> items) {
+      } else if (shape.columns().get(i).type().array() && row[i] instanceof List<?> items) {
         for (int n = 0; n < items.size(); n++) {
           if (items.get(n) instanceof Verbatim value) {
             texts.put(image + "/" + n + "/" + shape.columns().get(i).name(), value.text());

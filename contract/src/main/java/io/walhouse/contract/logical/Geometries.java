@@ -22,12 +22,12 @@ final class Geometries {
 
   private Geometries() {}
 
-  static @Nullable Decoder of(String name) {
+  static @Nullable ValueReader of(String name) {
     return switch (name.replace("io.debezium.data.geometry.", "")) {
-      case "Point" -> Decoder.text(value -> point((Struct) value));
-      case "Circle" -> Decoder.text(value -> circle((Struct) value));
-      case "Line" -> Decoder.text(value -> line((Struct) value));
-      case "Geometry", "Geography" -> Decoder.text(value -> geometry((Struct) value));
+      case "Point" -> ValueReader.text(value -> point((Struct) value));
+      case "Circle" -> ValueReader.text(value -> circle((Struct) value));
+      case "Line" -> ValueReader.text(value -> line((Struct) value));
+      case "Geometry", "Geography" -> ValueReader.text(value -> geometry((Struct) value));
       default -> null;
     };
   }
@@ -54,7 +54,7 @@ final class Geometries {
   }
 
   private static String geometry(Struct geometry) {
-    ByteBuffer wkb = ByteBuffer.wrap(Decoder.bytes(geometry.get("wkb")));
+    ByteBuffer wkb = ByteBuffer.wrap(ValueReader.bytes(geometry.get("wkb")));
     wkb.order(wkb.get(0) == 0 ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN);
     Map<String, String> notes =
         geometry.schema().field("extensions") == null
@@ -90,7 +90,7 @@ final class Geometries {
   private static byte[] extended(ByteBuffer wkb, @Nullable Integer srid) {
     int type = wkb.getInt(1);
     if (srid == null || srid == 0 || (type & HAS_SRID) != 0) {
-      return Decoder.bytes(wkb);
+      return ValueReader.bytes(wkb);
     }
     return ByteBuffer.allocate(wkb.capacity() + 4)
         .order(wkb.order())

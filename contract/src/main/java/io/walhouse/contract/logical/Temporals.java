@@ -33,7 +33,7 @@ final class Temporals {
 
   private Temporals() {}
 
-  static @Nullable Decoder of(String name) {
+  static @Nullable ValueReader of(String name) {
     return switch (name.replace("io.debezium.time.", "")) {
       case "Date" -> date(days -> LocalDate.ofEpochDay((Integer) days));
       case "IsoDate" -> date(text -> LocalDate.parse((String) text, ISO_OFFSET_DATE));
@@ -62,17 +62,17 @@ final class Temporals {
           timestamp(Kind.TIMESTAMPTZ, parts -> instant((Struct) parts));
 
       case "ZonedTime" ->
-          Decoder.text(text -> zonedTime(nanosOfDay((String) text), offset((String) text)));
+          ValueReader.text(text -> zonedTime(nanosOfDay((String) text), offset((String) text)));
       case "StructuredZonedTime" ->
-          Decoder.text(parts -> zonedTime(nanosOfDay((Struct) parts), offset((Struct) parts)));
-      case "Interval" -> Decoder.text(text -> Intervals.of((String) text));
-      case "StructuredDuration" -> Decoder.text(parts -> Intervals.of((Struct) parts));
+          ValueReader.text(parts -> zonedTime(nanosOfDay((Struct) parts), offset((Struct) parts)));
+      case "Interval" -> ValueReader.text(text -> Intervals.of((String) text));
+      case "StructuredDuration" -> ValueReader.text(parts -> Intervals.of((Struct) parts));
       default -> null;
     };
   }
 
-  private static Decoder date(Function<Object, LocalDate> read) {
-    return Decoder.of(
+  private static ValueReader date(Function<Object, LocalDate> read) {
+    return ValueReader.of(
         Kind.DATE,
         read.andThen(
             date -> {
@@ -83,8 +83,8 @@ final class Temporals {
             }));
   }
 
-  private static Decoder time(Function<Object, Long> readNanos) {
-    return Decoder.of(
+  private static ValueReader time(Function<Object, Long> readNanos) {
+    return ValueReader.of(
         Kind.TIME,
         readNanos.andThen(
             nanos ->
@@ -93,8 +93,8 @@ final class Temporals {
                     : new Verbatim(Intervals.clock(Duration.ofNanos(nanos)))));
   }
 
-  private static Decoder timestamp(Kind kind, Function<Object, Instant> read) {
-    return Decoder.of(
+  private static ValueReader timestamp(Kind kind, Function<Object, Instant> read) {
+    return ValueReader.of(
         kind,
         read.andThen(
             instant -> {

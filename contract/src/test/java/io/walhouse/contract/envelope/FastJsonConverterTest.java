@@ -4,6 +4,7 @@ import static io.walhouse.contract.envelope.Wire.SCHEMAS;
 import static io.walhouse.contract.envelope.Wire.TOPIC;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Column;
@@ -29,6 +30,7 @@ import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.errors.DataException;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.storage.Converter;
+import org.junit.jupiter.api.Test;
 
 class FastJsonConverterTest {
   private static final Envelope ENVELOPE = new Envelope(TOPIC, Changes.SHAPE);
@@ -65,6 +67,16 @@ class FastJsonConverterTest {
         assertThat(write(SCHEMAS, (Struct) read.value())).isEqualTo(bytes);
       }
     }
+  }
+
+  @Test
+  void aRecordThatFailsHalfwayLeavesNothingInTheNext() {
+    Change good = note("whole");
+    Envelope envelope = new Envelope(TOPIC, good.shape());
+    Struct lacksSource = new Struct(envelope.valueSchema());
+
+    assertThatThrownBy(() -> write(FAST, lacksSource)).isInstanceOf(DataException.class);
+    assertThat(write(FAST, envelope.value(good))).isEqualTo(write(SCHEMAS, envelope.value(good)));
   }
 
   @Property(seed = "2", tries = 300)

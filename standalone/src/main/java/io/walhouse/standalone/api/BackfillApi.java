@@ -6,11 +6,11 @@ import io.walhouse.contract.UserJson;
 import io.walhouse.source.state.Job;
 import io.walhouse.source.state.Jobs;
 import io.walhouse.source.state.State;
+import io.walhouse.standalone.http.Api;
 import io.walhouse.standalone.http.Reply;
 import io.walhouse.standalone.http.Request;
 import io.walhouse.standalone.http.Router;
 import io.walhouse.standalone.state.StateAccess;
-import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
@@ -22,13 +22,20 @@ import java.util.stream.Stream;
 
 /** The routes under {@code /api/backfill}. They show stored state, so "completed" means durable. */
 public final class BackfillApi {
-  private static final String PATH = "/api/backfill";
+  public static final String PATH = "/api/backfill";
   private static final int MAX_BATCH_SIZE = 10_000_000;
 
   private final StateAccess source;
 
   public BackfillApi(StateAccess source) {
     this.source = source;
+  }
+
+  /** The routes without a server, for a source that has none. */
+  public Api client() {
+    Router router = new Router();
+    addTo(router);
+    return router;
   }
 
   public void addTo(Router router) {
@@ -152,11 +159,9 @@ public final class BackfillApi {
       return Reply.error(400, "status must be one of " + String.join(", ", known) + ".");
     }
     List<JsonNode> jobs =
-        source.read().jobs().all().stream()
-            .filter(job -> status.isEmpty() || JobJson.name(job.status()).equals(status))
-            .sorted(Comparator.comparingInt(Job::id).reversed())
-            .map(JobJson::of)
-            .toList();
+        JobJson.latestFirst(
+            source.read().jobs().all().stream()
+                .filter(job -> status.isEmpty() || JobJson.name(job.status()).equals(status)));
     return Reply.json(200, Map.of("jobs", jobs));
   }
 

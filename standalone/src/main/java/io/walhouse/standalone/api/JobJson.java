@@ -7,13 +7,20 @@ import io.walhouse.source.state.Job;
 import java.math.BigInteger;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 
 /** A job in the shape that Shirath's API gives it. */
 public final class JobJson {
   private JobJson() {}
 
-  public static JsonNode of(Job job) {
+  public static List<JsonNode> latestFirst(Stream<Job> jobs) {
+    return jobs.sorted(Comparator.comparingInt(Job::id).reversed()).map(JobJson::of).toList();
+  }
+
+  static JsonNode of(Job job) {
     Job.Progress progress = job.progress();
     long total = Math.max(progress.total(), progress.processed());
     boolean completed = job.status() == Job.Status.COMPLETED;

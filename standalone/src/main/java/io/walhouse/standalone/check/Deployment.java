@@ -11,7 +11,6 @@ import io.walhouse.standalone.config.Connectors;
 import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.http.Api;
 import io.walhouse.standalone.http.Endpoint;
-import io.walhouse.standalone.http.Router;
 import io.walhouse.standalone.state.StoredState;
 import io.walhouse.transforms.Mapper;
 import java.util.List;
@@ -81,12 +80,9 @@ public final class Deployment implements AutoCloseable {
 
   /** The routes under {@code /api/backfill}. */
   public Api backfill() {
-    if (cluster == null) {
-      return Endpoint.of(environment).client();
-    }
-    Router router = new Router();
-    new BackfillApi(cluster.source()).addTo(router);
-    return router;
+    return cluster == null
+        ? Endpoint.of(environment).client()
+        : new BackfillApi(cluster.source()).client();
   }
 
   @Override

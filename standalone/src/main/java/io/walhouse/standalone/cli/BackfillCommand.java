@@ -1,5 +1,6 @@
 package io.walhouse.standalone.cli;
 
+import static io.walhouse.standalone.api.BackfillApi.PATH;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -10,7 +11,6 @@ import io.walhouse.standalone.api.BackfillApi;
 import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.http.Api;
 import io.walhouse.standalone.http.Endpoint;
-import io.walhouse.standalone.http.Router;
 import io.walhouse.standalone.state.ConnectState;
 import java.io.PrintWriter;
 import java.time.Duration;
@@ -40,7 +40,7 @@ import picocli.CommandLine.Parameters;
       "  walhouse backfill --all --connect http://localhost:8083"
     })
 public final class BackfillCommand implements Callable<Integer> {
-  private static final String PATH = "/api/backfill";
+
   private static final Duration REFRESH = Duration.ofMillis(500);
 
   @Parameters(paramLabel = "TABLE", description = "A table, as name or schema.name.")
@@ -124,12 +124,9 @@ public final class BackfillCommand implements Callable<Integer> {
 
   private Api api() {
     ConnectState cluster = connect.state();
-    if (cluster == null) {
-      return Endpoint.of(Environment.load()).client();
-    }
-    Router router = new Router();
-    new BackfillApi(cluster).addTo(router);
-    return router;
+    return cluster == null
+        ? Endpoint.of(Environment.load()).client()
+        : new BackfillApi(cluster).client();
   }
 
   private JsonNode request() {

@@ -45,7 +45,7 @@ public final class StatusCommand implements Callable<Integer> {
     JsonNode report =
         cluster == null
             ? Endpoint.of(Environment.load()).client().call("GET", "/api/status", null)
-            : Json.read(Json.write(ClusterReport.of(cluster)), JsonNode.class);
+            : Json.tree(ClusterReport.of(cluster));
     List<JsonNode> open =
         report
             .path("jobs")

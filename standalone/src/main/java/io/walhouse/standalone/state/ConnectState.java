@@ -98,7 +98,7 @@ public final class ConnectState implements StateAccess {
 
   @SuppressWarnings("unchecked")
   private Optional<Checkpoint> stored() {
-    JsonNode partition = Json.read(Json.write(partition()), JsonNode.class);
+    JsonNode partition = Json.tree(partition());
     return connect
         .call("GET", path + "/offsets", null)
         .path("offsets")
@@ -123,10 +123,7 @@ public final class ConnectState implements StateAccess {
       if (stored.isPresent() ? !state.equals(old.state()) : state.history().resync()) {
         Map<String, Object> offset =
             Map.of("partition", partition(), "offset", new Checkpoint(old.lsn(), state));
-        send(
-            "PATCH",
-            "/offsets",
-            Json.read(Json.write(Map.of("offsets", List.of(offset))), JsonNode.class));
+        send("PATCH", "/offsets", Json.tree(Map.of("offsets", List.of(offset))));
       }
       return state;
     } finally {

@@ -82,7 +82,7 @@ public record ClusterReport(
         slot == null ? null : slot.retained(),
         parts,
         state.names(),
-        jobs.stream().sorted(comparing(Job::id).reversed()).map(JobJson::of).toList(),
+        JobJson.latestFirst(jobs.stream()),
         warnings);
   }
 

@@ -8,7 +8,6 @@ import io.walhouse.contract.Release;
 import io.walhouse.sink.SinkStatus;
 import io.walhouse.source.PostgresSourceConnector;
 import io.walhouse.source.postgres.Daemons;
-import io.walhouse.source.state.Job;
 import io.walhouse.source.wal.Slot;
 import io.walhouse.standalone.api.JobJson;
 import io.walhouse.standalone.config.Connector;
@@ -89,12 +88,10 @@ public final class Monitor {
             .sorted(comparing(Report.Table::name))
             .toList(),
         // Job ids are a source's own, and the backfill routes serve the first Postgres source.
-        readings.stream()
-            .filter(reading -> reading.source().equals(firstPostgres()))
-            .flatMap(reading -> reading.jobs().stream())
-            .sorted(comparing(Job::id).reversed())
-            .map(JobJson::of)
-            .toList(),
+        JobJson.latestFirst(
+            readings.stream()
+                .filter(reading -> reading.source().equals(firstPostgres()))
+                .flatMap(reading -> reading.jobs().stream())),
         ofSinks(readings, SinkStatus::notices)
             .filter(SinkStatus.Notice::schemaChange)
             // Each change of a table is followed by one of its view, which tells nothing more.

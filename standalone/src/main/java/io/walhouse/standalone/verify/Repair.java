@@ -3,12 +3,12 @@ package io.walhouse.standalone.verify;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import io.walhouse.contract.Json;
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.Version;
 import io.walhouse.source.catalog.Table;
 import io.walhouse.source.state.Job;
+import io.walhouse.standalone.api.BackfillApi;
 import io.walhouse.standalone.check.Deployment;
 import java.math.BigInteger;
 import java.util.HashMap;
@@ -125,7 +125,7 @@ final class Repair {
     int id =
         deployment
             .backfill()
-            .call("POST", "/api/backfill", Json.read(Json.write(request), JsonNode.class))
+            .call("POST", BackfillApi.PATH, Json.tree(request))
             .path("jobs")
             .path(0)
             .path("id")

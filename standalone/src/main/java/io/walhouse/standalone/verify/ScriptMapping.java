@@ -1,7 +1,6 @@
 package io.walhouse.standalone.verify;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.util.stream.Collectors.joining;
 
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Column;
@@ -70,19 +69,11 @@ final class ScriptMapping implements Mapping {
   }
 
   private static Stream<Change> run(Capture capture, Mapper mapper, String[] source) {
-    String line =
-        Stream.of(source)
-            .map(
-                value ->
-                    value.equals(Texts.NULL)
-                        ? "\\N"
-                        : value.replace("\\", "\\\\").replace("\t", "\\t").replace("\n", "\\n"))
-            .collect(joining("\t", "", "\n"));
-    Tuple tuple = new Tuple();
-    tuple.readCopy(line.getBytes(ISO_8859_1), source.length);
     @Nullable Object[] row = new Object[capture.columns().size()];
     for (int column = 0; column < row.length; column++) {
-      row[column] = capture.decode(column, tuple, column);
+      if (!source[column].equals(Texts.NULL)) {
+        row[column] = capture.decode(column, Tuple.of(source[column].getBytes(ISO_8859_1)), 0);
+      }
     }
     return mapper
         .map(new Change(capture.shape(), Op.READ, Commit.unordered(0), 0, null, row))

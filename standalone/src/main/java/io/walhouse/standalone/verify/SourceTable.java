@@ -1,20 +1,16 @@
 package io.walhouse.standalone.verify;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.walhouse.source.capture.Capture;
 import io.walhouse.source.catalog.Table;
 import io.walhouse.source.postgres.PostgresException;
+import io.walhouse.source.postgres.RowStream;
 import io.walhouse.source.postgres.Session;
 import io.walhouse.source.postgres.Sql;
-import java.util.ArrayList;
+import io.walhouse.source.value.Tuple;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.StringJoiner;
-import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -43,7 +39,7 @@ final class SourceTable {
     width = capture.columns().size() + 1;
     key = capture.shape().keyIndexes();
     keyNames = Sql.names(table.key());
-    from = " FROM " + table.from() + " WHERE (" + published(table) + ")";
+    from = " FROM " + table.from() + " WHERE " + table.published(session, List.of());
     // A grant on single columns does not cover xmin.
     boolean stamped =
         session.text("SELECT has_table_privilege(" + table.oid() + "::oid, 'SELECT')").equals("t");
@@ -137,55 +133,20 @@ final class SourceTable {
   }
 
   private void read(String sql, Consumer<String[]> rows) {
-    Session.Lines lines = session.copy(sql);
-    for (byte[] bytes; (bytes = lines.next()) != null; ) {
-      String line = new String(bytes, ISO_8859_1);
+    RowStream messages = session.stream(sql);
+    Tuple tuple = new Tuple();
+    for (byte[] message; (message = messages.next()) != null; ) {
+      tuple.readRow(message, width);
       String[] row = new String[width];
-      for (int column = 0, start = 0; column < width; column++) {
-        int end = column == width - 1 ? line.length() - 1 : line.indexOf('\t', start);
-        String field = line.substring(start, end);
-        row[column] = field.indexOf('\\') < 0 ? field : unescape(field);
-        start = end + 1;
+      for (int column = 0; column < width; column++) {
+        row[column] = tuple.decode(column, Texts::of) instanceof String text ? text : Texts.NULL;
       }
       rows.accept(row);
     }
   }
 
-  private static String unescape(String field) {
-    if (field.equals("\\N")) {
-      return Texts.NULL;
-    }
-    StringBuilder text = new StringBuilder(field.length());
-    int start = 0;
-    for (int at; (at = field.indexOf('\\', start)) >= 0; start = at + 2) {
-      text.append(field, start, at)
-          .append("\\\b\f\n\r\t\013".charAt("\\bfnrtv".indexOf(field.charAt(at + 1))));
-    }
-    return text.append(field, start, field.length()).toString();
-  }
-
   private String leading() {
     return Sql.name(capture.table().key().get(0));
-  }
-
-  private static String published(Table table) {
-    Map<String, List<Long>> byFilter = new TreeMap<>();
-    table
-        .parts()
-        .forEach(
-            part ->
-                byFilter
-                    .computeIfAbsent(
-                        requireNonNullElse(part.filter(), "true"), filter -> new ArrayList<>())
-                    .add(part.oid()));
-    if (table.complete() && byFilter.size() == 1) {
-      return byFilter.keySet().iterator().next();
-    }
-    StringJoiner any = new StringJoiner(" OR ").setEmptyValue("false");
-    byFilter.forEach(
-        (filter, parts) ->
-            any.add("tableoid = ANY (" + Sql.oids(parts) + ") AND (" + filter + ")"));
-    return any.toString();
   }
 
   private static final class Chunk implements Consumer<String[]> {

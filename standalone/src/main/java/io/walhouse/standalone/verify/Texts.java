@@ -14,6 +14,10 @@ final class Texts {
 
   private Texts() {}
 
+  static String of(byte[] sent, int from, int to) {
+    return new String(sent, from, to - from, ISO_8859_1);
+  }
+
   static String raw(String readable) {
     return new String(readable.getBytes(UTF_8), ISO_8859_1);
   }

@@ -239,7 +239,7 @@ public final class Verification implements AutoCloseable {
               (e instanceof PostgresException postgres ? postgres.toProblem("reading " + table) : e)
                   .getMessage());
       outcomes.add(Outcome.unknown(table, destination, error));
-      // It may be in the middle of a transaction, or of a COPY.
+      // It may be in the middle of a transaction, or of a query.
       session.abort();
       session = open();
     }

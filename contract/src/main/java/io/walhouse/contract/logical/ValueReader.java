@@ -27,13 +27,13 @@ import org.jspecify.annotations.Nullable;
  * Reads the values of one Connect schema, whoever wrote it, as Walhouse's own source would have
  * given them. Nothing is rounded: what a kind cannot carry becomes a verbatim.
  */
-public record Decoder(Type type, Function<Object, Object> convert) {
+public record ValueReader(Type type, Function<Object, Object> convert) {
   /** For schemaless JSON. */
-  public static final Decoder UNTYPED = of(Kind.UNTYPED, value -> value);
+  public static final ValueReader UNTYPED = of(Kind.UNTYPED, value -> value);
 
   /** In a table's row a map of strings is an hstore. Anywhere else it is JSON. */
-  public static Decoder of(Schema schema, boolean ofTable) {
-    Decoder logical = logical(requireNonNullElse(schema.name(), ""), schema);
+  public static ValueReader of(Schema schema, boolean ofTable) {
+    ValueReader logical = logical(requireNonNullElse(schema.name(), ""), schema);
     return logical != null ? logical : physical(schema, ofTable);
   }
 
@@ -41,18 +41,18 @@ public record Decoder(Type type, Function<Object, Object> convert) {
     return value == null ? null : convert.apply(value);
   }
 
-  static Decoder of(Kind kind, Function<Object, Object> convert) {
-    return new Decoder(Type.of(kind), convert);
+  static ValueReader of(Kind kind, Function<Object, Object> convert) {
+    return new ValueReader(Type.of(kind), convert);
   }
 
-  static Decoder text(Function<Object, String> format) {
+  static ValueReader text(Function<Object, String> format) {
     return of(Kind.TEXT, value -> Slice.of(format.apply(value)));
   }
 
-  private static @Nullable Decoder logical(String name, Schema schema) {
+  private static @Nullable ValueReader logical(String name, Schema schema) {
     return switch (name) {
       case Decimal.LOGICAL_NAME -> decimal(schema.parameters());
-      case "io.debezium.data.VariableScaleDecimal" -> of(Kind.NUMERIC, Decoder::numeric);
+      case "io.debezium.data.VariableScaleDecimal" -> of(Kind.NUMERIC, ValueReader::numeric);
       case "io.debezium.data.Uuid" -> of(Kind.UUID, value -> UUID.fromString((String) value));
       case "io.debezium.data.Json" -> of(Kind.JSON, value -> Slice.of((String) value));
       case "io.debezium.data.Enum" -> of(Kind.ENUM, value -> Slice.of((String) value));
@@ -65,7 +65,7 @@ public record Decoder(Type type, Function<Object, Object> convert) {
     };
   }
 
-  private static Decoder physical(Schema schema, boolean ofTable) {
+  private static ValueReader physical(Schema schema, boolean ofTable) {
     return switch (schema.type()) {
       case BOOLEAN -> of(Kind.BOOLEAN, value -> value);
       case INT8 -> of(Kind.INT16, value -> ((Byte) value).shortValue());
@@ -87,13 +87,13 @@ public record Decoder(Type type, Function<Object, Object> convert) {
     };
   }
 
-  private static Decoder decimal(Map<String, String> parameters) {
+  private static ValueReader decimal(Map<String, String> parameters) {
     String precision = parameters.get("connect.decimal.precision");
     if (precision == null) {
       return of(Kind.NUMERIC, value -> value);
     }
     int scale = Integer.parseInt(parameters.get(Decimal.SCALE_FIELD));
-    return new Decoder(
+    return new ValueReader(
         Type.decimal(Integer.parseInt(precision), scale),
         value -> ((BigDecimal) value).setScale(scale));
   }
@@ -104,11 +104,11 @@ public record Decoder(Type type, Function<Object, Object> convert) {
     return new BigDecimal(new BigInteger(bytes(number.get("value"))), number.getInt32("scale"));
   }
 
-  private static Decoder array(Schema schema, Decoder element) {
+  private static ValueReader array(Schema schema, ValueReader element) {
     if (element.type().array()) {
       return json(schema);
     }
-    return new Decoder(
+    return new ValueReader(
         element.type().toArray(),
         value -> {
           List<@Nullable Object> items = new ArrayList<>();
@@ -117,13 +117,13 @@ public record Decoder(Type type, Function<Object, Object> convert) {
         });
   }
 
-  private static Decoder json(Schema schema) {
+  private static ValueReader json(Schema schema) {
     return of(Kind.JSON, value -> Slice.of(Json.write(tree(schema, value))));
   }
 
   /** Numbers and booleans stay what they are in JSON, and other scalars become their text. */
   private static Object tree(Schema schema, Object value) {
-    Decoder decoder = of(schema, false);
+    ValueReader reader = of(schema, false);
     if (value instanceof List<?> items) {
       return items.stream().map(item -> branch(schema.valueSchema(), item)).toList();
     }
@@ -136,17 +136,17 @@ public record Decoder(Type type, Function<Object, Object> convert) {
                   branch(schema.valueSchema(), item)));
       return object;
     }
-    if (value instanceof Struct struct && decoder.type().kind() == Kind.JSON) {
+    if (value instanceof Struct struct && reader.type().kind() == Kind.JSON) {
       for (Field field : schema.fields()) {
         object.put(field.name(), branch(field.schema(), struct.getWithoutDefault(field.name())));
       }
       return object;
     }
-    Object decoded = decoder.convert().apply(value);
-    return switch (decoder.type().kind()) {
+    Object decoded = reader.convert().apply(value);
+    return switch (reader.type().kind()) {
       case BOOLEAN, INT16, INT32, INT64, DECIMAL, NUMERIC -> decoded;
       case FLOAT32, FLOAT64 -> value;
-      default -> PostgresText.of(decoder.type(), decoded);
+      default -> PostgresText.of(reader.type(), decoded);
     };
   }
 

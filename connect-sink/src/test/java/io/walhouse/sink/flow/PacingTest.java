@@ -1,0 +1,28 @@
+package io.walhouse.sink.flow;
+
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import static org.assertj.core.api.Assertions.assertThat;
+class PacingTest {
+  private final Pacing pacing = new Pacing(250_000, 32 << 20, 20, 5000);
+
+  @ParameterizedTest
+  @CsvSource({
+    // rows, age, busy tables, since the last insert, since the first row, wait
+    "1, 3, 1, 60000, 0, 0",
+    "1, 3, 1, 5, 0, 15",
+    "1, 3, 500, 60000, 0, 0",
+    "200000, 3, 1, 0, 0, 1000",
+    "1, 20000, 1, 0, 0, 2000",
+    "1, 9000000, 1, 0, 0, 5000",
+    "1, -20000, 1, 0, 0, 20",
+    "1, 20000, 1, 60000, 0, 0",
+    "1, 20000, 500, 60000, 100, 1900"
+  })
+  void onlyLoadAndBacklogsWait(long rows, long age, int tables, long sinceInsert, long sinceRow, long wait) {
+    var waiting = new Pacing.Waiting(rows, age, sinceInsert, sinceRow);
+
+    assertThat(pacing.millisUntilDue(waiting, tables, false)).isEqualTo(wait);
+    assertThat(pacing.millisUntilDue(waiting, tables, true)).isEqualTo(Math.max(0, 20 - sinceInsert));
+  }
+}
