@@ -1,8 +1,10 @@
 package io.walhouse.sink.flow;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class PacingTest {
   private final Pacing pacing = new Pacing(250_000, 32 << 20, 20, 5000);
 
@@ -19,10 +21,12 @@ class PacingTest {
     "1, 20000, 1, 60000, 0, 0",
     "1, 20000, 500, 60000, 100, 1900"
   })
-  void onlyLoadAndBacklogsWait(long rows, long age, int tables, long sinceInsert, long sinceRow, long wait) {
+  void onlyLoadAndBacklogsWait(
+      long rows, long age, int tables, long sinceInsert, long sinceRow, long wait) {
     var waiting = new Pacing.Waiting(rows, age, sinceInsert, sinceRow);
 
     assertThat(pacing.millisUntilDue(waiting, tables, false)).isEqualTo(wait);
-    assertThat(pacing.millisUntilDue(waiting, tables, true)).isEqualTo(Math.max(0, 20 - sinceInsert));
+    assertThat(pacing.millisUntilDue(waiting, tables, true))
+        .isEqualTo(Math.max(0, 20 - sinceInsert));
   }
 }

@@ -1,6 +1,5 @@
 package io.walhouse.source.catalog;
 
-
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.TableName;
 import io.walhouse.source.postgres.Session;

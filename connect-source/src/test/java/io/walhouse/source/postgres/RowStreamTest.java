@@ -1,5 +1,8 @@
 package io.walhouse.source.postgres;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.walhouse.source.value.Tuple;
 import io.walhouse.testkit.PostgresDatabase;
 import io.walhouse.testkit.PostgresServer;
@@ -9,8 +12,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 class RowStreamTest {
   private static final PostgresServer SERVER = PostgresServer.start();
   private static final PostgresDatabase DATABASE = SERVER.createDatabase();
@@ -37,7 +39,8 @@ class RowStreamTest {
     session.execute(
         "CREATE FUNCTION noisy(t text) RETURNS text LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE 'x'; RETURN t; END $$");
     RowStream rows =
-        session.stream("SELECT noisy(unnest(ARRAY['', NULL, E'\\\\N\\t\\nü', repeat('ab', 500000)]))");
+        session.stream(
+            "SELECT noisy(unnest(ARRAY['', NULL, E'\\\\N\\t\\nü', repeat('ab', 500000)]))");
 
     assertThat(Stream.generate(rows::next).takeWhile(Objects::nonNull).map(RowStreamTest::text))
         .containsExactly("", null, "\\N\t\nü", "ab".repeat(500_000));
@@ -56,7 +59,8 @@ class RowStreamTest {
 
   @Test
   void aLostConnectionIsNoEndAndPasses() {
-    RowStream killed = session.stream("SELECT pg_terminate_backend(pg_backend_pid()), pg_sleep(60)");
+    RowStream killed =
+        session.stream("SELECT pg_terminate_backend(pg_backend_pid()), pg_sleep(60)");
     assertThatThrownBy(killed::next)
         .isInstanceOfSatisfying(PostgresException.class, e -> assertThat(e.is("57P01")).isTrue());
 
