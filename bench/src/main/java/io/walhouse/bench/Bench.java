@@ -49,6 +49,11 @@ public final class Bench implements Runnable {
   @Option(names = "--repeats", description = "Trials of each contender; the median is shown.")
   int repeats = 1;
 
+  @Option(
+      names = "--warm",
+      description = "Let each Kafka cluster carry a fifth as many changes first.")
+  boolean warm;
+
   @Option(names = "--verify", description = "Time verify against the first copy, and nothing else.")
   boolean verify;
 
@@ -110,7 +115,8 @@ public final class Bench implements Runnable {
   }
 
   private Work work(Load load) {
-    return new Work(new Shape(shape), load, load.isBacklog() ? changes : rows, mapping, jarFlags);
+    return new Work(
+        new Shape(shape), load, load.isBacklog() ? changes : rows, mapping, jarFlags, warm);
   }
 
   private List<Contender> entrants(Load load) {

@@ -1,5 +1,7 @@
 package io.walhouse.bench;
 
+import io.walhouse.testkit.Comparison;
+
 /**
  * A ClickHouse table that a contender fills.
  *
@@ -7,4 +9,8 @@ package io.walhouse.bench;
  * @param stored the table that is written
  * @param current the table or view that shows the source's rows
  */
-record Copy(String source, String stored, String current) {}
+record Copy(String source, String stored, String current) {
+  Comparison comparison(Arena arena) {
+    return Comparison.ofTables(arena.source(), source, arena.target(), current);
+  }
+}

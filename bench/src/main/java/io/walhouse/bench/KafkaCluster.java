@@ -52,6 +52,21 @@ final class KafkaCluster implements AutoCloseable {
     Waits.await("the source streaming").until(() -> arena.source().number(streaming) > 0);
   }
 
+  /** Leaves the tables empty. Warm JVMs stand for a cluster that has been in service. */
+  void stopSource(List<Copy> copies) {
+    if (arena.work().warm()) {
+      Load.BULK.write(arena.source(), arena.work().size() / 10);
+      awaitEqual(copies);
+      copies.forEach(copy -> arena.source().execute("DELETE FROM " + copy.source()));
+    }
+    awaitEqual(copies);
+    rest().stop(SOURCE);
+  }
+
+  private void awaitEqual(List<Copy> copies) {
+    copies.forEach(copy -> copy.comparison(arena).awaitEqual());
+  }
+
   Run resumeSource(String... connectors) {
     rest().resume(SOURCE);
     return new Run() {

@@ -49,7 +49,7 @@ final class KafkaEnginePipeline implements Pipeline {
     createTables();
     String seen = "SELECT count() FROM stored WHERE _deleted";
     Waits.await("the Kafka engine").until(() -> arena.target().number(seen) > 0);
-    cluster.rest().stop(KafkaCluster.SOURCE);
+    cluster.stopSource(copies());
   }
 
   private void createTables() {

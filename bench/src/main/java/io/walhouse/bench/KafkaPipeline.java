@@ -1,6 +1,5 @@
 package io.walhouse.bench;
 
-import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.ConnectWorker;
 import io.walhouse.testkit.ConnectorConfigs;
 import java.util.List;
@@ -26,8 +25,7 @@ final class KafkaPipeline implements Pipeline {
   public void prepare() {
     cluster.createSource(ConnectorConfigs.source("postgres-source", arena.source()));
     cluster.rest().put(SINK, ConnectorConfigs.sink(arena.source(), arena.target()));
-    Comparison.ofTable(arena.source(), arena.target(), arena.table()).awaitEqual();
-    cluster.rest().stop(KafkaCluster.SOURCE);
+    cluster.stopSource(copies());
   }
 
   @Override

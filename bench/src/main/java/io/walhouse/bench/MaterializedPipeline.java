@@ -1,6 +1,5 @@
 package io.walhouse.bench;
 
-import io.walhouse.testkit.Comparison;
 import java.util.List;
 import java.util.Map;
 
@@ -16,11 +15,7 @@ record MaterializedPipeline(Arena arena) implements Pipeline {
     arena
         .target()
         .query(create, Map.of("allow_experimental_database_materialized_postgresql", "1"));
-    copies()
-        .forEach(
-            copy ->
-                Comparison.ofTables(arena.source(), copy.source(), arena.target(), copy.current())
-                    .awaitEqual());
+    copies().forEach(copy -> copy.comparison(arena).awaitEqual());
     // The engine cannot be detached and keep its tables. A pause even spares it a cold start.
     arena.target().server().pause();
   }

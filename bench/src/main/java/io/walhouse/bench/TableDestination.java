@@ -2,7 +2,6 @@ package io.walhouse.bench;
 
 import static java.util.stream.Collectors.joining;
 
-import io.walhouse.testkit.Comparison;
 import java.util.List;
 import java.util.function.Function;
 
@@ -50,10 +49,7 @@ final class TableDestination implements Destination {
 
   @Override
   public void verify() {
-    copies.forEach(
-        copy ->
-            Comparison.ofTables(arena.source(), copy.source(), arena.target(), copy.current())
-                .assertEqual());
+    copies.forEach(copy -> copy.comparison(arena).assertEqual());
   }
 
   /** SQL for either server. */

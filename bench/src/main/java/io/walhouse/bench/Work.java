@@ -8,11 +8,13 @@ import java.util.Locale;
  *
  * @param size changes of a backlog, or rows of a copy
  * @param jarFlags further flags for Walhouse's JVM
+ * @param warm whether a Kafka cluster carries a load before the timed one
  */
-record Work(Shape shape, Load load, long size, Mapping mapping, List<String> jarFlags) {
+record Work(
+    Shape shape, Load load, long size, Mapping mapping, List<String> jarFlags, boolean warm) {
   /** With Walhouse's defaults. */
   Work(Shape shape, Load load, long size) {
-    this(shape, load, size, Mapping.NONE, List.of());
+    this(shape, load, size, Mapping.NONE, List.of(), false);
   }
 
   @Override
