@@ -104,9 +104,11 @@ class BackfillIT extends Fixture {
         "INSERT INTO t SELECT g, 'v' FROM generate_series(1, 5000) g");
     var process = run();
     awaitCompleted(1, process);
+    // Of equal versions the later row wins. A higher one could be ahead of an idle server's WAL.
     ch.execute(
-        "INSERT INTO t SELECT id, 'stale', _version + 1, 0 FROM t WHERE id = 7",
+        "INSERT INTO t SELECT id, 'stale', _version, 0 FROM t WHERE id = 7",
         "INSERT INTO t SELECT -1, 'ghost', _version, 0 FROM t WHERE id = 8");
+    assertThat(ch.number("SELECT count() FROM t_current WHERE v != 'v'")).isEqualTo(2);
 
     assertThat(http("POST", "/api/backfill", "{\"tables\": [\"t\"], \"batch_size\": 100}").status())
         .isEqualTo(201);

@@ -13,6 +13,7 @@ import io.walhouse.testkit.PostgresDatabase;
 import io.walhouse.testkit.Unchecked;
 import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.file.Path;
@@ -89,32 +90,29 @@ abstract class Fixture {
 
   /** A request as curl sends it. Unlike the JDK's client it can set any header. */
   Answer http(String method, String path, String body, String... headers) {
-    return Unchecked.get(
-        () -> {
-          try (var socket =
-              new Socket(
-                  InetAddress.getLoopbackAddress(),
-                  Integer.parseInt(environment.get("HTTP_PORT")))) {
-            byte[] bytes = body.getBytes(UTF_8);
-            var lines =
-                new ArrayList<>(
-                    List.of(
-                        method + " " + path + " HTTP/1.1",
-                        "Connection: close",
-                        "Content-Length: " + bytes.length));
-            lines.addAll(List.of(headers));
-            if (lines.stream().noneMatch(line -> line.startsWith("Host:"))) {
-              lines.add("Host: localhost:" + socket.getPort());
-            }
-            socket
-                .getOutputStream()
-                .write((String.join("\r\n", lines) + "\r\n\r\n").getBytes(UTF_8));
-            socket.getOutputStream().write(bytes);
-            String[] reply =
-                new String(socket.getInputStream().readAllBytes(), UTF_8).split("\r\n\r\n", 2);
-            return new Answer(Integer.parseInt(reply[0].substring(9, 12)), reply[1]);
-          }
-        });
+    try (var socket =
+        new Socket(
+            InetAddress.getLoopbackAddress(), Integer.parseInt(environment.get("HTTP_PORT")))) {
+      byte[] bytes = body.getBytes(UTF_8);
+      var lines =
+          new ArrayList<>(
+              List.of(
+                  method + " " + path + " HTTP/1.1",
+                  "Connection: close",
+                  "Content-Length: " + bytes.length));
+      lines.addAll(List.of(headers));
+      if (lines.stream().noneMatch(line -> line.startsWith("Host:"))) {
+        lines.add("Host: localhost:" + socket.getPort());
+      }
+      socket.getOutputStream().write((String.join("\r\n", lines) + "\r\n\r\n").getBytes(UTF_8));
+      socket.getOutputStream().write(bytes);
+      String[] reply =
+          new String(socket.getInputStream().readAllBytes(), UTF_8).split("\r\n\r\n", 2);
+      return new Answer(Integer.parseInt(reply[0].substring(9, 12)), reply[1]);
+    } catch (IOException e) {
+      throw new AssertionError(
+          "No answer. The output:\n" + processes.stream().map(WalhouseProcess::output).toList(), e);
+    }
   }
 
   JsonNode job(int id) {
