@@ -14,9 +14,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A backfill that is asked of a jar in service, as the peer's copy is of a running server. The jar
- * has copied another table before, a quarter of the size, so its JVM is warm.
+ * has copied as many rows before, as a smaller table several times over, so its JVM is warm.
  */
 final class BackfillPipeline extends WalhousePipeline {
+  private static final int WARM_UPS = 4;
+
   private final HttpClient http =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
   private final List<String> tables;
@@ -36,14 +38,18 @@ final class BackfillPipeline extends WalhousePipeline {
             "CREATE SCHEMA earlier",
             "CREATE TABLE earlier.work (LIKE %s INCLUDING ALL)".formatted(arena.table()),
             "INSERT INTO earlier.work TABLE %s LIMIT %d"
-                .formatted(arena.table(), arena.work().size() / 4),
+                .formatted(arena.table(), arena.work().size() / WARM_UPS),
             "VACUUM ANALYZE earlier.work",
             "CHECKPOINT");
     WalhouseProcess started = start("run");
     process = started;
     started.awaitOutput(WalhouseProcess.STREAMING);
-    request(List.of("earlier.work"));
-    awaitBackfills();
+    for (int i = 0; i < WARM_UPS; i++) {
+      request(List.of("earlier.work"));
+      awaitBackfills();
+      // Its merges shall not fall into the timed work.
+      arena.target().execute("TRUNCATE earlier_work SYNC");
+    }
     return List.of(started.pid());
   }
 

@@ -91,6 +91,42 @@ class RowsTest {
   }
 
   @Test
+  void aLargeCopyDefersMergesUntilItsSweepEvenAcrossARestart() {
+    host.send(host.begin(USERS), host.insert(USERS, 1, "small"));
+    String usual = usersEngine();
+    Change sweep = host.control(USERS, Op.SWEEP);
+    host.send(largeRead(2));
+    assertThat(usersEngine()).startsWith(usual + ", merge_selector_base = ");
+
+    host.crash();
+    host.send(sweep, largeRead(3));
+    assertThat(usersEngine()).isEqualTo(usual);
+    assertThat(host.rows("(SELECT id FROM users_current)")).containsExactly("2", "3");
+  }
+
+  @Test
+  void aCopyLeavesTheUsersOwnMergeSetting() {
+    host.send(host.begin(USERS));
+    host.db.execute("ALTER TABLE users MODIFY SETTING merge_selector_base = 3");
+    String own = usersEngine();
+    Change sweep = host.control(USERS, Op.SWEEP);
+
+    host.send(largeRead(1), sweep);
+
+    assertThat(usersEngine()).isEqualTo(own);
+  }
+
+  private Change largeRead(int id) {
+    return host.change(USERS, Op.READ, null, row(id, "x".repeat(9 << 20)));
+  }
+
+  private String usersEngine() {
+    return host.rows(
+            "(SELECT engine_full FROM system.tables WHERE database = currentDatabase() AND name = 'users')")
+        .get(0);
+  }
+
+  @Test
   void aSweepWithNothingBelowItStartsNoMutation() {
     Change begin = host.begin(USERS);
     Change sweep = host.control(USERS, Op.SWEEP);

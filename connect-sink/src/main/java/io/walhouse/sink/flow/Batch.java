@@ -70,6 +70,7 @@ final class Batch implements Job {
   @Override
   public void run() {
     if (!inserted && block.rows() > 0) {
+      feed.lane().destination().expect(block.bytes());
       insertMending();
       if (!inDoubt) {
         block.recycle();

@@ -211,7 +211,7 @@ final class Lane {
     long age = open.values().stream().mapToLong(Batch::ageMillis).min().orElse(0);
     long now = Senders.now();
     return pacing.millisUntilDue(
-        new Pacing.Waiting(rows, age, now - lastStart, now - busySince),
+        new Pacing.Waiting(rows, age, senders.buffered(), now - lastStart, now - busySince),
         senders.busyLanes(),
         senders.isQuiet());
   }

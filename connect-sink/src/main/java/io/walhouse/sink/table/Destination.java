@@ -25,6 +25,7 @@ import java.util.function.Consumer;
  */
 public final class Destination {
   private static final int MAX_ROUNDS = 5;
+  private static final long LARGE_INSERT_BYTES = 8 << 20;
 
   private final ClickHouse server;
   private final Catalog catalog;
@@ -39,6 +40,9 @@ public final class Destination {
   private final Set<String> reported = new HashSet<>();
   private final AtomicInteger generation = new AtomicInteger();
   private volatile String stamp = "";
+
+  /** A copy has begun, and its inserts have been small so far. */
+  private boolean smallCopy;
 
   public Destination(
       ClickHouse server, States states, Survey survey, Listener listener, Target target) {
@@ -186,7 +190,16 @@ public final class Destination {
           }
           states.save(table.id(), source, state.begun(version));
           reported.remove(source);
+          smallCopy = table.isOurs() && !table.has(Table.Trait.REPLICATED);
         });
+  }
+
+  /** Hears of each insert before it is sent. */
+  public void expect(long bytes) {
+    if (smallCopy && bytes >= LARGE_INSERT_BYTES) {
+      new Merges(server, target).defer();
+      smallCopy = false;
+    }
   }
 
   public void sweep(Shape shape, Op op, Version version) {
@@ -196,6 +209,10 @@ public final class Destination {
             new Sweep(server, table, state, table.sourceOf(shape))
                 .run(op, version)
                 .ifPresent(text -> listener.warn(target, text)));
+    if (op == Op.SWEEP) {
+      smallCopy = false;
+      new Merges(server, target).resume();
+    }
   }
 
   private void withSource(Shape shape, BiConsumer<Table, SourceState> action) {

@@ -2,6 +2,7 @@ package io.walhouse.sink.flow;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -23,10 +24,17 @@ class PacingTest {
   })
   void onlyLoadAndBacklogsWait(
       long rows, long age, int tables, long sinceInsert, long sinceRow, long wait) {
-    var waiting = new Pacing.Waiting(rows, age, sinceInsert, sinceRow);
+    var waiting = new Pacing.Waiting(rows, age, 32 << 20, sinceInsert, sinceRow);
 
     assertThat(pacing.millisUntilDue(waiting, tables, false)).isEqualTo(wait);
     assertThat(pacing.millisUntilDue(waiting, tables, true))
         .isEqualTo(Math.max(0, 20 - sinceInsert));
+  }
+
+  @Test
+  void aSlowClockAtTheSourceDoesNotDelayLightTraffic() {
+    var twentyRows = new Pacing.Waiting(20, 60_000, 10_000, 20, 20);
+
+    assertThat(pacing.millisUntilDue(twentyRows, 1, false)).isZero();
   }
 }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.walhouse.contract.Commit;
 import io.walhouse.contract.Kind;
+import io.walhouse.contract.Slice;
 import io.walhouse.contract.Type;
 import io.walhouse.source.capture.Capture;
 import io.walhouse.source.catalog.Attribute;
@@ -154,11 +155,11 @@ final class Chunk {
 
   private void send(RowStream read, Readers readers) throws InterruptedException {
     Duration patience = capture.isKeyless() ? KEYLESS_PATIENCE : PATIENCE;
-    List<byte[]> page = new ArrayList<>(PAGE_ROWS);
+    List<Slice> page = new ArrayList<>(PAGE_ROWS);
     int pageBytes = 0;
-    for (byte[] row; (row = read.next()) != null; ) {
+    for (Slice row; (row = read.next()) != null; ) {
       page.add(row);
-      pageBytes += row.length;
+      pageBytes += row.length();
       if (pageBytes >= PAGE_BYTES || page.size() == PAGE_ROWS) {
         readers.hand(new Delivery.Page(this, page, pageBytes), patience);
         page = new ArrayList<>(PAGE_ROWS);

@@ -172,9 +172,9 @@ final class Copy implements Capture.Watcher {
     gate = session.writeMarker();
   }
 
-  void accept(Chunk chunk, List<byte[]> messages, int bytes) {
+  void accept(Chunk chunk, List<Slice> messages, int bytes) {
     boolean keyless = capture.isKeyless();
-    for (byte[] message : messages) {
+    for (Slice message : messages) {
       @Nullable Object[] row = decode(message);
       if (chunk.changed.isEmpty() || !chunk.changed.contains(capture.keyOf(row))) {
         outbox.add(
@@ -190,7 +190,7 @@ final class Copy implements Capture.Watcher {
     chunk.bytes += bytes;
   }
 
-  private @Nullable Object[] decode(byte[] message) {
+  private @Nullable Object[] decode(Slice message) {
     @Nullable Object[] row = new Object[capture.columns().size()];
     tuple.readRow(message, row.length);
     for (int column = 0; column < row.length; column++) {

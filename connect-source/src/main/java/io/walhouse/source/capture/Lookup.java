@@ -3,6 +3,7 @@ package io.walhouse.source.capture;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.walhouse.contract.Slice;
 import io.walhouse.source.catalog.Attribute;
 import io.walhouse.source.postgres.RowStream;
 import io.walhouse.source.postgres.Session;
@@ -98,7 +99,7 @@ final class Lookup {
     Tuple tuple = new Tuple();
     long left = budget;
     int next = 0;
-    for (byte[] row; left >= 0 && (row = rows.next()) != null; left -= row.length) {
+    for (Slice row; left >= 0 && (row = rows.next()) != null; left -= row.length()) {
       tuple.readRow(row, wanted.length + 1);
       int found = Integer.parseInt(requireNonNull(tuple.text(0)));
       markGone(groups.subList(next, found));

@@ -2,8 +2,12 @@ package io.walhouse.source.postgres;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.walhouse.contract.Slice;
+import java.io.EOFException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.lang.reflect.Field;
+import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
@@ -21,44 +25,60 @@ import org.postgresql.util.ServerErrorMessage;
  * the reader look at it again, which is a tenth of a backfill's time.
  */
 public final class RowStream {
-  private final PGStream stream;
+  private static final int HEADER_BYTES = 1 + Integer.BYTES;
+  private static final int MIN_PAGE_BYTES = 8 << 10;
+  private static final int MAX_PAGE_BYTES = 256 << 10;
+  private static final Field STREAM = field(QueryExecutorBase.class, "pgStream");
+  private static final Field INPUT = field(PGStream.class, "pgInput");
+
+  private final InputStream input;
+
+  /** What has been read and not yet taken. Rows point into it, so it is never written twice. */
+  private ByteBuffer page = ByteBuffer.allocate(0);
 
   RowStream(Connection connection, String select) throws SQLException {
-    stream = streamOf(connection);
     byte[] text = (select + '\0').getBytes(UTF_8);
     try {
+      var stream =
+          (PGStream) STREAM.get(connection.unwrap(BaseConnection.class).getQueryExecutor());
+      input = (InputStream) INPUT.get(stream);
       stream.sendChar('Q');
       stream.sendInteger4(Integer.BYTES + text.length);
       stream.send(text);
       stream.flush();
     } catch (IOException e) {
       throw PostgresException.broken(e);
+    } catch (IllegalAccessException e) {
+      throw new LinkageError("An accessible field is not", e);
     }
   }
 
-  private static PGStream streamOf(Connection connection) throws SQLException {
+  private static Field field(Class<?> owner, String name) {
     try {
-      Field field = QueryExecutorBase.class.getDeclaredField("pgStream");
+      Field field = owner.getDeclaredField(name);
       field.setAccessible(true);
-      return (PGStream) field.get(connection.unwrap(BaseConnection.class).getQueryExecutor());
-    } catch (ReflectiveOperationException e) {
+      return field;
+    } catch (NoSuchFieldException e) {
       throw new LinkageError("This is not the Postgres driver that Walhouse was built with", e);
     }
   }
 
   /** Null at the end. Until then, or until it throws, the session can only be closed. */
-  public byte @Nullable [] next() {
+  public @Nullable Slice next() {
     PostgresException failure = null;
     try {
       while (true) {
-        int type = stream.receiveChar();
-        byte[] body = stream.receive(stream.receiveInteger4() - Integer.BYTES);
+        require(HEADER_BYTES);
+        byte type = page.get();
+        int length = page.getInt() - Integer.BYTES;
+        require(length);
+        Slice body = new Slice(page.array(), page.position(), length);
+        page.position(page.position() + length);
         if (type == 'D') {
           return body;
         } else if (type == 'E') {
           failure =
-              new PostgresException(
-                  new PSQLException(new ServerErrorMessage(new String(body, UTF_8))));
+              new PostgresException(new PSQLException(new ServerErrorMessage(body.toString())));
         } else if (type == 'Z') {
           break;
         }
@@ -71,5 +91,23 @@ public final class RowStream {
       throw failure;
     }
     return null;
+  }
+
+  /** Reads on until that many bytes are at hand, and takes along whatever else has arrived. */
+  private void require(int bytes) throws IOException {
+    if (page.remaining() >= bytes) {
+      return;
+    }
+    if (page.capacity() - page.position() < bytes) {
+      int size = Math.max(MIN_PAGE_BYTES, 2 * Math.min(page.capacity(), MAX_PAGE_BYTES / 2));
+      page = ByteBuffer.allocate(Math.max(size, bytes)).put(page).flip();
+    }
+    int count =
+        Math.max(
+            bytes - page.remaining(), Math.min(input.available(), page.capacity() - page.limit()));
+    if (input.readNBytes(page.array(), page.limit(), count) < count) {
+      throw new EOFException("The server closed the connection");
+    }
+    page.limit(page.limit() + count);
   }
 }

@@ -2,6 +2,7 @@ package io.walhouse.source.value;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.walhouse.contract.Slice;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -40,9 +41,9 @@ public final class Tuple {
   }
 
   /** Reads a row of a query: the body of a DataRow message. */
-  public void readRow(byte[] message, int columns) {
-    ByteBuffer in = ByteBuffer.wrap(message);
-    reset(message, in.getChar());
+  public void readRow(Slice message, int columns) {
+    ByteBuffer in = ByteBuffer.wrap(message.array(), message.offset(), message.length());
+    reset(message.array(), in.getChar());
     for (int i = 0; i < size; i++) {
       int length = in.getInt();
       if (length == NULL) {

@@ -3,11 +3,15 @@ package io.walhouse.source.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.walhouse.contract.Slice;
 import io.walhouse.source.value.Tuple;
 import io.walhouse.testkit.PostgresDatabase;
 import io.walhouse.testkit.PostgresServer;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -28,7 +32,7 @@ class RowStreamTest {
     SERVER.close();
   }
 
-  private static String text(byte[] row) {
+  private static String text(Slice row) {
     Tuple tuple = new Tuple();
     tuple.readRow(row, 1);
     return tuple.text(0);
@@ -45,6 +49,22 @@ class RowStreamTest {
     assertThat(Stream.generate(rows::next).takeWhile(Objects::nonNull).map(RowStreamTest::text))
         .containsExactly("", null, "\\N\t\nü", "ab".repeat(500_000));
     assertThat(session.text("SELECT 'next'")).isEqualTo("next");
+  }
+
+  @Test
+  void rowsOfEverySizeStayWholeWhileLaterOnesAreRead() {
+    int[] lengths = new Random(7).ints(3000, 0, 1 << 20).map(n -> n >> (n % 16 + 1)).toArray();
+    RowStream stream =
+        session.stream(
+            "SELECT repeat((n %% 10)::text, n) FROM unnest(ARRAY%s) n"
+                .formatted(Arrays.toString(lengths)));
+
+    List<Slice> rows = Stream.generate(stream::next).takeWhile(Objects::nonNull).toList();
+
+    assertThat(rows).hasSameSizeAs(lengths);
+    for (int i = 0; i < lengths.length; i++) {
+      assertThat(text(rows.get(i))).isEqualTo(String.valueOf(lengths[i] % 10).repeat(lengths[i]));
+    }
   }
 
   @Test

@@ -249,7 +249,7 @@ class DecoderTest {
 
   private static List<String> read(byte[] message, int columns) {
     Tuple tuple = new Tuple();
-    tuple.readRow(message, columns);
+    tuple.readRow(Slice.of(message), columns);
     Decoder raw = (text, from, to) -> new String(text, from, to - from, ISO_8859_1);
     return IntStream.range(0, columns).mapToObj(i -> (String) tuple.decode(i, raw)).toList();
   }

@@ -2,6 +2,7 @@ package io.walhouse.standalone.verify;
 
 import static java.util.stream.Collectors.joining;
 
+import io.walhouse.contract.Slice;
 import io.walhouse.source.capture.Capture;
 import io.walhouse.source.catalog.Table;
 import io.walhouse.source.postgres.PostgresException;
@@ -135,7 +136,7 @@ final class SourceTable {
   private void read(String sql, Consumer<String[]> rows) {
     RowStream messages = session.stream(sql);
     Tuple tuple = new Tuple();
-    for (byte[] message; (message = messages.next()) != null; ) {
+    for (Slice message; (message = messages.next()) != null; ) {
       tuple.readRow(message, width);
       String[] row = new String[width];
       for (int column = 0; column < width; column++) {
