@@ -117,7 +117,7 @@ class RowsTest {
   }
 
   private Change largeRead(int id) {
-    return host.change(USERS, Op.READ, null, row(id, "x".repeat(9 << 20)));
+    return host.change(USERS, Op.READ, null, row(id, "x".repeat(5 << 20)));
   }
 
   private String usersEngine() {

@@ -204,14 +204,15 @@ final class Lane {
   }
 
   private long millisUntilDue() {
-    if (senders.isHog(open.values().stream().mapToLong(Batch::bytes).sum())) {
+    long bytes = open.values().stream().mapToLong(Batch::bytes).sum();
+    if (senders.isHog(bytes)) {
       return 0;
     }
     long rows = open.values().stream().mapToLong(Batch::size).sum();
     long age = open.values().stream().mapToLong(Batch::ageMillis).min().orElse(0);
     long now = Senders.now();
     return pacing.millisUntilDue(
-        new Pacing.Waiting(rows, age, senders.buffered(), now - lastStart, now - busySince),
+        new Pacing.Waiting(rows, bytes, age, senders.buffered(), now - lastStart, now - busySince),
         senders.busyLanes(),
         senders.isQuiet());
   }

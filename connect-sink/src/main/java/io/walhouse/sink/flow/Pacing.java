@@ -13,6 +13,9 @@ record Pacing(int maxRows, int maxBytes, long minIntervalMillis, long maxWaitMil
   static final long QUIET_MILLIS = 50;
   private static final long POURING_BYTES_PER_MILLI = 2000;
 
+  /** A larger row counts as several. */
+  private static final long ROW_BYTES = 256;
+
   static Pacing of(SinkConfig config) {
     return new Pacing(
         config.batchRows(),
@@ -31,13 +34,15 @@ record Pacing(int maxRows, int maxBytes, long minIntervalMillis, long maxWaitMil
    * @param age since the source committed the latest of them
    * @param buffered the bytes of all tables
    */
-  record Waiting(long rows, long age, long buffered, long sinceLastInsert, long sinceFirstRow) {}
+  record Waiting(
+      long rows, long bytes, long age, long buffered, long sinceLastInsert, long sinceFirstRow) {}
 
   long millisUntilDue(Waiting waiting, int busyTables, boolean quiet) {
     long late = waiting.age() / 10;
     long pouring = Math.min(late, waiting.buffered() / POURING_BYTES_PER_MILLI);
     long turn = minIntervalMillis * busyTables / 2;
-    long underLoad = Math.max((long) Math.sqrt(5.0 * waiting.rows()), Math.max(turn, pouring));
+    long load = Math.max(waiting.rows(), waiting.bytes() / ROW_BYTES);
+    long underLoad = Math.max((long) Math.sqrt(5.0 * load), Math.max(turn, pouring));
     long interval = Math.min(Math.max(minIntervalMillis, quiet ? 0 : underLoad), maxWaitMillis);
     // A backlog in hundreds of tables must not begin with an insert of a few rows into each.
     long gathering = quiet || busyTables < 2 ? 0 : Math.min(Math.min(turn, late), maxWaitMillis);

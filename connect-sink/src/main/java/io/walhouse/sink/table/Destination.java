@@ -25,7 +25,7 @@ import java.util.function.Consumer;
  */
 public final class Destination {
   private static final int MAX_ROUNDS = 5;
-  private static final long LARGE_INSERT_BYTES = 8 << 20;
+  private static final long LARGE_INSERT_BYTES = 4 << 20;
 
   private final ClickHouse server;
   private final Catalog catalog;

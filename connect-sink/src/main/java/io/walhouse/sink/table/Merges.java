@@ -7,8 +7,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Has ClickHouse merge a table's parts by the dozen, not in fives, while a large copy arrives. Each
- * row is then rewritten about half as often. The server still merges more eagerly as parts add up,
- * so a copy that never ends leaves no more than some fifty.
+ * row is then rewritten fewer times. The server still merges more eagerly as parts add up, so a
+ * copy that never ends leaves no more than some fifty.
  */
 record Merges(ClickHouse server, Target target) {
   private static final Logger LOG = LoggerFactory.getLogger(Merges.class);

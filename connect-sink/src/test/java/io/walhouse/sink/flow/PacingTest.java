@@ -24,7 +24,7 @@ class PacingTest {
   })
   void onlyLoadAndBacklogsWait(
       long rows, long age, int tables, long sinceInsert, long sinceRow, long wait) {
-    var waiting = new Pacing.Waiting(rows, age, 32 << 20, sinceInsert, sinceRow);
+    var waiting = new Pacing.Waiting(rows, 200 * rows, age, 32 << 20, sinceInsert, sinceRow);
 
     assertThat(pacing.millisUntilDue(waiting, tables, false)).isEqualTo(wait);
     assertThat(pacing.millisUntilDue(waiting, tables, true))
@@ -32,8 +32,15 @@ class PacingTest {
   }
 
   @Test
+  void fewLargeRowsAreALoadToo() {
+    var wide = new Pacing.Waiting(1000, 256 * 50_000, 3, 256 * 50_000, 0, 0);
+
+    assertThat(pacing.millisUntilDue(wide, 1, false)).isEqualTo(500);
+  }
+
+  @Test
   void aSlowClockAtTheSourceDoesNotDelayLightTraffic() {
-    var twentyRows = new Pacing.Waiting(20, 60_000, 10_000, 20, 20);
+    var twentyRows = new Pacing.Waiting(20, 10_000, 60_000, 10_000, 20, 20);
 
     assertThat(pacing.millisUntilDue(twentyRows, 1, false)).isZero();
   }

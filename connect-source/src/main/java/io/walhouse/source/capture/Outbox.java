@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * an emptied outbox carries the new one, so no stored offset is ever ahead of its rows.
  */
 public final class Outbox implements AutoCloseable {
-  private static final long MAX_BYTES = 4 << 20;
+  private static final long MAX_BYTES = 1 << 20;
   private static final long LOOKUP_BYTES = 16 << 20;
   private static final Duration LOOKUP_SILENCE = Duration.ofMinutes(10);
 

@@ -26,8 +26,10 @@ import org.postgresql.util.ServerErrorMessage;
  */
 public final class RowStream {
   private static final int HEADER_BYTES = 1 + Integer.BYTES;
-  private static final int MIN_PAGE_BYTES = 8 << 10;
-  private static final int MAX_PAGE_BYTES = 256 << 10;
+
+  /** A single row that waits somewhere keeps its whole page alive. */
+  private static final int PAGE_BYTES = 32 << 10;
+
   private static final Field STREAM = field(QueryExecutorBase.class, "pgStream");
   private static final Field INPUT = field(PGStream.class, "pgInput");
 
@@ -99,8 +101,7 @@ public final class RowStream {
       return;
     }
     if (page.capacity() - page.position() < bytes) {
-      int size = Math.max(MIN_PAGE_BYTES, 2 * Math.min(page.capacity(), MAX_PAGE_BYTES / 2));
-      page = ByteBuffer.allocate(Math.max(size, bytes)).put(page).flip();
+      page = ByteBuffer.allocate(Math.max(PAGE_BYTES, bytes)).put(page).flip();
     }
     int count =
         Math.max(
