@@ -27,23 +27,9 @@ class DistributedTest {
   @AutoClose private final Host host = new Host(front.createDatabase());
   @AutoClose private final ClickHouseDatabase second = Host.SERVER.database(host.db.name());
 
-  /**
-   * The shared server is one shard, and the one in front, which knows the cluster, is the other.
-   */
   @BeforeAll
   static void startFront() {
-    String shard =
-        "<shard><replica><host>%s</host><port>%s</port><user>%s</user><password>%s</password></replica></shard>";
-    ClickHouseServer other = Host.SERVER;
-    front =
-        ClickHouseServer.start(
-            "<remote_servers><pair>"
-                + shard.formatted(other.host(), other.nativePort(), other.user(), other.password())
-                + shard
-                    .formatted(other.host(), "", other.user(), other.password())
-                    .replace("<port></port>", "")
-                + "</pair></remote_servers>",
-            "");
+    front = ClickHouseServer.startInFrontOf(Host.SERVER);
   }
 
   private void create(String shardingKey) {

@@ -13,7 +13,7 @@ public final class ClickHouseServer extends Server {
   private static final String USERS =
       """
       <clickhouse>
-        <profiles><default/></profiles>
+        <profiles><default>%4$s</default></profiles>
         <quotas><default/></quotas>
         <users>
           <default><password/><networks><ip>::/0</ip></networks></default>
@@ -62,10 +62,28 @@ public final class ClickHouseServer extends Server {
    * users, so {@code CREATE USER} fails.
    */
   public static ClickHouseServer start(String configuration, String users) {
+    return start(configuration, users, "");
+  }
+
+  /** A server that knows the cluster {@code pair}: the other server is one shard, and it is one. */
+  public static ClickHouseServer startInFrontOf(ClickHouseServer other) {
+    String shard =
+        "<shard><replica><host>%s</host>%s<user>%s</user><password>%s</password></replica></shard>";
+    return start(
+        "<remote_servers><pair>"
+            + shard.formatted(Ports.HOST, "<port>" + other.nativePort + "</port>", USER, PASSWORD)
+            + shard.formatted(Ports.HOST, "", USER, PASSWORD)
+            + "</pair></remote_servers>",
+        "",
+        // Otherwise a LIMIT may hang up on the other shard, and the library aborts on that.
+        "<exact_rows_before_limit>1</exact_rows_before_limit>");
+  }
+
+  private static ClickHouseServer start(String configuration, String users, String profile) {
     var directory = new Scratch("clickhouse");
     int port = Ports.free();
     int nativePort = Ports.free();
-    directory.write("users.xml", USERS.formatted(USER, PASSWORD, users));
+    directory.write("users.xml", USERS.formatted(USER, PASSWORD, users, profile));
     directory.write(
         "config.xml",
         CONFIG.formatted(directory.path(), Ports.HOST, port, nativePort, configuration));
@@ -88,10 +106,6 @@ public final class ClickHouseServer extends Server {
 
   public String password() {
     return PASSWORD;
-  }
-
-  public int nativePort() {
-    return nativePort;
   }
 
   public int httpsPort() {

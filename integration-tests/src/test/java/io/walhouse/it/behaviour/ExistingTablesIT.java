@@ -143,19 +143,7 @@ class ExistingTablesIT extends Behaviour {
   @Test
   void aDistributedTableKeepsEachKeyOnOneShard() {
     ClickHouseServer other = Servers.CLICKHOUSE;
-    String shard =
-        "<shard><replica><host>"
-            + other.host()
-            + "</host>%s<user>"
-            + other.user()
-            + "</user><password>"
-            + other.password()
-            + "</password></replica></shard>";
-    String cluster =
-        shard.formatted("<port>" + other.nativePort() + "</port>") + shard.formatted("");
-    try (ClickHouseServer front =
-        ClickHouseServer.start(
-            "<remote_servers><pair>" + cluster + "</pair></remote_servers>", "")) {
+    try (ClickHouseServer front = ClickHouseServer.startInFrontOf(other)) {
       use(Servers.POSTGRES.createDatabase(), front.createDatabase());
       create(List.of("t"));
       createDestination(
