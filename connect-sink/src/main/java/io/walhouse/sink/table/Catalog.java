@@ -110,6 +110,12 @@ public final class Catalog {
     if (Call.identifiers(stored.definition).contains("TTL")) {
       traits.add(Table.Trait.EXPIRES);
     }
+    if (stored.definition.contains(Merges.SETTING)) {
+      traits.add(Table.Trait.MERGES_TUNED);
+    }
+    if (stored.definition.contains(Merges.DEFERRED)) {
+      traits.add(Table.Trait.MERGES_DEFERRED);
+    }
     List<String> arguments =
         Call.parse(stored.definition).arguments().stream()
             .filter(text -> !text.startsWith("'"))

@@ -25,7 +25,6 @@ import java.util.function.Consumer;
  */
 public final class Destination {
   private static final int MAX_ROUNDS = 5;
-  private static final long LARGE_INSERT_BYTES = 4 << 20;
 
   private final ClickHouse server;
   private final Catalog catalog;
@@ -33,6 +32,7 @@ public final class Destination {
   private final Survey survey;
   private final Listener listener;
   private final Target target;
+  private final Merges merges;
 
   /** The latest shape of each source whose history is watched, to mend a table that is dropped. */
   private final Map<String, Shape> watched = new ConcurrentHashMap<>();
@@ -40,9 +40,6 @@ public final class Destination {
   private final Set<String> reported = new HashSet<>();
   private final AtomicInteger generation = new AtomicInteger();
   private volatile String stamp = "";
-
-  /** A copy has begun, and its inserts have been small so far. */
-  private boolean smallCopy;
 
   public Destination(
       ClickHouse server, States states, Survey survey, Listener listener, Target target) {
@@ -52,6 +49,7 @@ public final class Destination {
     this.listener = listener;
     this.target = target;
     catalog = new Catalog(server);
+    merges = new Merges(server, target);
   }
 
   public Target target() {
@@ -190,29 +188,26 @@ public final class Destination {
           }
           states.save(table.id(), source, state.begun(version));
           reported.remove(source);
-          smallCopy = table.isOurs() && !table.has(Table.Trait.REPLICATED);
+          merges.copyBegins(table);
         });
   }
 
   /** Hears of each insert before it is sent. */
   public void expect(long bytes) {
-    if (smallCopy && bytes >= LARGE_INSERT_BYTES) {
-      new Merges(server, target).defer();
-      smallCopy = false;
-    }
+    merges.expect(bytes);
   }
 
   public void sweep(Shape shape, Op op, Version version) {
     withSource(
         shape,
-        (table, state) ->
-            new Sweep(server, table, state, table.sourceOf(shape))
-                .run(op, version)
-                .ifPresent(text -> listener.warn(target, text)));
-    if (op == Op.SWEEP) {
-      smallCopy = false;
-      new Merges(server, target).resume();
-    }
+        (table, state) -> {
+          new Sweep(server, table, state, table.sourceOf(shape))
+              .run(op, version)
+              .ifPresent(text -> listener.warn(target, text));
+          if (op == Op.SWEEP) {
+            merges.copyEnds(table);
+          }
+        });
   }
 
   private void withSource(Shape shape, BiConsumer<Table, SourceState> action) {

@@ -7,30 +7,48 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Has ClickHouse merge a table's parts by the dozen, not in fives, while a large copy arrives. Each
- * row is then rewritten fewer times. The server still merges more eagerly as parts add up, so a
- * copy that never ends leaves no more than some fifty.
+ * row is then rewritten fewer times. The server goes on merging, so a copy that never ends does not
+ * pile parts up without bound.
  */
-record Merges(ClickHouse server, Target target) {
-  private static final Logger LOG = LoggerFactory.getLogger(Merges.class);
-  private static final String SETTING = "merge_selector_base";
+final class Merges {
+  static final String SETTING = "merge_selector_base";
 
   /** The odd value tells it from one that a user has chosen, also after a restart. */
-  private static final String DEFERRED = SETTING + " = 50.125";
+  static final String DEFERRED = SETTING + " = 50.125";
 
-  void defer() {
-    if (!definition().contains(SETTING)) {
+  private static final Logger LOG = LoggerFactory.getLogger(Merges.class);
+  private static final long LARGE_INSERT_BYTES = 4 << 20;
+
+  private final ClickHouse server;
+  private final Target target;
+
+  /** A copy has begun, and its inserts have been small so far. */
+  private boolean mayDefer;
+
+  Merges(ClickHouse server, Target target) {
+    this.server = server;
+    this.target = target;
+  }
+
+  void copyBegins(Table table) {
+    mayDefer =
+        table.isOurs()
+            && !table.has(Table.Trait.REPLICATED)
+            && !table.has(Table.Trait.MERGES_TUNED);
+  }
+
+  void expect(long bytes) {
+    if (mayDefer && bytes >= LARGE_INSERT_BYTES) {
       alter("MODIFY SETTING " + DEFERRED);
+      mayDefer = false;
     }
   }
 
-  void resume() {
-    if (definition().contains(DEFERRED)) {
+  void copyEnds(Table table) {
+    mayDefer = false;
+    if (table.has(Table.Trait.MERGES_DEFERRED)) {
       alter("RESET SETTING " + SETTING);
     }
-  }
-
-  private String definition() {
-    return new Catalog(server).entry(target).map(Catalog.Entry::definition).orElse("");
   }
 
   /**

@@ -56,7 +56,11 @@ public record Table(
     /** A materialized view reads it, so its columns cannot be renamed or dropped. */
     WATCHED,
     /** It has a TTL. */
-    EXPIRES
+    EXPIRES,
+    /** It has the setting that {@link Merges} uses, with anyone's value. */
+    MERGES_TUNED,
+    /** That setting has the value which {@link Merges} gave it. */
+    MERGES_DEFERRED
   }
 
   public boolean isOurs() {

@@ -86,7 +86,6 @@ public final class Outbox implements AutoCloseable {
 
   private void add(String topic, Envelope envelope, Change change) {
     Struct key = envelope.key(change);
-
     records.add(record(topic, key, envelope.value(change), checkpoint));
     if (tombstones && key != null && change.op() == Op.DELETE) {
       records.add(record(topic, key, null, checkpoint));

@@ -27,8 +27,8 @@ import org.postgresql.util.ServerErrorMessage;
 public final class RowStream {
   private static final int HEADER_BYTES = 1 + Integer.BYTES;
 
-  /** A single row that waits somewhere keeps its whole page alive. */
-  private static final int PAGE_BYTES = 32 << 10;
+  /** A single row that waits somewhere keeps its whole buffer alive. */
+  private static final int BUFFER_BYTES = 32 << 10;
 
   private static final Field STREAM = field(QueryExecutorBase.class, "pgStream");
   private static final Field INPUT = field(PGStream.class, "pgInput");
@@ -36,7 +36,7 @@ public final class RowStream {
   private final InputStream input;
 
   /** What has been read and not yet taken. Rows point into it, so it is never written twice. */
-  private ByteBuffer page = ByteBuffer.allocate(0);
+  private ByteBuffer buffer = ByteBuffer.allocate(0);
 
   RowStream(Connection connection, String select) throws SQLException {
     byte[] text = (select + '\0').getBytes(UTF_8);
@@ -71,11 +71,11 @@ public final class RowStream {
     try {
       while (true) {
         require(HEADER_BYTES);
-        byte type = page.get();
-        int length = page.getInt() - Integer.BYTES;
+        byte type = buffer.get();
+        int length = buffer.getInt() - Integer.BYTES;
         require(length);
-        Slice body = new Slice(page.array(), page.position(), length);
-        page.position(page.position() + length);
+        Slice body = new Slice(buffer.array(), buffer.position(), length);
+        buffer.position(buffer.position() + length);
         if (type == 'D') {
           return body;
         } else if (type == 'E') {
@@ -97,18 +97,19 @@ public final class RowStream {
 
   /** Reads on until that many bytes are at hand, and takes along whatever else has arrived. */
   private void require(int bytes) throws IOException {
-    if (page.remaining() >= bytes) {
+    if (buffer.remaining() >= bytes) {
       return;
     }
-    if (page.capacity() - page.position() < bytes) {
-      page = ByteBuffer.allocate(Math.max(PAGE_BYTES, bytes)).put(page).flip();
+    if (buffer.capacity() - buffer.position() < bytes) {
+      buffer = ByteBuffer.allocate(Math.max(BUFFER_BYTES, bytes)).put(buffer).flip();
     }
     int count =
         Math.max(
-            bytes - page.remaining(), Math.min(input.available(), page.capacity() - page.limit()));
-    if (input.readNBytes(page.array(), page.limit(), count) < count) {
+            bytes - buffer.remaining(),
+            Math.min(input.available(), buffer.capacity() - buffer.limit()));
+    if (input.readNBytes(buffer.array(), buffer.limit(), count) < count) {
       throw new EOFException("The server closed the connection");
     }
-    page.limit(page.limit() + count);
+    buffer.limit(buffer.limit() + count);
   }
 }

@@ -32,7 +32,6 @@ public final class RunCommand implements Callable<Integer> {
   @Override
   public Integer call() throws InterruptedException {
     Environment environment = Environment.load();
-
     Connectors connectors = Connectors.of(files, environment);
     Grants.warnSoon(connectors);
     return new Service(connectors, environment).run(Endpoint.of(environment));

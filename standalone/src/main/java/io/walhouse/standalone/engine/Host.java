@@ -126,10 +126,8 @@ public final class Host {
     settings.setProperty(Connector.NAME, source.name());
     settings.setProperty(Connector.CLASS, BatchingConnector.class.getName());
     settings.setProperty("offset.storage", ClickHouseOffsetStore.class.getName());
-
     settings.setProperty("record.processing.threads", "1");
     Prefixed.add(BatchingConnector.PREFIX, source.settings(), settings);
-
     return settings;
   }
 
