@@ -99,7 +99,6 @@ public final class Bench implements Runnable {
 
   /** The contenders take turns, so that a drift in the machine's speed meets them all. */
   private Report contest(Load load) {
-
     var trials = new EnumMap<Contender, List<Measurement>>(Contender.class);
     List<Contender> turns =
         Collections.nCopies(repeats, entrants(load)).stream().flatMap(List::stream).toList();

@@ -18,7 +18,6 @@ import java.util.function.Supplier;
 
 /** Commits rows at a fixed rate, and times each from its commit until ClickHouse shows it. */
 final class SteadyTrial {
-
   private static final Duration IDLE = Duration.ofSeconds(10);
   private static final double MEGABYTE = 1 << 20;
 

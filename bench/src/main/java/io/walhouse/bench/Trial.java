@@ -11,8 +11,9 @@ import java.util.function.Predicate;
 
 /** Times one contender on one load, and checks its result. */
 final class Trial {
+  static final Duration TIMEOUT = Duration.ofHours(1);
+
   private static final Duration POLL = Duration.ofMillis(100);
-  private static final Duration TIMEOUT = Duration.ofHours(1);
   private static final double MEGABYTE = 1 << 20;
 
   private final Arena arena;

@@ -1,7 +1,6 @@
 package io.walhouse.bench;
 
 import io.walhouse.testkit.Waits;
-import java.time.Duration;
 import java.util.Locale;
 
 /**
@@ -10,8 +9,6 @@ import java.util.Locale;
  * @param copyRate rows a second, as is {@code verifyRate}
  */
 record VerifyTrial(long rows, double copyRate, double verifyRate) {
-  private static final Duration TIMEOUT = Duration.ofHours(1);
-
   static VerifyTrial run(Work work) {
     long rows = work.size();
     try (var arena = Arena.open(work);
@@ -22,14 +19,14 @@ record VerifyTrial(long rows, double copyRate, double verifyRate) {
       long launch = System.nanoTime();
       try (var run = pipeline.start("run")) {
         Waits.await("the copy")
-            .atMost(TIMEOUT)
+            .atMost(Trial.TIMEOUT)
             .failFast(run::assertAlive)
             .until(destination::hasEnd);
         double copyRate = rate(rows, launch);
         pipeline.awaitBackfills();
         launch = System.nanoTime();
         try (var verify = pipeline.start("verify", "--json")) {
-          Waits.await("verify").atMost(TIMEOUT).until(() -> !verify.isAlive());
+          Waits.await("verify").atMost(Trial.TIMEOUT).until(() -> !verify.isAlive());
           double verifyRate = rate(rows, launch);
           if (verify.awaitExit() != 0 || !verify.output().contains("\"rows\":" + rows + ",")) {
             throw new IllegalStateException(

@@ -1,6 +1,7 @@
 package io.walhouse.bench;
 
 import io.walhouse.testkit.Scratch;
+import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +34,10 @@ class WalhousePipeline implements Pipeline {
 
   void awaitBackfills() {
     try (var wait = WalhouseProcess.start(environment, "backfill", "--wait")) {
-      wait.awaitExit();
+      Waits.await("the backfills").atMost(Trial.TIMEOUT).until(() -> !wait.isAlive());
+      if (wait.awaitExit() != 0) {
+        throw new IllegalStateException("The backfills did not complete:\n" + wait.output());
+      }
     }
   }
 

@@ -27,7 +27,7 @@ class TrialIT {
     List<Measurement> trials = new ArrayList<>();
     Trial.run(
         List.of(contender),
-        new Work(new Shape("orders"), load, 4_000),
+        new Work(new Shape("orders"), load, 4_000, Mapping.NONE, List.of(), true),
         (same, result) -> trials.add(result));
     Measurement trial = trials.get(0);
 

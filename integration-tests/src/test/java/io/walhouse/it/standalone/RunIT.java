@@ -50,6 +50,25 @@ class RunIT extends Fixture {
   }
 
   @Test
+  void waitingForTheFirstCopyOutlastsASlowStart() {
+    pg.execute(TABLE);
+    try (var proxy = TcpProxy.to(ch.server().port())) {
+      environment.put("CH_CONNECTION", ch.url(proxy));
+      proxy.refuse();
+      walhouse("run").awaitOutput("Retrying");
+      var list = walhouse("backfill", "--list");
+      var wait = walhouse("backfill", "--wait");
+      wait.awaitOutput("Still waiting");
+      assertThat(list.awaitExit()).isOne();
+      assertThat(list.output()).contains("still starting");
+
+      proxy.restore();
+      assertThat(wait.awaitExit()).as(wait::output).isZero();
+      Comparison.ofTable(pg, ch, "t").assertEqual();
+    }
+  }
+
+  @Test
   void sigtermFlushesAndConfirmsTheSlot() {
     pg.execute(TABLE);
     var process = run();

@@ -11,6 +11,7 @@ import io.walhouse.standalone.api.BackfillApi;
 import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.http.Api;
 import io.walhouse.standalone.http.Endpoint;
+import io.walhouse.standalone.http.NotReady;
 import io.walhouse.standalone.state.ConnectState;
 import java.io.PrintWriter;
 import java.time.Duration;
@@ -99,10 +100,7 @@ public final class BackfillCommand implements Callable<Integer> {
               .asText());
       jobs.add(api.call("GET", job, null).path("job"));
     } else {
-      JsonNode reply =
-          all || !tables.isEmpty()
-              ? api.call("POST", PATH, request())
-              : api.call("GET", PATH, null);
+      JsonNode reply = all || !tables.isEmpty() ? api.call("POST", PATH, request()) : list(api);
       reply.path("jobs").forEach(jobs::add);
       if (reply.has("message")) {
         out.println(reply.path("message").asText());
@@ -129,6 +127,23 @@ public final class BackfillCommand implements Callable<Integer> {
         : new BackfillApi(cluster).client();
   }
 
+  /** A first start has no jobs to show until all its tables are created, which can take minutes. */
+  private JsonNode list(Api api) throws InterruptedException {
+    for (boolean told = false; ; told = true) {
+      try {
+        return api.call("GET", PATH, null);
+      } catch (NotReady e) {
+        if (!await) {
+          throw e;
+        }
+        if (!told) {
+          out.println("Still waiting. " + e.what());
+        }
+        Thread.sleep(REFRESH.toMillis());
+      }
+    }
+  }
+
   private JsonNode request() {
     ObjectNode body = JsonNodeFactory.instance.objectNode();
     if (all) {
@@ -143,7 +158,7 @@ public final class BackfillCommand implements Callable<Integer> {
     ProgressBar bar = new ProgressBar(out);
     while (true) {
       List<JsonNode> jobs = new ArrayList<>();
-      api.call("GET", PATH, null).path("jobs").forEach(jobs::add);
+      list(api).path("jobs").forEach(jobs::add);
       jobs.removeIf(job -> !ids.contains(job.path("id").asInt()));
       boolean ended = jobs.stream().noneMatch(JobTable::isUnderWay);
       bar.show(sum(jobs, "processed_rows"), sum(jobs, "total_rows"), ended);

@@ -69,7 +69,8 @@ public final class JsonClient implements Api {
               ? MissingNode.getInstance()
               : Json.read(response.body(), JsonNode.class);
       if (response.statusCode() >= 300) {
-        throw Api.refusal(response.statusCode(), reply);
+        Problem refusal = Api.refusal(response.statusCode(), reply);
+        throw response.statusCode() == 503 ? new NotReady(refusal) : refusal;
       }
       return reply;
     } catch (IOException | UncheckedIOException e) {

@@ -29,7 +29,7 @@ public final class LiveState implements StateAccess {
   public State read() throws InterruptedException {
     return await(
         () -> stored().filter(state -> !state.history().resync()),
-        "The source has not started yet");
+        "Walhouse is still starting, or creating its tables");
   }
 
   @Override
