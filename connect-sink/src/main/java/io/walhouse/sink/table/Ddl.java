@@ -14,6 +14,17 @@ import java.util.stream.Stream;
 
 /** The text of the statements that make and change tables, on one server or on a cluster. */
 public final class Ddl {
+  /**
+   * From version 26 on, the server removes merged parts every half minute. Under a steady load that
+   * is thousands at once, and inserts wait for it. On a replicated table each round would ask
+   * Keeper.
+   */
+  private static final List<String> STEADY_CLEANUP =
+      List.of(
+          "cleanup_delay_period = 1",
+          "cleanup_delay_period_random_add = 0",
+          "max_cleanup_delay_period = 5");
+
   private final ClickHouse server;
 
   public Ddl(ClickHouse server) {
@@ -43,16 +54,20 @@ public final class Ddl {
 
   String createStored(Target name, Table table, Design design) {
     Call engine = design.engine();
+    boolean from26 = server.exists("SELECT 1 WHERE toUInt32(splitByChar('.', version())[1]) >= 26");
     List<String> settings = new ArrayList<>();
     // An insert's part stays in one file. With 200 columns, a file for each doubles its cost.
     settings.add("min_bytes_for_wide_part = " + (64 << 20));
     // Gathering statistics for every part costs a sixth of an insert, and FINAL makes little use of
     // them.
-    if (server.exists("SELECT 1 WHERE toUInt32(splitByChar('.', version())[1]) >= 26")) {
+    if (from26) {
       settings.add("auto_statistics_types = ''");
     }
     if (server.cluster().isEmpty()) {
       settings.add("non_replicated_deduplication_window = 100");
+      if (from26) {
+        settings.addAll(STEADY_CLEANUP);
+      }
     } else {
       Stream<String> replication = Stream.of("'/clickhouse/tables/{uuid}/{shard}'", "'{replica}'");
       engine =
