@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +39,8 @@ public final class WalhouseProcess extends ChildProcess {
       List<String> jvmFlags,
       String... arguments) {
     var flags = new ArrayList<>(List.of("-Xmx256m"));
+    Optional.ofNullable(System.getProperty("walhouse.options"))
+        .ifPresent(file -> flags.add("@" + file));
     flags.addAll(jvmFlags);
     flags.addAll(List.of("-jar", jar().toString()));
     var builder = new ProcessBuilder(Jvm.command(flags, arguments));

@@ -3,8 +3,8 @@ package io.walhouse.it.connect;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.it.support.Cluster;
+import io.walhouse.it.support.QuickStart;
 import io.walhouse.it.support.Servers;
-import io.walhouse.it.support.StandalonePipeline;
 import io.walhouse.testkit.ClickHouseDatabase;
 import io.walhouse.testkit.ConnectRest;
 import io.walhouse.testkit.ConnectWorker;
@@ -102,13 +102,7 @@ class WalkthroughIT {
   private void backfill() {
     try (var command =
         WalhouseProcess.start(
-            null,
-            Map.of(),
-            StandalonePipeline.QUICK_START,
-            "backfill",
-            "report",
-            "--connect",
-            rest.url())) {
+            null, Map.of(), QuickStart.FLAGS, "backfill", "report", "--connect", rest.url())) {
       assertThat(command.awaitExit()).as(command::output).isZero();
     }
   }

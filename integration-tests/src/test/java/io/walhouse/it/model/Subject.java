@@ -1,6 +1,6 @@
 package io.walhouse.it.model;
 
-import io.walhouse.it.support.StandalonePipeline;
+import io.walhouse.it.support.QuickStart;
 import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;
 import java.time.Duration;
@@ -33,7 +33,7 @@ final class Subject implements AutoCloseable {
     debugger =
         Debugger.attach(
             flag -> {
-              List<String> flags = new ArrayList<>(StandalonePipeline.QUICK_START);
+              List<String> flags = new ArrayList<>(QuickStart.FLAGS);
               flags.add(flag);
               process = WalhouseProcess.start(null, environment, flags, "run");
             });

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.walhouse.it.support.QuickStart;
 import io.walhouse.it.support.Servers;
-import io.walhouse.it.support.StandalonePipeline;
 import io.walhouse.testkit.ClickHouseDatabase;
 import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.PostgresDatabase;
@@ -50,8 +50,7 @@ abstract class Fixture {
   }
 
   WalhouseProcess walhouse(String... arguments) {
-    var process =
-        WalhouseProcess.start(directory, environment, StandalonePipeline.QUICK_START, arguments);
+    var process = WalhouseProcess.start(directory, environment, QuickStart.FLAGS, arguments);
     processes.add(process);
     return process;
   }

@@ -2,8 +2,8 @@ package io.walhouse.it.status;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.walhouse.it.support.QuickStart;
 import io.walhouse.it.support.Servers;
-import io.walhouse.it.support.StandalonePipeline;
 import io.walhouse.testkit.ClickHouseDatabase;
 import io.walhouse.testkit.PostgresDatabase;
 import io.walhouse.testkit.TcpProxy;
@@ -39,14 +39,14 @@ final class Instance implements AutoCloseable {
   }
 
   void start(String... jvmFlags) {
-    var flags = new ArrayList<>(StandalonePipeline.QUICK_START);
+    var flags = new ArrayList<>(QuickStart.FLAGS);
     flags.addAll(List.of(jvmFlags));
     process = WalhouseProcess.start(null, environment, flags, "run");
     process.awaitOutput("Listening on");
   }
 
   WalhouseProcess command(String... arguments) {
-    return WalhouseProcess.start(null, environment, StandalonePipeline.QUICK_START, arguments);
+    return WalhouseProcess.start(null, environment, QuickStart.FLAGS, arguments);
   }
 
   String url(String path) {

@@ -109,8 +109,7 @@ public final class ConnectPipeline implements Pipeline {
   public WalhouseProcess command(String... arguments) {
     var all = new ArrayList<>(List.of(arguments));
     all.addAll(List.of("--connect", rest.url(), "--connector", source()));
-    return WalhouseProcess.start(
-        null, Map.of(), StandalonePipeline.QUICK_START, all.toArray(String[]::new));
+    return WalhouseProcess.start(null, Map.of(), QuickStart.FLAGS, all.toArray(String[]::new));
   }
 
   @Override

@@ -16,10 +16,6 @@ import java.util.Map;
 
 /** The built jar, given connector JSON. */
 public final class StandalonePipeline implements Pipeline {
-  /** A test's JVM is short-lived, and shares two cores with the servers. */
-  public static final List<String> QUICK_START =
-      List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
-
   private static final List<String> FILES = List.of("source.json", "sink.json");
 
   private final Settings settings;
@@ -45,7 +41,7 @@ public final class StandalonePipeline implements Pipeline {
     writeFiles();
     process =
         WalhouseProcess.start(
-            directory, environment, QUICK_START, "run", FILES.get(0), FILES.get(1));
+            directory, environment, QuickStart.FLAGS, "run", FILES.get(0), FILES.get(1));
   }
 
   @Override
@@ -85,7 +81,8 @@ public final class StandalonePipeline implements Pipeline {
       }
       FILES.forEach(file -> all.addAll(List.of("--config", file)));
     }
-    return WalhouseProcess.start(directory, environment, QUICK_START, all.toArray(String[]::new));
+    return WalhouseProcess.start(
+        directory, environment, QuickStart.FLAGS, all.toArray(String[]::new));
   }
 
   @Override
