@@ -188,7 +188,7 @@ public final class Destination {
           }
           states.save(table.id(), source, state.begun(version));
           reported.remove(source);
-          merges.copyBegins(table);
+          merges.copyBegins();
         });
   }
 

@@ -30,18 +30,23 @@ final class Merges {
     this.target = target;
   }
 
-  void copyBegins(Table table) {
-    mayDefer =
-        table.isOurs()
-            && !table.has(Table.Trait.REPLICATED)
-            && !table.has(Table.Trait.MERGES_TUNED);
+  void copyBegins() {
+    mayDefer = true;
   }
 
   void expect(long bytes) {
     if (mayDefer && bytes >= LARGE_INSERT_BYTES) {
-      alter("MODIFY SETTING " + DEFERRED);
+      if (new Catalog(server).table(target).filter(Merges::isOursToTune).isPresent()) {
+        alter("MODIFY SETTING " + DEFERRED);
+      }
       mayDefer = false;
     }
+  }
+
+  private static boolean isOursToTune(Table table) {
+    return table.isOurs()
+        && !table.has(Table.Trait.REPLICATED)
+        && !table.has(Table.Trait.MERGES_TUNED);
   }
 
   void copyEnds(Table table) {
