@@ -26,9 +26,9 @@ record VerifyTrial(long rows, double copyRate, double verifyRate) {
         pipeline.awaitBackfills();
         launch = System.nanoTime();
         try (var verify = pipeline.start("verify", "--json")) {
-          Waits.await("verify").atMost(Trial.TIMEOUT).until(() -> !verify.isAlive());
+          int exit = verify.awaitExit(Trial.TIMEOUT);
           double verifyRate = rate(rows, launch);
-          if (verify.awaitExit() != 0 || !verify.output().contains("\"rows\":" + rows + ",")) {
+          if (exit != 0 || !verify.output().contains("\"rows\":" + rows + ",")) {
             throw new IllegalStateException(
                 "Verify did not find " + rows + " equal rows:\n" + verify.output());
           }

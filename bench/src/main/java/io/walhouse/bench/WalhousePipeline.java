@@ -1,7 +1,6 @@
 package io.walhouse.bench;
 
 import io.walhouse.testkit.Scratch;
-import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;
 import java.util.List;
 import java.util.Map;
@@ -34,8 +33,7 @@ class WalhousePipeline implements Pipeline {
 
   void awaitBackfills() {
     try (var wait = WalhouseProcess.start(environment, "backfill", "--wait")) {
-      Waits.await("the backfills").atMost(Trial.TIMEOUT).until(() -> !wait.isAlive());
-      if (wait.awaitExit() != 0) {
+      if (wait.awaitExit(Trial.TIMEOUT) != 0) {
         throw new IllegalStateException("The backfills did not complete:\n" + wait.output());
       }
     }

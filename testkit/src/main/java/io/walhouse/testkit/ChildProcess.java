@@ -73,7 +73,11 @@ public class ChildProcess implements AutoCloseable {
 
   /** Returns the exit code. */
   public int awaitExit() {
-    if (!Unchecked.get(() -> process.waitFor(Waits.PATIENCE.toSeconds(), TimeUnit.SECONDS))) {
+    return awaitExit(Waits.PATIENCE);
+  }
+
+  public int awaitExit(Duration patience) {
+    if (!Unchecked.get(() -> process.waitFor(patience.toSeconds(), TimeUnit.SECONDS))) {
       throw failure("has not exited");
     }
     return process.exitValue();

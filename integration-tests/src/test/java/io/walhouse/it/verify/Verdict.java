@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.walhouse.it.support.Pipeline;
-import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -21,7 +20,7 @@ record Verdict(int exitCode, JsonNode report, String output) {
     String[] all =
         Stream.concat(Stream.of("verify", "--json"), Stream.of(arguments)).toArray(String[]::new);
     try (WalhouseProcess verify = pipeline.command(all)) {
-      Waits.await("verify").atMost(Duration.ofMinutes(15)).until(() -> !verify.isAlive());
+      int exit = verify.awaitExit(Duration.ofMinutes(15));
       String json =
           verify
               .output()
@@ -29,7 +28,7 @@ record Verdict(int exitCode, JsonNode report, String output) {
               .filter(line -> line.startsWith("{"))
               .findFirst()
               .orElseThrow(() -> new AssertionError(verify.output()));
-      return new Verdict(verify.awaitExit(), new ObjectMapper().readTree(json), verify.output());
+      return new Verdict(exit, new ObjectMapper().readTree(json), verify.output());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -74,8 +73,7 @@ record Verdict(int exitCode, JsonNode report, String output) {
 
   static void awaitCopies(Pipeline pipeline) {
     try (WalhouseProcess wait = pipeline.command("backfill", "--wait")) {
-      Waits.await("the copies").atMost(Duration.ofMinutes(15)).until(() -> !wait.isAlive());
-      assertThat(wait.awaitExit()).as(wait::output).isZero();
+      assertThat(wait.awaitExit(Duration.ofMinutes(15))).as(wait::output).isZero();
     }
   }
 }
