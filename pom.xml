@@ -38,6 +38,8 @@
     <slf4j.version>2.0.20</slf4j.version>
 
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
+    <lint.main>${errorprone} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.walhouse -XepOpt:NullAway:CustomInitializerAnnotations=io.walhouse.contract.Initializer</lint.main>
+    <lint.test>${errorprone} -Xep:NullAway:OFF</lint.test>
   </properties>
 
   <dependencyManagement>
@@ -230,7 +232,7 @@
           <compilerArgs>
             <arg>-XDcompilePolicy=simple</arg>
             <arg>--should-stop=ifError=FLOW</arg>
-            <arg>${errorprone} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.walhouse -XepOpt:NullAway:CustomInitializerAnnotations=io.walhouse.contract.Initializer</arg>
+            <arg>${lint.main}</arg>
           </compilerArgs>
           <annotationProcessorPaths>
             <path>
@@ -252,7 +254,7 @@
               <compilerArgs combine.self="override">
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
-                <arg>${errorprone} -Xep:NullAway:OFF</arg>
+                <arg>${lint.test}</arg>
               </compilerArgs>
             </configuration>
           </execution>
@@ -279,4 +281,18 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- For the edit loop: no formatter check, Error Prone or NullAway. -->
+    <profile>
+      <id>quick</id>
+      <properties>
+        <lint.main>-proc:none</lint.main>
+        <lint.test>-proc:none</lint.test>
+        <spotless.check.skip>true</spotless.check.skip>
+        <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
+        <failsafe.failIfNoSpecifiedTests>false</failsafe.failIfNoSpecifiedTests>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Range;
@@ -40,6 +41,7 @@ public final class SinkConfig extends AbstractConfig {
   public static final String TIME_UNIT = "schemaless.time.unit";
   public static final String DECIMALS = "schemaless.decimals";
 
+  public static final String SHARED_SOURCES = "shared.sources";
   private static final String UNSET = "unset";
 
   public SinkConfig(Map<String, String> settings) {
@@ -132,6 +134,12 @@ public final class SinkConfig extends AbstractConfig {
 
   private static void defineRecords(SettingGroup group) {
     group.add(
+        SHARED_SOURCES,
+        ConfigDef.Type.LIST,
+        "",
+        null,
+        "The topic.prefix of each source whose tables may share a destination with equal tables of the others. The standalone's default is all its sources.");
+    group.add(
         EPOCH,
         ConfigDef.Type.INT,
         0,
@@ -217,6 +225,10 @@ public final class SinkConfig extends AbstractConfig {
 
   public long bufferBytes() {
     return getLong(BUFFER_BYTES);
+  }
+
+  public Set<String> sharedSources() {
+    return Set.copyOf(getList(SHARED_SOURCES));
   }
 
   public int epoch() {

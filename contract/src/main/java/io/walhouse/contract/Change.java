@@ -10,6 +10,11 @@ import org.jspecify.annotations.Nullable;
  * <p>{@code before} and {@code after} hold one value per column of the shape: null, a {@link
  * Verbatim}, or the class that the column's {@link Kind} names. {@code after} is always a whole
  * row. How much of {@code before} is filled depends on the shape's {@link Identity}.
+ *
+ * @param logged null unless {@code after} had to be read from the table, and may so be newer than
+ *     the change. It is then the new row as the change left it, with {@link Verbatim#UNTOUCHED} for
+ *     the values that only the key's previous version has. If the change moved the row, {@code
+ *     before} holds its previous key.
  */
 @SuppressWarnings("ArrayRecordComponent") // A list would cost an allocation for every row.
 public record Change(
@@ -18,7 +23,18 @@ public record Change(
     Commit commit,
     long ordinal,
     @Nullable Object @Nullable [] before,
-    @Nullable Object @Nullable [] after) {
+    @Nullable Object @Nullable [] after,
+    @Nullable Object @Nullable [] logged) {
+
+  public Change(
+      Shape shape,
+      Op op,
+      Commit commit,
+      long ordinal,
+      @Nullable Object @Nullable [] before,
+      @Nullable Object @Nullable [] after) {
+    this(shape, op, commit, ordinal, before, after, null);
+  }
 
   public static Change control(Shape shape, Op op, Commit commit, long ordinal) {
     return new Change(shape, op, commit, ordinal, null, null);

@@ -6,9 +6,11 @@ import org.jspecify.annotations.Nullable;
  * A column of a {@link Shape}.
  *
  * @param id Postgres' attribute number, which survives a rename and is never reused; 0 for a column
- *     that is known by its name alone
+ *     that is known by its name alone; negative for a system column, which only completes the key
  * @param override the ClickHouse type that the mapper asks for
  * @param tie null unless the mapper knows that the value never changes for one key
+ * @param fill Postgres' text of the value that all rows older than the column have, if that is
+ *     known
  */
 public record Column(
     String name,
@@ -16,22 +18,30 @@ public record Column(
     boolean nullable,
     int id,
     @Nullable String override,
-    @Nullable Tie tie) {
+    @Nullable Tie tie,
+    @Nullable String fill) {
 
   /** How a mapped column follows from the key. A delete's old row holds such a column too. */
   public enum Tie {
-    /** It is a constant, or is made of the key's columns alone. */
+    /** It is a constant, whose text is the column's {@code fill}. */
+    CONSTANT,
+    /** It is made of the key's columns alone. */
     FOLLOWS_KEY,
     /** Moreover, different keys never share its value. */
     SPELLS_KEY
   }
 
   public Column(String name, Type type, boolean nullable, int id, @Nullable String override) {
-    this(name, type, nullable, id, override, null);
+    this(name, type, nullable, id, override, null, null);
   }
 
   public static Column of(String name, Type type, boolean nullable) {
     return new Column(name, type, nullable, 0, null);
+  }
+
+  /** Such a column is stored, as it tells rows apart, but views do not show it. */
+  public boolean isSystem() {
+    return id < 0;
   }
 
   /** Whether only a column that exists in the destination can say what its values are. */

@@ -19,6 +19,13 @@ public enum Op {
   BEGIN("m"),
   /** A copy has ended. Rows below this version no longer exist in Postgres. */
   SWEEP("m"),
+  /** A copy of some partitions or keys has ended. It says nothing about other rows. */
+  END("m"),
+  /**
+   * An insert or update whose row was gone when the source came to read its missing values. It has
+   * only {@link Change#logged}, and matters only to a destination that keeps history.
+   */
+  SUPERSEDED("m"),
   /** The last event under the table's old name. A copy follows under {@link Origin#successor}. */
   RENAME("m"),
   /** The table was dropped or is no longer published. */

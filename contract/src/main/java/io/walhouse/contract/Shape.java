@@ -1,6 +1,7 @@
 package io.walhouse.contract;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Everything that is known about the rows of a table. Every change carries its shape, so neither
@@ -8,13 +9,23 @@ import java.util.List;
  * and consumers may cache by identity.
  *
  * @param key names of the key's columns, in order; empty unless the identity has a key
+ * @param revision null in records of other sources, and in those of format 1
  */
 public record Shape(
-    Origin origin, List<Column> columns, List<String> key, Identity identity, Route route) {
-
+    Origin origin,
+    List<Column> columns,
+    List<String> key,
+    Identity identity,
+    Route route,
+    @Nullable Revision revision) {
   public Shape {
     columns = List.copyOf(columns);
     key = List.copyOf(key);
+  }
+
+  public Shape(
+      Origin origin, List<Column> columns, List<String> key, Identity identity, Route route) {
+    this(origin, columns, key, identity, route, null);
   }
 
   /** The position of a column, or -1. */

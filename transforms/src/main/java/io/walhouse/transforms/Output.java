@@ -34,7 +34,8 @@ final class Output {
             sources.stream().anyMatch(Column::nullable),
             entry.remap() == null ? sources.get(0).id() : 0,
             entry.types().get(name),
-            entry.remap() == null ? null : tie(input.key()));
+            entry.remap() == null ? null : tie(input.key()),
+            null);
   }
 
   private Column.@Nullable Tie tie(List<String> key) {

@@ -93,8 +93,21 @@ final class Feed {
     columns.set(
         index,
         new Column(
-            column.name(), column.type(), true, column.id(), column.override(), column.tie()));
-    shape = new Shape(shape.origin(), columns, shape.key(), shape.identity(), shape.route());
+            column.name(),
+            column.type(),
+            true,
+            column.id(),
+            column.override(),
+            column.tie(),
+            column.fill()));
+    shape =
+        new Shape(
+            shape.origin(),
+            columns,
+            shape.key(),
+            shape.identity(),
+            shape.route(),
+            shape.revision());
     prepared = null;
     return true;
   }

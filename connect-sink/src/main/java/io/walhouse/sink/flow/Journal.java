@@ -1,5 +1,6 @@
 package io.walhouse.sink.flow;
 
+import io.walhouse.contract.Origin;
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.TableName;
 import io.walhouse.sink.CopyRequests;
@@ -50,7 +51,11 @@ final class Journal implements Listener {
   }
 
   @Override
-  public void incomplete(Target target, TableName source, boolean first) {
+  public void begun(Target target, Origin source) {}
+
+  @Override
+  public void incomplete(Target target, Origin origin, boolean first) {
+    TableName source = origin.table();
     String what =
         "%s has not received all changes of %s: the table is new or was recreated, or records were lost on the way."
             .formatted(target, source);

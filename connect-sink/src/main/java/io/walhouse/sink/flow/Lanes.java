@@ -3,6 +3,7 @@ package io.walhouse.sink.flow;
 import static java.util.stream.Collectors.toSet;
 
 import io.walhouse.contract.Shape;
+import io.walhouse.sink.SinkConfig;
 import io.walhouse.sink.SinkStatus;
 import io.walhouse.sink.client.ClickHouse;
 import io.walhouse.sink.client.Unavailable;
@@ -29,10 +30,10 @@ final class Lanes {
   private final Journal journal;
   private final Map<Target, Lane> lanes = new ConcurrentHashMap<>();
 
-  Lanes(ClickHouse server, Senders senders, Pacing pacing, Journal journal) {
+  Lanes(ClickHouse server, Senders senders, SinkConfig config, Journal journal) {
     this.server = server;
     this.senders = senders;
-    this.pacing = pacing;
+    pacing = Pacing.of(config);
     this.journal = journal;
     states = new States(server);
     survey = new Survey(server);

@@ -67,7 +67,7 @@ public final class Pipeline implements AutoCloseable {
     journal = new Journal(context instanceof CopyRequests copies ? copies : null);
     server = connect(config, journal);
     senders = new Senders(config);
-    lanes = new Lanes(server, senders, Pacing.of(config), journal);
+    lanes = new Lanes(server, senders, config, journal);
     refusals = new Refusals(inWorker, deadLetters != null);
     router = new Router(lanes, senders, new Formats(server, config), refusals, this::await);
   }

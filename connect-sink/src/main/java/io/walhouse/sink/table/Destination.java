@@ -141,7 +141,7 @@ public final class Destination {
       states.save(table.id(), source, state.with(SourceState.History.INCOMPLETE));
     }
     if (state.history() != SourceState.History.COMPLETE && (reported.add(source) || first)) {
-      listener.incomplete(target, state.origin().table(), first);
+      listener.incomplete(target, state.origin(), first);
     }
   }
 
@@ -188,6 +188,7 @@ public final class Destination {
           }
           states.save(table.id(), source, state.begun(version));
           reported.remove(source);
+          listener.begun(target, shape.origin());
           merges.copyBegins();
         });
   }

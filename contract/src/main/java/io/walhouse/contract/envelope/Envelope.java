@@ -50,6 +50,7 @@ public final class Envelope {
           .field("epoch", Schema.INT32_SCHEMA)
           .field("ordinal", Schema.INT64_SCHEMA)
           .build();
+  private static final String LOGGED = "logged";
   private static final String RELEASE = Release.version();
 
   private final Shape shape;
@@ -59,6 +60,12 @@ public final class Envelope {
   private final @Nullable Schema keySchema;
   private final Schema valueSchema;
 
+  /**
+   * With the field {@code logged}. Each record repeats its schema, so only those that need it have
+   * it.
+   */
+  private final Schema loggedSchema;
+
   /** {@code name} starts the names of the schemas, as the topic does in Debezium's. */
   public Envelope(String name, Shape shape) {
     this.shape = shape;
@@ -66,18 +73,22 @@ public final class Envelope {
     keyColumns = shape.keyIndexes();
     rowSchema = struct(name + ".Value", allColumns).optional().build();
     keySchema = keyColumns.length == 0 ? null : struct(name + ".Key", keyColumns).build();
-    valueSchema =
-        SchemaBuilder.struct()
-            .name(name + ".Envelope")
-            .parameter(SHAPE, Json.write(shape))
-            .field("before", rowSchema)
-            .field("after", rowSchema)
-            .field("source", SOURCE)
-            .field("op", Schema.STRING_SCHEMA)
-            .field("ts_ms", Schema.OPTIONAL_INT64_SCHEMA)
-            .field("control", Schema.OPTIONAL_STRING_SCHEMA)
-            .field("verbatim", Verbatims.SCHEMA)
-            .build();
+    String json = Json.write(shape);
+    valueSchema = envelope(name, json).build();
+    loggedSchema = envelope(name, json).field(LOGGED, rowSchema).build();
+  }
+
+  private SchemaBuilder envelope(String name, String shapeJson) {
+    return SchemaBuilder.struct()
+        .name(name + ".Envelope")
+        .parameter(SHAPE, shapeJson)
+        .field("before", rowSchema)
+        .field("after", rowSchema)
+        .field("source", SOURCE)
+        .field("op", Schema.STRING_SCHEMA)
+        .field("ts_ms", Schema.OPTIONAL_INT64_SCHEMA)
+        .field("control", Schema.OPTIONAL_STRING_SCHEMA)
+        .field("verbatim", Verbatims.SCHEMA);
   }
 
   public Shape shape() {
@@ -108,7 +119,7 @@ public final class Envelope {
    * Whether the rows of a schema are still those of the shape: a transform may have altered them.
    */
   boolean describes(Schema envelope) {
-    return alike(envelope, valueSchema);
+    return alike(envelope, envelope.field(LOGGED) == null ? valueSchema : loggedSchema);
   }
 
   /** Reads an envelope that has been through a converter. */
@@ -127,7 +138,8 @@ public final class Envelope {
             commit,
             source.getInt64("ordinal"),
             row(envelope.getStruct("before")),
-            row(envelope.getStruct("after")));
+            row(envelope.getStruct("after")),
+            envelope.schema().field(LOGGED) == null ? null : row(envelope.getStruct(LOGGED)));
     Verbatims.restore(change, envelope.getMap("verbatim"));
     return change;
   }
@@ -176,7 +188,7 @@ public final class Envelope {
     private final Change change;
 
     Value(Change change) {
-      super(valueSchema);
+      super(change.logged() == null ? valueSchema : loggedSchema);
       this.change = change;
     }
 
@@ -185,6 +197,7 @@ public final class Envelope {
       return switch (field.name()) {
         case "before" -> image(change.before());
         case "after" -> image(change.after());
+        case LOGGED -> image(change.logged());
         case "source" -> new Source(change);
         case "op" -> change.op().code();
         case "ts_ms" -> change.commit().micros() / 1000;

@@ -25,6 +25,7 @@ final class Verbatims {
     Map<String, String> texts = new HashMap<>();
     collect(change.shape(), "before", change.before(), texts);
     collect(change.shape(), "after", change.after(), texts);
+    collect(change.shape(), "logged", change.logged(), texts);
     return texts.isEmpty() ? null : texts;
   }
 
@@ -37,7 +38,12 @@ final class Verbatims {
   }
 
   private static void restore(Change change, String[] path, Verbatim value) {
-    @Nullable Object[] row = path[0].equals("after") ? change.after() : change.before();
+    @Nullable Object[] row =
+        switch (path[0]) {
+          case "after" -> change.after();
+          case "logged" -> change.logged();
+          default -> change.before();
+        };
     int column = change.shape().indexOf(path[2]);
     if (row == null || column < 0) {
       return; // A transform has removed it.
