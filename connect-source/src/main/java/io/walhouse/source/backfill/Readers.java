@@ -64,14 +64,15 @@ final class Readers implements AutoCloseable {
       session = session != null ? session : server.openForRanges();
       chunk.read(session, this);
       idle.add(session);
-    } catch (RuntimeException | InterruptedException | OutOfMemoryError e) {
+    } catch (RuntimeException | InterruptedException | Error e) {
       failure = e;
       chunk.snapshot.completeExceptionally(e);
       if (session != null) {
         session.abort();
       }
+    } finally {
+      deliveries.add(new Delivery.End(chunk, failure));
     }
-    deliveries.add(new Delivery.End(chunk, failure));
   }
 
   void hand(Delivery.Page page, Duration patience) throws InterruptedException {
