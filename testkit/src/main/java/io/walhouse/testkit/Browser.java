@@ -9,10 +9,18 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 
-/** Headless Chromium, driven over WebDriver: the one on the PATH, or else Debian's. */
+/**
+ * Headless Chromium, driven over WebDriver: the one on the PATH if it has a driver, or else
+ * Debian's.
+ */
 public final class Browser implements AutoCloseable {
   private static final String INSTALLED =
       "ln -s \"$(command -v chromium)\" browser; exec chromedriver --port=$1";
+
+  // The browser reads its data beside itself, so the system's chromium-common is of no use to it.
+  private static final String[] PACKAGES = {
+    "chromium", "chromium-common", "chromium-driver", "fonts-dejavu-core"
+  };
 
   // Unpacked packages find neither their libraries nor their fonts by themselves.
   private static final String UNPACKED =
@@ -41,10 +49,7 @@ public final class Browser implements AutoCloseable {
   public Browser() {
     String port = Integer.toString(Ports.free());
     boolean installed = Shell.has("chromium") && Shell.has("chromedriver");
-    String root =
-        installed
-            ? ""
-            : Installer.debian("chromium", "chromium-driver", "fonts-dejavu-core").toString();
+    String root = installed ? "" : Installer.debian(PACKAGES).toString();
     var builder =
         new ProcessBuilder("sh", "-ec", installed ? INSTALLED : UNPACKED, "sh", port, root);
     builder.environment().put("HOME", scratch.path().toString());

@@ -11,17 +11,28 @@ import java.util.stream.Collectors;
 
 /** Installs programs from package registries into a cache, once for all JVMs and without root. */
 final class Installer {
+  private static final String SYSTEM_PACKAGES =
+      "dpkg-query -Wf '${db:Status-Status} ${Package}\\n' | sed -n 's/^installed //p'";
+
   // Private package lists, since the system's may be empty and only root can update them.
   private static final String DEBIAN =
       """
       mkdir -p apt/lists/partial apt/cache
       apt="apt-get -qq -o Dir::State::Lists=$PWD/apt/lists -o Dir::Cache=$PWD/apt/cache"
       $apt update
-      missing=$($apt --simulate --no-install-recommends install "$@" | awk '/^Inst/ {print $2}')
-      $apt download "$@" $missing
+      lacking() { $apt --simulate --no-install-recommends install "$@" | awk '/^Inst/ {print $2}'; }
+      $apt download "$@" $(lacking "$@")
+      touch apt/no-system
+      lacking -o Dir::State::status="$PWD/apt/no-system" "$@" > apt/needed
+      %s | grep -xFf apt/needed > borrowed || true
       for package in *.deb; do dpkg -x "$package" .; done
       rm -rf apt *.deb
-      """;
+      """
+          .formatted(SYSTEM_PACKAGES);
+
+  /** Prints what an unpacked copy took from the system, and the system no longer has. */
+  private static final String LOST =
+      "if [ -f borrowed ]; then %s | grep -vxFf - borrowed || true; fi".formatted(SYSTEM_PACKAGES);
 
   private static final String POM =
       """
@@ -67,9 +78,10 @@ final class Installer {
 
   /**
    * Returns the root under which the packages, and what the system lacks for them, are unpacked.
+   * Name every package whose files must lie under that root, since the system may have it already.
    */
   static Path debian(String... packages) {
-    return install("debian-" + packages[0], "apt-get", DEBIAN, packages);
+    return install("debian-" + String.join("+", packages), "apt-get", DEBIAN, packages);
   }
 
   // Synchronized because a file lock excludes other processes only.
@@ -82,7 +94,7 @@ final class Installer {
           Files.createDirectories(cache());
           try (var lock = FileChannel.open(cache().resolve(name + ".lock"), CREATE, WRITE)) {
             lock.lock();
-            if (Files.exists(done)) {
+            if (Files.exists(done) && Shell.run(home, LOST).isEmpty()) {
               return;
             }
             if (!Shell.has(tool)) {
