@@ -93,14 +93,18 @@ public final class ConnectWorker extends Server {
     return new Group(broker, Names.unique(), List.of(archives), release, Map.of(), List.of());
   }
 
-  /** The plugin archive that {@code mvn package} has built for a module of this checkout. */
+  /**
+   * A module's plugin archive: in the folder {@code walhouse.plugins}, else as this checkout has
+   * built it.
+   */
   public static Path archive(String module) {
-    Path target = Path.of(Files.exists(Path.of(module)) ? "." : "..", module, "target");
+    Path built = Path.of(Files.exists(Path.of(module)) ? "." : "..", module, "target");
+    Path target = Path.of(System.getProperty("walhouse.plugins", built.toString()));
     return Unchecked.get(
         () -> {
           try (Stream<Path> files = Files.list(target)) {
             return files
-                .filter(file -> file.toString().endsWith(".zip"))
+                .filter(file -> file.getFileName().toString().matches(".*" + module + ".*\\.zip"))
                 .findFirst()
                 .orElseThrow(
                     () -> new IllegalStateException(target + " has no zip: run mvn package"));

@@ -3,6 +3,7 @@ package io.walhouse.it.support;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.ConnectRest;
 import io.walhouse.testkit.ConnectorConfigs;
@@ -10,7 +11,7 @@ import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -36,7 +37,12 @@ public final class ConnectPipeline implements Pipeline {
 
   /** The source connector's name. */
   public String source() {
-    return settings.postgres.name() + "-source";
+    return connector(settings);
+  }
+
+  @Override
+  public String connector(Settings source) {
+    return source.postgres.name() + "-source";
   }
 
   public String sink() {
@@ -48,15 +54,44 @@ public final class ConnectPipeline implements Pipeline {
   public void launch() {
     stop();
     refusals.clear();
-    launch(source(), ConnectorConfigs.read("postgres-source"), settings.sourceSettings());
-    Map<String, String> quick = ConnectorConfigs.read("clickhouse-sink");
-    quick.put("consumer.override.metadata.max.age.ms", "250");
-    launch(sink(), quick, settings.sinkSettings());
+    configs().forEach(this::launch);
   }
 
-  private void launch(String connector, Map<String, String> ready, Map<String, String> own) {
-    var config = new HashMap<>(ready);
-    config.putAll(own);
+  /** Creates the connectors without starting them, so that they can be given offsets. */
+  public void createStopped() {
+    configs()
+        .forEach(
+            (name, config) -> {
+              rest.post(
+                  new ObjectMapper()
+                      .valueToTree(
+                          Map.of("name", name, "config", config, "initial_state", "STOPPED"))
+                      .toString());
+              created.add(name);
+            });
+    stop();
+  }
+
+  /** By connector: the ready JSON under the test's settings. */
+  private Map<String, Map<String, String>> configs() {
+    Map<String, Map<String, String>> configs = new LinkedHashMap<>();
+    for (Settings source : settings.sources()) {
+      Map<String, String> config = ConnectorConfigs.read("postgres-source");
+      config.putAll(source.sourceSettings());
+      configs.put(connector(source), config);
+    }
+    Map<String, String> quick = ConnectorConfigs.read("clickhouse-sink");
+    quick.put("consumer.override.metadata.max.age.ms", "250");
+    quick.putAll(settings.sinkSettings());
+    configs.put(sink(), quick);
+    return configs;
+  }
+
+  private Stream<String> names() {
+    return Stream.concat(settings.sources().stream().map(this::connector), Stream.of(sink()));
+  }
+
+  private void launch(String connector, Map<String, String> config) {
     ConnectRest.Response response = rest.offer(connector, config);
     if (response.status() == 400) {
       refusals.add(response.body().path("message").asText());
@@ -108,7 +143,11 @@ public final class ConnectPipeline implements Pipeline {
   @Override
   public WalhouseProcess command(String... arguments) {
     var all = new ArrayList<>(List.of(arguments));
-    all.addAll(List.of("--connect", rest.url(), "--connector", source()));
+    all.addAll(List.of("--connect", rest.url()));
+    // A pipeline with several sources needs a worker of its own.
+    if (settings.sources().size() == 1) {
+      all.addAll(List.of("--connector", source()));
+    }
     return WalhouseProcess.start(null, Map.of(), QuickStart.FLAGS, all.toArray(String[]::new));
   }
 
@@ -123,9 +162,7 @@ public final class ConnectPipeline implements Pipeline {
   }
 
   private String failures() {
-    return Stream.concat(
-            refusals.stream(),
-            Stream.of(source(), sink()).flatMap(name -> rest.failures(name).stream()))
+    return Stream.concat(refusals.stream(), names().flatMap(name -> rest.failures(name).stream()))
         .flatMap(String::lines)
         .filter(line -> !line.matches("\t+(at |\\.\\.\\. ).*"))
         .collect(joining("\n"));
@@ -133,6 +170,6 @@ public final class ConnectPipeline implements Pipeline {
 
   @Override
   public void close() {
-    List.of(source(), sink()).forEach(rest::delete);
+    names().forEach(rest::delete);
   }
 }

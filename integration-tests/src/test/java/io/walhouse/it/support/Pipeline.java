@@ -28,6 +28,9 @@ public interface Pipeline extends AutoCloseable {
   /** Fails at once, with the pipeline's own message, if the pipeline does. */
   void awaitEqual(Comparison comparison);
 
+  /** The name of a source's connector. */
+  String connector(Settings source);
+
   /** Runs a command such as {@code backfill} or {@code resync} against this pipeline. */
   WalhouseProcess command(String... arguments);
 

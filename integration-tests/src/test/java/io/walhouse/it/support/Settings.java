@@ -1,10 +1,14 @@
 package io.walhouse.it.support;
 
+import static java.util.stream.Collectors.joining;
+
 import io.walhouse.testkit.ClickHouseDatabase;
 import io.walhouse.testkit.PostgresDatabase;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** What a test asks of a pipeline beyond its two databases. Read at each start. */
 public final class Settings {
@@ -16,9 +20,23 @@ public final class Settings {
   /** The text of mapper.json, or null for none. */
   public String mapper;
 
+  private final List<Settings> further = new ArrayList<>();
+
   public Settings(PostgresDatabase postgres, ClickHouseDatabase clickHouse) {
     this.postgres = postgres;
     this.clickHouse = clickHouse;
+  }
+
+  /** Adds a source that feeds the same sink, and returns its own settings. */
+  public Settings addSource(PostgresDatabase database) {
+    var added = new Settings(database, clickHouse);
+    further.add(added);
+    return added;
+  }
+
+  /** This one first. */
+  public List<Settings> sources() {
+    return Stream.concat(Stream.of(this), further.stream()).toList();
   }
 
   /** The source's connector settings. Its name, slot and publication are the database's name. */
@@ -44,7 +62,9 @@ public final class Settings {
     var all = new HashMap<String, String>();
     all.put("connector.class", "io.walhouse.sink.ClickHouseSinkConnector");
     all.put("clickhouse.url", clickHouse.url());
-    all.put("topics.regex", postgres.name() + "\\..*");
+    all.put(
+        "topics.regex",
+        sources().stream().map(one -> one.postgres.name() + "\\..*").collect(joining("|")));
     all.putAll(sink);
     return all;
   }

@@ -13,10 +13,10 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** The built jar, given connector JSON. */
 public final class StandalonePipeline implements Pipeline {
-  private static final List<String> FILES = List.of("source.json", "sink.json");
 
   private final Settings settings;
   private final Path directory;
@@ -38,10 +38,18 @@ public final class StandalonePipeline implements Pipeline {
 
   @Override
   public void launch() {
+    launch(QuickStart.FLAGS);
+  }
+
+  public void launch(List<String> jvmFlags) {
     writeFiles();
-    process =
-        WalhouseProcess.start(
-            directory, environment, QuickStart.FLAGS, "run", FILES.get(0), FILES.get(1));
+    String[] arguments = Stream.concat(Stream.of("run"), files()).toArray(String[]::new);
+    process = WalhouseProcess.start(directory, environment, jvmFlags, arguments);
+  }
+
+  @Override
+  public String connector(Settings source) {
+    return source == settings ? "source" : source.postgres.name();
   }
 
   @Override
@@ -79,7 +87,7 @@ public final class StandalonePipeline implements Pipeline {
       if (process == null) {
         writeFiles();
       }
-      FILES.forEach(file -> all.addAll(List.of("--config", file)));
+      files().forEach(file -> all.addAll(List.of("--config", file)));
     }
     return WalhouseProcess.start(
         directory, environment, QuickStart.FLAGS, all.toArray(String[]::new));
@@ -95,17 +103,21 @@ public final class StandalonePipeline implements Pipeline {
     return process.output();
   }
 
-  private void writeFiles() {
-    write(FILES.get(0), settings.sourceSettings());
-    write(FILES.get(1), settings.sinkSettings());
+  private Stream<String> files() {
+    return Stream.concat(settings.sources().stream().map(this::connector), Stream.of("sink"))
+        .map(name -> name + ".json");
   }
 
-  private void write(String file, Map<String, String> config) {
+  private void writeFiles() {
+    settings.sources().forEach(source -> write(connector(source), source.sourceSettings()));
+    write("sink", settings.sinkSettings());
+  }
+
+  private void write(String name, Map<String, String> config) {
     try {
       new ObjectMapper()
           .writeValue(
-              directory.resolve(file).toFile(),
-              Map.of("name", file.replace(".json", ""), "config", config));
+              directory.resolve(name + ".json").toFile(), Map.of("name", name, "config", config));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

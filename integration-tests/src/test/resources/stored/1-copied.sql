@@ -1,0 +1,17 @@
+CREATE TABLE orders (id int PRIMARY KEY, amount numeric(12,2), tags text[], code int, placed timestamptz, old text);
+INSERT INTO orders SELECT g, g * 1.25, ARRAY['a', NULL], g, '2026-01-01 12:00+00', 'x' FROM generate_series(1, 5) g;
+CREATE TABLE stock (id int PRIMARY KEY, n int);
+INSERT INTO stock SELECT g, g FROM generate_series(1, 60) g;
+CREATE TABLE visits (page text, n int);
+ALTER TABLE visits REPLICA IDENTITY FULL;
+INSERT INTO visits VALUES ('/', 1), ('/', 1), ('/a', 2), (NULL, 3);
+CREATE TABLE events (id int PRIMARY KEY, status text);
+INSERT INTO events VALUES (1, 'copied'), (2, 'copied');
+CREATE TABLE eu (id int PRIMARY KEY, name text);
+INSERT INTO eu VALUES (1, 'Zoë'), (2, 'Åke');
+CREATE TABLE us (id int PRIMARY KEY, name text);
+INSERT INTO us VALUES (1, 'Ann'), (2, 'Bob');
+CREATE TABLE archive (id int PRIMARY KEY, v text);
+INSERT INTO archive VALUES (1, 'one'), (2, 'two'), (3, 'three');
+CREATE TABLE staff (id int PRIMARY KEY, name text);
+INSERT INTO staff VALUES (1, 'Eve'), (2, 'Max');

@@ -1,0 +1,10 @@
+ALTER TABLE orders DROP old, ADD note text;
+ALTER TABLE staff RENAME TO employees;
+UPDATE orders SET note = 'streamed', amount = NULL WHERE id = 2;
+DELETE FROM orders WHERE id = 3;
+DELETE FROM visits WHERE n = 2;
+INSERT INTO visits VALUES ('/b', 4);
+UPDATE events SET status = 'streamed' WHERE id = 1;
+UPDATE eu SET name = 'Zoé' WHERE id = 1;
+DELETE FROM archive WHERE id = 1;
+INSERT INTO employees VALUES (3, 'Kim');
