@@ -29,6 +29,7 @@ import org.slf4j.LoggerFactory;
  *       published. Write a marker, and let the stream pass it.
  *   <li>Read chunks from the highest key down. A chunk's rows take the stream's position, so every
  *       later change outranks them.
+ *   <li>Let the stream pass a second marker, so that every change that a chunk saw has been sent.
  *   <li>Sweep the rows below the marker: had they still existed, they would have been copied.
  * </ol>
  */
@@ -98,6 +99,9 @@ final class Copy implements Capture.Watcher {
 
   /** The transactions that were writing to the table when this was first asked. */
   int[] writers() {
+    if (allRead) {
+      return new int[0];
+    }
     if (writers == null) {
       writers =
           session
@@ -114,7 +118,7 @@ final class Copy implements Capture.Watcher {
   void mark(long marker) {
     gate = marker;
     Job.Progress progress = job().progress();
-    if (progress.marker() == 0 || capture.isKeyless()) {
+    if (!allRead && (progress.marker() == 0 || capture.isKeyless())) {
       save(new Job.Progress(marker, List.of(), 0, progress.total()));
     }
   }
@@ -216,7 +220,9 @@ final class Copy implements Capture.Watcher {
       allRead = first.lower.join().isEmpty();
       lastRows = first.rows;
       long total = first.estimate >= 0 ? first.estimate : progress.total();
-      if (!allRead) {
+      if (allRead) {
+        gate = 0;
+      } else {
         save(
             new Job.Progress(
                 progress.marker(), first.lower.join(), progress.processed() + first.rows, total));
@@ -226,11 +232,8 @@ final class Copy implements Capture.Watcher {
 
   private void complete() {
     Job job = job();
-    if (job.isWhole()) {
-      outbox.add(
-          capture,
-          Change.control(capture.shape(), Op.SWEEP, ledger.at(job.progress().marker()), 0));
-    }
+    Op op = job.isWhole() ? Op.SWEEP : Op.END;
+    outbox.add(capture, Change.control(capture.shape(), op, ledger.at(job.progress().marker()), 0));
     long rows = lastRows + (capture.isKeyless() ? 0 : job.progress().processed());
     Job.Progress end =
         new Job.Progress(job.progress().marker(), job.progress().cursor(), rows, rows);

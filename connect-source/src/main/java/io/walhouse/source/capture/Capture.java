@@ -1,11 +1,16 @@
 package io.walhouse.source.capture;
 
+import static java.util.Objects.requireNonNull;
+
 import io.walhouse.contract.Column;
 import io.walhouse.contract.Identity;
+import io.walhouse.contract.Kind;
 import io.walhouse.contract.Problem;
+import io.walhouse.contract.Revision;
 import io.walhouse.contract.Route;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.TableName;
+import io.walhouse.contract.Type;
 import io.walhouse.contract.envelope.Envelope;
 import io.walhouse.source.catalog.Attribute;
 import io.walhouse.source.catalog.Rules;
@@ -15,7 +20,9 @@ import io.walhouse.source.value.Decoder;
 import io.walhouse.source.value.Tuple;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** One table in one shape: which columns are replicated, and how their values are read. */
@@ -26,7 +33,10 @@ public final class Capture {
   private final Decoder[] decoders;
   private final int[] key;
   private final String topic;
-  private final Envelope envelope;
+  private final Map<Integer, List<Attribute>> operandsById = new HashMap<>();
+  private final List<Attribute> operands;
+  private Shape shape;
+  private @Nullable Envelope envelope;
   private Watcher watcher = Watcher.NONE;
   private boolean dropped;
 
@@ -59,19 +69,18 @@ public final class Capture {
       }
     }
     decoders = visible.toArray(Decoder[]::new);
-    Shape shape =
+    columns.forEach(column -> operandsById.put(column.id(), column.operands(table.attributes())));
+    operands = columns.stream().flatMap(column -> operands(column).stream()).distinct().toList();
+    shape =
         new Shape(
             rules.origin(table.name(), table.oid(), alias),
-            columns.stream()
-                .map(c -> new Column(c.name(), c.type().type(), !c.notNull(), c.id(), null))
-                .toList(),
+            columns.stream().map(column -> column(column, null)).toList(),
             table.key(),
             identity(),
             Route.DEFAULT);
     rules.check(shape);
     key = shape.keyIndexes();
     topic = rules.topic(table.name());
-    envelope = new Envelope(topic, shape);
     TableName known =
         alias == null || (rules.namesTables() && rules.wants(table.name())) ? table.name() : alias;
     print =
@@ -96,6 +105,32 @@ public final class Capture {
     return capture;
   }
 
+  /** Makes this the shape in which rows leave. {@code old} is the table as it was known before. */
+  void adopt(Revision revision, @Nullable Fingerprint old) {
+    List<Column> filled = new ArrayList<>();
+    for (Attribute column : columns) {
+      boolean added = old != null && old.column(column.id()).isEmpty();
+      filled.add(column(column, added && showsFill(column) ? column.fill() : null));
+    }
+    shape =
+        new Shape(shape.origin(), filled, shape.key(), shape.identity(), shape.route(), revision);
+    envelope = new Envelope(topic, shape);
+  }
+
+  /** A mask must hide it, and the sink reads only text that it would be sent as a value. */
+  private boolean showsFill(Attribute column) {
+    Type type = column.type().type();
+    return print.column(column.id()).orElseThrow().rule().isEmpty()
+        && !type.array()
+        && type.kind() != Kind.BYTES
+        && !column.type().money();
+  }
+
+  private static Column column(Attribute column, @Nullable String fill) {
+    return new Column(
+        column.name(), column.type().type(), !column.notNull(), column.id(), null, null, fill);
+  }
+
   private Identity identity() {
     if (table.key().isEmpty()) {
       return Identity.WHOLE_ROW;
@@ -116,7 +151,7 @@ public final class Capture {
   }
 
   public Shape shape() {
-    return envelope.shape();
+    return shape;
   }
 
   public boolean isKeyless() {
@@ -126,6 +161,15 @@ public final class Capture {
   /** The replicated columns, in the order of a row's values. */
   public List<Attribute> columns() {
     return columns;
+  }
+
+  /** The columns that the replicated generated ones are made of. */
+  List<Attribute> operands() {
+    return operands;
+  }
+
+  List<Attribute> operands(Attribute generated) {
+    return operandsById.getOrDefault(generated.id(), List.of());
   }
 
   public List<Attribute> keyColumns() {
@@ -172,6 +216,6 @@ public final class Capture {
   }
 
   Envelope envelope() {
-    return envelope;
+    return requireNonNull(envelope, "Not adopted");
   }
 }

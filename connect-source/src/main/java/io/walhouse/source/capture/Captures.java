@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Origin;
+import io.walhouse.contract.Revision;
 import io.walhouse.contract.TableName;
 import io.walhouse.source.catalog.Catalog;
 import io.walhouse.source.catalog.Rules;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -50,6 +52,9 @@ public final class Captures {
 
   private boolean started;
 
+  /** The position of the last adoption that changed anything. */
+  private long adopted;
+
   public Captures(
       Session session, Rules rules, Ledger ledger, Outbox outbox, boolean copyNewTables) {
     this.session = session;
@@ -77,19 +82,22 @@ public final class Captures {
 
   /** Says, once, that the table's history starts here, if a job is about to copy all of it. */
   public void beginIfFromTheTop(Capture capture) {
+    beginIfFromTheTop(capture, session::writeMarker);
+  }
+
+  private void beginIfFromTheTop(Capture capture, LongSupplier now) {
     Job job = ledger.state().jobs().active(capture.table().oid()).orElse(null);
     if (job != null
         && ledger.mayBegin(job)
         && job.isWhole()
         && job.progress().cursor().isEmpty()
         && !Objects.equals(begun.put(job.id(), job.attempt()), job.attempt())) {
-      begin(capture);
+      begin(capture, now.getAsLong());
     }
   }
 
-  private void begin(Capture capture) {
-    outbox.add(
-        capture, Change.control(capture.shape(), Op.BEGIN, ledger.at(session.currentLsn()), 0));
+  private void begin(Capture capture, long lsn) {
+    outbox.add(capture, Change.control(capture.shape(), Op.BEGIN, ledger.at(lsn), 0));
   }
 
   /** Reads the catalog. Returns whether the way to read the WAL may have changed. */
@@ -161,6 +169,7 @@ public final class Captures {
     }
     Map<Long, Long> wereLeaving = new HashMap<>(leaving);
     leaving.clear();
+    List<Capture> dropped = new ArrayList<>();
     old.tables()
         .forEach(
             (oid, print) -> {
@@ -169,19 +178,32 @@ public final class Captures {
                     wereLeaving.containsKey(oid)
                         ? requireNonNull(previous.get(oid))
                         : Capture.ofDropped(oid, print, rules);
+                if (!wereLeaving.containsKey(oid)) {
+                  dropped.add(capture);
+                }
                 capture.table().members().forEach(member -> byMember.putIfAbsent(member, capture));
                 leaving.put(oid, wereLeaving.computeIfAbsent(oid, unused -> session.writeMarker()));
                 ledger.set(ledger.state().with(ledger.state().jobs().abandon(oid)));
                 prints.put(oid, print);
               }
             });
+    if (!changed.isEmpty() || !dropped.isEmpty() || !prints.equals(old.tables())) {
+      adopted = session.writeMarker();
+    }
     Set<TableName> left = replace(prints);
     // A table that Walhouse has only just found and published may have rows that no one skipped by
     // choice, and one that returns has missed changes.
     boolean copyNew =
         copyNewTables || (reading.discovers() && (started || !old.tables().isEmpty()));
-    changed.forEach(
-        capture -> announce(capture, old, copyNew || left.contains(capture.print().firstName())));
+    for (Capture capture : changed) {
+      requireFor(capture, old, copyNew || left.contains(capture.print().firstName()));
+    }
+    for (Capture capture : Stream.concat(changed.stream(), dropped.stream()).toList()) {
+      long oid = capture.table().oid();
+      capture.adopt(revision(oid), old.tables().get(oid));
+    }
+    old.tables().forEach(this::retire);
+    changed.forEach(capture -> announce(capture, old));
     ledger.set(ledger.state().with(old.history().withoutResync()));
     started = true;
   }
@@ -207,16 +229,20 @@ public final class Captures {
     }
     leaving.keySet().removeAll(passed);
     byMember.values().removeIf(capture -> passed.contains(capture.table().oid()));
-    Map<Long, Fingerprint> prints = new HashMap<>(ledger.state().tables());
+    Map<Long, Fingerprint> old = ledger.state().tables();
+    Map<Long, Fingerprint> prints = new HashMap<>(old);
     prints.keySet().removeAll(passed);
     replace(prints);
+    old.forEach(this::retire);
     return true;
   }
 
   /** Stores the tables. Returns the names of all that were replicated once and then left. */
   private Set<TableName> replace(Map<Long, Fingerprint> prints) {
     Set<TableName> left = new LinkedHashSet<>(ledger.state().dropped());
-    ledger.state().tables().forEach((oid, print) -> retire(oid, print, prints.get(oid), left));
+    ledger.state().tables().entrySet().stream()
+        .filter(table -> !prints.containsKey(table.getKey()))
+        .forEach(table -> left.add(table.getValue().firstName()));
     Set<TableName> kept =
         new LinkedHashSet<>(rules.namesTables() || !copyNewTables ? left : Set.of());
     prints.values().forEach(print -> kept.remove(print.firstName()));
@@ -236,14 +262,13 @@ public final class Captures {
   }
 
   /** Tells the old topic that its table is gone or has another name. */
-  private void retire(
-      long oid, Fingerprint old, @Nullable Fingerprint now, Set<TableName> dropped) {
+  private void retire(long oid, Fingerprint old) {
+    Fingerprint now = ledger.state().tables().get(oid);
     if (now != null && now.name().equals(old.name())) {
       return;
     }
     if (now == null) {
       LOG.warn("Table {} is no longer replicated. Its rows stay in ClickHouse.", old.name());
-      dropped.add(old.firstName());
       ledger.set(ledger.state().with(ledger.state().jobs().abandon(oid)));
     }
     Origin origin = rules.origin(old.name(), oid, old.alias());
@@ -259,10 +284,18 @@ public final class Captures {
         rules.topic(old.name()),
         last,
         now == null ? Op.DROP : Op.RENAME,
-        ledger.at(ledger.position()));
+        ledger.at(ledger.position()),
+        revision(oid));
   }
 
-  private void announce(Capture capture, State before, boolean copyNew) {
+  private Revision revision(long table) {
+    State state = ledger.state();
+    boolean copied =
+        state.jobs().active(table).filter(job -> job.required() && job.isWhole()).isPresent();
+    return new Revision(state.history().system(), state.history().epoch(), adopted, copied);
+  }
+
+  private void requireFor(Capture capture, State before, boolean copyNew) {
     Fingerprint old = before.tables().get(capture.table().oid());
     boolean resync = ledger.state().history().resync();
     Alteration alteration =
@@ -275,12 +308,16 @@ public final class Captures {
     } else if (alteration != null && !alteration.newParts().isEmpty()) {
       require(capture, alteration.newParts(), "it has new partitions, which alone are read");
     }
-    beginIfFromTheTop(capture);
-    if (old != null) {
+  }
+
+  private void announce(Capture capture, State before) {
+    long oid = capture.table().oid();
+    beginIfFromTheTop(capture, () -> adopted);
+    if (before.tables().containsKey(oid)) {
       outbox.add(
           capture, Change.control(capture.shape(), Op.SHAPE, ledger.at(ledger.position()), 0));
-    } else if (!resync && !copyNew) {
-      begin(capture);
+    } else if (ledger.state().jobs().active(oid).isEmpty()) {
+      begin(capture, adopted);
     }
   }
 

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.walhouse.contract.Slice;
 import io.walhouse.source.catalog.Attribute;
+import io.walhouse.source.catalog.Table;
 import io.walhouse.source.postgres.RowStream;
 import io.walhouse.source.postgres.Session;
 import io.walhouse.source.postgres.Sql;
@@ -20,61 +21,19 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Fills in the values that the WAL lacks, with one query for the rows of one table.
- *
- * <p>A new row with a key is read again. The value may be newer than the change, but then a later
- * change carries it anyway. An old row, or one without a key, can lack only generated columns, and
- * their expressions are evaluated over the row.
+ * Fills the {@link Gaps} of one table with one query: it reads rows again by their keys, or has
+ * Postgres evaluate their generating expressions. A row that is read may be newer than its change,
+ * but then a later change carries it anyway.
  */
 final class Lookup {
   private final Capture capture;
   private final boolean evaluates;
   private final List<Gap> gaps;
 
-  /** What the gaps of one query have in common. */
-  record Subject(Capture capture, boolean evaluates) {}
-
-  /** A row with missing values, and the place of its record in the outbox. */
-  static final class Gap {
-    final int index;
-    final Subject subject;
-    final @Nullable Object[] row;
-    final List<@Nullable String> inputs;
-    Outcome outcome = Outcome.OPEN;
-
-    Gap(int index, Subject subject, @Nullable Object[] row, List<@Nullable String> inputs) {
-      this.index = index;
-      this.subject = subject;
-      this.row = row;
-      this.inputs = inputs;
-    }
-  }
-
-  enum Outcome {
-    OPEN,
-    FILLED,
-    /** The row no longer exists, and a later change says so. */
-    GONE
-  }
-
-  Lookup(Subject subject, List<Gap> gaps) {
+  Lookup(Gap.Subject subject, List<Gap> gaps) {
     capture = subject.capture();
     evaluates = subject.evaluates();
     this.gaps = gaps;
-  }
-
-  /** The columns that the generated ones may be made of. */
-  static List<Attribute> operands(Capture capture) {
-    String expressions =
-        capture.columns().stream()
-            .map(Attribute::expression)
-            .filter(Objects::nonNull)
-            .collect(joining(" "));
-    return capture.table().attributes().stream()
-        .filter(
-            column ->
-                !column.isGenerated() && expressions.contains(column.name().replace("\"", "\"\"")))
-        .toList();
   }
 
   /**
@@ -86,16 +45,13 @@ final class Lookup {
       markGone(List.of(gaps));
       return budget;
     }
-    Map<List<@Nullable String>, List<Gap>> byInputs = new LinkedHashMap<>();
+    Map<List<String>, List<Gap>> byInputs = new LinkedHashMap<>();
     gaps.forEach(gap -> byInputs.computeIfAbsent(gap.inputs, inputs -> new ArrayList<>()).add(gap));
     List<List<Gap>> groups = List.copyOf(byInputs.values());
-    int[] wanted =
-        IntStream.range(0, capture.columns().size())
-            .filter(column -> gaps.stream().anyMatch(gap -> gap.row[column] == Projection.MISSING))
-            .toArray();
+    int[] wanted = IntStream.range(0, capture.columns().size()).filter(this::isWanted).toArray();
     session.execute("BEGIN");
     capture.table().lock(session);
-    RowStream rows = session.stream(query(groups, wanted));
+    RowStream rows = session.stream(query(session, groups, wanted));
     Tuple tuple = new Tuple();
     long left = budget;
     int next = 0;
@@ -113,32 +69,42 @@ final class Lookup {
     return left;
   }
 
+  private boolean isWanted(int column) {
+    return evaluates
+        ? gaps.stream().anyMatch(gap -> gap.row[column] == Gap.MISSING)
+        : !capture.table().key().contains(capture.columns().get(column).name());
+  }
+
   private static void markGone(List<List<Gap>> groups) {
-    groups.forEach(group -> group.forEach(gap -> gap.outcome = Outcome.GONE));
+    groups.forEach(group -> group.forEach(gap -> gap.outcome = Gap.Outcome.GONE));
   }
 
   private void fill(List<Gap> group, int[] wanted, Tuple tuple) {
     for (int i = 0; i < wanted.length; i++) {
-      Object value = capture.decode(wanted[i], tuple, i + 1);
+      int column = wanted[i];
+      Object value = capture.decode(column, tuple, i + 1);
       for (Gap gap : group) {
-        if (gap.row[wanted[i]] == Projection.MISSING) {
-          gap.row[wanted[i]] = value;
+        // A large value that the WAL had is not held twice.
+        if (evaluates ? gap.row[column] == Gap.MISSING : !Objects.equals(gap.row[column], value)) {
+          gap.row[column] = value;
+        }
+        @Nullable Object[] logged = gap.change.logged();
+        if (!evaluates && logged != null && logged[column] == Gap.TODAYS) {
+          logged[column] = value;
         }
       }
     }
-    group.forEach(gap -> gap.outcome = Outcome.FILLED);
+    group.forEach(gap -> gap.outcome = Gap.Outcome.FILLED);
   }
 
-  private String query(List<List<Gap>> groups, int[] wanted) {
-    List<Attribute> inputs = evaluates ? operands(capture) : capture.keyColumns();
+  private String query(Session session, List<List<Gap>> groups, int[] wanted) {
     StringJoiner rows = new StringJoiner(",");
     for (int n = 0; n < groups.size(); n++) {
       StringJoiner row = new StringJoiner(",", "(", ")").add(String.valueOf(n));
-      for (int i = 0; i < inputs.size(); i++) {
-        row.add(inputs.get(i).literal(groups.get(n).get(0).inputs.get(i)));
-      }
+      groups.get(n).get(0).inputs.forEach(row::add);
       rows.add(row.toString());
     }
+    List<Attribute> inputs = evaluates ? capture.operands() : capture.keyColumns();
     String names = inputs.stream().map(column -> ", " + Sql.name(column.name())).collect(joining());
     String values =
         Arrays.stream(wanted)
@@ -146,19 +112,23 @@ final class Lookup {
             .map(
                 column ->
                     evaluates
-                        ? "(" + column.expression() + ")" + column.cast()
-                        : "t." + Sql.name(column.name()))
-            .collect(joining(", "));
-    String join =
-        evaluates
-            ? ""
-            : "JOIN "
-                + capture.table().from()
-                + " t USING ("
-                + Sql.names(capture.table().key())
-                + ")";
+                        ? ", (" + column.expression() + ")" + column.cast()
+                        : ", t." + Sql.name(column.name()))
+            .collect(joining());
     // No column can be called ctid, so the name is free.
-    return "SELECT v.ctid, %s FROM (VALUES %s) v(ctid%s) %s ORDER BY 1"
-        .formatted(values, rows, names, join);
+    return "SELECT v.ctid%s FROM (VALUES %s) v(ctid%s) %s ORDER BY 1"
+        .formatted(values, rows, names, evaluates ? "" : join(session));
+  }
+
+  /** A row that has since left the publication's row filter counts as gone. */
+  private String join(Session session) {
+    Table table = capture.table();
+    boolean filtered = table.parts().stream().anyMatch(part -> part.filter() != null);
+    return "JOIN (SELECT %s FROM %s WHERE %s) t USING (%s)"
+        .formatted(
+            Sql.names(capture.columns().stream().map(Attribute::name).toList()),
+            table.from(),
+            filtered ? table.published(session, List.of()) : "true",
+            Sql.names(table.key()));
   }
 }

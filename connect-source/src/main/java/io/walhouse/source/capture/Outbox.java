@@ -5,6 +5,7 @@ import io.walhouse.contract.Commit;
 import io.walhouse.contract.Identity;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Origin;
+import io.walhouse.contract.Revision;
 import io.walhouse.contract.Route;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.envelope.Envelope;
@@ -17,9 +18,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +39,7 @@ public final class Outbox implements AutoCloseable {
   private final Map<String, String> partition;
   private final int maxRecords;
   private final boolean tombstones;
-  private final List<Lookup.Gap> gaps = new ArrayList<>();
+  private final List<Gap> gaps = new ArrayList<>();
   private List<SourceRecord> records = new ArrayList<>();
   private int released;
   private long bytes;
@@ -66,21 +65,16 @@ public final class Outbox implements AutoCloseable {
     add(capture.topic(), capture.envelope(), change);
   }
 
-  /** Notes that the new row of the change that is added next lacks values. */
-  public void expect(Capture capture, @Nullable Object[] row, List<@Nullable String> inputs) {
-    gaps.add(
-        new Lookup.Gap(
-            records.size(), new Lookup.Subject(capture, capture.isKeyless()), row, inputs));
-  }
-
-  /** Notes that the old row of the change that is added next lacks its generated values. */
-  public void expectOld(Capture capture, @Nullable Object[] row, List<@Nullable String> operands) {
-    gaps.add(new Lookup.Gap(records.size(), new Lookup.Subject(capture, true), row, operands));
+  /** Adds a change whose rows lack values. */
+  void add(Capture capture, Change change, List<Gap> lacking) {
+    lacking.forEach(gap -> gap.index = records.size());
+    gaps.addAll(lacking);
+    add(capture, change);
   }
 
   /** The last event of a table whose columns are no longer known. */
-  void farewell(String topic, Origin origin, Op op, Commit commit) {
-    Shape shape = new Shape(origin, List.of(), List.of(), Identity.NONE, Route.DEFAULT);
+  void farewell(String topic, Origin origin, Op op, Commit commit, Revision revision) {
+    Shape shape = new Shape(origin, List.of(), List.of(), Identity.NONE, Route.DEFAULT, revision);
     add(topic, new Envelope(topic, shape), Change.control(shape, op, commit, 0));
   }
 
@@ -157,34 +151,45 @@ public final class Outbox implements AutoCloseable {
     lookUp(unreadable);
     int end =
         gaps.stream()
-            .filter(gap -> gap.outcome == Lookup.Outcome.OPEN)
+            .filter(gap -> gap.outcome == Gap.Outcome.OPEN)
             .mapToInt(gap -> gap.index)
             .findFirst()
             .orElse(records.size());
-    Set<Integer> gone =
-        gaps.stream()
-            .filter(gap -> gap.outcome == Lookup.Outcome.GONE)
-            .map(gap -> gap.index)
-            .collect(Collectors.toSet());
+    for (Gap gap : gaps) {
+      if (gap.index < end && gap.outcome == Gap.Outcome.GONE) {
+        abandon(gap);
+      }
+    }
     gaps.removeIf(gap -> gap.index < end);
     List<SourceRecord> whole = new ArrayList<>();
     for (; released < end; released++) {
       SourceRecord record = records.set(released, null);
-      if (!gone.contains(released)) {
+      if (record != null) {
         whole.add(record);
       }
     }
     return whole;
   }
 
+  private void abandon(Gap gap) {
+    Change left = gap.abandon();
+    Capture capture = gap.subject.capture();
+    if (left == null) {
+      records.set(gap.index, null);
+    } else if (left.op() == Op.SUPERSEDED) {
+      records.set(
+          gap.index, record(capture.topic(), null, capture.envelope().value(left), checkpoint));
+    }
+  }
+
   private void lookUp(Consumer<Capture> unreadable) throws InterruptedException {
-    Map<Lookup.Subject, List<Lookup.Gap>> open = new LinkedHashMap<>();
+    Map<Gap.Subject, List<Gap>> open = new LinkedHashMap<>();
     gaps.stream()
-        .filter(gap -> gap.outcome == Lookup.Outcome.OPEN)
+        .filter(gap -> gap.outcome == Gap.Outcome.OPEN)
         .forEach(gap -> open.computeIfAbsent(gap.subject, subject -> new ArrayList<>()).add(gap));
     session().awaitVisible(ledger.unseen());
     long budget = LOOKUP_BYTES;
-    for (Map.Entry<Lookup.Subject, List<Lookup.Gap>> table : open.entrySet()) {
+    for (Map.Entry<Gap.Subject, List<Gap>> table : open.entrySet()) {
       try {
         budget = new Lookup(table.getKey(), table.getValue()).run(session(), budget);
       } catch (PostgresException e) {
@@ -192,7 +197,7 @@ public final class Outbox implements AutoCloseable {
           throw e;
         }
         close();
-        table.getValue().forEach(gap -> gap.outcome = Lookup.Outcome.GONE);
+        table.getValue().forEach(gap -> gap.outcome = Gap.Outcome.GONE);
         unreadable.accept(table.getKey().capture());
       }
       if (budget < 0) {

@@ -9,8 +9,10 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the columns and keys of published tables. */
 final class Tables {
@@ -26,6 +28,12 @@ final class Tables {
                       a.xmin::text::int8),
              attisdropped
       FROM pg_attribute a WHERE attrelid = ANY (%s) AND attnum > 0 ORDER BY attnum
+      """;
+
+  private static final String FILLS =
+      """
+      SELECT attrelid || ':' || attname, array_to_string(attmissingval, '')
+      FROM pg_attribute WHERE atthasmissing AND NOT attisdropped
       """;
 
   private final Publication publication;
@@ -52,19 +60,21 @@ final class Tables {
   private void readAttributes(Session session, List<Node> roots) {
     Map<Long, Node> byOid = roots.stream().collect(Collectors.toMap(Node::oid, root -> root));
     Types types = new Types(session, byOid.keySet());
-    Set<String> filled =
-        version < 11
-            ? Set.of()
-            : Set.copyOf(
-                session.list(
-                    "SELECT attrelid || ':' || attname FROM pg_attribute WHERE atthasmissing",
-                    row -> row.getString(1)));
+    Map<String, String> fills = new HashMap<>();
+    if (version >= 11) {
+      session.list(FILLS, row -> fills.put(row.getString(1), row.getString(2)));
+    }
     session.list(
         ATTRIBUTES.formatted(
             version >= 12 ? "attgenerated <> ''" : "false", Sql.oids(byOid.keySet())),
         row -> {
           Node root = requireNonNull(byOid.get(row.getLong(1)));
           String name = row.getString(3);
+          List<@Nullable String> older =
+              root.leaves().stream()
+                  .map(leaf -> fills.get(leaf.oid() + ":" + name))
+                  .distinct()
+                  .toList();
           lastAttributes.put(root.oid(), row.getInt(2));
           return !row.getBoolean(10)
               && attributes
@@ -78,7 +88,8 @@ final class Tables {
                           row.getString(6),
                           types.resolve(row.getLong(4), row.getInt(5)),
                           row.getBoolean(7),
-                          root.family().anyMatch(node -> filled.contains(node.oid() + ":" + name)),
+                          older.stream().anyMatch(Objects::nonNull),
+                          older.size() == 1 ? older.get(0) : null,
                           row.getString(8),
                           publication.publishes(root, name),
                           row.getLong(9)));

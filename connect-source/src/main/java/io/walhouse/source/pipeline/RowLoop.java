@@ -1,7 +1,5 @@
 package io.walhouse.source.pipeline;
 
-import static java.util.Objects.requireNonNull;
-
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Commit;
 import io.walhouse.contract.Identity;
@@ -91,18 +89,14 @@ final class RowLoop implements Pgoutput.Handler {
       return;
     }
     Capture capture = projection.capture();
+    projection.reset();
     if (!projection.canRead(op)) {
       captures.requireCopy(
           capture, commit.lsn(), "the WAL holds changes made under another key or other columns");
-    } else if (capture.isKeyless()) {
-      emit(
-          capture,
-          op,
-          ordinal - 1,
-          before == null ? null : whole(projection, before, null),
-          after == null ? null : whole(projection, after, before));
-    } else if (op == Op.INSERT) {
-      emit(capture, op, ordinal - 1, null, whole(projection, requireNonNull(after), null));
+    } else if (capture.isKeyless() || op == Op.INSERT) {
+      @Nullable Object[] old = before == null ? null : projection.row(before, null);
+      @Nullable Object[] row = after == null ? null : projection.row(after, before);
+      projection.add(watched(capture, op, ordinal - 1, old, row), null, before, after, outbox);
     } else {
       change(projection, before, after);
     }
@@ -110,38 +104,26 @@ final class RowLoop implements Pgoutput.Handler {
 
   private void change(Projection projection, @Nullable Tuple before, @Nullable Tuple after) {
     Capture capture = projection.capture();
-    boolean promisesOldRow = capture.shape().identity() == Identity.KEY_AND_OLD_ROW;
     if (projection.lacksPromisedOldRow()) {
       captures.requireCopy(
           capture, commit.lsn(), "the WAL holds changes from before it had FULL identity");
     }
     @Nullable Object[] old = before == null ? null : projection.oldRow(before);
-    if (before != null && old != null && projection.wasIncomplete()) {
-      outbox.expectOld(capture, old, projection.operands(before));
-    }
-    if (after == null) {
-      emit(capture, Op.DELETE, ordinal - 1, old, null);
-      return;
-    }
-    @Nullable Object[] row = projection.row(after, before);
-    if (projection.lacksKey(row)) {
+    @Nullable Object[] row = after == null ? null : projection.row(after, before);
+    if (row != null && projection.lacksKey(row)) {
       captures.requireCopy(capture, commit.lsn(), "the server left a large key out of the WAL");
-      return;
-    }
-    boolean moved = old != null && !capture.keyOf(old).equals(capture.keyOf(row));
-    if (moved) {
-      emit(capture, Op.DELETE, ordinal - 1, old, null);
-    }
-    expectIfIncomplete(projection, row, after, before);
-    if (moved) {
-      emit(capture, Op.INSERT, ordinal, null, row);
+    } else if (row == null || (old != null && !capture.keyOf(old).equals(capture.keyOf(row)))) {
+      projection.add(
+          watched(capture, Op.DELETE, ordinal - 1, old, null), null, before, null, outbox);
+      if (row != null) {
+        projection.add(watched(capture, Op.INSERT, ordinal, null, row), old, before, after, outbox);
+      }
     } else {
-      emit(
-          capture,
-          Op.UPDATE,
-          ordinal - 1,
-          !promisesOldRow ? null : projection.hasWholeOldRow() ? old : row,
-          row);
+      boolean promisesOldRow = capture.shape().identity() == Identity.KEY_AND_OLD_ROW;
+      @Nullable Object[] promised =
+          !promisesOldRow ? null : projection.hasWholeOldRow() ? old : row;
+      projection.add(
+          watched(capture, Op.UPDATE, ordinal - 1, promised, row), null, before, after, outbox);
     }
   }
 
@@ -161,20 +143,8 @@ final class RowLoop implements Pgoutput.Handler {
     outbox.add(capture, Change.control(capture.shape(), Op.TRUNCATE, commit, ordinal - 1));
   }
 
-  private @Nullable Object[] whole(Projection projection, Tuple tuple, @Nullable Tuple old) {
-    @Nullable Object[] row = projection.row(tuple, old);
-    expectIfIncomplete(projection, row, tuple, old);
-    return row;
-  }
-
-  private void expectIfIncomplete(
-      Projection projection, @Nullable Object[] row, Tuple tuple, @Nullable Tuple old) {
-    if (projection.wasIncomplete()) {
-      outbox.expect(projection.capture(), row, projection.inputs(tuple, old));
-    }
-  }
-
-  private void emit(
+  /** Makes a change, and tells a running copy of it. */
+  private Change watched(
       Capture capture,
       Op op,
       long number,
@@ -182,7 +152,7 @@ final class RowLoop implements Pgoutput.Handler {
       @Nullable Object @Nullable [] after) {
     Change change = new Change(capture.shape(), op, commit, number, before, after);
     capture.watcher().changed(change.row());
-    outbox.add(capture, change);
+    return change;
   }
 
   private @Nullable Projection projection(long oid) {

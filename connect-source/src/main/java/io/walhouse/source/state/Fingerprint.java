@@ -85,6 +85,7 @@ public record Fingerprint(
           reading,
           notNull,
           true,
+          null,
           generated ? "" : null,
           !rule.equals(HIDDEN),
           revision);

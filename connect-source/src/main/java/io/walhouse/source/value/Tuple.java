@@ -84,6 +84,10 @@ public final class Tuple {
     return lengths[column] == UNCHANGED;
   }
 
+  public boolean hasValue(int column) {
+    return lengths[column] >= 0;
+  }
+
   public @Nullable Object decode(int column, Decoder decoder) {
     int length = lengths[column];
     return length < 0 ? null : decoder.decode(data, starts[column], starts[column] + length);

@@ -1,0 +1,120 @@
+package io.walhouse.source.capture;
+
+import io.walhouse.source.catalog.Attribute;
+import io.walhouse.source.catalog.Table;
+import io.walhouse.source.catalog.Widening;
+import io.walhouse.source.state.Fingerprint;
+import io.walhouse.source.wal.Relation;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Which field of a {@link Relation} holds which of today's columns.
+ *
+ * <p>A relation has names but no attribute numbers. It is matched against the table's present and
+ * earlier columns, and a field is used only if all layouts that match agree on which column it is.
+ */
+final class Fields {
+  /** The relation has no such column: it came later, or is generated. */
+  static final int ABSENT = -1;
+
+  /** The tuples do not tell the column's value. */
+  static final int LACKING = -2;
+
+  private final Table table;
+  private final Relation relation;
+  private final List<String> names;
+  private final Map<Integer, Integer> byId = new HashMap<>();
+
+  Fields(Capture capture, Relation relation, List<Fingerprint.Layout> earlier) {
+    table = capture.table();
+    this.relation = relation;
+    names = relation.fields().stream().map(Relation.Field::name).toList();
+    List<List<Fingerprint.Attr>> layouts =
+        layouts(earlier, capture.print().columns()).filter(this::matches).toList();
+    table.attributes().forEach(column -> byId.put(column.id(), find(column, layouts)));
+  }
+
+  /** The column's field, whichever type it had then. */
+  int named(Attribute column) {
+    return byId.getOrDefault(column.id(), LACKING);
+  }
+
+  /** The field whose text is valid for the column. ABSENT here means that its value is null. */
+  int of(Attribute column) {
+    int field = named(column);
+    if (field == ABSENT) {
+      return column.notNull() || column.filled() || column.isGenerated() ? LACKING : ABSENT;
+    }
+    Relation.Field sent = field < 0 ? null : relation.fields().get(field);
+    return sent != null
+            && Widening.keepsValues(
+                sent.type(), sent.modifier(), column.typeOid(), column.modifier())
+        ? field
+        : LACKING;
+  }
+
+  /** Those that were seen, and each earlier one with the columns that have been added since. */
+  private static Stream<List<Fingerprint.Attr>> layouts(
+      List<Fingerprint.Layout> earlier, List<Fingerprint.Attr> present) {
+    Stream.Builder<List<Fingerprint.Attr>> layouts =
+        Stream.<List<Fingerprint.Attr>>builder().add(present);
+    for (Fingerprint.Layout layout : earlier) {
+      List<Fingerprint.Attr> old = layout.columns();
+      int last = old.get(old.size() - 1).id();
+      layouts
+          .add(old)
+          .add(
+              Stream.concat(old.stream(), present.stream().filter(column -> column.id() > last))
+                  .toList());
+    }
+    return layouts.build();
+  }
+
+  /** Whether the relation is this layout, perhaps before its last columns were added. */
+  private boolean matches(List<Fingerprint.Attr> layout) {
+    Set<Integer> unpublished =
+        table.attributes().stream()
+            .filter(a -> !a.published())
+            .map(Attribute::id)
+            .collect(Collectors.toSet());
+    List<String> expected =
+        layout.stream()
+            .filter(
+                column ->
+                    names.contains(column.name())
+                        || !(column.generated() || unpublished.contains(column.id())))
+            .map(Fingerprint.Attr::name)
+            .limit(names.size())
+            .toList();
+    return relation.oid() == table.oid()
+        ? expected.equals(names)
+        : Set.copyOf(expected).equals(Set.copyOf(names));
+  }
+
+  private int find(Attribute column, List<List<Fingerprint.Attr>> layouts) {
+    if (layouts.isEmpty()) {
+      int byName = names.indexOf(column.name());
+      boolean key =
+          table.key().contains(column.name())
+              && byName >= 0
+              && (relation.fields().get(byName).identity() || table.partitioned());
+      return key ? byName : LACKING;
+    }
+    Set<Integer> candidates =
+        layouts.stream()
+            .map(
+                layout ->
+                    layout.stream()
+                        .filter(old -> old.id() == column.id())
+                        .findFirst()
+                        .map(old -> names.indexOf(old.name()))
+                        .orElse(ABSENT))
+            .collect(Collectors.toSet());
+    return candidates.size() == 1 ? candidates.iterator().next() : LACKING;
+  }
+}
