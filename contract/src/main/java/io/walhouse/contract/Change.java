@@ -2,6 +2,8 @@ package io.walhouse.contract;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Arrays;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,5 +49,17 @@ public record Change(
 
   public Version version() {
     return Version.of(commit.epoch(), commit.lsn(), ordinal);
+  }
+
+  /** What the change was that left {@link #logged}. */
+  public Op loggedOp() {
+    if (op != Op.SUPERSEDED) {
+      return op;
+    }
+    int[] key = shape.keyIndexes();
+    @Nullable Object[] row = requireNonNull(logged);
+    return before != null && Arrays.stream(key).allMatch(i -> Objects.equals(before[i], row[i]))
+        ? Op.UPDATE
+        : Op.INSERT;
   }
 }

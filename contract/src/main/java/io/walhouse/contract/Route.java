@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * @param keepDeleted ignore deletes, truncates and sweeps
  * @param orderBy columns that lead the sorting key of a table that the sink creates
  * @param partitionBy a ClickHouse expression
+ * @param sharedIn null unless the destination is shared only if the sink's own database is one of
+ *     these, as with {@code orders} and {@code analytics.orders}
+ * @param mapping changes when the mapper would give the rows other values; null without a mapper
  */
 public record Route(
     @Nullable String database,
@@ -25,7 +28,9 @@ public record Route(
     boolean append,
     boolean keepDeleted,
     List<String> orderBy,
-    @Nullable String partitionBy) {
+    @Nullable String partitionBy,
+    @Nullable List<String> sharedIn,
+    @Nullable String mapping) {
 
   /** The route of a table that no mapper has seen. */
   public static final Route DEFAULT =
@@ -33,5 +38,27 @@ public record Route(
 
   public Route {
     orderBy = List.copyOf(orderBy);
+  }
+
+  public Route(
+      @Nullable String database,
+      @Nullable String table,
+      @Nullable String source,
+      boolean scripted,
+      boolean append,
+      boolean keepDeleted,
+      List<String> orderBy,
+      @Nullable String partitionBy) {
+    this(database, table, source, scripted, append, keepDeleted, orderBy, partitionBy, null, null);
+  }
+
+  /** The {@code source} for a sink with this default database. */
+  public @Nullable String sourceIn(String sinkDatabase) {
+    return sharedIn == null || sharedIn.contains(sinkDatabase) ? source : null;
+  }
+
+  /** Whether the destination holds rows that the source could not send again. */
+  public boolean keepsHistory() {
+    return append || keepDeleted;
   }
 }

@@ -41,4 +41,13 @@ public record Shape(
   public int[] keyIndexes() {
     return key.stream().mapToInt(this::indexOf).toArray();
   }
+
+  /** The columns that an update may leave out of the WAL, because their values can be large. */
+  public List<Column> omissibleColumns() {
+    return identity == Identity.KEY
+        ? columns.stream()
+            .filter(column -> column.type().mayBeLarge() && !key.contains(column.name()))
+            .toList()
+        : List.of();
+  }
 }

@@ -1,5 +1,9 @@
 package io.walhouse.contract;
 
+import static java.util.stream.Collectors.joining;
+
+import java.util.stream.Stream;
+
 /** A source table's name. The schema is empty for a source that has none. */
 public record TableName(String schema, String name) {
 
@@ -16,5 +20,13 @@ public record TableName(String schema, String name) {
   @Override
   public String toString() {
     return schema.isEmpty() ? name : schema + "." + name;
+  }
+
+  /** As Postgres' SQL names it. */
+  public String quoted() {
+    return Stream.of(schema, name)
+        .filter(part -> !part.isEmpty())
+        .map(part -> '"' + part.replace("\"", "\"\"") + '"')
+        .collect(joining("."));
   }
 }

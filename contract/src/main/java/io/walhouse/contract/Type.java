@@ -30,4 +30,9 @@ public record Type(
   public Type element() {
     return new Type(kind, precision, scale, false);
   }
+
+  /** Whether Postgres may store a value of this type out of line (TOAST). */
+  public boolean mayBeLarge() {
+    return array || kind == Kind.TEXT || kind == Kind.JSON || kind == Kind.BYTES;
+  }
 }

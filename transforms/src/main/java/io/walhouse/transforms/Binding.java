@@ -1,11 +1,14 @@
 package io.walhouse.transforms;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.walhouse.contract.Json;
 import io.walhouse.contract.Route;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.TableName;
 import io.walhouse.transforms.Expression.Constant;
 import io.walhouse.transforms.Expression.Template;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -17,42 +20,65 @@ import org.jspecify.annotations.Nullable;
  * An entry that matches a table.
  *
  * @param label the value of {@code _source}; null when the destination has no other source
+ * @param sharedIn see {@link Route#sharedIn}
  */
-record Binding(Entry entry, @Nullable String label) {
+record Binding(Entry entry, @Nullable String label, @Nullable List<String> sharedIn) {
 
   Plan plan(Shape input) {
     Script script = entry.script();
     if (script != null) {
-      return new ScriptPlan(entry, script, entry.route(null, label), input);
+      return new ScriptPlan(this, script, input);
     }
     TableName table = input.origin().table();
     Name to = entry.destinationOf(table);
     boolean byDefault =
         entry.destination() == null && to.table().equals(table.defaultDestination());
-    return new ColumnPlan(entry, entry.route(byDefault ? null : to, label), input);
+    return new ColumnPlan(entry, route(byDefault ? null : to), input);
+  }
+
+  Route route(@Nullable Name to) {
+    return new Route(
+        to == null ? null : to.qualifier(),
+        to == null ? null : to.table(),
+        label,
+        entry.script() != null,
+        entry.append(),
+        entry.keepDeleted(),
+        entry.orderBy(),
+        entry.partitionBy(),
+        sharedIn,
+        Digest.of(Json.write(values()).getBytes(UTF_8)));
   }
 
   /** All that decides what is written. Sources store its hash: a change here copies every table. */
   String describe(TableName table) {
+    Route route = route(entry.script() == null ? entry.destinationOf(table) : null);
+    List<@Nullable Object> all =
+        new ArrayList<>(
+            Arrays.asList(
+                route.database(),
+                route.table(),
+                sharedIn == null ? label : null,
+                route.append(),
+                route.keepDeleted(),
+                route.orderBy(),
+                route.partitionBy()));
+    all.addAll(values());
+    return Json.write(all);
+  }
+
+  /** All that decides the values of a row. */
+  private List<@Nullable Object> values() {
     Script script = entry.script();
-    Route route = entry.route(script == null ? entry.destinationOf(table) : null, label);
     Map<String, List<?>> remap = new TreeMap<>();
     if (entry.remap() != null) {
       entry.remap().forEach((column, expression) -> remap.put(column, describe(expression)));
     }
-    return Json.write(
-        Arrays.asList(
-            route.database(),
-            route.table(),
-            label,
-            route.append(),
-            route.keepDeleted(),
-            route.orderBy(),
-            route.partitionBy(),
-            remap,
-            new TreeSet<>(entry.exclude()),
-            new TreeMap<>(entry.types()),
-            script == null ? null : script.digest()));
+    return Arrays.asList(
+        remap,
+        new TreeSet<>(entry.exclude()),
+        new TreeMap<>(entry.types()),
+        script == null ? null : script.digest());
   }
 
   private static List<?> describe(Expression expression) {

@@ -1,5 +1,8 @@
 package io.walhouse.transforms;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Column;
 import io.walhouse.contract.Identity;
@@ -10,12 +13,15 @@ import io.walhouse.contract.Route;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.Slice;
 import io.walhouse.contract.Type;
+import io.walhouse.contract.Verbatim;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -26,14 +32,18 @@ final class ColumnPlan implements Plan {
   private static final Logger LOG = LoggerFactory.getLogger(ColumnPlan.class);
 
   /** A column that a remap may read from any change: Debezium's code for the operation. */
-  private static final Column OP = Column.of("__op", Type.of(Kind.TEXT), false);
+  static final Column OP = Column.of("__op", Type.of(Kind.TEXT), false);
 
+  private final Entry entry;
+  private final Shape source;
   private final Output[] outputs;
   private final Shape shape;
   private final boolean sameRows;
   private final boolean readsOp;
 
   ColumnPlan(Entry entry, Route route, Shape source) {
+    this.entry = entry;
+    this.source = source;
     readsOp =
         entry.remap() != null
             && source.indexOf(OP.name()) < 0
@@ -41,7 +51,7 @@ final class ColumnPlan implements Plan {
                 .anyMatch(value -> value.columns().contains(OP.name()));
     Shape input = readsOp ? withOp(source) : source;
     List<String> available = names(input.columns());
-    Map<String, Expression> expressions = expressions(entry, available);
+    Map<String, Expression> expressions = expressions(entry, input);
     outputs =
         expressions.entrySet().stream()
             .filter(column -> available.containsAll(column.getValue().columns()))
@@ -61,10 +71,16 @@ final class ColumnPlan implements Plan {
       }
     }
 
-    List<String> key = followKey(input.key());
+    List<String> key = followKey(input);
     boolean keyLost = key.isEmpty() && !input.key().isEmpty();
     shape =
-        new Shape(input.origin(), columns, key, keyLost ? Identity.NONE : input.identity(), route);
+        new Shape(
+            input.origin(),
+            columns,
+            key,
+            keyLost ? Identity.NONE : input.identity(),
+            route,
+            input.revision());
     sameRows = entry.remap() == null && outputs.length == available.size();
   }
 
@@ -78,15 +94,49 @@ final class ColumnPlan implements Plan {
   }
 
   @Override
+  public void checkHistory() {
+    List<String> large =
+        source.omissibleColumns().stream().map(Column::name).filter(entry::reads).toList();
+    if (!entry.keepsHistory() || large.isEmpty()) {
+      return;
+    }
+    if (shape.key().isEmpty()) {
+      throw entry.needsWholeRows(source, "it leaves out the key");
+    }
+    for (Output output : outputs) {
+      if (output.mixes(large::contains)) {
+        throw entry.needsWholeRows(source, output.column().name() + " is made of several columns");
+      }
+    }
+  }
+
+  @Override
   public List<Change> map(Change change) {
+    Op op = change.op();
+    @Nullable Object[] logged = usableLogged(change);
+    if (op == Op.SUPERSEDED && logged == null) {
+      return List.of();
+    }
     return List.of(
         new Change(
             shape,
-            change.op(),
+            op,
             change.commit(),
             change.ordinal(),
-            map(change.before(), change.op()),
-            map(change.after(), change.op())));
+            map(change.before(), op),
+            map(change.after(), op),
+            map(logged, change.loggedOp())));
+  }
+
+  private @Nullable Object @Nullable [] usableLogged(Change change) {
+    @Nullable Object[] logged = change.logged();
+    if (logged == null || !entry.keepsHistory()) {
+      return null;
+    }
+    Predicate<String> untouched =
+        name ->
+            source.indexOf(name) >= 0 && Verbatim.UNTOUCHED.equals(logged[source.indexOf(name)]);
+    return Stream.of(outputs).anyMatch(output -> output.mixes(untouched)) ? null : logged;
   }
 
   private @Nullable Object @Nullable [] map(@Nullable Object @Nullable [] row, Op op) {
@@ -112,21 +162,38 @@ final class ColumnPlan implements Plan {
         Stream.concat(source.columns().stream(), Stream.of(OP)).toList(),
         source.key(),
         source.key().isEmpty() ? Identity.NONE : source.identity(),
-        source.route());
+        source.route(),
+        source.revision());
   }
 
-  private static Map<String, Expression> expressions(Entry entry, List<String> available) {
-    if (entry.remap() != null) {
-      return entry.remap();
-    }
-    Map<String, Expression> copies = new LinkedHashMap<>();
-    available.forEach(name -> copies.put(name, new Expression.Reference(name)));
-    entry.exclude().forEach(copies::remove);
-    return copies;
+  /** A system column completes the key, so no entry needs to name it. */
+  private static Map<String, Expression> expressions(Entry entry, Shape input) {
+    Map<String, Expression> expressions =
+        new LinkedHashMap<>(requireNonNullElse(entry.remap(), Map.of()));
+    input.columns().stream()
+        .filter(column -> entry.remap() == null || column.isSystem())
+        .forEach(
+            column ->
+                expressions.putIfAbsent(column.name(), new Expression.Reference(column.name())));
+    entry.exclude().forEach(expressions::remove);
+    return expressions;
   }
 
   /** Empty when the outputs no longer tell the rows apart. */
-  private List<String> followKey(List<String> key) {
+  private List<String> followKey(Shape input) {
+    Map<Boolean, List<String>> bySystem =
+        input.key().stream()
+            .collect(
+                Collectors.partitioningBy(
+                    name -> input.columns().get(input.indexOf(name)).isSystem()));
+    List<String> own = follow(requireNonNull(bySystem.get(false)));
+    List<String> system = requireNonNull(bySystem.get(true));
+    return own.isEmpty() || !follow(system).equals(system)
+        ? List.of()
+        : Stream.concat(own.stream(), system.stream()).toList();
+  }
+
+  private List<String> follow(List<String> key) {
     List<String> followed = new ArrayList<>();
     for (String source : key) {
       Stream.of(outputs)

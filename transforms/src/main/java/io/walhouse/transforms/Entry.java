@@ -1,6 +1,7 @@
 package io.walhouse.transforms;
 
-import io.walhouse.contract.Route;
+import io.walhouse.contract.Problem;
+import io.walhouse.contract.Shape;
 import io.walhouse.contract.TableName;
 import java.util.List;
 import java.util.Map;
@@ -45,15 +46,20 @@ record Entry(
         : remap.values().stream().anyMatch(value -> value.columns().contains(column));
   }
 
-  Route route(@Nullable Name to, @Nullable String label) {
-    return new Route(
-        to == null ? null : to.qualifier(),
-        to == null ? null : to.table(),
-        label,
-        script != null,
-        append,
-        keepDeleted,
-        orderBy,
-        partitionBy);
+  boolean keepsHistory() {
+    return append || keepDeleted;
+  }
+
+  /** For an entry that cannot take a column's value from the key's previous version. */
+  Problem needsWholeRows(Shape source, String why) {
+    return place.problem(
+        "it keeps history, but "
+            + why
+            + ", and the WAL of "
+            + source.origin().table()
+            + " lacks the large values that an update leaves alone",
+        "Run: ALTER TABLE "
+            + source.origin().table().quoted()
+            + " REPLICA IDENTITY FULL; and the same for each partition.");
   }
 }

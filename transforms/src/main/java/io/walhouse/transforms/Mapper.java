@@ -1,7 +1,7 @@
 package io.walhouse.transforms;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.counting;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
@@ -17,9 +17,11 @@ import io.walhouse.contract.UserJson;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -39,17 +41,18 @@ public final class Mapper {
       Set.of(ApplyMapper.class.getName(), ApplyMapper.class.getSimpleName());
 
   private final List<Entry> entries;
-  private final Map<Name, Long> entriesPerDestination;
+  private final Map<String, List<Name>> destinationsByTable;
   private final Map<Name, Origin> firstMatches = new HashMap<>();
   private final Cache<Shape, List<Plan>> plans = Cache.byIdentity();
   private final Function<Shape, List<Plan>> planner = this::plan;
 
   Mapper(JsonNode json, String name, Path pluginsDir) {
     entries = MapperFile.entries(json, new Place(name), pluginsDir);
-    entriesPerDestination =
+    destinationsByTable =
         entries.stream()
             .filter(entry -> entry.script() == null)
-            .collect(groupingBy(Entry::declaredDestination, counting()));
+            .map(Entry::declaredDestination)
+            .collect(groupingBy(Name::table));
   }
 
   public static Mapper load(Path file, Path pluginsDir) {
@@ -162,7 +165,7 @@ public final class Mapper {
 
   /** Checks the entries of a table against its columns. */
   public synchronized void check(Shape shape) {
-    plans.get(shape, planner);
+    plans.get(shape, planner).forEach(Plan::checkHistory);
   }
 
   /** One shape for each entry of the table. That of a scripted entry has no table or columns. */
@@ -230,15 +233,40 @@ public final class Mapper {
         Script script = entry.script();
         Object target = script == null ? entry.declaredDestination() : script.name();
         int nth = seen.merge(target, 1, Integer::sum);
-        boolean shared =
-            script != null
-                || entriesPerDestination.getOrDefault(entry.declaredDestination(), 0L) > 1;
         String label =
             Name.of(table) + (script == null ? "" : "#" + target) + (nth == 1 ? "" : "#" + nth);
-        bindings.add(new Binding(entry, shared ? label : null));
+        bindings.add(
+            script != null ? new Binding(entry, label, null) : binding(entry, table, label));
       }
     }
     return bindings;
+  }
+
+  /** Whether {@code orders} is {@code analytics.orders} depends on the sink's database. */
+  private Binding binding(Entry entry, TableName table, String label) {
+    Name own = entry.declaredDestination();
+    List<Name> namesakes = requireNonNull(destinationsByTable.get(own.table()));
+    if (Collections.frequency(namesakes, own) > 1) {
+      return new Binding(entry, label, null);
+    }
+    Name bare = new Name(null, own.table());
+    List<String> databases =
+        namesakes.stream()
+            .filter(other -> own.equals(bare) || other.equals(own))
+            .map(Name::qualifier)
+            .filter(Objects::nonNull)
+            .distinct()
+            .toList();
+    if (databases.isEmpty() || !namesakes.contains(bare)) {
+      return new Binding(entry, null, null);
+    }
+    boolean twice =
+        !own.equals(bare)
+            && entries.stream()
+                .anyMatch(
+                    other ->
+                        other.source().matches(table) && other.declaredDestination().equals(bare));
+    return new Binding(entry, twice ? label + "#" + own.qualifier() : label, databases);
   }
 
   private static Problem ambiguous(Entry entry, List<TableName> tables) {

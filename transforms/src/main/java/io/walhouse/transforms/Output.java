@@ -6,10 +6,12 @@ import io.walhouse.contract.PostgresText;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.Slice;
 import io.walhouse.contract.Type;
+import io.walhouse.contract.Verbatim;
 import io.walhouse.transforms.Expression.Constant;
 import io.walhouse.transforms.Expression.Template;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,13 +34,31 @@ final class Output {
             name,
             type(),
             sources.stream().anyMatch(Column::nullable),
-            entry.remap() == null ? sources.get(0).id() : 0,
+            entry.remap() == null || isSystem() ? sources.get(0).id() : 0,
             entry.types().get(name),
-            entry.remap() == null ? null : tie(input.key()),
-            null);
+            entry.remap() == null ? null : tie(input),
+            fill());
   }
 
-  private Column.@Nullable Tie tie(List<String> key) {
+  private boolean isSystem() {
+    return expression instanceof Expression.Reference && sources.get(0).isSystem();
+  }
+
+  private @Nullable String fill() {
+    if (expression instanceof Constant constant) {
+      return PostgresText.of(type(), constant.value());
+    }
+    return expression instanceof Template ? null : sources.get(0).fill();
+  }
+
+  private Column.@Nullable Tie tie(Shape input) {
+    List<String> key = input.key();
+    if (expression instanceof Constant) {
+      return Column.Tie.CONSTANT;
+    }
+    if (sources.contains(ColumnPlan.OP)) {
+      return Column.Tie.OPERATION;
+    }
     if (key.isEmpty() || !key.containsAll(expression.columns())) {
       return null;
     }
@@ -83,19 +103,25 @@ final class Output {
                     && template.literals().get(i + 1).matches("(?s)\\D.*"));
   }
 
+  /** Whether this is a text of several columns, one of which is among these. */
+  boolean mixes(Predicate<String> columns) {
+    return Set.copyOf(expression.columns()).size() > 1
+        && expression.columns().stream().anyMatch(columns);
+  }
+
   @Nullable Object valueOf(@Nullable Object[] row) {
     if (expression instanceof Template template) {
-      return fill(template.literals(), row);
+      return text(template.literals(), row);
     }
     return expression instanceof Constant constant ? constant.value() : row[positions[0]];
   }
 
-  private @Nullable Slice fill(List<String> literals, @Nullable Object[] row) {
+  private @Nullable Object text(List<String> literals, @Nullable Object[] row) {
     StringBuilder text = new StringBuilder(64).append(literals.get(0));
     for (int i = 0; i < positions.length; i++) {
       Object value = row[positions[i]];
-      if (value == null) {
-        return null;
+      if (value == null || Verbatim.UNTOUCHED.equals(value)) {
+        return value;
       }
       text.append(PostgresText.of(sources.get(i).type(), value)).append(literals.get(i + 1));
     }

@@ -11,4 +11,9 @@ sealed interface Plan permits ColumnPlan, ScriptPlan {
   Shape shape();
 
   List<Change> map(Change change);
+
+  /**
+   * Throws if a destination that keeps history could not get the values that an update left alone.
+   */
+  void checkHistory();
 }

@@ -16,7 +16,7 @@ import java.util.stream.Stream;
  * A user's method. Its class is initialised only by the first call, so a mapper file cannot run
  * code that was not written as a script.
  *
- * @param digest of the class file
+ * @param digest of its class file and of all else in the folder's jars, which it may call or read
  */
 record Script(Method method, String digest, Place place) {
   private static final String RESULT = List.class.getName() + "<" + RoutedRow.class.getName() + ">";
@@ -34,8 +34,12 @@ record Script(Method method, String digest, Place place) {
                           module + " has no script named " + function,
                           "In a public class, declare: public static List<RoutedRow> %s(RowChange change)."
                               .formatted(function)));
-      try (InputStream code = type.getResourceAsStream("/" + module.replace('.', '/') + ".class")) {
-        return new Script(method, Digest.of(requireNonNull(code).readAllBytes()), place);
+      String file = module.replace('.', '/') + ".class";
+      try (InputStream code = type.getResourceAsStream("/" + file)) {
+        return new Script(
+            method,
+            Digest.of(requireNonNull(code).readAllBytes()) + plugins.digestBeside(file),
+            place);
       }
     } catch (ClassNotFoundException e) {
       throw place.problem(

@@ -5,14 +5,15 @@ import io.walhouse.contract.Change;
 import io.walhouse.contract.Column;
 import io.walhouse.contract.Identity;
 import io.walhouse.contract.Op;
-import io.walhouse.contract.Route;
 import io.walhouse.contract.Shape;
+import io.walhouse.contract.Verbatim;
 import io.walhouse.transforms.JavaValues.Typed;
 import io.walhouse.transforms.script.RoutedRow;
 import io.walhouse.transforms.script.RowChange;
 import io.walhouse.transforms.script.RowChange.Operation;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Hands each row to a script, and gives the rows that come back a shape. */
 final class ScriptPlan implements Plan {
+  private final Binding binding;
   private final Entry entry;
   private final Script script;
   private final Shape input;
@@ -28,12 +30,20 @@ final class ScriptPlan implements Plan {
 
   private record Layout(String destination, List<Column> columns, List<String> key) {}
 
-  ScriptPlan(Entry entry, Script script, Route route, Shape input) {
-    this.entry = entry;
+  ScriptPlan(Binding binding, Script script, Shape input) {
+    this.binding = binding;
+    entry = binding.entry();
     this.script = script;
     this.input = input;
     // The source's columns are the script's secret.
-    control = new Shape(input.origin(), List.of(), List.of(), Identity.NONE, route);
+    control =
+        new Shape(
+            input.origin(),
+            List.of(),
+            List.of(),
+            Identity.NONE,
+            binding.route(null),
+            input.revision());
   }
 
   @Override
@@ -42,7 +52,31 @@ final class ScriptPlan implements Plan {
   }
 
   @Override
+  public void checkHistory() {
+    if (entry.keepsHistory() && !input.omissibleColumns().isEmpty()) {
+      throw entry.needsWholeRows(input, "a script makes its rows");
+    }
+  }
+
+  @Override
   public List<Change> map(Change change) {
+    @Nullable Object[] logged = change.logged();
+    if (logged != null
+        && entry.keepsHistory()
+        && !Arrays.asList(logged).contains(Verbatim.UNTOUCHED)) {
+      return route(
+          new Change(
+              input,
+              change.loggedOp(),
+              change.commit(),
+              change.ordinal(),
+              change.before(),
+              logged));
+    }
+    return change.op() == Op.SUPERSEDED ? List.of() : route(change);
+  }
+
+  private List<Change> route(Change change) {
     if (!change.op().isRow()) {
       return List.of(Change.control(control, change.op(), change.commit(), change.ordinal()));
     }
@@ -105,8 +139,8 @@ final class ScriptPlan implements Plan {
             layout.columns(),
             layout.key(),
             layout.key().isEmpty() ? Identity.NONE : Identity.KEY,
-            entry.route(
-                Name.parse(layout.destination(), script.place()), control.route().source()));
+            binding.route(Name.parse(layout.destination(), script.place())),
+            input.revision());
     for (String column : layout.key()) {
       if (shape.indexOf(column) < 0) {
         throw script

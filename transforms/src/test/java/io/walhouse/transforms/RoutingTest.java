@@ -36,6 +36,7 @@ class RoutingTest {
             'order_by': 'born', 'partition_by': 'toYear(born)'""");
 
     assertThat(routes(mapper, USERS_TABLE, null))
+        .usingRecursiveFieldByFieldElementComparatorIgnoringFields("mapping")
         .containsExactly(
             new Route("old", "people", null, false, true, true, List.of("born"), "toYear(born)"));
     assertThat(mapper.destinations(USERS_TABLE)).containsExactly("old.people");
@@ -43,11 +44,11 @@ class RoutingTest {
 
   @Test
   void withoutADestinationABareNameIsKeptInAnySchema() {
-    assertThat(routes(users(""), USERS_TABLE, null)).containsExactly(Route.DEFAULT);
+    assertThat(routes(users(""), USERS_TABLE, null).get(0).table()).isNull();
     assertThat(routes(users(""), AUDIT_USERS, null).get(0).table()).isEqualTo("users");
 
     Mapper qualified = mapper("{'source_table': 'audit.users'}");
-    assertThat(routes(qualified, AUDIT_USERS, null)).containsExactly(Route.DEFAULT);
+    assertThat(routes(qualified, AUDIT_USERS, null).get(0).table()).isNull();
     assertThat(qualified.destinations(AUDIT_USERS)).containsExactly("audit_users");
     assertThat(qualified.map(USERS)).isEmpty();
   }
@@ -64,6 +65,40 @@ class RoutingTest {
         .extracting(Route::table, Route::source)
         .containsExactly(
             tuple("all", "public.users"), tuple(null, null), tuple("all", "public.users#2"));
+  }
+
+  @Test
+  void aDestinationWithAndWithoutItsDatabaseIsSharedWhereThatIsTheSinks() {
+    Mapper mapper =
+        mapper(
+"""
+{'source_table': 'public.users', 'dest_table': 'all'}, {'source_table': 'public.users', 'dest_table': 'dw.all'},
+{'source_table': 'audit.users', 'dest_table': 'other.all'}""");
+    List<Route> routes =
+        Stream.concat(
+                routes(mapper, USERS_TABLE, null).stream(),
+                routes(mapper, AUDIT_USERS, null).stream())
+            .toList();
+
+    assertThat(routes)
+        .extracting(route -> route.sourceIn("dw"))
+        .containsExactly("public.users", "public.users#dw", null);
+    assertThat(routes)
+        .extracting(route -> route.sourceIn("other"))
+        .containsExactly("public.users", null, "audit.users");
+    assertThat(routes).extracting(route -> route.sourceIn("default")).containsOnlyNulls();
+  }
+
+  @Test
+  void historyThatCannotTakeAValueFromThePreviousVersionNeedsFullIdentity() {
+    Shape full = shape(USERS_TABLE, null, Identity.KEY_AND_OLD_ROW, "id");
+    for (String remap : List.of("{'n': '{name}'}", "{'id': '{id}', 'n': '{name} {born}'}")) {
+      Mapper mapper = users("'mode': 'append', 'remap': " + remap);
+      assertThatThrownBy(() -> mapper.check(USERS))
+          .hasMessageContaining("ALTER TABLE \"public\".\"users\" REPLICA IDENTITY FULL");
+      mapper.check(full);
+    }
+    users("'mode': 'append', 'remap': {'id': '{id}', 'n': 'Dear {name}'}").check(USERS);
   }
 
   @Test

@@ -170,13 +170,15 @@ class ScriptTest {
   }
 
   @Test
-  void aScriptComesFromAJarAndItsCodeCountsInTheDigest(@TempDir Path folder) throws IOException {
+  void aScriptComesFromAJarAndTheCodeThatItCallsCountsInTheDigest(@TempDir Path folder)
+      throws IOException {
     Mapper first = fromJar(folder.resolve("first"), "a");
     Mapper second = fromJar(folder.resolve("second"), "b");
 
     assertThat(first.map(INSERT).get(0).shape().route().table()).isEqualTo("a");
     assertThat(first.digest(Fixtures.USERS_TABLE))
-        .isNotEqualTo(second.digest(Fixtures.USERS_TABLE));
+        .isNotEqualTo(second.digest(Fixtures.USERS_TABLE))
+        .isEqualTo(fromJar(folder.resolve("again"), "a").digest(Fixtures.USERS_TABLE));
   }
 
   private static Mapper fromJar(Path folder, String destination) throws IOException {
@@ -187,12 +189,24 @@ class ScriptTest {
         import io.walhouse.transforms.script.*;
         public class Mine {
           public static java.util.List<RoutedRow> run(RowChange change) {
-            return java.util.List.of(RoutedRow.to("%s", change.values()));
+            return java.util.List.of(RoutedRow.to(Helper.table(), change.values()));
           }
+        }
+        class Helper {
+          static String table() { return "%s"; }
         }"""
             .formatted(destination));
     run("javac", "-proc:none", "-nowarn", "-cp", "target/classes", source.toString());
-    run("jar", "cf", folder.resolve("mine.jar").toString(), "-C", folder.toString(), "Mine.class");
+    run(
+        "jar",
+        "cf",
+        folder.resolve("mine.jar").toString(),
+        "-C",
+        folder.toString(),
+        "Mine.class",
+        "-C",
+        folder.toString(),
+        "Helper.class");
     String mapper = json("{'source_table': 'users', " + script("Mine", "run") + "}");
     return Mapper.load(Files.writeString(folder.resolve("mapper.json"), mapper), folder);
   }
