@@ -11,16 +11,17 @@ public final class Cluster {
   /** Not the release that Walhouse bundles, and lower, so that it is the one at risk. */
   public static final String STOCK_DEBEZIUM = "3.4.3.Final";
 
+  /** Worker settings that shorten the waits of a test. */
+  public static final Map<String, String> QUICK =
+      Map.of("offset.flush.interval.ms", "250", "consumer.fetch.max.wait.ms", "100");
+
   public static final KafkaBroker BROKER = KafkaBroker.start();
 
   private Cluster() {}
 
   private static final class Shared {
     static final ConnectWorker WORKER =
-        group(BROKER, ConnectWorker.stockDebezium(STOCK_DEBEZIUM))
-            .withSettings(
-                Map.of("offset.flush.interval.ms", "250", "consumer.fetch.max.wait.ms", "100"))
-            .start();
+        group(BROKER, ConnectWorker.stockDebezium(STOCK_DEBEZIUM)).withSettings(QUICK).start();
   }
 
   /** It has Walhouse's plugins and Debezium's own. */

@@ -11,6 +11,7 @@ import java.io.UncheckedIOException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -18,9 +19,13 @@ import java.util.stream.Stream;
 /** The built jar, given connector JSON. */
 public final class StandalonePipeline implements Pipeline {
 
+  /** For the processes that start from now on. */
+  public final Map<String, String> environment =
+      new HashMap<>(Map.of("HTTP_PORT", String.valueOf(Ports.free())));
+
   private final Settings settings;
   private final Path directory;
-  private final Map<String, String> environment = Map.of("HTTP_PORT", String.valueOf(Ports.free()));
+
   private WalhouseProcess process;
 
   public StandalonePipeline(Settings settings) {

@@ -1,34 +1,47 @@
 package io.walhouse.standalone.api;
 
+import static java.util.stream.Collectors.joining;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.UserJson;
 import io.walhouse.source.state.Job;
-import io.walhouse.source.state.Jobs;
 import io.walhouse.source.state.State;
+import io.walhouse.standalone.config.SourceNames;
 import io.walhouse.standalone.http.Api;
 import io.walhouse.standalone.http.Reply;
 import io.walhouse.standalone.http.Request;
 import io.walhouse.standalone.http.Router;
 import io.walhouse.standalone.state.StateAccess;
+import io.walhouse.standalone.state.TableChoice;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.IntFunction;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The routes under {@code /api/backfill}. They show stored state, so "completed" means durable. */
 public final class BackfillApi {
   public static final String PATH = "/api/backfill";
   private static final int MAX_BATCH_SIZE = 10_000_000;
 
-  private final StateAccess source;
+  private static final String JOB = PATH + "/((?:.+:)?[^/]+)";
 
-  public BackfillApi(StateAccess source) {
-    this.source = source;
+  private final List<SourceJobs> sources;
+
+  public BackfillApi(List<? extends StateAccess> states) {
+    sources =
+        states.stream()
+            .map(state -> new SourceJobs(state, states.size() > 1 ? state.name() : null))
+            .toList();
   }
 
   /** The routes without a server, for a source that has none. */
@@ -43,10 +56,15 @@ public final class BackfillApi {
     router.add("GET", PATH, this::list);
     router.add(
         "GET",
-        PATH + "/([^/]+)",
-        request -> withJob(request, job -> Reply.json(200, Map.of("job", JobJson.of(job)))));
-    router.add("POST", PATH + "/([^/]+)/pause", request -> withJob(request, this::pause));
-    router.add("POST", PATH + "/([^/]+)/resume", request -> withJob(request, this::resume));
+        JOB,
+        request ->
+            withJob(request, (source, job) -> Reply.json(200, Map.of("job", source.json(job)))));
+    router.add("POST", JOB + "/pause", request -> withJob(request, SourceJobs::pause));
+    router.add("POST", JOB + "/resume", request -> withJob(request, SourceJobs::resume));
+  }
+
+  private List<SourceJobs> select(@Nullable String connector) {
+    return SourceNames.select(sources, SourceJobs::name, connector);
   }
 
   private Reply start(Request request) throws InterruptedException {
@@ -62,17 +80,21 @@ public final class BackfillApi {
       return Reply.error(
           400, "batch_size must be a whole number from 1 to " + MAX_BATCH_SIZE + ".");
     }
-    State state = source.read();
+    List<SourceJobs> chosen = select(body.path("connector").asText(request.connector()));
+    List<State> states = new ArrayList<>();
+    for (SourceJobs source : chosen) {
+      states.add(source.source().read());
+    }
     if (body.path("all").booleanValue()) {
-      return start(new TreeSet<>(state.tables().keySet()), size.asInt());
+      return start(chosen, i -> new TreeSet<>(states.get(i).tables().keySet()), size.asInt());
     }
     List<JsonNode> given =
         body.path("tables").isArray() ? body.path("tables").valueStream().toList() : List.of();
     if (given.isEmpty() || !given.stream().allMatch(JsonNode::isTextual)) {
       return Reply.error(400, "Give \"tables\" as a list of names, or \"all\": true.");
     }
-    List<String> invalid =
-        given.stream().map(JsonNode::asText).filter(name -> state.find(name).size() != 1).toList();
+    var choice = new TableChoice(given.stream().map(JsonNode::asText).toList(), states);
+    List<String> invalid = choice.invalid();
     if (!invalid.isEmpty()) {
       return Reply.json(
           400,
@@ -82,43 +104,45 @@ public final class BackfillApi {
               "invalid_tables",
               invalid,
               "available_tables",
-              state.names()));
+              choice.available()));
     }
-    if (body.has("keys")) {
-      return given.size() == 1
-          ? repair(state, state.named(given.get(0).asText()), body.path("keys"))
-          : Reply.error(400, "\"keys\" belong to exactly one table.");
+    if (!body.has("keys")) {
+      return start(
+          chosen,
+          i ->
+              choice.of(i).stream()
+                  .map(states.get(i)::named)
+                  .collect(Collectors.toCollection(LinkedHashSet::new)),
+          size.asInt());
     }
-    return start(
-        given.stream()
-            .map(name -> state.find(name.asText()).get(0))
-            .collect(Collectors.toCollection(LinkedHashSet::new)),
-        size.asInt());
+    int[] owners = IntStream.range(0, chosen.size()).filter(i -> !choice.of(i).isEmpty()).toArray();
+    if (given.size() > 1 || owners.length > 1) {
+      return Reply.error(
+          400,
+          "\"keys\" belong to exactly one table"
+              + (owners.length > 1 ? " of one \"connector\"." : "."));
+    }
+    return repair(
+        chosen.get(owners[0]), states.get(owners[0]), given.get(0).asText(), body.path("keys"));
   }
 
-  private Reply start(Set<Long> tables, int batchSize) throws InterruptedException {
-    State started =
-        source.change(
-            state -> {
-              Jobs jobs = state.jobs();
-              for (long table : tables) {
-                jobs =
-                    state.tables().containsKey(table)
-                        ? jobs.request(table, state.table(table), batchSize)
-                        : jobs;
-              }
-              return state.with(jobs);
-            });
-    List<JsonNode> jobs =
-        tables.stream()
-            .flatMap(table -> started.jobs().active(table).stream())
-            .map(JobJson::of)
-            .toList();
+  private static Reply start(
+      List<SourceJobs> chosen, IntFunction<Set<Long>> tablesOf, int batchSize)
+      throws InterruptedException {
+    List<JsonNode> jobs = new ArrayList<>();
+    for (int i = 0; i < chosen.size(); i++) {
+      Set<Long> tables = tablesOf.apply(i);
+      if (!tables.isEmpty()) {
+        jobs.addAll(chosen.get(i).start(tables, batchSize));
+      }
+    }
     return started(jobs);
   }
 
-  private Reply repair(State before, long table, JsonNode given) throws InterruptedException {
-    int width = before.table(table).key().size();
+  private static Reply repair(SourceJobs source, State state, String name, JsonNode given)
+      throws InterruptedException {
+    long table = state.named(name);
+    int width = state.table(table).key().size();
     List<List<String>> keys =
         given
             .valueStream()
@@ -130,20 +154,12 @@ public final class BackfillApi {
       return Reply.error(
           400,
           "Give \"keys\" as a list of keys, each a list of the texts of "
-              + before.table(table).keyNames()
+              + state.table(table).keyNames()
               + ".");
     }
-    State after =
-        source.change(
-            state ->
-                state.tables().containsKey(table)
-                    ? state.with(state.jobs().repair(table, state.table(table), keys))
-                    : state);
-    return after
-        .jobs()
-        .active(table)
-        .filter(job -> job.keys().equals(keys))
-        .map(job -> started(List.of(JobJson.of(job))))
+    return source
+        .repair(table, keys)
+        .map(job -> started(List.of(job)))
         .orElseGet(() -> Reply.error(409, "Another backfill of the table is under way."));
   }
 
@@ -158,50 +174,38 @@ public final class BackfillApi {
     if (!status.isEmpty() && !known.contains(status)) {
       return Reply.error(400, "status must be one of " + String.join(", ", known) + ".");
     }
-    List<JsonNode> jobs =
-        JobJson.latestFirst(
-            source.read().jobs().all().stream()
-                .filter(job -> status.isEmpty() || JobJson.name(job.status()).equals(status)));
-    return Reply.json(200, Map.of("jobs", jobs));
-  }
-
-  private Reply pause(Job job) throws InterruptedException {
-    Job now =
-        job.status().isActive()
-            ? source
-                .change(state -> state.with(state.jobs().pause(job.id())))
-                .jobs()
-                .get(job.id())
-                .orElse(job)
-            : job;
-    return done(
-        job,
-        now.status() == Job.Status.PAUSED
-            ? "Job paused"
-            : "Job has already " + JobJson.name(now.status()));
-  }
-
-  private Reply resume(Job job) throws InterruptedException {
-    if (job.status() != Job.Status.PAUSED) {
-      return Reply.error(
-          400, "Job " + job.id() + " is " + JobJson.name(job.status()) + ", not paused.");
+    List<List<JsonNode>> jobs = new ArrayList<>();
+    for (SourceJobs source : select(request.connector())) {
+      jobs.add(source.list(job -> status.isEmpty() || JobJson.name(job.status()).equals(status)));
     }
-    source.change(state -> state.with(state.jobs().resume(job.id())));
-    return done(job, "Job resumed");
-  }
-
-  private static Reply done(Job job, String message) {
-    return Reply.json(200, Map.of("message", message, "job_id", job.id()));
+    return Reply.json(200, Map.of("jobs", JobJson.merge(jobs)));
   }
 
   private Reply withJob(Request request, JobHandler handler) throws InterruptedException {
     String id = request.parameters().get(0);
-    Job job =
-        id.matches("\\d{1,9}") ? source.read().jobs().get(Integer.parseInt(id)).orElse(null) : null;
-    return job == null ? Reply.error(404, "Job not found.") : handler.handle(job);
+    String number = JobJson.number(id);
+    List<SourceJobs> owners =
+        select(request.connector()).stream()
+            .filter(source -> id.equals(number) || id.equals(source.name() + ":" + number))
+            .toList();
+    if (owners.size() > 1) {
+      return Reply.error(
+          400,
+          owners.stream()
+              .map(source -> source.name() + ":" + number)
+              .collect(
+                  joining(
+                      " or ",
+                      "Each source numbers its own jobs. Give the whole id, such as ",
+                      ".")));
+    }
+    Optional<Job> job = owners.isEmpty() ? Optional.empty() : owners.get(0).find(number);
+    return job.isEmpty()
+        ? Reply.error(404, "Job not found.")
+        : handler.handle(owners.get(0), job.get());
   }
 
   private interface JobHandler {
-    Reply handle(Job job) throws InterruptedException;
+    Reply handle(SourceJobs source, Job job) throws InterruptedException;
   }
 }

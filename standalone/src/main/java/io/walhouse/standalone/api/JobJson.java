@@ -10,24 +10,53 @@ import java.time.temporal.ChronoUnit;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A job in the shape that Shirath's API gives it. */
 public final class JobJson {
   private JobJson() {}
 
-  public static List<JsonNode> latestFirst(Stream<Job> jobs) {
-    return jobs.sorted(Comparator.comparingInt(Job::id).reversed()).map(JobJson::of).toList();
+  /** One source's jobs. {@code connector} is null unless there are several sources. */
+  public static List<JsonNode> latestFirst(List<Job> jobs, @Nullable String connector) {
+    return jobs.stream()
+        .sorted(Comparator.comparingInt(Job::id).reversed())
+        .map(job -> of(job, connector))
+        .toList();
   }
 
-  static JsonNode of(Job job) {
+  /** The jobs of all sources, from the list of each. */
+  public static List<JsonNode> merge(List<List<JsonNode>> sources) {
+    return sources.size() == 1
+        ? sources.get(0)
+        : sources.stream()
+            .flatMap(List::stream)
+            .sorted(
+                Comparator.comparing((JsonNode job) -> job.path("inserted_at").asText()).reversed())
+            .toList();
+  }
+
+  /**
+   * Each source counts its own jobs, so among several the id has the connector's name before it.
+   */
+  static JsonNode id(Job job, @Nullable String connector) {
+    return connector == null
+        ? JsonNodeFactory.instance.numberNode(job.id())
+        : JsonNodeFactory.instance.textNode(connector + ":" + job.id());
+  }
+
+  /** The source's own number in an id of either form. */
+  public static String number(String id) {
+    return id.substring(id.lastIndexOf(':') + 1);
+  }
+
+  static JsonNode of(Job job, @Nullable String connector) {
     Job.Progress progress = job.progress();
     long total = Math.max(progress.total(), progress.processed());
     boolean completed = job.status() == Job.Status.COMPLETED;
     ObjectNode json =
         JsonNodeFactory.instance
             .objectNode()
-            .put("id", job.id())
+            .<ObjectNode>set("id", id(job, connector))
             .put("source_table", job.name().brief())
             .put("dest_table", String.join(", ", job.destinations()))
             .put("primary_key", job.key().isEmpty() ? null : String.join(", ", job.key()))
@@ -39,6 +68,9 @@ public final class JobJson {
                 completed
                     ? 100
                     : Math.min(999, 1000 * progress.processed() / Math.max(1, total)) / 10.0);
+    if (connector != null) {
+      json.put("connector", connector);
+    }
     String cursor = progress.cursor().isEmpty() ? null : String.join(", ", progress.cursor());
     if (cursor != null && cursor.matches("0|-?[1-9]\\d{0,18}")) {
       json.put("last_processed_id", new BigInteger(cursor));

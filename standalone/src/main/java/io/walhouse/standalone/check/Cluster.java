@@ -43,13 +43,25 @@ public final class Cluster {
           "The cluster has "
               + chosen.size()
               + " ClickHouse sinks "
-              + (sinkName == null ? "for this source" : "named " + sinkName)
+              + (sinkName == null ? "for source " + source.name() : "named " + sinkName)
               + ", among "
               + sinks
               + ".",
-          "Name one with --sink.");
+          "Name one with --sink, or another source with --connector.");
     }
     sink = chosen.get(0);
+  }
+
+  /** Of several sources, those that a sink reads. All, if none is named. */
+  public static List<ConnectState> readBy(@Nullable String sinkName, List<ConnectState> sources) {
+    if (sinkName == null || sources.size() == 1) {
+      return sources;
+    }
+    JsonNode listed = sources.get(0).connectors().path(sinkName);
+    Connector named = Connector.listed(Map.entry(sinkName, listed));
+    return sources.stream()
+        .filter(source -> !listed.isMissingNode() && named.reads(source.settings()))
+        .toList();
   }
 
   public ConnectState source() {

@@ -17,8 +17,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pipeline as a command sees it from outside, under either host. Each part is made when first
- * needed.
+ * One source and its sink, as a command sees them from outside, under either host. Each part is
+ * made when first needed.
  */
 public final class Deployment implements AutoCloseable {
   private final Connectors connectors;
@@ -38,6 +38,11 @@ public final class Deployment implements AutoCloseable {
 
   Connectors connectors() {
     return connectors;
+  }
+
+  /** That of the source's connector. */
+  public String name() {
+    return cluster == null ? connectors.sources().get(0).name() : cluster.source().name();
   }
 
   /** Null for the standalone. */
@@ -82,7 +87,7 @@ public final class Deployment implements AutoCloseable {
   public Api backfill() {
     return cluster == null
         ? Endpoint.of(environment).client()
-        : new BackfillApi(cluster.source()).client();
+        : new BackfillApi(List.of(cluster.source())).client();
   }
 
   @Override

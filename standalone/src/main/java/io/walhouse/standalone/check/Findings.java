@@ -7,6 +7,7 @@ import io.walhouse.sink.client.Unavailable;
 import io.walhouse.source.postgres.PostgresException;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -61,20 +62,31 @@ public final class Findings {
         .isPresent();
   }
 
-  public String text() {
+  /** The findings of each source by its name, which is shown if there are several. */
+  public static String text(Map<String, Findings> sources) {
+    int problems = sources.values().stream().mapToInt(found -> found.problems.size()).sum();
+    StringBuilder text = new StringBuilder();
+    sources.forEach(
+        (name, found) ->
+            text.append(sources.size() > 1 ? "== Source " + name + "\n\n" : "")
+                .append(found.text()));
+    return text
+        + (problems == 0
+            ? "Ready to run."
+            : problems + (problems == 1 ? " problem" : " problems") + " found.")
+        + " Nothing was changed.";
+  }
+
+  private String text() {
     return Stream.of(
             lines("ok", passed),
             statements("Postgres", postgresDdl),
             statements("ClickHouse", clickHouseDdl),
             lines("warning", warnings),
-            lines("PROBLEM", problems),
-            hasProblems()
-                ? problems.size()
-                    + (problems.size() == 1 ? " problem" : " problems")
-                    + " found. Nothing was changed."
-                : "Ready to run. Nothing was changed.")
+            lines("PROBLEM", problems))
         .filter(part -> !part.isEmpty())
-        .collect(joining("\n\n"));
+        .map(part -> part + "\n\n")
+        .collect(joining());
   }
 
   private static String text(Problem problem) {

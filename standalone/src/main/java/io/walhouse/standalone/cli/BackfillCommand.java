@@ -2,6 +2,7 @@ package io.walhouse.standalone.cli;
 
 import static io.walhouse.standalone.api.BackfillApi.PATH;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
@@ -9,6 +10,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.walhouse.contract.Problem;
 import io.walhouse.standalone.api.BackfillApi;
 import io.walhouse.standalone.config.Environment;
+import io.walhouse.standalone.config.SourceNames;
 import io.walhouse.standalone.http.Api;
 import io.walhouse.standalone.http.Endpoint;
 import io.walhouse.standalone.http.NotReady;
@@ -38,6 +40,7 @@ import picocli.CommandLine.Parameters;
       "  walhouse backfill users orders --wait",
       "  walhouse backfill --list",
       "  walhouse backfill --pause 3",
+      "  walhouse backfill users --connector eu",
       "  walhouse backfill --all --connect http://localhost:8083"
     })
 public final class BackfillCommand implements Callable<Integer> {
@@ -58,10 +61,10 @@ public final class BackfillCommand implements Callable<Integer> {
   private boolean list;
 
   @Option(names = "--pause", paramLabel = "ID", description = "Pause a job.")
-  private @Nullable Integer pause;
+  private @Nullable String pause;
 
   @Option(names = "--resume", paramLabel = "ID", description = "Resume a paused job.")
-  private @Nullable Integer resume;
+  private @Nullable String resume;
 
   @Option(
       names = "--batch-size",
@@ -90,10 +93,11 @@ public final class BackfillCommand implements Callable<Integer> {
           "backfill needs one thing to do.",
           "Give tables, --all, --list, --pause ID, --resume ID or --wait.");
     }
-    Api api = api();
+    List<ConnectState> cluster = connect.sources();
+    Api api = api(cluster);
     List<JsonNode> jobs = new ArrayList<>();
     if (pause != null || resume != null) {
-      String job = PATH + "/" + (pause != null ? pause : resume);
+      String job = PATH + "/" + SourceNames.encode(pause != null ? pause : requireNonNull(resume));
       out.println(
           api.call("POST", job + (pause != null ? "/pause" : "/resume"), null)
               .path("message")
@@ -110,21 +114,24 @@ public final class BackfillCommand implements Callable<Integer> {
         out.flush();
       }
     }
+    cluster.forEach(source -> source.standstill().ifPresent(out::println));
     return await
         ? await(
             api,
             jobs.stream()
                 .filter(JobTable::isUnderWay)
-                .map(job -> job.path("id").asInt())
+                .map(job -> job.path("id").asText())
                 .collect(Collectors.toSet()))
         : 0;
   }
 
-  private Api api() {
-    ConnectState cluster = connect.state();
-    return cluster == null
-        ? Endpoint.of(Environment.load()).client()
-        : new BackfillApi(cluster).client();
+  private Api api(List<ConnectState> cluster) {
+    Api all =
+        cluster.isEmpty()
+            ? Endpoint.of(Environment.load()).client()
+            : new BackfillApi(cluster).client();
+    return (method, path, body) ->
+        all.call(method, path + SourceNames.query(connect.connector()), body);
   }
 
   /** A first start has no jobs to show until all its tables are created, which can take minutes. */
@@ -154,12 +161,12 @@ public final class BackfillCommand implements Callable<Integer> {
     return batchSize == null ? body : body.put("batch_size", batchSize);
   }
 
-  private int await(Api api, Set<Integer> ids) throws InterruptedException {
+  private int await(Api api, Set<String> ids) throws InterruptedException {
     ProgressBar bar = new ProgressBar(out);
     while (true) {
       List<JsonNode> jobs = new ArrayList<>();
       list(api).path("jobs").forEach(jobs::add);
-      jobs.removeIf(job -> !ids.contains(job.path("id").asInt()));
+      jobs.removeIf(job -> !ids.contains(job.path("id").asText()));
       boolean ended = jobs.stream().noneMatch(JobTable::isUnderWay);
       bar.show(sum(jobs, "processed_rows"), sum(jobs, "total_rows"), ended);
       if (ended) {

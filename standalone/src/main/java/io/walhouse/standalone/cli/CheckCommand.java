@@ -6,6 +6,8 @@ import io.walhouse.standalone.check.Check;
 import io.walhouse.standalone.check.Deployment;
 import io.walhouse.standalone.check.Findings;
 import java.io.PrintWriter;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -27,10 +29,13 @@ public final class CheckCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    try (Deployment deployment = pipeline.deployment()) {
-      Findings findings = Check.of(deployment);
-      new PrintWriter(System.out, true, UTF_8).println(findings.text());
-      return findings.hasProblems() ? 1 : 0;
+    Map<String, Findings> sources = new LinkedHashMap<>();
+    for (Deployment deployment : pipeline.deployments()) {
+      try (deployment) {
+        sources.put(deployment.name(), Check.of(deployment));
+      }
     }
+    new PrintWriter(System.out, true, UTF_8).println(Findings.text(sources));
+    return sources.values().stream().anyMatch(Findings::hasProblems) ? 1 : 0;
   }
 }

@@ -1,31 +1,32 @@
 package io.walhouse.standalone.cli;
 
-import io.walhouse.standalone.check.Cluster;
 import io.walhouse.standalone.state.ConnectState;
 import java.net.URI;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** Points a command at a source that runs in Kafka Connect. */
+/** Points a command at Kafka Connect, and at one source of several. */
 final class ConnectOptions {
 
   @Option(
       names = "--connect",
       paramLabel = "URL",
-      description = "The REST address of the Kafka Connect cluster that runs the source.")
+      description = "The REST address of the Kafka Connect cluster that runs the sources.")
   private @Nullable URI url;
 
   @Option(
       names = "--connector",
       paramLabel = "NAME",
-      description = "The source connector, if that cluster runs several.")
+      description = "Only the source connector of this name. By default all.")
   private @Nullable String connector;
 
-  @Nullable ConnectState state() {
-    return url == null ? null : new ConnectState(url, connector);
+  @Nullable String connector() {
+    return connector;
   }
 
-  @Nullable Cluster cluster(@Nullable String sink) {
-    return url == null ? null : new Cluster(new ConnectState(url, connector), sink);
+  /** Empty for the standalone. */
+  List<ConnectState> sources() {
+    return url == null ? List.of() : ConnectState.in(url, connector);
   }
 }

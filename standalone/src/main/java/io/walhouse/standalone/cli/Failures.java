@@ -4,6 +4,7 @@ import io.walhouse.contract.Problem;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.standalone.Logging;
 import java.io.PrintWriter;
+import java.io.StringWriter;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.connect.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
@@ -15,17 +16,32 @@ public final class Failures {
 
   /** Returns the exit code. */
   public static int report(Throwable failure, PrintWriter err) {
+    return report("", failure, err);
+  }
+
+  /** {@code subject} goes before the message. */
+  static int report(String subject, Throwable failure, PrintWriter err) {
     String message = explain(failure);
     if (Logging.isJson()) {
       LoggerFactory.getLogger(Failures.class)
-          .error(message == null ? failure.toString() : message, message == null ? failure : null);
-    } else if (message == null) {
-      failure.printStackTrace(err);
+          .error(
+              subject + (message == null ? failure.toString() : message),
+              message == null ? failure : null);
     } else {
-      err.println("walhouse: " + message);
+      err.println((message == null ? "" : "walhouse: ") + subject + text(failure));
     }
     err.flush();
     return 1;
+  }
+
+  static String text(Throwable failure) {
+    String message = explain(failure);
+    if (message != null) {
+      return message;
+    }
+    StringWriter trace = new StringWriter();
+    failure.printStackTrace(new PrintWriter(trace));
+    return trace.toString().strip();
   }
 
   private static @Nullable String explain(Throwable failure) {

@@ -14,15 +14,16 @@ final class JobTable {
     return Set.of("pending", "running").contains(job.path("status").asText());
   }
 
+  private static int width(List<JsonNode> jobs, String field) {
+    return jobs.stream().mapToInt(job -> job.path(field).asText().length()).reduce(5, Math::max);
+  }
+
   static String of(List<JsonNode> jobs) {
     if (jobs.isEmpty()) {
       return "No backfill jobs.\n";
     }
-    int width =
-        jobs.stream()
-            .mapToInt(job -> job.path("source_table").asText().length())
-            .reduce(5, Math::max);
-    String line = "%-5s %-" + width + "s  %-9s  %8s  %s";
+    String line =
+        "%-" + width(jobs, "id") + "s %-" + width(jobs, "source_table") + "s  %-9s  %8s  %s";
     StringJoiner text =
         new StringJoiner("\n", "", "\n")
             .add(line.formatted("ID", "TABLE", "STATUS", "PROGRESS", "ROWS"));

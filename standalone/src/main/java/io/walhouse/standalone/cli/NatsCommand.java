@@ -25,7 +25,7 @@ public final class NatsCommand implements Callable<Integer> {
   private Path config = Path.of("");
 
   @Override
-  public Integer call() throws InterruptedException {
+  public Integer call() {
     Environment environment = Environment.load();
     NatsToChFile file = new NatsToChFile(config);
     if (file.debug()) {

@@ -1,17 +1,22 @@
 package io.walhouse.standalone.cli;
 
+import io.walhouse.contract.Problem;
 import io.walhouse.standalone.check.Cluster;
 import io.walhouse.standalone.check.Deployment;
 import io.walhouse.standalone.config.Connectors;
 import io.walhouse.standalone.config.Environment;
+import io.walhouse.standalone.state.ConnectState;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /**
- * Finds a whole pipeline, source and sink: in the environment, in files, or in a Connect cluster.
+ * Finds whole pipelines, each a source and its sink: in the environment, in files, or in a Connect
+ * cluster.
  */
 final class PipelineOptions {
   @Option(
@@ -29,14 +34,39 @@ final class PipelineOptions {
 
   @Mixin private ConnectOptions connect = new ConnectOptions();
 
-  Deployment deployment() {
+  /** One for each source. */
+  List<Deployment> deployments() {
     Environment environment = Environment.load();
-    Cluster cluster = connect.cluster(sink);
-    return new Deployment(
-        cluster == null || !files.isEmpty()
-            ? Connectors.of(files, environment)
-            : cluster.connectors(),
-        cluster,
-        environment);
+    List<ConnectState> sources = connect.sources();
+    if (sources.isEmpty()) {
+      return Connectors.of(files, environment).bySource(connect.connector()).stream()
+          .map(pipeline -> new Deployment(pipeline, null, environment))
+          .toList();
+    }
+    List<Connectors> given =
+        files.isEmpty() ? List.of() : Connectors.of(files, environment).bySource(null);
+    List<Deployment> deployments = new ArrayList<>();
+    for (ConnectState source : Cluster.readBy(sink, sources)) {
+      // One file for one source needs no matching name.
+      Optional<Connectors> own =
+          given.stream()
+              .filter(
+                  pipeline ->
+                      (given.size() == 1 && sources.size() == 1)
+                          || pipeline.postgres().name().equals(source.name()))
+              .findFirst();
+      if (own.isPresent() || given.isEmpty()) {
+        Cluster cluster = new Cluster(source, sink);
+        deployments.add(new Deployment(own.orElseGet(cluster::connectors), cluster, environment));
+      }
+    }
+    if (deployments.isEmpty()) {
+      throw new Problem(
+          "None of the cluster's sources "
+              + sources.stream().map(ConnectState::name).toList()
+              + " goes with --config and --sink.",
+          "Name one with --connector, and give its file the same name.");
+    }
+    return deployments;
   }
 }

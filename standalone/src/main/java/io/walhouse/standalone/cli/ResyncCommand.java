@@ -7,10 +7,15 @@ import io.walhouse.source.state.State;
 import io.walhouse.standalone.config.Connectors;
 import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.state.ConnectState;
+import io.walhouse.standalone.state.StateAccess;
 import io.walhouse.standalone.state.StoredState;
+import io.walhouse.standalone.state.TableChoice;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.function.BiFunction;
+import java.util.function.ToIntFunction;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -28,6 +33,7 @@ import picocli.CommandLine.Parameters;
       "Examples:",
       "  walhouse resync",
       "  walhouse resync orders",
+      "  walhouse resync -c eu.json -c us.json -c sink.json --connector eu",
       "  walhouse resync --connect http://localhost:8083"
     })
 public final class ResyncCommand implements Callable<Integer> {
@@ -56,29 +62,66 @@ public final class ResyncCommand implements Callable<Integer> {
           "--epoch " + epoch + " is out of range.",
           "Give a number up to " + Version.MAX_EPOCH + ".");
     }
-    ConnectState cluster = connect.state();
-    if (cluster != null) {
-      cluster.change(state -> resync(state, epoch));
-      System.out.println("The source has been restarted, and is copying.");
+    List<ConnectState> cluster = connect.sources();
+    if (!cluster.isEmpty()) {
+      resync(
+          cluster,
+          source -> epoch,
+          (source, what) ->
+              source
+                  .standstill()
+                  .orElse(
+                      "Source "
+                          + source.name()
+                          + " has been restarted, and is copying "
+                          + what
+                          + "."));
       return 0;
     }
-    try (StoredState stored = new StoredState(Connectors.of(files, Environment.load()))) {
-      int atLeast = Math.max(epoch, stored.highestEpochWritten() + 1);
-      stored.change(state -> resync(state, atLeast));
+    List<StoredState> stored =
+        Connectors.of(files, Environment.load()).bySource(connect.connector()).stream()
+            .map(StoredState::new)
+            .toList();
+    try {
+      resync(
+          stored,
+          source -> Math.max(epoch, source.highestEpochWritten() + 1),
+          (source, what) ->
+              "The next `walhouse run` copies "
+                  + what
+                  + (stored.size() > 1 ? " of " + source.name() : "")
+                  + " again.");
+    } finally {
+      stored.forEach(StoredState::close);
     }
-    System.out.println(
-        "The next `walhouse run` copies "
-            + (tables.isEmpty() ? "every table" : String.join(", ", tables))
-            + " again.");
     return 0;
   }
 
-  private State resync(State state, int atLeast) {
-    if (tables.isEmpty()) {
-      return state.resync(atLeast);
+  private <S extends StateAccess> void resync(
+      List<S> sources, ToIntFunction<S> leastEpoch, BiFunction<S, String, String> message)
+      throws InterruptedException {
+    List<State> states = new ArrayList<>();
+    for (S source : tables.isEmpty() ? List.<S>of() : sources) {
+      states.add(source.read());
     }
+    TableChoice choice = new TableChoice(tables, states).checked();
+    for (int i = 0; i < sources.size(); i++) {
+      S source = sources.get(i);
+      if (tables.isEmpty()) {
+        int atLeast = leastEpoch.applyAsInt(source);
+        source.change(state -> state.resync(atLeast));
+        System.out.println(message.apply(source, "every table"));
+      } else if (!choice.of(i).isEmpty()) {
+        List<String> own = choice.of(i);
+        source.change(state -> requireCopies(state, own));
+        System.out.println(message.apply(source, String.join(", ", own)));
+      }
+    }
+  }
+
+  private static State requireCopies(State state, List<String> names) {
     Jobs jobs = state.jobs();
-    for (String name : tables) {
+    for (String name : names) {
       long table = state.named(name);
       jobs = jobs.require(table, state.table(table), List.of());
     }

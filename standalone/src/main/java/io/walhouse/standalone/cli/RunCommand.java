@@ -30,7 +30,7 @@ public final class RunCommand implements Callable<Integer> {
   private List<Path> files = List.of();
 
   @Override
-  public Integer call() throws InterruptedException {
+  public Integer call() {
     Environment environment = Environment.load();
     Connectors connectors = Connectors.of(files, environment);
     Grants.warnSoon(connectors);

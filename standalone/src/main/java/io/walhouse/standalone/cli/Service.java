@@ -1,7 +1,6 @@
 package io.walhouse.standalone.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import io.walhouse.standalone.api.BackfillApi;
 import io.walhouse.standalone.config.Connectors;
@@ -22,8 +21,8 @@ import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -36,7 +35,8 @@ final class Service {
   private final ErrorTracker tracker;
   private final List<Host> hosts;
   private final Metrics metrics = new Metrics();
-  private final CompletableFuture<Integer> exitCode = new CompletableFuture<>();
+  private final CompletableFuture<Boolean> over = new CompletableFuture<>();
+  private volatile int exitCode;
 
   Service(Connectors connectors, Environment environment) {
     this.connectors = connectors;
@@ -56,11 +56,16 @@ final class Service {
   }
 
   /** Returns the exit code. */
-  int run(Endpoint endpoint) throws InterruptedException {
-    Monitor monitor = Monitor.start(connectors.sources(), hosts);
+  int run(Endpoint endpoint) {
+    Monitor monitor = Monitor.start(hosts);
     Router router = new Router();
-    if (monitor.hasPostgres()) {
-      new BackfillApi(new LiveState(hosts)).addTo(router);
+    List<LiveState> states =
+        hosts.stream()
+            .filter(host -> host.source().isPostgresSource())
+            .map(LiveState::new)
+            .toList();
+    if (!states.isEmpty()) {
+      new BackfillApi(states).addTo(router);
     }
     new StatusApi(monitor).addTo(router);
     new DeadLetterApi(connectors.sink()).addTo(router);
@@ -71,39 +76,43 @@ final class Service {
     return replicate();
   }
 
-  private int replicate() throws InterruptedException {
+  /** The end of one host stops the others, and each may still fail while it stops. */
+  private int replicate() {
     Runtime.getRuntime().addShutdownHook(new Thread(this::stopOnSignal));
+    CompletableFuture<?>[] ends =
+        hosts.stream()
+            .map(host -> host.end().exceptionally(failure -> report(host, failure)))
+            .toArray(CompletableFuture[]::new);
     hosts.forEach(Host::start);
-    int code = 0;
-    try {
-      CompletableFuture.anyOf(ends()).get();
-    } catch (ExecutionException e) {
-      Throwable failure = requireNonNull(e.getCause());
-      code = Failures.report(failure, new PrintWriter(System.err, true, UTF_8));
-      tracker.report(failure);
-    }
+    CompletableFuture.anyOf(ends).join();
     hosts.forEach(Host::stop);
-    CompletableFuture.allOf(ends())
-        .handle((done, failure) -> true)
-        .completeOnTimeout(false, STOP_PATIENCE.toSeconds(), TimeUnit.SECONDS)
-        .join();
-    exitCode.complete(code);
-    return code;
+    awaitBriefly(CompletableFuture.allOf(ends));
+    over.complete(true);
+    return exitCode;
   }
 
-  private CompletableFuture<?>[] ends() {
-    return hosts.stream().map(Host::end).toArray(CompletableFuture[]::new);
+  private synchronized @Nullable Void report(Host host, Throwable failure) {
+    String subject = hosts.size() > 1 ? "Source " + host.source().name() + ": " : "";
+    exitCode = Failures.report(subject, failure, new PrintWriter(System.err, true, UTF_8));
+    tracker.report(failure);
+    return null;
+  }
+
+  private static void awaitBriefly(CompletableFuture<?> end) {
+    end.handle((done, failure) -> true)
+        .completeOnTimeout(false, STOP_PATIENCE.toSeconds(), TimeUnit.SECONDS)
+        .join();
   }
 
   /**
    * Only halting gives a signal's shutdown an exit code of our choice. What is unsent is replayed.
    */
   private void stopOnSignal() {
-    if (!exitCode.isDone()) {
+    if (!over.isDone()) {
       LOG.info("Stopping");
       hosts.forEach(Host::stop);
     }
-    Runtime.getRuntime()
-        .halt(exitCode.completeOnTimeout(0, STOP_PATIENCE.toSeconds(), TimeUnit.SECONDS).join());
+    awaitBriefly(over);
+    Runtime.getRuntime().halt(exitCode);
   }
 }

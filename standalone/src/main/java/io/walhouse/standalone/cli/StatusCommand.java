@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.walhouse.contract.Json;
 import io.walhouse.standalone.config.Environment;
+import io.walhouse.standalone.config.SourceNames;
 import io.walhouse.standalone.http.Endpoint;
 import io.walhouse.standalone.state.ConnectState;
 import io.walhouse.standalone.status.ClusterReport;
@@ -41,10 +42,12 @@ public final class StatusCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    ConnectState cluster = connect.state();
+    List<ConnectState> cluster = connect.sources();
     JsonNode report =
-        cluster == null
-            ? Endpoint.of(Environment.load()).client().call("GET", "/api/status", null)
+        cluster.isEmpty()
+            ? Endpoint.of(Environment.load())
+                .client()
+                .call("GET", "/api/status" + SourceNames.query(connect.connector()), null)
             : Json.tree(ClusterReport.of(cluster));
     List<JsonNode> open =
         report

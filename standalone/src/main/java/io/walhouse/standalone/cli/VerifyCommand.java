@@ -5,11 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.walhouse.contract.Json;
 import io.walhouse.contract.Problem;
 import io.walhouse.standalone.check.Deployment;
+import io.walhouse.standalone.state.TableChoice;
+import io.walhouse.standalone.verify.Outcome;
 import io.walhouse.standalone.verify.Report;
 import io.walhouse.standalone.verify.Verification;
 import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -61,11 +63,8 @@ public final class VerifyCommand implements Callable<Integer> {
       report = verify(new ProgressBar(err));
     } catch (RuntimeException | Error e) {
       // Left to the usual handler, a failure would exit with 1, which means a difference.
-      StringWriter message = new StringWriter();
-      Failures.report(e, new PrintWriter(message));
-      err.print(message);
-      err.flush();
-      report = Report.failed(message.toString().strip().replaceFirst("^walhouse: ", ""));
+      Failures.report(e, err);
+      report = Report.failed(Failures.text(e));
     }
     new PrintWriter(System.out, true, UTF_8).println(json ? Json.write(report) : report.text());
     return report.status().exitCode();
@@ -75,10 +74,42 @@ public final class VerifyCommand implements Callable<Integer> {
     if (timeout <= 0) {
       throw new Problem("--timeout is " + timeout + ".", "Give a number of seconds above 0.");
     }
-    try (Deployment deployment = pipeline.deployment();
-        Verification verification =
-            new Verification(deployment, repair, Duration.ofSeconds(timeout), bar)) {
-      return verification.run(tables);
+    List<Deployment> sources = pipeline.deployments();
+    try {
+      return sources.size() == 1
+          ? Report.of(verify(sources.get(0), tables, bar))
+          : verify(sources, bar);
+    } finally {
+      sources.forEach(Deployment::close);
+    }
+  }
+
+  /** One source's trouble does not stop the others. */
+  private Report verify(List<Deployment> sources, ProgressBar bar) throws InterruptedException {
+    TableChoice choice =
+        new TableChoice(
+                tables, sources.stream().map(source -> source.checkpoint().state()).toList())
+            .checked();
+    List<Outcome> outcomes = new ArrayList<>();
+    for (int i = 0; i < sources.size(); i++) {
+      Deployment source = sources.get(i);
+      try {
+        if (tables.isEmpty() || !choice.of(i).isEmpty()) {
+          verify(source, choice.of(i), bar)
+              .forEach(outcome -> outcomes.add(outcome.from(source.name())));
+        }
+      } catch (RuntimeException e) {
+        outcomes.add(Outcome.unreached(source.name(), Failures.text(e)));
+      }
+    }
+    return Report.of(outcomes);
+  }
+
+  private List<Outcome> verify(Deployment source, List<String> names, ProgressBar bar)
+      throws InterruptedException {
+    try (Verification verification =
+        new Verification(source, repair, Duration.ofSeconds(timeout), bar)) {
+      return verification.run(names);
     }
   }
 }

@@ -4,8 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.walhouse.contract.Initializer;
+import io.walhouse.sink.client.Unavailable;
 import io.walhouse.standalone.config.Connector;
 import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -27,9 +30,11 @@ public final class ClickHouseOffsetStore implements OffsetBackingStore {
 
   private static final Logger LOG = LoggerFactory.getLogger(ClickHouseOffsetStore.class);
 
+  private static final Duration WARN_EVERY = Duration.ofSeconds(30);
+
   private OffsetTable table;
   private volatile boolean stopped;
-  private boolean failing;
+  private Instant nextWarning = Instant.MIN;
 
   static void provide(String connector, OffsetTable table) {
     TABLES.put(connector, table);
@@ -58,20 +63,23 @@ public final class ClickHouseOffsetStore implements OffsetBackingStore {
     return CompletableFuture.completedFuture(values);
   }
 
-  /** The engine offers the offsets again after a failure, and reports none. */
+  /**
+   * The engine offers the offsets again after a failure, and reports none, so the host asks the
+   * table.
+   */
   @Override
   public Future<Void> set(Map<ByteBuffer, ByteBuffer> values, Callback<Void> callback) {
     try {
       values.forEach((key, value) -> table.put(text(key), value == null ? "" : text(value)));
     } catch (ConnectException e) {
-      if (!failing && !table.wasLost()) {
+      if (e instanceof Unavailable && Instant.now().isAfter(nextWarning)) {
         LOG.warn(
             "The offset cannot be stored, so Postgres keeps its WAL for now. {}", e.getMessage());
+        nextWarning = Instant.now().plus(WARN_EVERY);
       }
-      failing = true;
       return CompletableFuture.failedFuture(e);
     }
-    failing = false;
+    nextWarning = Instant.MIN;
     callback.onCompletion(null, null);
     return CompletableFuture.completedFuture(null);
   }

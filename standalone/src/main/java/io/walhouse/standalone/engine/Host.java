@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.kafka.connect.source.SourceTask;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +50,10 @@ public final class Host {
   public Host(Connector source, Connector sink) {
     this.source = source;
     this.sink = sink;
+  }
+
+  public Connector source() {
+    return source;
   }
 
   public void start() {
@@ -82,11 +87,16 @@ public final class Host {
     return running == null ? null : running.status();
   }
 
+  /** Why the last offset was not stored, or null. */
+  public @Nullable ConnectException offsetFailure() {
+    SinkDriver running = driver;
+    return running == null ? null : running.offsets().failure();
+  }
+
   private void run() {
     try {
-      while (runEngine()) {
-        LOG.warn(
-            "ClickHouse has lost the stored offset: it was wiped or restored. Starting again from what it holds.");
+      for (String doubt; (doubt = runEngine()) != null; ) {
+        LOG.warn("{} Source {} starts again from the offset that it holds.", doubt, source.name());
       }
     } catch (RuntimeException | Error e) {
       end.completeExceptionally(e);
@@ -94,8 +104,8 @@ public final class Host {
     end.complete(null);
   }
 
-  /** Returns whether it must run again. */
-  private boolean runEngine() {
+  /** Returns why it must run again, or null. */
+  private @Nullable String runEngine() {
     CompletableFuture<@Nullable Throwable> outcome = new CompletableFuture<>();
     Unconfirmed unconfirmed = new Unconfirmed();
     try (SinkDriver started = new SinkDriver(source, sink, this::requestCopy, this::givesUp)) {
@@ -112,7 +122,8 @@ public final class Host {
       if (failure != null) {
         throw new CompletionException(failure);
       }
-      return started.offsets().wasLost() && !stopping;
+      started.offsets().requireNoRefusal();
+      return stopping ? null : started.offsets().doubt();
     }
   }
 
@@ -146,7 +157,8 @@ public final class Host {
       confirm(unconfirmed.takeBefore(driver.confirmed()), drainable);
       return;
     }
-    boolean last = stopping || driver.offsets().wasLost();
+    driver.offsets().requireNoRefusal();
+    boolean last = stopping || driver.offsets().doubt() != null;
     if (last) {
       driver.flush();
     }

@@ -1,23 +1,33 @@
 package io.walhouse.standalone.engine;
 
 import io.walhouse.contract.Json;
+import io.walhouse.contract.Problem;
 import io.walhouse.sink.client.ClickHouse;
+import io.walhouse.sink.client.Refusal;
+import io.walhouse.sink.client.Unavailable;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Connect's offsets in ClickHouse, so that the position lives and dies with the data it describes.
  * Keys and values are Connect's own JSON. A write only adds a row, so a crash loses no offset.
+ *
+ * <p>The table is never synced to disk, since an offset that outlived its rows would hide their
+ * loss. For the same reason nothing more is written once ClickHouse may have lost what it had
+ * confirmed.
  */
 public final class OffsetTable {
   private final StateTable table;
-  private final Map<String, Long> written = new ConcurrentHashMap<>();
+  private final Restarts restarts = new Restarts();
+  private final Map<String, Long> seen = new ConcurrentHashMap<>();
   private final AtomicLong revisions = new AtomicLong();
-  private volatile boolean lost;
+  private volatile @Nullable String doubt;
+  private volatile @Nullable ConnectException failure;
 
   private record Row(String value, long revision) {}
 
@@ -42,35 +52,65 @@ public final class OffsetTable {
 
   /** An empty value deletes the key. */
   public void put(String key, String value) {
-    long stored = latest(key).revision();
-    long ours = written.getOrDefault(key, 0L);
-    // A replica that has taken over may merely be behind.
-    if (stored < ours && table.server().cluster().isEmpty()) {
-      lost = true;
+    try {
+      long stored = latest(key).revision();
+      if (doubt != null) {
+        throw new ConnectException(doubt);
+      }
+      // An insert that seemed to fail may still land, so its revision is not used again.
+      long revision = revisions.updateAndGet(last -> Math.max(last, stored) + 1);
+      table.insert(Map.of("key", key, "value", value, "revision", revision));
+      seen.merge(key, revision, Math::max);
+      failure = null;
+    } catch (Refusal | Unavailable e) {
+      failure = e;
+      throw e;
     }
-    if (lost) {
-      throw new ConnectException("ClickHouse has lost an offset that it had confirmed.");
-    }
-    // An insert that seemed to fail may still land, so its revision is not used again.
-    long revision = revisions.updateAndGet(last -> Math.max(last, stored) + 1);
-    table.insert(Map.of("key", key, "value", value, "revision", revision));
-    written.put(key, revision);
   }
 
-  /** Rows have then probably gone too, and a newer offset would hide that. None is written. */
-  boolean wasLost() {
-    return lost;
+  /** Why rows that were confirmed since the stored offset may be gone, or null. */
+  @Nullable String doubt() {
+    return doubt;
+  }
+
+  /** Why the last write failed, or null. */
+  @Nullable ConnectException failure() {
+    return failure;
+  }
+
+  /** Throws if a write was refused for good. A missing table is created by the next. */
+  void requireNoRefusal() {
+    if (failure instanceof Refusal refusal && refusal.reason() != Refusal.Reason.MISSING_TABLE) {
+      throw new Problem(
+          "The offset cannot be stored in "
+              + table.quoted()
+              + ", so Postgres would keep all its WAL. "
+              + refusal.what(),
+          refusal.cure(),
+          refusal);
+    }
   }
 
   private Row latest(String key) {
     String sql =
-        "SELECT value, revision FROM "
+        "SELECT argMax(value, revision), max(revision), serverUUID(), uptime() FROM "
             + table.quoted()
-            + " WHERE key = {key:String} ORDER BY revision DESC LIMIT 1 SETTINGS select_sequential_consistency = 1";
-    return table.query(sql, Map.of("key", key)).stream()
-        .map(row -> new Row(row.get(0), Long.parseLong(row.get(1))))
-        .findFirst()
-        .orElse(new Row("", 0));
+            + " WHERE key = {key:String} SETTINGS select_sequential_consistency = 1";
+    long known = seen.getOrDefault(key, 0L);
+    long asked = System.nanoTime();
+    Row latest = new Row("", 0);
+    for (List<String> row : table.query(sql, Map.of("key", key))) {
+      latest = new Row(row.get(0), Long.parseLong(row.get(1)));
+      if (restarts.hasRestarted(row.get(2), Long.parseLong(row.get(3)), asked)) {
+        doubt = "ClickHouse has restarted, and may lack its newest rows.";
+      }
+    }
+    // A replica that has taken over may merely be behind.
+    if (latest.revision() < known && table.server().cluster().isEmpty()) {
+      doubt = "ClickHouse has lost the stored offset: it was wiped or restored.";
+    }
+    seen.merge(key, latest.revision(), Math::max);
+    return latest;
   }
 
   long countRun(String connector) {

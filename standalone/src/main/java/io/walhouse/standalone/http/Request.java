@@ -8,6 +8,7 @@ import java.net.URLDecoder;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A request that has passed the guards.
@@ -16,6 +17,11 @@ import java.util.regex.Pattern;
  * @param accept the Accept header, or empty
  */
 public record Request(URI uri, List<String> parameters, String accept, String body) {
+
+  /** The source that the request is narrowed to, or null. */
+  public @Nullable String connector() {
+    return query("connector").orElse(null);
+  }
 
   public Optional<String> query(String name) {
     return Pattern.compile("&")

@@ -3,6 +3,7 @@ package io.walhouse.standalone.http;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.walhouse.contract.Json;
 import io.walhouse.contract.Problem;
+import io.walhouse.standalone.config.SourceNames;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
@@ -65,6 +66,8 @@ public final class Router implements Api {
   private static Reply handle(Route route, Request request) {
     try {
       return route.handler().handle(request);
+    } catch (SourceNames.Unknown e) {
+      return Reply.error(400, String.valueOf(e.getMessage()));
     } catch (Problem e) {
       return Reply.error(503, String.valueOf(e.getMessage()));
     } catch (InterruptedException e) {

@@ -1,7 +1,5 @@
 package io.walhouse.standalone.state;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import io.walhouse.contract.Json;
 import io.walhouse.contract.Problem;
@@ -9,23 +7,25 @@ import io.walhouse.source.SourceConfig;
 import io.walhouse.source.state.Checkpoint;
 import io.walhouse.source.state.State;
 import io.walhouse.standalone.config.Connector;
+import io.walhouse.standalone.config.SourceNames;
 import io.walhouse.standalone.http.Api;
 import io.walhouse.standalone.http.JsonClient;
 import java.net.URI;
-import java.net.URLEncoder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The state of a source in a Connect cluster, through the REST API alone. To change it, the
- * connector is stopped, its offset is edited, and it is resumed.
+ * connector is stopped, its offset is edited, and it is put back in the state that it had.
  */
 public final class ConnectState implements StateAccess {
   private static final Duration PATIENCE = Duration.ofSeconds(60);
@@ -36,31 +36,60 @@ public final class ConnectState implements StateAccess {
       Pattern.compile("rebalance|stale configuration|must be in the STOPPED state");
 
   private final Api connect;
+  private final String name;
   private final String path;
 
-  public ConnectState(URI url, @Nullable String connector) {
-    connect = new JsonClient(url, null, "Check the --connect address.");
-    path = pathOf(connector != null ? connector : onlySource());
+  private ConnectState(Api connect, String name) {
+    this.connect = connect;
+    this.name = name;
+    path = pathOf(name);
+  }
+
+  /**
+   * The cluster's Walhouse Postgres sources in the order of their names, or the one that is named.
+   */
+  public static List<ConnectState> in(URI url, @Nullable String connector) {
+    Api connect = new JsonClient(url, null, "Check the --connect address.");
+    if (connector != null) {
+      return List.of(new ConnectState(connect, connector));
+    }
+    List<ConnectState> sources =
+        connect.call("GET", "/connectors?expand=info", null).properties().stream()
+            .map(Connector::listed)
+            .filter(Connector::isPostgresSource)
+            .map(Connector::name)
+            .sorted()
+            .map(name -> new ConnectState(connect, name))
+            .toList();
+    if (sources.isEmpty()) {
+      throw new Problem(
+          "The cluster runs no Walhouse Postgres source.", "Check the --connect address.");
+    }
+    return sources;
   }
 
   /** A connector's place in the REST API. */
   public static String pathOf(String connector) {
-    return "/connectors/" + URLEncoder.encode(connector, UTF_8).replace("+", "%20");
+    return "/connectors/" + SourceNames.encode(connector);
   }
 
-  private String onlySource() {
-    List<String> sources =
-        connectors().properties().stream()
-            .map(Connector::listed)
-            .filter(Connector::isPostgresSource)
-            .map(Connector::name)
-            .toList();
-    if (sources.size() != 1) {
-      throw new Problem(
-          "The cluster runs " + sources.size() + " Walhouse Postgres sources " + sources + ".",
-          "Name one with --connector.");
-    }
-    return sources.get(0);
+  @Override
+  public String name() {
+    return name;
+  }
+
+  /** What to tell a user who waits for a source that somebody has stopped or paused. */
+  public Optional<String> standstill() {
+    String state = connectorState();
+    return state.equals("STOPPED") || state.equals("PAUSED")
+        ? Optional.of(
+            "Connector %s is %s, and copies nothing until you resume it: %s"
+                .formatted(name, state.toLowerCase(Locale.ROOT), resumption()))
+        : Optional.empty();
+  }
+
+  private String resumption() {
+    return "PUT " + path + "/resume";
   }
 
   /** Every connector of the cluster by its name, with {@code info} and {@code status}. */
@@ -112,22 +141,44 @@ public final class ConnectState implements StateAccess {
 
   @Override
   public State change(UnaryOperator<State> change) throws InterruptedException {
-    boolean paused = connectorState().equals("PAUSED");
-    send("PUT", "/stop", null);
-    try {
-      awaitStopped();
-      Optional<Checkpoint> stored = stored();
-      Checkpoint old = stored.orElseGet(Checkpoint::none);
-      State state = change.apply(old.state());
-      // A made-up offset would look like a gap to a source that has yet to start.
-      if (stored.isPresent() ? !state.equals(old.state()) : state.history().resync()) {
-        Map<String, Object> offset =
-            Map.of("partition", partition(), "offset", new Checkpoint(old.lsn(), state));
-        send("PATCH", "/offsets", Json.tree(Map.of("offsets", List.of(offset))));
+    String before = connectorState();
+    try (ExitDelay exit = new ExitDelay()) {
+      try {
+        send("PUT", "/stop", null);
+        await(() -> exit.isWanted() || isStopped(), "did not stop, so nothing was changed");
+        if (exit.isWanted()) {
+          throw new Problem("The command was interrupted, and changed nothing.", "Run it again.");
+        }
+        return edit(change);
+      } finally {
+        restore(before);
       }
-      return state;
-    } finally {
-      send("PUT", paused ? "/pause" : "/resume", null);
+    }
+  }
+
+  private State edit(UnaryOperator<State> change) throws InterruptedException {
+    Optional<Checkpoint> stored = stored();
+    Checkpoint old = stored.orElseGet(Checkpoint::none);
+    State state = change.apply(old.state());
+    // A made-up offset would look like a gap to a source that has yet to start.
+    if (stored.isPresent() ? !state.equals(old.state()) : state.history().resync()) {
+      Map<String, Object> offset =
+          Map.of("partition", partition(), "offset", new Checkpoint(old.lsn(), state));
+      send("PATCH", "/offsets", Json.tree(Map.of("offsets", List.of(offset))));
+    }
+    return state;
+  }
+
+  /** Waits for the status to follow, or the next change would take our stop for an operator's. */
+  private void restore(String state) throws InterruptedException {
+    if (state.equals("STOPPED")) {
+      return;
+    }
+    try {
+      send("PUT", state.equals("PAUSED") ? "/pause" : "/resume", null);
+      await(() -> !connectorState().equals("STOPPED"), "is still stopped");
+    } catch (Problem e) {
+      throw e.withCure("If connector " + name + " is left stopped, resume it: " + resumption());
     }
   }
 
@@ -152,15 +203,17 @@ public final class ConnectState implements StateAccess {
     return status().path("connector").path("state").asText();
   }
 
-  private void awaitStopped() throws InterruptedException {
+  private boolean isStopped() {
+    JsonNode status = status();
+    return status.at("/connector/state").asText().equals("STOPPED")
+        && status.path("tasks").isEmpty();
+  }
+
+  private void await(BooleanSupplier condition, String failure) throws InterruptedException {
     Instant deadline = Instant.now().plus(PATIENCE);
-    for (JsonNode status = status();
-        !status.path("connector").path("state").asText().equals("STOPPED")
-            || !status.path("tasks").isEmpty();
-        status = status()) {
+    while (!condition.getAsBoolean()) {
       if (Instant.now().isAfter(deadline)) {
-        throw new Problem(
-            "The connector did not stop, so nothing was changed.", "See the worker's log.");
+        throw new Problem("Connector " + name + " " + failure + ".", "See the worker's log.");
       }
       Thread.sleep(LOOK_MILLIS);
     }

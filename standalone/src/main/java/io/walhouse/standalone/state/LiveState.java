@@ -7,22 +7,25 @@ import io.walhouse.source.state.State;
 import io.walhouse.standalone.engine.Host;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
-/** The state of the source that runs in this process. */
+/** The state of a source that runs in this process. */
 public final class LiveState implements StateAccess {
   private static final Duration PATIENCE = Duration.ofSeconds(15);
   private static final long LOOK_MILLIS = 20;
 
-  private final List<Host> hosts;
+  private final Host host;
 
-  public LiveState(List<Host> hosts) {
-    this.hosts = hosts;
+  public LiveState(Host host) {
+    this.host = host;
+  }
+
+  @Override
+  public String name() {
+    return host.source().name();
   }
 
   @Override
@@ -53,15 +56,14 @@ public final class LiveState implements StateAccess {
   }
 
   private Optional<Source> source() {
-    return hosts.stream().map(Host::postgres).filter(Objects::nonNull).findFirst();
+    return Optional.ofNullable(host.postgres());
   }
 
   private Optional<State> stored() {
     return source().map(source -> source.status().stored()).map(Checkpoint::state);
   }
 
-  private static <T> T await(Supplier<Optional<T>> condition, String failure)
-      throws InterruptedException {
+  private <T> T await(Supplier<Optional<T>> condition, String failure) throws InterruptedException {
     Instant deadline = Instant.now().plus(PATIENCE);
     for (Optional<T> value; ; Thread.sleep(LOOK_MILLIS)) {
       value = condition.get();
@@ -69,7 +71,7 @@ public final class LiveState implements StateAccess {
         return value.get();
       }
       if (Instant.now().isAfter(deadline)) {
-        throw new Problem(failure + ".", "The log says what Walhouse is waiting for.");
+        throw new Problem(failure + ".", "The log says what source " + name() + " is waiting for.");
       }
     }
   }

@@ -6,6 +6,9 @@ import java.util.function.UnaryOperator;
 /** The stored state of a Postgres source, wherever it runs. */
 public interface StateAccess {
 
+  /** That of its connector. */
+  String name();
+
   /** What is durable now. */
   State read() throws InterruptedException;
 

@@ -22,13 +22,20 @@ public final class StoredState implements StateAccess, AutoCloseable {
   private final ClickHouse server;
   private final OffsetTable offsets;
   private final SourceConfig source;
+  private final String name;
   private final String key;
 
   public StoredState(Connectors connectors) {
     source = new SourceConfig(connectors.postgres().settings());
-    key = OffsetTable.key(connectors.postgres().name(), source.partition());
+    name = connectors.postgres().name();
+    key = OffsetTable.key(name, source.partition());
     server = new ClickHouse(new SinkConfig(connectors.sink().settings()));
     offsets = new OffsetTable(server);
+  }
+
+  @Override
+  public String name() {
+    return name;
   }
 
   @SuppressWarnings("unchecked")
@@ -60,7 +67,10 @@ public final class StoredState implements StateAccess, AutoCloseable {
     return state;
   }
 
-  /** From the rows themselves, since the offset may have been lost. */
+  /**
+   * From the rows themselves, since the offset may have been lost. Those of other sources count
+   * too, which at worst skips some numbers.
+   */
   public int highestEpochWritten() {
     return server
         .query(

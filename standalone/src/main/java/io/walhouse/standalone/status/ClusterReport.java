@@ -25,14 +25,15 @@ import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a Connect cluster's REST API, and Postgres, tell of a source and the sinks that read its
- * topics. Fields that {@link Report} has too mean the same, but lag ends at Kafka.
+ * What a Connect cluster's REST API, and Postgres, tell of some sources and the sinks that read
+ * their topics. Fields that {@link Report} has too mean the same, but lag ends at Kafka.
  */
 @JsonNaming(SnakeCaseStrategy.class)
 public record ClusterReport(
     Phase state,
     @Nullable Long lagBytes,
     @Nullable Long retainedWalBytes,
+    @Nullable List<Report.Source> sources,
     List<ClusterReport.Part> connectors,
     List<String> sourceTables,
     List<JsonNode> jobs,
@@ -44,7 +45,36 @@ public record ClusterReport(
   /** A connector, in the worst state of itself and its tasks. */
   public record Part(String name, Phase state, int tasks, @Nullable String error) {}
 
-  public static ClusterReport of(ConnectState cluster) {
+  public static ClusterReport of(List<ConnectState> cluster) {
+    if (cluster.size() == 1) {
+      return of(cluster.get(0), null);
+    }
+    List<ClusterReport> each = new ArrayList<>();
+    List<Report.Source> sources = new ArrayList<>();
+    for (ConnectState source : cluster) {
+      ClusterReport one = of(source, source.name());
+      each.add(one);
+      sources.add(
+          new Report.Source(
+              source.name(), one.state, null, one.lagBytes, one.retainedWalBytes, null));
+    }
+    return new ClusterReport(
+        each.stream().map(ClusterReport::state).sorted().findFirst().orElseThrow(),
+        Report.Source.highest(sources, Report.Source::lagBytes),
+        Report.Source.highest(sources, Report.Source::retainedWalBytes),
+        sources,
+        each.stream()
+            .flatMap(one -> one.connectors.stream())
+            .distinct()
+            .sorted(comparing(Part::name))
+            .toList(),
+        each.stream().flatMap(one -> one.sourceTables.stream()).toList(),
+        JobJson.merge(each.stream().map(ClusterReport::jobs).toList()),
+        each.stream().flatMap(one -> one.warnings.stream()).toList());
+  }
+
+  /** {@code label} is the source's name where there are several. */
+  private static ClusterReport of(ConnectState cluster, @Nullable String label) {
     Map<String, String> settings = cluster.settings();
     List<Part> parts = new ArrayList<>();
     for (Map.Entry<String, JsonNode> connector : cluster.connectors().properties()) {
@@ -61,7 +91,8 @@ public record ClusterReport(
     phases.add(Reading.isCopying(jobs) ? Phase.COPYING : Phase.STREAMING);
     List<Report.Note> warnings = new ArrayList<>();
     if (parts.size() < 2) {
-      warnings.add(note("No ClickHouse sink in this cluster reads the source's topics."));
+      warnings.add(
+          note("No ClickHouse sink in this cluster reads the topics of " + cluster.name() + "."));
     }
     Slot slot = null;
     try {
@@ -73,16 +104,19 @@ public record ClusterReport(
     } catch (PostgresException | KafkaException e) {
       warnings.add(
           note(
-              "The slot cannot be read from here with the connector's settings: "
+              "The slot cannot be read from here with the settings of "
+                  + cluster.name()
+                  + ": "
                   + e.getMessage()));
     }
     return new ClusterReport(
         phases.stream().sorted().findFirst().orElseThrow(),
         slot == null ? null : slot.behind(),
         slot == null ? null : slot.retained(),
+        null,
         parts,
-        state.names(),
-        JobJson.latestFirst(jobs.stream()),
+        state.names().stream().map(table -> label == null ? table : label + ":" + table).toList(),
+        JobJson.latestFirst(jobs, label),
         warnings);
   }
 

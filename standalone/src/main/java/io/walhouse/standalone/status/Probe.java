@@ -10,16 +10,27 @@ import io.walhouse.source.state.Checkpoint;
 import io.walhouse.source.state.Job;
 import io.walhouse.standalone.engine.Host;
 import java.util.List;
+import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a host's state from memory, and so answers during any outage. */
-record Probe(String name, boolean postgres, Host host, Warnings warnings) {
+record Probe(Host host, Warnings warnings) {
   private static final int BEHIND_SECONDS = 30;
   private static final String STARTING = "Starting";
   private static final Source.Status NO_SOURCE = new Source.Status(null, null, null, null);
   private static final SinkStatus NO_SINK = new SinkStatus(List.of(), 0, 0, 0, null, List.of());
 
+  String name() {
+    return host.source().name();
+  }
+
+  boolean postgres() {
+    return host.source().isPostgresSource();
+  }
+
   Reading read() {
+    boolean postgres = postgres();
+    ConnectException ofOffset = host.offsetFailure();
     Source running = host.postgres();
     Source.Status source = running == null ? NO_SOURCE : running.status();
     NatsSourceTask nats = host.nats();
@@ -39,6 +50,12 @@ record Probe(String name, boolean postgres, Host host, Warnings warnings) {
     if (ofSink != null) {
       phase = ofSink.retrying() ? Phase.WAITING : Phase.FAILED;
       trouble = Report.Trouble.now(ofSink.what(), ofSink.cure());
+    } else if (ofOffset != null) {
+      phase = Phase.WAITING;
+      trouble =
+          Report.Trouble.now(
+              "The offset cannot be stored, so Postgres keeps its WAL. " + ofOffset.getMessage(),
+              "Walhouse goes on by itself once ClickHouse takes inserts into _walhouse_offsets.");
     } else if (starting) {
       // Until the offset has been read there is no source to ask, and only the log knows why.
       phase = Phase.STARTING;
@@ -60,7 +77,7 @@ record Probe(String name, boolean postgres, Host host, Warnings warnings) {
     } else {
       phase = Reading.isCopying(jobs) ? Phase.COPYING : Phase.STREAMING;
     }
-    return new Reading(name, phase, trouble, lag, source.slot(), jobs, sink);
+    return new Reading(name(), phase, trouble, lag, source.slot(), jobs, sink);
   }
 
   private Report.@Nullable Trouble latestWarning() {

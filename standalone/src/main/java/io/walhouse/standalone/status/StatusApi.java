@@ -29,9 +29,12 @@ public final class StatusApi {
     router.addOpen(
         "/page/(page\\.css|icon\\.svg|(?:page|chart|format)\\.js)",
         request -> file(request.parameters().get(0)));
-    router.add("GET", "/api/status", request -> Reply.json(200, monitor.report()));
     router.add(
-        "GET", "/api/history", request -> Reply.json(200, Map.of("points", monitor.history())));
+        "GET", "/api/status", request -> Reply.json(200, monitor.of(request.connector()).report()));
+    router.add(
+        "GET",
+        "/api/history",
+        request -> Reply.json(200, Map.of("points", monitor.of(request.connector()).history())));
   }
 
   private static Reply home(Request request) {
@@ -42,7 +45,7 @@ public final class StatusApi {
   }
 
   private Reply ready() {
-    Phase phase = monitor.phase();
+    Phase phase = monitor.of(null).phase();
     return Reply.text(phase.isReady() ? 200 : 503, phase.toString());
   }
 

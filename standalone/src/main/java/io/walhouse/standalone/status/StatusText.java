@@ -29,6 +29,7 @@ public final class StatusText {
             report.has("trouble")
                 ? trouble("Held up", report.path("trouble"))
                 : trouble("Last error", report.path("last_trouble")),
+            lines(report.path("sources").valueStream(), StatusText::source),
             lines(report.path("connectors").valueStream(), StatusText::connector),
             tables(report.path("tables")),
             jobs,
@@ -56,6 +57,24 @@ public final class StatusText {
             trouble.path("cure").asText());
   }
 
+  private static String source(JsonNode source) {
+    return "Source %s: %s%s%s. %s"
+        .formatted(
+            source.path("name").asText(),
+            source.path("state").asText(),
+            source.has("lag_seconds") ? ", lag " + source.path("lag_seconds").asLong() + " s" : "",
+            source.has("retained_wal_bytes")
+                ? ", " + bytes(source.path("retained_wal_bytes")) + " of WAL retained"
+                : "",
+            source.at("/trouble/what").asText())
+        .strip();
+  }
+
+  private static String name(JsonNode table) {
+    return table.path("name").asText()
+        + (table.has("connector") ? " from " + table.path("connector").asText() : "");
+  }
+
   private static String connector(JsonNode connector) {
     return "Connector %s: %s, %d task(s). %s"
         .formatted(
@@ -70,16 +89,12 @@ public final class StatusText {
     if (tables.isEmpty()) {
       return "";
     }
-    int width =
-        tables
-            .valueStream()
-            .mapToInt(table -> table.path("name").asText().length())
-            .reduce(5, Math::max);
+    int width = tables.valueStream().mapToInt(table -> name(table).length()).reduce(5, Math::max);
     return row(width, "TABLE", name -> name.toUpperCase(Locale.ROOT))
         + "\n"
         + lines(
             tables.valueStream(),
-            table -> row(width, table.path("name").asText(), name -> count(table.path(name))));
+            table -> row(width, name(table), name -> count(table.path(name))));
   }
 
   private static String row(int width, String table, Function<String, String> cell) {

@@ -106,6 +106,15 @@ final class Comparison {
     return differences;
   }
 
+  boolean hasMergedKeys() {
+    return repairable().size() < differences.size();
+  }
+
+  /** Those that a copy can fix. */
+  List<Difference> repairable() {
+    return differences.stream().filter(found -> found.sort() != Difference.Sort.MERGED).toList();
+  }
+
   long rows() {
     return rows;
   }

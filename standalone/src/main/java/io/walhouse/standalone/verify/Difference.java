@@ -20,6 +20,8 @@ record Difference(
   enum Sort {
     MISSING,
     EXTRA,
-    DIFFERING
+    DIFFERING,
+    /** Several rows of the source have this one key in the destination. */
+    MERGED
   }
 }

@@ -10,10 +10,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * What was found for one destination of a table. Its components are the JSON that is printed.
  *
+ * @param connector the source, where there are several
+ * @param table {@code *} for a source of which nothing could be compared
  * @param complete false if the comparison stopped early, so that the counts are only a beginning
  * @param differences the first few that were found, also if they have been repaired since
  */
 public record Outcome(
+    @Nullable String connector,
     String table,
     @Nullable String destination,
     Outcome.Status status,
@@ -52,12 +55,17 @@ public record Outcome(
     }
   }
 
-  /** {@code kind} is missing, extra or differing. */
+  /** {@code kind} is missing, extra, differing or merged. A merged key counts as missing. */
   public record Example(String kind, String key, List<String> columns) {}
 
   static Outcome unknown(TableName table, @Nullable String destination, String error) {
+    return unknown(table.brief(), destination, error);
+  }
+
+  private static Outcome unknown(String table, @Nullable String destination, String error) {
     return new Outcome(
-        table.brief(),
+        null,
+        table,
         destination,
         Status.UNKNOWN,
         0,
@@ -71,9 +79,31 @@ public record Outcome(
         error);
   }
 
+  public static Outcome unreached(String connector, String error) {
+    return unknown("*", null, error).from(connector);
+  }
+
+  public Outcome from(String source) {
+    return new Outcome(
+        source,
+        table,
+        destination,
+        status,
+        rows,
+        missing,
+        extra,
+        differing,
+        kept,
+        complete,
+        differences,
+        notes,
+        error);
+  }
+
   /** For a table whose script gives no rows. */
   static Outcome withoutRows(TableName table) {
     return new Outcome(
+        null,
         table.brief(),
         null,
         Status.EQUAL,
@@ -90,11 +120,12 @@ public record Outcome(
 
   static Outcome of(Pair pair, Comparison found, Status status, @Nullable String error) {
     return new Outcome(
+        null,
         pair.source().capture().table().name().brief(),
         pair.layout().table().name().toString(),
         status,
         found.rows(),
-        count(found, Difference.Sort.MISSING),
+        count(found, Difference.Sort.MISSING) + count(found, Difference.Sort.MERGED),
         count(found, Difference.Sort.EXTRA),
         count(found, Difference.Sort.DIFFERING),
         found.kept(),

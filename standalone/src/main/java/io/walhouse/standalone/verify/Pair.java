@@ -98,6 +98,11 @@ final class Pair {
     return !key.isEmpty();
   }
 
+  /** Whether each row of the source must have a key of its own. A script may choose otherwise. */
+  boolean keepsKeysApart() {
+    return hasKey() && !layout.shape().route().scripted();
+  }
+
   /** Whether the table is shared, and does not show which source a row came from. */
   boolean mixesSources() {
     return !layout.source().isEmpty() && layout.storage().source() == null;

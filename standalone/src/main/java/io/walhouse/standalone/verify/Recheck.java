@@ -79,7 +79,8 @@ final class Recheck {
   }
 
   private boolean canLookUp() {
-    return !rejectedKey && open.values().stream().allMatch(suspect -> suspect.sourceKey() != null);
+    return !rejectedKey
+        && open.values().stream().noneMatch(suspect -> suspect.sourceKeys().isEmpty());
   }
 
   private void readSource() {
@@ -92,7 +93,11 @@ final class Recheck {
   }
 
   private boolean lookUp(Readings readings) {
-    List<List<String>> keys = open.values().stream().map(Suspect::sourceKey).distinct().toList();
+    List<List<String>> keys =
+        open.values().stream()
+            .flatMap(suspect -> suspect.sourceKeys().stream())
+            .distinct()
+            .toList();
     for (int from = 0; from < keys.size() && !rejectedKey; from += KEYS_IN_A_QUERY) {
       rejectedKey =
           !pair.lookUpSource(

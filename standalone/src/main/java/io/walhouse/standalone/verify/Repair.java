@@ -3,13 +3,16 @@ package io.walhouse.standalone.verify;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.walhouse.contract.Json;
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.Version;
 import io.walhouse.source.catalog.Table;
 import io.walhouse.source.state.Job;
 import io.walhouse.standalone.api.BackfillApi;
+import io.walhouse.standalone.api.JobJson;
 import io.walhouse.standalone.check.Deployment;
+import io.walhouse.standalone.config.SourceNames;
 import java.math.BigInteger;
 import java.util.HashMap;
 import java.util.List;
@@ -20,9 +23,10 @@ import java.util.Objects;
  * Mends rows through the pipeline's own backfill, whose rows take the stream's position.
  *
  * <ol>
- *   <li>Remove rows that would outrank the copy: those with a version from the future, or all of
- *       the keys where the table's versions are not Walhouse's.
- *   <li>Copy the keys. They are read after that removal, so a write that it hit comes back.
+ *   <li>Copy the keys. Nothing is removed until that has shown that the pipeline serves copies.
+ *   <li>Remove rows that outrank the copy: those with a version from the future, or all of the keys
+ *       where the table's versions are not Walhouse's. If there were any, copy the keys again, so
+ *       that a write which the removal hit comes back.
  *   <li>Remove the keys' rows from before the difference was proved, which takes the ghosts. A
  *       concurrent write has a later version, and stays.
  * </ol>
@@ -63,18 +67,18 @@ final class Repair {
         pair.mixesSources()
             ? List.of()
             : (whole || keyless) && versions.areWritten() ? List.of("1") : keyed;
-    rows.forEach(this::removeOutranking);
-
-    long bound = differences.stream().mapToLong(Difference::since).min().orElseThrow();
-    if (whole || keyless) {
-      bound = copy(List.of()).progress().marker();
-    } else {
-      copyKeys(
-          differences.stream()
-              .map(Difference::sourceKey)
-              .filter(Objects::nonNull)
-              .distinct()
-              .toList());
+    long bound = copy(differences, whole || keyless);
+    boolean removed = false;
+    for (String some : rows) {
+      removed |= removeOutranking(some);
+    }
+    if (removed) {
+      try {
+        bound = copy(differences, whole || keyless);
+      } catch (Problem e) {
+        throw e.withCure(
+            "Rows that differed were removed, and are absent until a repair succeeds.");
+      }
     }
     if (versions.areWritten() && !pair.keepsRows()) {
       String older = versions.are("<", version(bound));
@@ -82,19 +86,31 @@ final class Repair {
     }
   }
 
-  private void removeOutranking(String rows) {
+  /** Returns the position before which the stored rows of these keys are stale. */
+  private long copy(List<Difference> differences, boolean whole) throws InterruptedException {
+    if (whole) {
+      return runJob(List.of()).progress().marker();
+    }
+    copyKeys(
+        differences.stream()
+            .map(Difference::sourceKey)
+            .filter(Objects::nonNull)
+            .distinct()
+            .toList());
+    return differences.stream().mapToLong(Difference::since).min().orElseThrow();
+  }
+
+  /** Returns whether there were any. */
+  private boolean removeOutranking(String rows) {
     if (!versions.areWritten()) {
-      versions.remove(rows);
-      return;
+      return versions.remove(rows);
     }
     // What the pipeline writes meanwhile is never ahead of a position that is read afterwards.
     BigInteger first = versions.firstAbove(present(), rows);
     while (first.signum() > 0 && first.compareTo(present()) <= 0) {
       first = versions.firstAbove(present(), rows);
     }
-    if (first.signum() > 0) {
-      versions.remove(rows + " AND " + versions.are(">=", first));
-    }
+    return first.signum() > 0 && versions.remove(rows + " AND " + versions.are(">=", first));
   }
 
   private BigInteger present() {
@@ -111,25 +127,25 @@ final class Repair {
       for (int bytes = 0; to < keys.size() && bytes < KEY_BYTES_IN_A_JOB; to++) {
         bytes += Json.write(keys.get(to)).getBytes(UTF_8).length;
       }
-      var unused = copy(keys.subList(from, to));
+      var unused = runJob(keys.subList(from, to));
     }
   }
 
   /** Without keys, the whole table. Returns once the rows are in ClickHouse. */
-  private Job copy(List<List<String>> keys) throws InterruptedException {
+  private Job runJob(List<List<String>> keys) throws InterruptedException {
     Table table = pair.source().capture().table();
     Map<String, Object> request = new HashMap<>(Map.of("tables", List.of(table.name().toString())));
     if (!keys.isEmpty()) {
       request.put("keys", keys);
     }
-    int id =
+    JsonNode reply =
         deployment
             .backfill()
-            .call("POST", BackfillApi.PATH, Json.tree(request))
-            .path("jobs")
-            .path(0)
-            .path("id")
-            .asInt();
+            .call(
+                "POST",
+                BackfillApi.PATH + SourceNames.query(deployment.name()),
+                Json.tree(request));
+    int id = Integer.parseInt(JobJson.number(reply.at("/jobs/0/id").asText("0")));
     CatchUp.Watch watch = stream.new Watch();
     while (true) {
       Job job =

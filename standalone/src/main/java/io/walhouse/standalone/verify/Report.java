@@ -48,7 +48,8 @@ public record Report(Outcome.Status status, List<Outcome> tables, @Nullable Stri
                 outcome.extra(),
                 outcome.differing());
     lines.add(
-        outcome.table()
+        (outcome.connector() == null ? "" : outcome.connector() + ":")
+            + outcome.table()
             + (outcome.destination() == null ? "" : " -> " + outcome.destination())
             + ": "
             + outcome.status()

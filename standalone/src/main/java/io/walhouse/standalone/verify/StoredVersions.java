@@ -40,11 +40,16 @@ record StoredVersions(ClickHouse server, Layout layout) {
     return column() + " " + operator + " toUInt128('" + bound + "')";
   }
 
-  /** A DELETE rewrites parts even when it finds nothing, so this looks first. */
-  void remove(String rows) {
-    if (ask("count()", rows).signum() > 0) {
+  /**
+   * A DELETE rewrites parts even when it finds nothing, so this looks first. Returns whether it
+   * found any.
+   */
+  boolean remove(String rows) {
+    boolean any = ask("count()", rows).signum() > 0;
+    if (any) {
       server.execute(layout.deletion(rows, new Ddl(server)));
     }
+    return any;
   }
 
   private BigInteger ask(String aggregate, String rows) {

@@ -3,6 +3,7 @@ package io.walhouse.standalone.verify;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
@@ -36,15 +37,17 @@ final class Suspect {
 
   private @Nullable Reading source;
   private Reading stored = new Reading();
-  private @Nullable List<String> sourceKey;
+  private List<List<String>> sourceKeys;
   private String label = "";
   private boolean written;
   private int quietRounds;
+  private int mergedRounds;
   private long storedAtRoundEnd;
 
   /** The rows that one query found for the key. */
   static final class Reading {
 
+    private final List<List<String>> sourceKeys = new ArrayList<>(1);
     private long[] columns = {};
     private long rows;
     private long digests;
@@ -54,13 +57,17 @@ final class Suspect {
   Suspect(Pair pair, String key) {
     this.pair = pair;
     this.key = key;
-    sourceKey = pair.sourceKey(key);
+    sourceKeys = derivedKeys();
     stubborn.set(0, pair.columns().size());
   }
 
-  /** Null when only a scan of the table can find the row. */
-  @Nullable List<String> sourceKey() {
-    return sourceKey;
+  /** All that lead to this key. Empty when only a scan of the table can find them. */
+  List<List<String>> sourceKeys() {
+    return sourceKeys;
+  }
+
+  private List<List<String>> derivedKeys() {
+    return Stream.ofNullable(pair.sourceKey(key)).toList();
   }
 
   boolean isHot() {
@@ -71,8 +78,10 @@ final class Suspect {
     String[] origin = row.origin();
     if (origin != null) {
       reading.stamps += Texts.digest(SourceTable.stampOf(origin));
-      sourceKey = pair.source().capture().isKeyless() ? null : pair.source().keyOf(origin);
-      if (pair.hasKey()) {
+      if (!pair.source().capture().isKeyless() && reading.rows < MAX_STATES) {
+        reading.sourceKeys.add(pair.source().keyOf(origin));
+      }
+      if (pair.hasKey() && !pair.keepsKeysApart()) {
         // A script may give one key to several rows, of which any may have been written last.
         remember(row.digest());
       }
@@ -90,9 +99,7 @@ final class Suspect {
     excuse(i -> now.rows == 0 || before.rows == 0 || now.columns[i] != before.columns[i]);
     source = now;
     remember(state(now));
-    if (now.rows == 0) {
-      sourceKey = pair.sourceKey(key);
-    }
+    sourceKeys = now.rows == 0 ? derivedKeys() : now.sourceKeys;
     return now.rows == 0 && pair.keepsRows();
   }
 
@@ -115,8 +122,15 @@ final class Suspect {
     written = false;
     sourceStates.clear();
     remember(state(expected));
+    mergedRounds =
+        pair.keepsKeysApart() && expected.rows > Math.max(1, stored.rows) ? mergedRounds + 1 : 0;
+    if (mergedRounds > 0) {
+      return mergedRounds < QUIET_ROUNDS
+          ? null
+          : difference(Difference.Sort.MERGED, IntStream.empty(), since);
+    }
     // A row that comes and goes leaves no stamp, and a scan looks too seldom to see it.
-    boolean unwatched = expected.rows == 0 && sourceKey == null;
+    boolean unwatched = expected.rows == 0 && sourceKeys.isEmpty();
     boolean quiet = quietRounds >= QUIET_ROUNDS + (unwatched ? 2 : 0);
     if (!quiet
         && (round < HOT_ROUNDS || stubborn.isEmpty() || (!pair.hasKey() && stored.rows > 0))) {
@@ -143,7 +157,9 @@ final class Suspect {
         key,
         label,
         columns.mapToObj(i -> pair.columns().get(i).name()).toList(),
-        sort == Difference.Sort.EXTRA ? null : sourceKey,
+        sort == Difference.Sort.EXTRA || sourceKeys.isEmpty()
+            ? null
+            : sourceKeys.get(sourceKeys.size() - 1),
         since);
   }
 

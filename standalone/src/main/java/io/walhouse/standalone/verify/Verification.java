@@ -66,7 +66,7 @@ public final class Verification implements AutoCloseable {
   }
 
   /** Without names, every replicated table. */
-  public Report run(List<String> names) throws InterruptedException {
+  public List<Outcome> run(List<String> names) throws InterruptedException {
     State state = deployment.checkpoint().state();
     if (state.tables().isEmpty()) {
       throw new Problem(
@@ -101,7 +101,7 @@ public final class Verification implements AutoCloseable {
           });
     }
     bar.show(done, done, true);
-    return Report.of(outcomes);
+    return outcomes;
   }
 
   private void verify(Capture capture) throws InterruptedException {
@@ -187,13 +187,13 @@ public final class Verification implements AutoCloseable {
     Comparison left = found;
     boolean cutShort = found.isCutShort();
     for (int fruitless = 0;
-        repair && !left.differences().isEmpty() && fruitless < FRUITLESS_REPAIRS; ) {
+        repair && !left.repairable().isEmpty() && fruitless < FRUITLESS_REPAIRS; ) {
       try {
-        new Repair(pair, stream).run(left.differences(), cutShort);
+        new Repair(pair, stream).run(left.repairable(), cutShort && !left.hasMergedKeys());
       } catch (Problem e) {
         return Outcome.of(pair, found, Outcome.Status.DIFFERENT, "Not repaired: " + e.getMessage());
       }
-      Set<String> before = left.differences().stream().map(Difference::key).collect(toSet());
+      Set<String> before = left.repairable().stream().map(Difference::key).collect(toSet());
       left =
           cutShort || !pair.hasKey()
               ? new Comparison(pair, stream).ofAll(this::advance)
@@ -201,6 +201,13 @@ public final class Verification implements AutoCloseable {
       cutShort = left.isCutShort();
       fruitless +=
           left.differences().stream().map(Difference::key).anyMatch(before::contains) ? 1 : 0;
+    }
+    if (left.hasMergedKeys()) {
+      return Outcome.of(
+          pair,
+          found,
+          Outcome.Status.DIFFERENT,
+          "Several keys of Postgres are one key in ClickHouse, so their rows replace one another, and a copy cannot help. Give the key's columns a type that tells the values apart, such as String under \"types\" in the mapper, or a mask that does.");
     }
     if (!left.differences().isEmpty()) {
       return Outcome.of(

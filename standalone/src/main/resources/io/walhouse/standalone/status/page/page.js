@@ -53,20 +53,35 @@ function figures(status) {
   ].map(([name, value]) => element('div', {class: 'card'}, element('dt', {}, name), element('dd', {}, value)));
 }
 
+function grid(rows, cells) {
+  const columns = Object.entries(cells);
+  return element('table', {},
+    element('thead', {}, element('tr', {}, columns.map(([name]) => element('th', {scope: 'col'}, name)))),
+    element('tbody', {}, rows.map((row) =>
+      element('tr', {}, columns.map(([name, text]) => element('td', {'data-label': name}, text(row)))))));
+}
+
+function sources(all) {
+  return grid(all, {
+    'Source': (source) => source.name,
+    'State': (source) => element('span', {'data-tone': source.state}, source.state),
+    'Lag': (source) => duration(source.lag_seconds),
+    'Lag in WAL': (source) => bytes(source.lag_bytes),
+    'Retained WAL': (source) => bytes(source.retained_wal_bytes),
+  });
+}
+
 function tables(status) {
   if (!status.tables.length) return soft('No table has been written yet.');
-  const columns = Object.entries({
+  return grid(status.tables, {
     'Table': (table) => table.name,
+    ...(status.sources && {'Source': (table) => table.connector}),
     'Copied': (table) => count(table.copied),
     'Inserted': (table) => count(table.inserted),
     'Updated': (table) => count(table.updated),
     'Deleted': (table) => count(table.deleted),
     'Last change': (table) => (table.last_change ? `${duration((status.time - table.last_change) / 1000)} ago` : '–'),
   });
-  return element('table', {},
-    element('thead', {}, element('tr', {}, columns.map(([name]) => element('th', {scope: 'col'}, name)))),
-    element('tbody', {}, status.tables.map((table) =>
-      element('tr', {}, columns.map(([name, text]) => element('td', {'data-label': name}, text(table)))))));
 }
 
 function job({id, source_table, status, progress_percent, processed_rows, total_rows, error_message}) {
@@ -76,7 +91,7 @@ function job({id, source_table, status, progress_percent, processed_rows, total_
     element('span', {'data-tone': status}, status),
     element('progress', {max: 100, value: progress_percent}),
     soft(`${count(processed_rows)} of ${count(total_rows)} rows`),
-    action && element('button', {'data-call': `backfill/${id}/${action.toLowerCase()}`}, action),
+    action && element('button', {'data-call': `backfill/${encodeURIComponent(id)}/${action.toLowerCase()}`}, action),
     error_message && element('p', {class: 'error'}, error_message));
 }
 
@@ -112,6 +127,8 @@ function render(status, history) {
   show('figures', ...figures(status));
   show('throughput', chart(history, 'rows_per_second', status.time));
   show('lag', chart(history, 'lag_seconds', status.time));
+  byId('sources').parentElement.hidden = !status.sources;
+  show('sources', status.sources && sources(status.sources));
   show('tables', tables(status));
   show('jobs', ...jobs(status.jobs));
   show('changes', list(status.schema_changes.map(({time, text}) =>

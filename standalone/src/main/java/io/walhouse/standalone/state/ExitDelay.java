@@ -1,0 +1,35 @@
+package io.walhouse.standalone.state;
+
+import java.util.concurrent.CompletableFuture;
+
+/** Until it is closed, Ctrl-C and SIGTERM wait, so that a command can undo what it has begun. */
+final class ExitDelay implements AutoCloseable {
+  private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
+  private final Thread hook = new Thread(this::holdExit);
+  private volatile boolean wanted;
+
+  ExitDelay() {
+    Runtime.getRuntime().addShutdownHook(hook);
+  }
+
+  /** Whether the process is to end. */
+  boolean isWanted() {
+    return wanted;
+  }
+
+  private void holdExit() {
+    wanted = true;
+    System.err.println("Putting the connector back as it was before exiting.");
+    closed.join();
+  }
+
+  @Override
+  public void close() {
+    closed.complete(true);
+    try {
+      Runtime.getRuntime().removeShutdownHook(hook);
+    } catch (IllegalStateException exiting) {
+      // The hook has started, and now returns.
+    }
+  }
+}
