@@ -22,21 +22,24 @@ import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The source's Connect offset: {@code version}, {@code lsn}, and {@code state} as gzipped JSON in
- * base64, since an offset is flat and must fit a Kafka message. Every transaction that committed
- * before {@code lsn} has been sent. The state is written out only when an offset is stored.
+ * The source's Connect offset: {@code version}, {@code lsn}, a {@link Witness}, and {@code state}
+ * as gzipped JSON in base64, since an offset is flat and must fit a Kafka message. Every
+ * transaction that committed before {@code lsn} has been sent. The state is written out only when
+ * an offset is stored.
  */
 public final class Checkpoint extends AbstractMap<String, Object> {
   private static final long VERSION = 1;
 
   private final long lsn;
   private final Packed packed;
+  private final Witness witness;
 
   public Checkpoint(long lsn, State state) {
-    this(lsn, new Packed(state, null));
+    this(lsn, new Packed(state, null), Witness.NONE);
   }
 
-  private Checkpoint(long lsn, Packed packed) {
+  private Checkpoint(long lsn, Packed packed, Witness witness) {
+    this.witness = witness;
     this.lsn = lsn;
     this.packed = packed;
   }
@@ -56,7 +59,11 @@ public final class Checkpoint extends AbstractMap<String, Object> {
           lsn.longValue(),
           previous != null && previous.packed.text().equals(state)
               ? previous.packed
-              : new Packed(null, state));
+              : new Packed(null, state),
+          offset.get("witness_lsn") instanceof Number at
+                  && offset.get("witness_us") instanceof Number micros
+              ? new Witness(at.longValue(), micros.longValue())
+              : Witness.NONE);
     }
     throw new Problem(
         "The stored offset has format version "
@@ -69,6 +76,14 @@ public final class Checkpoint extends AbstractMap<String, Object> {
 
   public long lsn() {
     return lsn;
+  }
+
+  public Witness witness() {
+    return witness;
+  }
+
+  public Checkpoint with(Witness newWitness) {
+    return new Checkpoint(lsn, packed, newWitness);
   }
 
   public State state() {
@@ -91,14 +106,23 @@ public final class Checkpoint extends AbstractMap<String, Object> {
   }
 
   public Checkpoint advance(long newLsn, State newState) {
-    return newState.revision() == state().revision()
-        ? new Checkpoint(newLsn, packed)
-        : new Checkpoint(newLsn, newState);
+    boolean same = newState.revision() == state().revision();
+    return new Checkpoint(newLsn, same ? packed : new Packed(newState, null), witness);
   }
 
   @Override
   public Set<Map.Entry<String, Object>> entrySet() {
-    return Map.<String, Object>of("version", VERSION, "lsn", lsn, "state", packed.text())
+    return Map.<String, Object>of(
+            "version",
+            VERSION,
+            "lsn",
+            lsn,
+            "witness_lsn",
+            witness.lsn(),
+            "witness_us",
+            witness.micros(),
+            "state",
+            packed.text())
         .entrySet();
   }
 

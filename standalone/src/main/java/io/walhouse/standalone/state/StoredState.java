@@ -63,7 +63,7 @@ public final class StoredState implements StateAccess, AutoCloseable {
     }
     Checkpoint old = checkpoint();
     State state = change.apply(old.state());
-    offsets.put(key, Json.write(new Checkpoint(old.lsn(), state)));
+    offsets.put(key, Json.write(new Checkpoint(old.lsn(), state).with(old.witness())));
     return state;
   }
 
