@@ -42,6 +42,10 @@ public final class SinkConfig extends AbstractConfig {
   public static final String DECIMALS = "schemaless.decimals";
 
   public static final String SHARED_SOURCES = "shared.sources";
+
+  /** The offsets that the markers of a Kafka transaction take. They are no records. */
+  private static final long MARKER_JUMP = 2;
+
   private static final String UNSET = "unset";
 
   public SinkConfig(Map<String, String> settings) {
@@ -148,9 +152,9 @@ public final class SinkConfig extends AbstractConfig {
     group.add(
         OFFSET_JUMP,
         ConfigDef.Type.LONG,
-        2L,
+        MARKER_JUMP,
         Range.atLeast(0),
-        "When more offsets than this are missing from a topic of Walhouse's source, retention has passed the sink. Raise it for topics that are compacted, filtered or hold aborted transactions.");
+        "Above 2, so many records of a table may be missing in a row. Raise it for topics that a transform filters, or that are compacted without the source's topic.creation settings saying so. Up to 2, no record may be missing.");
     group.add(
         TIME_UNIT,
         ConfigDef.Type.STRING,
@@ -235,6 +239,11 @@ public final class SinkConfig extends AbstractConfig {
     return getInt(EPOCH);
   }
 
+  public long maxMissingRecords() {
+    return maxOffsetJump() > MARKER_JUMP ? maxOffsetJump() : 0;
+  }
+
+  /** For records without links. */
   public long maxOffsetJump() {
     return getLong(OFFSET_JUMP);
   }

@@ -7,6 +7,7 @@ import static io.walhouse.sink.Shapes.routed;
 import static io.walhouse.sink.Shapes.row;
 import static io.walhouse.sink.Shapes.shape;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Column;
@@ -17,6 +18,7 @@ import io.walhouse.contract.Shape;
 import io.walhouse.testkit.Waits;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -40,15 +42,12 @@ class GapsTest {
   }
 
   @Test
-  void withoutAWayToAskItFailsOnce() {
-    worker
-        .refuses(worker.insert(T, 1))
-        .hasMessageContaining("walhouse backfill public.t --connect URL");
+  void withoutAWayToAskItFailsUntilACopyBegins() {
+    worker.send(worker.insert(T, 1));
     worker.replay(0);
-    assertThat(worker.warnings())
-        .singleElement()
-        .asString()
-        .contains("has not received all changes");
+    assertThat(failure()).contains("walhouse backfill public.t --connect URL");
+    worker.crash();
+    worker.send(worker.begin(T));
     assertThat(worker.rows("t_current")).containsExactly("1");
   }
 
@@ -82,7 +81,17 @@ class GapsTest {
     worker.crash();
 
     worker.nextOffset += 10;
-    worker.refuses(worker.insert(T, 5)).hasMessageContaining("has not received all changes");
+    worker.send(worker.insert(T, 5));
+    assertThat(worker.warnings())
+        .singleElement()
+        .asString()
+        .contains("has not received all changes");
+  }
+
+  private String failure() {
+    return Waits.await("a failure")
+        .until(() -> catchThrowable(() -> worker.offer(List.of())), Objects::nonNull)
+        .getMessage();
   }
 
   @Test

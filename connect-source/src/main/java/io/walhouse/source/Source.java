@@ -42,6 +42,7 @@ public final class Source implements AutoCloseable {
   private final SlotWatch watch;
   private final Signals signals;
   private final JmxName bean;
+  private final @Nullable Linker linker;
 
   /**
    * How the source is doing.
@@ -59,6 +60,7 @@ public final class Source implements AutoCloseable {
     Setup setup = config.setup();
     heartbeats = new Heartbeats(config);
     replicator = new Replicator(setup, () -> offsets.offset(setup.partition()), heartbeats::record);
+    linker = config.isInWorker() ? new Linker(config, setup.rules()) : null;
     watch = new SlotWatch(setup, replicator);
     signals = new Signals(config.debezium(), channels, replicator);
     bean = JmxName.register("source", config.name(), new StatusBean(this::status));
@@ -85,7 +87,8 @@ public final class Source implements AutoCloseable {
   }
 
   List<SourceRecord> poll() throws InterruptedException {
-    return replicator.poll();
+    List<SourceRecord> records = replicator.poll();
+    return linker == null ? records : linker.link(records, replicator.stored());
   }
 
   void offsetsWereStored() {

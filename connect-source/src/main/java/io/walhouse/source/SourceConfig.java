@@ -6,12 +6,15 @@ import io.debezium.config.Configuration;
 import io.debezium.connector.postgresql.PostgresConnectorConfig;
 import io.debezium.connector.postgresql.connection.PostgresConnection;
 import io.debezium.jdbc.JdbcConfiguration;
+import io.walhouse.contract.Losses;
 import io.walhouse.contract.Problem;
+import io.walhouse.contract.envelope.Link;
 import io.walhouse.source.pipeline.Prerequisites;
 import io.walhouse.source.pipeline.Setup;
 import io.walhouse.source.postgres.Server;
 import io.walhouse.transforms.Mapper;
 import java.net.URLEncoder;
+import java.time.Duration;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.kafka.common.config.AbstractConfig;
@@ -54,6 +57,52 @@ public final class SourceConfig extends AbstractConfig {
 
   String name() {
     return settings.getOrDefault("name", "");
+  }
+
+  /** A worker adds this key to each task's settings, and the standalone does not. */
+  boolean isInWorker() {
+    return settings.containsKey("task.class");
+  }
+
+  /**
+   * See {@link Link#compactedMillis}. Kafka's defaults stand for what the connector leaves open.
+   */
+  long compactedMillis() {
+    return settings.keySet().stream()
+        .filter(key -> key.startsWith("topic.creation.") && key.endsWith(".cleanup.policy"))
+        .filter(key -> settings.getOrDefault(key, "").contains("compact"))
+        .mapToLong(
+            key -> {
+              String group = key.replaceFirst("cleanup\\.policy$", "");
+              long tombstones = millis(group + "delete.retention.ms", Duration.ofDays(1));
+              long all = millis(group + "retention.ms", Duration.ofDays(7));
+              boolean expires = settings.getOrDefault(key, "").contains("delete") && all >= 0;
+              return Math.max(1, expires ? Math.min(all, tombstones) : tombstones);
+            })
+        .min()
+        .orElse(0);
+  }
+
+  private long millis(String key, Duration fallback) {
+    String value = settings.get(key);
+    return value == null ? fallback.toMillis() : Long.parseLong(value.strip());
+  }
+
+  /** Whether the connector's own settings have its envelopes written as JSON without schemas. */
+  boolean dropsSchemas() {
+    return settings
+            .getOrDefault("value.converter.schemas.enable", "")
+            .strip()
+            .equalsIgnoreCase("false")
+        && !settings
+            .getOrDefault("value.converter.decimal.format", "")
+            .strip()
+            .equalsIgnoreCase("numeric")
+        && !flattens();
+  }
+
+  boolean flattens() {
+    return Losses.flattens(settings);
   }
 
   public String slot() {

@@ -23,6 +23,7 @@ public final class KafkaBroker extends Server {
           Map.entry("controller.listener.names", "CONTROLLER"),
           Map.entry("log.dirs", "data"),
           Map.entry("log.cleaner.dedupe.buffer.size", "8388608"),
+          Map.entry("log.cleaner.backoff.ms", "500"),
           Map.entry("offsets.topic.num.partitions", "1"),
           Map.entry("offsets.topic.replication.factor", "1"),
           Map.entry("transaction.state.log.num.partitions", "1"),

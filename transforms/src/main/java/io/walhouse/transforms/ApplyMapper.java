@@ -9,13 +9,19 @@ import io.walhouse.contract.Shape;
 import io.walhouse.contract.envelope.ChangeReader;
 import io.walhouse.contract.envelope.Envelope;
 import io.walhouse.contract.envelope.Fanout;
+import io.walhouse.contract.envelope.Keys;
+import io.walhouse.contract.envelope.Link;
+import io.walhouse.contract.envelope.SchemaHeader;
+import io.walhouse.contract.envelope.Tombstones;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.components.Versioned;
 import org.apache.kafka.connect.connector.ConnectRecord;
+import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.kafka.connect.transforms.Transformation;
 import org.jspecify.annotations.Nullable;
 
@@ -27,8 +33,13 @@ public final class ApplyMapper<R extends ConnectRecord<R>> implements Transforma
   private final ChangeReader reader = new ChangeReader();
   private final Cache<Shape, Envelope> envelopes = Cache.byIdentity();
   private final Cache<List<Envelope>, Fanout> fanouts = Cache.byEquality();
+  private final Keys keys = new Keys();
+  private final SchemaHeader schemas = new SchemaHeader();
+  private final Cache<Shape, List<Shape>> entries = Cache.byIdentity();
   private Mapper mapper;
-  private boolean lastDeleteKeptItsKey = true;
+
+  /** What the last delete became. Empty if it lost its key, and null before the first. */
+  private @Nullable List<Change> lastDelete;
 
   @Override
   @Initializer
@@ -48,28 +59,75 @@ public final class ApplyMapper<R extends ConnectRecord<R>> implements Transforma
         changes.size() == 1
             ? mapper.map(first)
             : changes.stream().flatMap(change -> mapper.map(change).stream()).toList();
-    boolean keepKey = showsKey(mapped) || ordersByKey(record, first);
+    Link link = Link.of(record);
+    boolean keepKey =
+        (showsKey(mapped) && !mustOutliveKey(link, mapped)) || ordersByKey(record, first);
     if (first.op() == Op.DELETE) {
-      lastDeleteKeptItsKey = keepKey && !mapped.isEmpty();
+      lastDelete = keepKey ? mapped : List.of();
+    }
+    if (link != null && first.commit().isOrdered()) {
+      mapped = withPlaceholders(mapped, first);
     }
     if (mapped.isEmpty()) {
       return null;
     }
     Struct value = value(record.topic(), mapped);
-    return record.newRecord(
-        record.topic(),
-        record.kafkaPartition(),
-        keepKey ? record.keySchema() : null,
-        keepKey ? record.key() : null,
-        value.schema(),
-        value,
-        record.timestamp());
+    Object key = keepKey ? record.key() : null;
+    Schema keySchema = keepKey ? record.keySchema() : null;
+    if (link != null && !keepKey) {
+      Shape shape = mapped.get(0).shape();
+      Struct made =
+          first.op() == Op.SHAPE
+              ? keys.ofAnnouncement(record.topic(), shape, link)
+              : keys.unique(record.topic(), shape, link);
+      key = made;
+      keySchema = made.schema();
+    }
+    R result =
+        record.newRecord(
+            record.topic(),
+            record.kafkaPartition(),
+            keySchema,
+            key,
+            value.schema(),
+            value,
+            record.timestamp());
+    if (link != null && SchemaHeader.isOn(result)) {
+      schemas.attach(result);
+    }
+    return result;
+  }
+
+  /** An entry that makes nothing of a linked record announces its shape, so no link is missing. */
+  private List<Change> withPlaceholders(List<Change> mapped, Change original) {
+    List<Shape> shapes = entries.get(original.shape(), mapper::map);
+    if (shapes.size() == 1 && !mapped.isEmpty()) {
+      return mapped;
+    }
+    List<Change> all = new ArrayList<>(mapped);
+    for (Shape shape : shapes) {
+      if (mapped.stream()
+          .noneMatch(
+              change ->
+                  shape.route().scripted()
+                      ? change.shape().route().scripted()
+                      : change.shape().route().equals(shape.route()))) {
+        all.add(Change.control(shape, Op.SHAPE, original.commit(), original.ordinal()));
+      }
+    }
+    return all;
   }
 
   /** The next reader sees the mapped delete, and could not tell that this only follows it. */
   private @Nullable R tombstone(R record) {
-    if (!lastDeleteKeptItsKey) {
+    if (lastDelete != null && lastDelete.isEmpty()) {
       return null;
+    }
+    if (lastDelete != null
+        && record instanceof SourceRecord
+        && record.headers().lastWithName(Tombstones.DELETE_HEADER) != null) {
+      Tombstones.attach(
+          record, value(record.topic(), lastDelete.stream().map(Tombstones::keyOnly).toList()));
     }
     if (record.headers().lastWithName(Envelope.TOMBSTONE_HEADER) == null) {
       record.headers().addBoolean(Envelope.TOMBSTONE_HEADER, true);
@@ -85,6 +143,13 @@ public final class ApplyMapper<R extends ConnectRecord<R>> implements Transforma
       }
     }
     return false;
+  }
+
+  /** Whether compaction by the row's key would take a change that a destination needs. */
+  private static boolean mustOutliveKey(@Nullable Link link, List<Change> mapped) {
+    return link != null
+        && link.compactedMillis() > 0
+        && !mapped.stream().map(Change::shape).allMatch(Keys::toleratesCompaction);
   }
 
   /** Changes without a version stay in order only while their key picks the partition. */

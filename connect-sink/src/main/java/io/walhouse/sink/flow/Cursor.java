@@ -14,6 +14,9 @@ final class Cursor {
   /** Where the host says that it has read to, or -1. */
   private long hostPosition = -1;
 
+  /** The host is to read from the next offset again, and has yet to. */
+  private boolean rewound;
+
   Cursor(TopicPartition partition, Watermarks watermarks) {
     this.partition = partition;
     this.watermarks = watermarks;
@@ -42,6 +45,7 @@ final class Cursor {
     }
     offset = recordOffset;
     finished = false;
+    rewound = false;
     return changesTaken;
   }
 
@@ -61,8 +65,16 @@ final class Cursor {
     return watermarks.hold(partition, offset);
   }
 
-  void hostIsAt(long position) {
+  void rewind(long next) {
+    offset = (rewound ? Math.min(next, offset + 1) : next) - 1;
+    finished = true;
+    rewound = true;
+  }
+
+  /** Returns how much of that position stands for records that were taken. */
+  long hostIsAt(long position) {
     hostPosition = position;
+    return rewound ? Math.min(position, offset + 1) : position;
   }
 
   boolean knowsHost() {

@@ -10,10 +10,12 @@ import io.walhouse.sink.table.Listener;
 import io.walhouse.sink.table.Target;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -27,6 +29,7 @@ final class Journal implements Listener {
 
   private final @Nullable CopyRequests copies;
   private final Queue<TableName> wantedCopies = new ConcurrentLinkedQueue<>();
+  private final Set<Origin> incomplete = new HashSet<>();
   private final Deque<SinkStatus.Notice> notices = new ArrayDeque<>();
   private final Map<Target, String> stalled = new LinkedHashMap<>();
   private long lastWarning = Senders.now() - WARNING_INTERVAL_MILLIS;
@@ -51,23 +54,32 @@ final class Journal implements Listener {
   }
 
   @Override
-  public void begun(Target target, Origin source) {}
+  public synchronized void begun(Target target, Origin source) {
+    forget(source);
+  }
+
+  /** The table needs no copy any more. */
+  synchronized void forget(Origin source) {
+    incomplete.removeIf(other -> Gaps.isSameTable(other, source));
+  }
 
   @Override
-  public void incomplete(Target target, Origin origin, boolean first) {
-    TableName source = origin.table();
+  public synchronized void incomplete(Target target, Origin origin, boolean first) {
     String what =
         "%s has not received all changes of %s: the table is new or was recreated, or records were lost on the way."
-            .formatted(target, source);
-    String cure = "Run `walhouse backfill " + source + " --connect URL`";
+            .formatted(target, origin.table());
     if (copies != null) {
-      wantedCopies.add(source);
+      wantedCopies.add(origin.table());
       warn(target, what + " It will be copied again.");
-    } else if (first) {
-      throw new Problem(what, cure + " and restart the task.");
     } else {
-      warn(target, what + " " + cure + " unless a copy is under way.");
+      incomplete.add(origin);
+      warn(target, what + " Looking for a later copy of the table.");
     }
+  }
+
+  /** The tables that need a copy, which this host cannot ask for. */
+  synchronized List<Origin> incomplete() {
+    return List.copyOf(incomplete);
   }
 
   /** For the host's thread. */

@@ -3,8 +3,11 @@ package io.walhouse.sink.flow;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Problem;
+import io.walhouse.contract.Shape;
 import io.walhouse.contract.Version;
 import io.walhouse.contract.envelope.ChangeReader;
+import io.walhouse.contract.envelope.Envelope;
+import io.walhouse.contract.envelope.Link;
 import io.walhouse.sink.CopyRequests;
 import io.walhouse.sink.SinkConfig;
 import io.walhouse.sink.SinkStatus;
@@ -14,11 +17,8 @@ import io.walhouse.sink.client.Unavailable;
 import io.walhouse.sink.encode.BadValue;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
@@ -35,6 +35,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Pipeline implements AutoCloseable {
   private static final long PUT_PATIENCE_MILLIS = 1000;
+  private static final Duration GAP_PATIENCE = Duration.ofSeconds(2);
   private static final long POLL_MILLIS = 500;
   private static final long STALLED_POLL_MILLIS = 5000;
 
@@ -51,9 +52,12 @@ public final class Pipeline implements AutoCloseable {
   private final long maxOffsetJump;
   private final ChangeReader reader = new ChangeReader();
   private final Watermarks watermarks = new Watermarks();
-  private final Map<TopicPartition, Cursor> cursors = new HashMap<>();
-  private @Nullable Cursor lastCursor;
-  private boolean interrupted;
+  private final Commands commands = new Commands();
+  private final Partitions partitions;
+  private final ProgressLog log;
+  private final Chains chains;
+  private final Gaps gaps;
+  private @Nullable Shape lastLinked;
   private long deadline;
   private volatile @Nullable Problem refusal;
 
@@ -68,8 +72,15 @@ public final class Pipeline implements AutoCloseable {
     server = connect(config, journal);
     senders = new Senders(config);
     lanes = new Lanes(server, senders, config, journal);
-    refusals = new Refusals(inWorker, deadLetters != null);
+    refusals = new Refusals(inWorker, deadLetters != null, commands);
     router = new Router(lanes, senders, new Formats(server, config), refusals, this::await);
+    partitions = new Partitions(context, watermarks);
+    log = new ProgressLog(new ProgressTable(server), watermarks, senders);
+    chains = new Chains(log, journal, config);
+    gaps = new Gaps(log, journal, commands, config.name());
+    if (inWorker) {
+      log.start();
+    }
   }
 
   private static ClickHouse connect(SinkConfig config, Journal journal) {
@@ -92,36 +103,69 @@ public final class Pipeline implements AutoCloseable {
       // An idle worker would not call again, and so not hear of a failure, until its next commit.
       context.timeout(POLL_MILLIS);
     }
-    if (records.isEmpty()) {
-      refusals.check();
-      return;
-    }
     deadline = Senders.now() + PUT_PATIENCE_MILLIS;
-    boolean again = interrupted;
-    interrupted = true;
-    senders.recordsArrived();
     try {
-      records.forEach(record -> take(record, again));
-      interrupted = false;
+      log.takeRepeats().forEach(partitions::rewind);
+      if (!records.isEmpty()) {
+        takeAll(records);
+      }
+      partitions.release();
       refusals.check();
+      checkGaps();
     } catch (Problem e) {
       refusal = e;
       throw e;
+    }
+  }
+
+  private void takeAll(Collection<SinkRecord> records) {
+    boolean again = partitions.offer(records);
+    senders.recordsArrived();
+    try {
+      records.forEach(record -> take(record, again));
     } finally {
       senders.recordsTaken();
       router.wakeLanes();
     }
   }
 
+  private void checkGaps() {
+    if (partitions.areWaiting() || journal.isStalled()) {
+      gaps.extend();
+    }
+    if (gaps.areOverdue(context.assignment()) && drain(GAP_PATIENCE)) {
+      Problem gap = gaps.report(context.assignment());
+      if (gap != null) {
+        drain(GAP_PATIENCE);
+        throw gap;
+      }
+    }
+  }
+
   private void take(SinkRecord record, boolean again) {
-    Cursor cursor = cursor(record);
+    Cursor cursor = partitions.cursor(record);
     long offset = record.originalKafkaOffset();
-    if (again && cursor.hasPassed(offset)) {
+    if (cursor == null || (again && cursor.hasPassed(offset))) {
       return;
     }
     refusals.saw(record, cursor);
+    gaps.saw(record);
     List<Change> changes = read(record);
-    boolean afterGap = inWorker && followsGap(cursor, offset, changes);
+    Link link = inWorker ? link(record, changes) : null;
+    if (link != null) {
+      awaitLog();
+      if (record.headers().lastWithName(Envelope.TOMBSTONE_HEADER) != null
+          && !chains.lackDelete(link, changes)) {
+        changes = List.of();
+      }
+      if (!chains.admit(link, changes, cursor)) {
+        partitions.rewind(cursor.partition(), offset);
+        return;
+      }
+      awaitLog();
+    }
+    boolean unlinked = link == null || link.previous().equals(Link.Position.NONE);
+    boolean afterGap = inWorker && unlinked && followsGap(cursor, offset, changes);
     int first = cursor.enter(offset, again);
     if (afterGap) {
       changes.stream()
@@ -140,9 +184,33 @@ public final class Pipeline implements AutoCloseable {
       } catch (BadValue e) {
         reject(record, e);
       }
+      if (change.op() == Op.DROP) {
+        journal.forget(change.shape().origin());
+      }
       cursor.took();
     }
+    if (link != null) {
+      chains.follow(link, changes, cursor);
+    }
     cursor.finish();
+  }
+
+  /** Flattened rows keep their headers, but have lost the control events between them. */
+  @SuppressWarnings("ReferenceEquality") // The reader gives equal shapes as one instance.
+  private @Nullable Link link(SinkRecord record, List<Change> changes) {
+    Change first = changes.isEmpty() ? null : changes.get(0);
+    Link link = first == null || first.commit().isOrdered() ? Link.of(record) : null;
+    if (link != null && first != null && first.shape() != lastLinked) {
+      lastLinked = first.shape();
+      commands.learn(lastLinked.origin(), link.connector());
+    }
+    return link;
+  }
+
+  private void awaitLog() {
+    if (!log.isCurrent()) {
+      await(log::isCurrent);
+    }
   }
 
   private List<Change> read(SinkRecord record) {
@@ -163,21 +231,10 @@ public final class Pipeline implements AutoCloseable {
     journal.badRecord();
   }
 
-  private Cursor cursor(SinkRecord record) {
-    if (lastCursor == null || !lastCursor.isOf(record)) {
-      lastCursor =
-          cursor(new TopicPartition(record.originalTopic(), record.originalKafkaPartition()));
-    }
-    return lastCursor;
-  }
-
-  private Cursor cursor(TopicPartition partition) {
-    return cursors.computeIfAbsent(partition, any -> new Cursor(partition, watermarks));
-  }
-
   /**
-   * A consumer that retention has passed moves on without a word. A worker tells its position only
-   * with a commit, so one is asked for before the first record of a partition is judged.
+   * Judges a record that links to no other by its Kafka offset. A consumer that retention has
+   * passed moves on without a word. A worker tells its position only with a commit, so one is asked
+   * for before the first record of a partition is judged.
    */
   private boolean followsGap(Cursor cursor, long offset, List<Change> changes) {
     if (cursor.skippedBefore(offset) <= maxOffsetJump
@@ -199,10 +256,7 @@ public final class Pipeline implements AutoCloseable {
   }
 
   private void checkOnePartition(TopicPartition partition, Change truncate) {
-    Set<TopicPartition> known = new HashSet<>(cursors.keySet());
-    known.addAll(context.assignment());
-    if (known.stream()
-        .anyMatch(other -> other.topic().equals(partition.topic()) && other.partition() > 0)) {
+    if (partitions.hasSeveral(partition.topic())) {
       throw new Problem(
           "%s was truncated, and the partitions of topic %s do not show which rows came before that."
               .formatted(truncate.shape().origin().table(), partition.topic()),
@@ -223,7 +277,7 @@ public final class Pipeline implements AutoCloseable {
 
   /** Throws what has stopped a lane. */
   public void checkHealth() {
-    Throwable failure = senders.failure();
+    Throwable failure = senders.failure() != null ? senders.failure() : log.failure();
     if (failure instanceof Problem problem) {
       throw problem;
     }
@@ -234,26 +288,32 @@ public final class Pipeline implements AutoCloseable {
 
   public Map<TopicPartition, OffsetAndMetadata> confirmed(
       Map<TopicPartition, OffsetAndMetadata> taken) {
-    taken.forEach((partition, next) -> cursor(partition).hostIsAt(next.offset()));
-    return watermarks.confirmed(taken);
+    return log.written(watermarks.confirmed(partitions.taken(taken)));
   }
 
   /** Sends everything, and waits until it is confirmed, has failed, or the time is up. */
-  public void drain(Duration patience) {
+  public boolean drain(Duration patience) {
+    long end = Senders.now() + patience.toMillis();
     lanes.flush();
-    senders.await(lanes::areSettled, Senders.now() + patience.toMillis());
+    boolean settled = senders.await(lanes::areSettled, end);
+    if (!log.isSettled()) {
+      log.hurry();
+      senders.await(log::isSettled, end);
+    }
+    return settled;
   }
 
-  public void assign(Collection<TopicPartition> partitions) {
-    watermarks.assign(partitions);
+  public void assign(Collection<TopicPartition> assigned) {
+    watermarks.assign(assigned);
+    log.assign(assigned);
     lanes.expectTables();
   }
 
-  public void revoke(Collection<TopicPartition> partitions) {
-    partitions.forEach(cursors::remove);
-    watermarks.revoke(partitions);
-    refusals.revoke(partitions);
-    lastCursor = null;
+  public void revoke(Collection<TopicPartition> revoked) {
+    partitions.revoke(revoked);
+    log.revoke(revoked);
+    watermarks.revoke(revoked);
+    refusals.revoke(revoked);
     router.reset();
     lanes.forgetShapes();
   }
@@ -266,6 +326,7 @@ public final class Pipeline implements AutoCloseable {
 
   @Override
   public void close() {
+    log.close();
     senders.close();
     server.close();
   }

@@ -1,6 +1,7 @@
 package io.walhouse.sink.flow;
 
-import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Op;
@@ -8,10 +9,12 @@ import io.walhouse.contract.Origin;
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.Route;
 import io.walhouse.contract.Shape;
+import io.walhouse.contract.TableName;
 import io.walhouse.contract.Version;
 import io.walhouse.sink.table.Target;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
@@ -29,36 +32,37 @@ import org.slf4j.LoggerFactory;
 final class Refusals {
   private static final Logger LOG = LoggerFactory.getLogger(Refusals.class);
 
-  /** How long a source that was restarted along with the sink has to begin its copy. */
-  private static final long PATIENCE_MILLIS = 10_000;
-
   private final Map<Flow, Refused> open = new HashMap<>();
 
   private final boolean fromKafka;
   private final boolean hasDeadLetters;
+  private final Commands commands;
 
-  Refusals(boolean fromKafka, boolean hasDeadLetters) {
+  Refusals(boolean fromKafka, boolean hasDeadLetters, Commands commands) {
     this.fromKafka = fromKafka;
     this.hasDeadLetters = hasDeadLetters;
+    this.commands = commands;
   }
 
-  private record Flow(Origin origin, Target target) {
+  /** One table of one pipeline, and one of its destinations. */
+  private record Flow(String pipeline, TableName table, Target target) {
     Flow(Shape shape) {
-      this(shape.origin(), Target.of(shape, ""));
+      this(Commands.pipeline(shape.origin()), shape.origin().table(), Target.of(shape, ""));
     }
   }
 
   private static final class Refused {
     final Cursor cursor;
     final Watermarks.Hold hold;
-    final long sinceEpochMillis = System.currentTimeMillis();
-    long deadline = Senders.now() + PATIENCE_MILLIS;
+    final Origin origin;
+    final CopySearch search = new CopySearch();
     Version latest;
 
     /** Null while a copy is arriving that began after all refused changes. */
     @Nullable Problem cause;
 
-    Refused(Cursor cursor, Version version) {
+    Refused(Cursor cursor, Origin origin, Version version) {
+      this.origin = origin;
       this.cursor = cursor;
       hold = cursor.hold();
       latest = version;
@@ -78,7 +82,8 @@ final class Refusals {
   void add(Change change, Cursor cursor, Problem cause) {
     Version version = change.version();
     Refused refused =
-        open.computeIfAbsent(new Flow(change.shape()), any -> new Refused(cursor, version));
+        open.computeIfAbsent(
+            new Flow(change.shape()), any -> new Refused(cursor, change.shape().origin(), version));
     if (version.compareTo(refused.latest) > 0) {
       refused.latest = version;
     }
@@ -107,28 +112,35 @@ final class Refusals {
     }
   }
 
-  /** The search goes on while the records are older than itself. */
   void saw(SinkRecord record, Cursor cursor) {
     if (!open.isEmpty()) {
-      long written = requireNonNullElse(record.timestamp(), Long.MAX_VALUE);
-      for (Refused refused : open.values()) {
-        if (refused.cursor == cursor && written < refused.sinceEpochMillis) {
-          refused.deadline = Senders.now() + PATIENCE_MILLIS;
-        }
-      }
+      open.values().stream()
+          .filter(refused -> refused.cursor == cursor)
+          .forEach(refused -> refused.search.saw(record));
     }
   }
 
-  /** Throws the cause of a refusal that no copy has followed. */
+  /** Once no copy has followed a refusal, throws its cause, and names all other refused tables. */
   void check() {
-    open.forEach(
-        (flow, refused) -> {
-          if (refused.cause != null && Senders.now() > refused.deadline) {
-            throw refused.cause.withCure(
-                "After a fix in Postgres, first run `walhouse backfill %s --connect URL`."
-                    .formatted(flow.origin().table()));
-          }
-        });
+    List<Refused> all = open.values().stream().filter(refused -> refused.cause != null).toList();
+    if (all.isEmpty() || !all.stream().allMatch(refused -> refused.search.isOver())) {
+      return;
+    }
+    Problem first = requireNonNull(all.get(0).cause);
+    String others =
+        all.stream()
+            .map(refused -> requireNonNull(refused.cause))
+            .filter(cause -> !cause.what().equals(first.what()))
+            .map(
+                cause ->
+                    cause.what() + (cause.cure().equals(first.cure()) ? "" : " " + cause.cure()))
+            .distinct()
+            .map(message -> "\n" + message)
+            .collect(joining());
+    throw first.withCure(
+        "After a fix in Postgres, first run %s."
+                .formatted(commands.backfill(all.stream().map(refused -> refused.origin).toList()))
+            + others);
   }
 
   void revoke(Collection<TopicPartition> partitions) {

@@ -2,8 +2,7 @@ package io.walhouse.sink.flow;
 
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.Iterator;
-import java.util.LinkedHashSet;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -15,7 +14,6 @@ import org.apache.kafka.common.TopicPartition;
  * in each partition, and everything below the lowest hold is done.
  */
 final class Watermarks {
-  /** Offsets arrive in order, so a partition's first hold is its lowest. */
   private final Map<TopicPartition, Set<Hold>> holds = new HashMap<>();
 
   /** Keeps one offset from being committed. */
@@ -43,7 +41,7 @@ final class Watermarks {
   }
 
   synchronized Hold hold(TopicPartition partition, long offset) {
-    Set<Hold> neighbours = holds.computeIfAbsent(partition, any -> new LinkedHashSet<>());
+    Set<Hold> neighbours = holds.computeIfAbsent(partition, any -> new HashSet<>());
     Hold hold = new Hold(neighbours, offset);
     neighbours.add(hold);
     return hold;
@@ -56,21 +54,26 @@ final class Watermarks {
       Map<TopicPartition, OffsetAndMetadata> taken) {
     Map<TopicPartition, OffsetAndMetadata> confirmed = new HashMap<>(taken);
     confirmed.replaceAll(
-        (partition, next) -> {
-          Iterator<Hold> pending = holds.getOrDefault(partition, Set.of()).iterator();
-          return pending.hasNext()
-              ? new OffsetAndMetadata(Math.min(pending.next().offset, next.offset()))
-              : next;
-        });
+        (partition, next) ->
+            lowest(partition) < next.offset() ? new OffsetAndMetadata(lowest(partition)) : next);
     return confirmed;
+  }
+
+  /** The lowest offset that is held, or the highest that there can be. */
+  synchronized long lowest(TopicPartition partition) {
+    return holds.getOrDefault(partition, Set.of()).stream()
+        .mapToLong(hold -> hold.offset)
+        .min()
+        .orElse(Long.MAX_VALUE);
   }
 
   /** The work that waits is given up, so the offsets of these partitions stop where they are. */
   synchronized void revoke(Collection<TopicPartition> partitions) {
     for (TopicPartition partition : partitions) {
+      long lowest = lowest(partition);
       Set<Hold> pending = holds.remove(partition);
       if (pending != null && !pending.isEmpty()) {
-        var unused = hold(partition, pending.iterator().next().offset);
+        var unused = hold(partition, lowest);
         pending.clear();
       }
     }

@@ -3,6 +3,7 @@ package io.walhouse.contract.envelope;
 import io.walhouse.contract.Cache;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Json;
+import io.walhouse.contract.Op;
 import io.walhouse.contract.Shape;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,7 +22,9 @@ public final class ChangeReader {
   private final Cache<Shape, Shape> shapes = Cache.byEquality();
   private final Cache<Schema, Declaration> declarations = Cache.byEquality();
   private final Cache<Schema, Declaration> declarationsByIdentity = Cache.byIdentity();
+  private final Cache<Declaration, AlteredEnvelope> altered = Cache.byIdentity();
   private final ForeignReader foreign = new ForeignReader(this::intern);
+  private @Nullable Link lastDelete;
 
   /**
    * What a schema says about itself.
@@ -36,7 +39,34 @@ public final class ChangeReader {
    * the order of their partition.
    */
   public List<Change> read(ConnectRecord<?> record) {
-    Object value = record.value();
+    if (record.value() == null
+        && record.headers().lastWithName(Envelope.TOMBSTONE_HEADER) != null) {
+      return outlivedDelete(record);
+    }
+    List<Change> changes =
+        readAll(
+            record,
+            record.value() instanceof Struct ? record.value() : SchemaHeader.restore(record));
+    if (!changes.isEmpty() && changes.get(0).op() == Op.DELETE) {
+      lastDelete = Link.of(record);
+    }
+    return changes;
+  }
+
+  /** The delete of a tombstone, unless that was just read. */
+  private List<Change> outlivedDelete(ConnectRecord<?> tombstone) {
+    Link link = Link.of(tombstone);
+    if (link == null
+        || (lastDelete != null
+            && lastDelete.position().equals(link.position())
+            && lastDelete.chain().equals(link.chain()))) {
+      return List.of();
+    }
+    Object delete = Tombstones.delete(tombstone);
+    return delete == null ? List.of() : readAll(tombstone, delete);
+  }
+
+  private List<Change> readAll(ConnectRecord<?> record, @Nullable Object value) {
     Change change = Envelope.unwrap(value);
     if (change != null) {
       return List.of(change);
@@ -45,13 +75,12 @@ public final class ChangeReader {
     if (changes != null) {
       return changes;
     }
-    if (value == null && record.headers().lastWithName(Envelope.TOMBSTONE_HEADER) != null) {
-      return List.of();
-    }
     if (value instanceof Struct struct && Fanout.NAME.equals(struct.schema().name())) {
       changes = new ArrayList<>();
       for (Field part : struct.schema().fields()) {
-        changes.addAll(read(record, struct.get(part)));
+        if (part.name().startsWith(Fanout.PART)) {
+          changes.addAll(read(record, struct.get(part)));
+        }
       }
       return changes;
     }
@@ -59,7 +88,6 @@ public final class ChangeReader {
   }
 
   private List<Change> read(ConnectRecord<?> record, @Nullable Object value) {
-    Shape declared = null;
     if (value instanceof Struct struct) {
       Declaration declaration =
           declarationsByIdentity.get(
@@ -67,9 +95,17 @@ public final class ChangeReader {
       if (declaration.envelope() != null) {
         return List.of(declaration.envelope().read(struct));
       }
-      declared = declaration.shape();
+      Shape declared = declaration.shape();
+      if (declared != null) {
+        return List.of(
+            altered
+                .get(
+                    declaration,
+                    any -> new AlteredEnvelope(record, struct.schema(), declared, this::intern))
+                .read(record, struct));
+      }
     }
-    Change change = foreign.read(record, value, declared);
+    Change change = foreign.read(record, value);
     return change == null ? List.of() : List.of(change);
   }
 

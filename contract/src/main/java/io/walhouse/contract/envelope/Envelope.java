@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * logical types cannot carry. The schema's {@value #SHAPE} parameter holds the shape.
  */
 public final class Envelope {
-  /** Marks the tombstone that follows a delete of our source, and so says nothing new. */
+  /** Marks the tombstone that follows a delete of our source, and so is no delete of its own. */
   public static final String TOMBSTONE_HEADER = "walhouse.tombstone";
 
   /** The number is the format's version: records outlive releases in Kafka. */
@@ -72,10 +72,17 @@ public final class Envelope {
     allColumns = IntStream.range(0, shape.columns().size()).toArray();
     keyColumns = shape.keyIndexes();
     rowSchema = struct(name + ".Value", allColumns).optional().build();
-    keySchema = keyColumns.length == 0 ? null : struct(name + ".Key", keyColumns).build();
+    keySchema = keyColumns.length == 0 ? null : keySchema(name);
     String json = Json.write(shape);
     valueSchema = envelope(name, json).build();
     loggedSchema = envelope(name, json).field(LOGGED, rowSchema).build();
+  }
+
+  /** Tables that share a topic must not share keys, or compaction would mix their rows up. */
+  private Schema keySchema(String name) {
+    String table = shape.origin().table().toString();
+    SchemaBuilder key = struct(name + ".Key", keyColumns);
+    return (name.endsWith(table) ? key : key.parameter("walhouse.table", table)).build();
   }
 
   private SchemaBuilder envelope(String name, String shapeJson) {
@@ -111,37 +118,45 @@ public final class Envelope {
   }
 
   /** The change inside an envelope that was made in this JVM, by this class loader. */
-  static @Nullable Change unwrap(@Nullable Object value) {
+  public static @Nullable Change unwrap(@Nullable Object value) {
     return value instanceof Value envelope ? envelope.change : null;
   }
 
   /**
    * Whether the rows of a schema are still those of the shape: a transform may have altered them.
+   * Fields that it has added to the envelope do not matter.
    */
   boolean describes(Schema envelope) {
-    return alike(envelope, envelope.field(LOGGED) == null ? valueSchema : loggedSchema);
+    return (envelope.field(LOGGED) == null ? valueSchema : loggedSchema)
+        .fields().stream()
+            .allMatch(
+                field ->
+                    envelope.field(field.name()) != null
+                        && alike(envelope.field(field.name()).schema(), field.schema()));
   }
 
   /** Reads an envelope that has been through a converter. */
   Change read(Struct envelope) {
     Struct source = envelope.getStruct("source");
-    Commit commit =
-        new Commit(
-            source.getInt32("epoch"),
-            source.getInt64("lsn"),
-            requireNonNullElse(source.getInt64("txId"), 0L),
-            source.getInt64("ts_us"));
     Change change =
         new Change(
             shape,
             Op.of(envelope.getString("op"), requireNonNullElse(envelope.getString("control"), "")),
-            commit,
+            commit(source),
             source.getInt64("ordinal"),
             row(envelope.getStruct("before")),
             row(envelope.getStruct("after")),
             envelope.schema().field(LOGGED) == null ? null : row(envelope.getStruct(LOGGED)));
     Verbatims.restore(change, envelope.getMap("verbatim"));
     return change;
+  }
+
+  static Commit commit(Struct source) {
+    return new Commit(
+        source.getInt32("epoch"),
+        source.getInt64("lsn"),
+        requireNonNullElse(source.getInt64("txId"), 0L),
+        source.getInt64("ts_us"));
   }
 
   private @Nullable Object @Nullable [] row(@Nullable Struct struct) {

@@ -3,24 +3,23 @@ package io.walhouse.contract.envelope;
 import io.walhouse.contract.Commit;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Origin;
-import io.walhouse.contract.Shape;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a foreign record says, whatever its format.
  *
- * @param declared the shape that an envelope of ours had before a transform altered it
+ * @param logged that of an envelope of ours
  * @param verbatims those of an envelope of ours
  */
 record Event(
     Format format,
     Origin origin,
-    @Nullable Shape declared,
     Op op,
     Commit commit,
     long ordinal,
     @Nullable Fields before,
     @Nullable Fields after,
+    @Nullable Fields logged,
     @Nullable Fields verbatims) {
 
   enum Format {
@@ -36,6 +35,6 @@ record Event(
     boolean delete = op == Op.DELETE;
     Commit commit = Commit.unordered(micros);
     return new Event(
-        format, origin, null, op, commit, 0, delete ? row : null, delete ? null : row, null);
+        format, origin, op, commit, 0, delete ? row : null, delete ? null : row, null, null);
   }
 }

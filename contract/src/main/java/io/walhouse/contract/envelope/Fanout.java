@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** Several changes in one record, since a Connect transform cannot return several records. */
 public final class Fanout {
   static final String NAME = "io.walhouse.Fanout";
+  static final String PART = "change";
 
   private final List<Envelope> envelopes;
   private final Schema schema;
@@ -19,7 +20,7 @@ public final class Fanout {
     this.envelopes = List.copyOf(envelopes);
     SchemaBuilder struct = SchemaBuilder.struct().name(NAME).version(1);
     for (int i = 0; i < envelopes.size(); i++) {
-      struct.field("change" + i, envelopes.get(i).valueSchema());
+      struct.field(PART + i, envelopes.get(i).valueSchema());
     }
     schema = struct.build();
   }

@@ -65,6 +65,22 @@ public final class FastJsonConverter implements Converter, Versioned {
     @Nullable Known known;
   }
 
+  /** For headers. It is made when the first needs it. */
+  static final class Shared {
+    static final FastJsonConverter INSTANCE = new FastJsonConverter();
+
+    static {
+      INSTANCE.configure(Map.of(), false);
+    }
+
+    private Shared() {}
+  }
+
+  /** All of a record of an envelope or a fanout, up to its payload. */
+  synchronized String prefix(Schema schema) {
+    return bySchema.get(schema, this::learn).orElseThrow().prefix().toString();
+  }
+
   @Override
   public void configure(Map<String, ?> settings, boolean isKey) {
     Map<String, Object> all = new HashMap<>(settings);

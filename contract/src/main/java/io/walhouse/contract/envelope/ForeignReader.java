@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.walhouse.contract.Cache;
 import io.walhouse.contract.Change;
-import io.walhouse.contract.Column;
 import io.walhouse.contract.Identity;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Origin;
@@ -30,7 +29,7 @@ final class ForeignReader {
   private final Cache<Origin, Table> tables = Cache.byEquality();
   private final Cache<Partition, Previous> partitions = Cache.byEquality();
 
-  private record Form(Format format, Object table, Object row, Object key) {}
+  private record Form(Format format, Origin table, Object row, Object key) {}
 
   private record Partition(String topic, @Nullable Integer number) {}
 
@@ -53,35 +52,36 @@ final class ForeignReader {
   }
 
   /** Null for a record that says nothing new about a table. */
-  @Nullable Change read(ConnectRecord<?> record, @Nullable Object value, @Nullable Shape declared) {
+  @Nullable Change read(ConnectRecord<?> record, @Nullable Object value) {
     Previous previous =
         partitions.get(new Partition(record.topic(), record.kafkaPartition()), p -> new Previous());
-    Fields key = Formats.key(record);
-    Event event =
-        value == null ? tombstone(record, key, previous) : event(record, value, key, declared);
+    Fields given = Formats.key(record);
+    // A key that the source made up says nothing, but may still name the key's columns.
+    Fields key = given != null && given.has(Keys.FIELD) ? null : given;
+    Event event = value == null ? tombstone(record, key, previous) : event(record, value, key);
     previous.deletedKey =
         value != null && event != null && event.op() == Op.DELETE ? record.key() : null;
     if (event == null) {
       return null;
     }
     previous.origin = event.origin();
-    if (!event.op().isRow()) {
+    if (!event.op().isRow() && event.logged() == null) {
       return control(event);
     }
     if (event.format() == Format.PLAIN) {
       return change(record, event, NOTHING);
     }
-    if (key == null && record.key() != null && declared == null) {
+    if (given == null && record.key() != null) {
       throw Formats.problem(
           record,
           "has a key without column names",
           "Keep Debezium's key as it is, and use JsonConverter or Avro as key.converter.");
     }
-    return change(record, event, requireNonNullElse(key, NOTHING));
+    return change(record, event, requireNonNullElse(given, NOTHING));
   }
 
   private static @Nullable Event event(
-      ConnectRecord<?> record, Object value, @Nullable Fields key, @Nullable Shape declared) {
+      ConnectRecord<?> record, Object value, @Nullable Fields key) {
     Fields fields = Fields.of(value);
     if (fields == null) {
       throw Formats.problem(
@@ -89,7 +89,7 @@ final class ForeignReader {
           "is neither a Struct nor a JSON object",
           "Use the converter that fits the topic, or name a bare value with the HoistField transform.");
     }
-    return Formats.event(record, fields, key, declared);
+    return Formats.event(record, fields, key);
   }
 
   private static @Nullable Event tombstone(
@@ -104,8 +104,8 @@ final class ForeignReader {
   /** It has neither row nor key, so it borrows the shape of the table's last row. */
   private Change control(Event event) {
     Shape shape = table(event).shape;
-    if (shape == null || event.op() == Op.RENAME) {
-      shape = intern.apply(outline(event, List.of(), List.of()));
+    if (shape == null) {
+      shape = intern.apply(outline(event, List.of()));
     }
     return Change.control(shape, event.op(), event.commit(), event.ordinal());
   }
@@ -113,7 +113,9 @@ final class ForeignReader {
   private Change change(ConnectRecord<?> record, Event event, Fields key) {
     boolean delete = event.op() == Op.DELETE;
     Fields old = event.before();
-    Fields row = delete ? requireNonNullElse(old, key) : event.after();
+    Fields logged = event.logged();
+    Fields after = event.after();
+    Fields row = delete ? requireNonNullElse(old, key) : after != null ? after : logged;
     if (row == null || row.equals(NOTHING)) {
       throw Formats.problem(
           record, "has no columns", "Mend the producer, or the transform that removed them.");
@@ -138,10 +140,11 @@ final class ForeignReader {
             event.op(),
             event.commit(),
             event.ordinal(),
-            before != null && (delete || table.sendsOldRows)
+            before != null && (delete || table.sendsOldRows || logged != null)
                 ? layout.read(before, key, whole)
                 : null,
-            delete ? null : layout.read(row, key, true));
+            delete || after == null ? null : layout.read(after, key, true),
+            logged == null ? null : layout.read(logged, key, true));
     if (event.verbatims() instanceof Fields.Untyped texts) {
       Verbatims.restore(change, texts.map());
     }
@@ -163,26 +166,20 @@ final class ForeignReader {
   }
 
   private Layout layout(Event event, Fields row, Fields key) {
-    Object table = event.declared() != null ? event.declared() : event.origin();
     return layouts.get(
-        new Form(event.format(), table, row.form(), key.form()),
+        new Form(event.format(), event.origin(), row.form(), key.form()),
         form -> {
-          Shape declared = event.declared();
           List<String> keyNames =
-              declared != null && declared.key().stream().allMatch(row::has)
-                  ? declared.key()
-                  : key.names().stream()
-                      .filter(
-                          name -> event.format() != Format.ENVELOPE || !name.equals(ROUTED_TABLE))
-                      .toList();
-          Shape outline =
-              outline(event, declared == null ? List.of() : declared.columns(), keyNames);
-          return new Layout(outline, event.format() != Format.PLAIN, row, key, intern);
+              key.names().stream()
+                  .filter(name -> event.format() != Format.ENVELOPE || !name.equals(ROUTED_TABLE))
+                  .filter(name -> !name.equals(Keys.FIELD))
+                  .toList();
+          return new Layout(
+              outline(event, keyNames), event.format() != Format.PLAIN, row, key, intern);
         });
   }
 
-  private static Shape outline(Event event, List<Column> columns, List<String> key) {
-    Route route = event.declared() == null ? Route.DEFAULT : event.declared().route();
-    return new Shape(event.origin(), columns, key, Identity.NONE, route);
+  private static Shape outline(Event event, List<String> key) {
+    return new Shape(event.origin(), List.of(), key, Identity.NONE, Route.DEFAULT);
   }
 }

@@ -6,7 +6,6 @@ import io.walhouse.contract.Commit;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Origin;
 import io.walhouse.contract.Problem;
-import io.walhouse.contract.Shape;
 import io.walhouse.contract.TableName;
 import io.walhouse.contract.envelope.Event.Format;
 import java.util.List;
@@ -29,8 +28,7 @@ final class Formats {
   private Formats() {}
 
   /** Null for a record that says nothing about a table. */
-  static @Nullable Event event(
-      ConnectRecord<?> record, Fields value, @Nullable Fields key, @Nullable Shape declared) {
+  static @Nullable Event event(ConnectRecord<?> record, Fields value, @Nullable Fields key) {
     if (isBookkeeping(value, key)) {
       return null;
     }
@@ -42,7 +40,7 @@ final class Formats {
     }
     Fields source = isEnvelope(value) ? Fields.of(value.get("source")) : null;
     if (source != null) {
-      return envelope(record, value, source, declared);
+      return envelope(record, value, source);
     }
     if (!isFlattened(record, value, key)) {
       return Event.of(Format.PLAIN, named(record.topic()), Op.INSERT, micros(record), value);
@@ -80,19 +78,17 @@ final class Formats {
     return new Problem("A record of topic " + record.topic() + " " + what + ".", cure);
   }
 
-  private static @Nullable Event envelope(
-      ConnectRecord<?> record, Fields value, Fields source, @Nullable Shape declared) {
+  private static @Nullable Event envelope(ConnectRecord<?> record, Fields value, Fields source) {
     Op op = op(record, value.text("op"), value.text("control"));
     // Without its shape, such an event has lost all that it had to say.
-    if (op == null || (declared == null && (op == Op.SHAPE || op == Op.RENAME))) {
+    if (op == null || op == Op.SHAPE || op == Op.RENAME) {
       return null;
     }
     long micros = source.has("ts_us") ? source.number("ts_us") : source.number("ts_ms") * 1000;
     boolean ours = source.has("epoch") && source.has("ordinal");
     return new Event(
         Format.ENVELOPE,
-        declared != null ? declared.origin() : origin(record, source),
-        declared,
+        origin(record, source),
         op,
         ours
             ? new Commit(
@@ -101,6 +97,7 @@ final class Formats {
         ours ? source.number("ordinal") : 0,
         Fields.of(value.get("before")),
         Fields.of(value.get("after")),
+        ours ? Fields.of(value.get("logged")) : null,
         ours ? Fields.of(value.get("verbatim")) : null);
   }
 

@@ -26,7 +26,7 @@ final class Layout {
   private record Part(String name, ValueReader reader, boolean inKey, boolean keyOnly) {}
 
   /**
-   * @param table gives origin, route and key; its columns, if any, give type overrides
+   * @param table gives origin, route and key
    * @param captured whether the rows are a database table's, whose markers are not columns
    */
   Layout(Shape table, boolean captured, Fields row, Fields key, UnaryOperator<Shape> intern) {
@@ -39,15 +39,9 @@ final class Layout {
       Schema schema = (row.has(name) ? row : key).schemaOf(name);
       ValueReader reader = schema == null ? ValueReader.UNTYPED : ValueReader.of(schema, captured);
       Part part = new Part(name, reader, table.key().contains(name), !row.has(name));
-      int known = table.indexOf(name);
       parts.add(part);
       columns.add(
-          new Column(
-              name,
-              reader.type(),
-              !part.inKey() && (schema == null || schema.isOptional()),
-              0,
-              known < 0 ? null : table.columns().get(known).override()));
+          Column.of(name, reader.type(), !part.inKey() && (schema == null || schema.isOptional())));
     }
     shape = new Shape(table.origin(), columns, table.key(), Identity.NONE, table.route());
   }

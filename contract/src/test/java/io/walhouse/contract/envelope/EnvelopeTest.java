@@ -5,6 +5,7 @@ import static io.walhouse.contract.envelope.Wire.SCHEMAS;
 import static io.walhouse.contract.envelope.Wire.record;
 import static io.walhouse.contract.envelope.Wire.through;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.debezium.transforms.ExtractNewRecordState;
 import io.walhouse.contract.Change;
@@ -92,7 +93,20 @@ class EnvelopeTest {
       assertThat(read.after()).isEqualTo(INSERT.after());
       assertThat(read.shape().route()).isEqualTo(SHAPE.route());
       assertThat(read.shape().columns().get(1).override()).isEqualTo("LowCardinality(String)");
-      assertThat(reader.read(transform.apply(record(DELETE))).get(0).before()).containsExactly(1L);
+      assertThat(reader.read(transform.apply(record(DELETE))).get(0).before())
+          .containsExactly(1L, null, null);
+      assertThat(read.shape()).isEqualTo(SHAPE);
+      assertThat(reader.read(transform.apply(record(SWEEP))).get(0).shape()).isSameAs(read.shape());
+    }
+  }
+
+  @Example
+  void aTransformThatTakesTheVersionIsNamed() {
+    try (ReplaceField<SinkRecord> transform = new ReplaceField.Value<>()) {
+      transform.configure(Map.of("exclude", "source"));
+
+      assertThatThrownBy(() -> reader.read(transform.apply(record(INSERT))))
+          .hasMessageContaining("has lost the fields source in a transform");
     }
   }
 

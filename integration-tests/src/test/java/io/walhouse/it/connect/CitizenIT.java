@@ -137,26 +137,6 @@ class CitizenIT extends InCluster {
   }
 
   @Test
-  void noticesThatRetentionHasPassedTheSink() {
-    create("t");
-    pipeline.start();
-    awaitEqual("t");
-    rest.stop(pipeline.sink());
-    long end = Topics.end(topic("t"));
-    pg.execute("UPDATE t SET v = 'lost' WHERE id <= 10", "DELETE FROM t WHERE id = 50");
-    Waits.await("the changes in Kafka").until(() -> Topics.end(topic("t")) >= end + 12);
-    Topics.expire(topic("t"));
-    pg.execute("INSERT INTO t VALUES (101, 'after the gap')");
-
-    rest.resume(pipeline.sink());
-    assertThat(pipeline.awaitFailure()).contains("walhouse backfill public.t --connect");
-
-    pipeline.succeed("backfill", "public.t");
-    pipeline.launch();
-    awaitEqual("t");
-  }
-
-  @Test
   void appliesAMapperFileOnTheSinksSide(@TempDir Path directory) throws Exception {
     create("t");
     Path mapper =

@@ -16,6 +16,7 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaFuture;
@@ -69,6 +70,53 @@ final class Topics {
   /** Does what retention would do to all that the topic holds. */
   static void expire(String topic) {
     ask(admin -> admin.deleteRecords(Map.of(first(topic), RecordsToDelete.beforeOffset(-1))).all());
+  }
+
+  static void delete(String topic) {
+    ask(admin -> admin.deleteTopics(List.of(topic)).all());
+  }
+
+  /** Moves a stopped sink's offset. */
+  static void seek(String sink, String topic, long offset) {
+    Waits.await("an empty group")
+        .ignoreExceptions()
+        .untilAsserted(
+            () ->
+                ask(
+                    admin ->
+                        admin
+                            .alterConsumerGroupOffsets(
+                                group(sink), Map.of(first(topic), new OffsetAndMetadata(offset)))
+                            .all()));
+  }
+
+  /** All that the topic holds now. */
+  static List<ConsumerRecord<String, String>> all(String topic) {
+    try (var consumer =
+        new KafkaConsumer<>(BROKER, new StringDeserializer(), new StringDeserializer())) {
+      consumer.assign(List.of(first(topic)));
+      consumer.seekToBeginning(consumer.assignment());
+      long end = consumer.endOffsets(consumer.assignment()).get(first(topic));
+      var records = new ArrayList<ConsumerRecord<String, String>>();
+      Waits.await("the end of " + topic)
+          .until(
+              () -> {
+                consumer.poll(Duration.ofMillis(100)).forEach(records::add);
+                return consumer.position(first(topic)) >= end;
+              });
+      return records;
+    }
+  }
+
+  /** Waits for a record whose value has this text. */
+  static void await(String topic, String text) {
+    Waits.await(text + " in " + topic)
+        .ignoreExceptions()
+        .until(
+            () ->
+                end(topic) > 0
+                    && all(topic).stream()
+                        .anyMatch(record -> String.valueOf(record.value()).contains(text)));
   }
 
   static void set(String topic, String setting, String value) {

@@ -24,7 +24,8 @@ public final class BatchingConnector extends SourceConnector {
   /** The real connector's settings stand behind this, out of the engine's sight. */
   static final String PREFIX = "hosted.";
 
-  private static final String TASK_CLASS = "task.class";
+  /** Not the key that a worker uses, by which a task tells its host. */
+  private static final String TASK_CLASS = "hosted.task.class";
 
   private SourceConnector hosted;
 

@@ -1,0 +1,274 @@
+package io.walhouse.sink.flow;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.walhouse.sink.client.Threads;
+import io.walhouse.sink.client.Unavailable;
+import io.walhouse.sink.flow.Progress.Key;
+import io.walhouse.sink.flow.Progress.State;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Predicate;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The {@link Progress} of each chain: what this task has taken, and what ClickHouse holds.
+ *
+ * <p>A position is written after its rows are confirmed, and before its offset may be committed. A
+ * thread of its own does that. It reads the table before each write, and so notices a server that
+ * has gone back.
+ */
+final class ProgressLog implements AutoCloseable {
+  private static final long ROUND_MILLIS = 500;
+  private static final long IDLE_READ_MILLIS = 3000;
+
+  private final ProgressTable table;
+  private final Watermarks rows;
+  private final Senders senders;
+  private final ScheduledExecutorService thread = Threads.scheduler("walhouse-sink-links", 1);
+  private final Watermarks unwritten = new Watermarks();
+  private final Map<Key, Progress> taken = new HashMap<>();
+  private final Map<Key, Progress> stored = new HashMap<>();
+  private final Map<Key, Mark> open = new HashMap<>();
+  private final List<Mark> marks = new ArrayList<>();
+
+  /** What is written without waiting for rows, since it promises none. */
+  private final Map<Key, Progress> urgent = new HashMap<>();
+
+  private final Set<TopicPartition> toRepeat = new HashSet<>();
+  private volatile boolean current;
+  private volatile @Nullable Throwable failure;
+  private boolean started;
+  private int assignments;
+  private long lastRead;
+
+  /** Records of one chain that were taken between two rounds. */
+  private static final class Mark {
+    final Key key;
+    final TopicPartition partition;
+    final Watermarks.Hold hold;
+    Progress progress;
+    long lastOffset;
+    boolean confirmed;
+    long confirmedAt;
+
+    /** ClickHouse was away after it had confirmed the rows. */
+    boolean doubted;
+
+    Mark(Key key, TopicPartition partition, Watermarks.Hold hold, Progress progress) {
+      this.key = key;
+      this.partition = partition;
+      this.hold = hold;
+      this.progress = progress;
+    }
+  }
+
+  /** {@code rows} tells which offsets are confirmed. */
+  ProgressLog(ProgressTable table, Watermarks rows, Senders senders) {
+    this.table = table;
+    this.rows = rows;
+    this.senders = senders;
+  }
+
+  /** Only a worker has records with links. */
+  void start() {
+    started = true;
+    var unused = thread.scheduleWithFixedDelay(this::round, 0, ROUND_MILLIS, MILLISECONDS);
+  }
+
+  /** Whether the table was read since the last rebalance, and has every gap that was found. */
+  boolean isCurrent() {
+    return current;
+  }
+
+  @Nullable Throwable failure() {
+    return failure;
+  }
+
+  synchronized long millisSinceRead() {
+    return Senders.now() - lastRead;
+  }
+
+  synchronized @Nullable Progress get(Key key) {
+    return Progress.later(taken.get(key), stored.get(key));
+  }
+
+  synchronized Map<Key, Progress> find(Predicate<Progress> wanted) {
+    Map<Key, Progress> found = new HashMap<>(stored);
+    taken.forEach((key, progress) -> found.merge(key, progress, Progress::later));
+    found.values().removeIf(wanted.negate());
+    return found;
+  }
+
+  /** The record at the cursor has been handed to its lanes. */
+  synchronized void advance(Key key, Progress progress, Cursor cursor) {
+    taken.put(key, progress);
+    Mark mark = open.get(key);
+    if (mark == null || !mark.partition.equals(cursor.partition())) {
+      Watermarks.Hold hold = unwritten.hold(cursor.partition(), cursor.offset());
+      mark = new Mark(key, cursor.partition(), hold, progress);
+      open.put(key, mark);
+      marks.add(mark);
+    }
+    mark.progress = progress;
+    mark.lastOffset = cursor.offset();
+  }
+
+  synchronized void writeAtOnce(Key key, Progress progress) {
+    taken.put(key, progress);
+    urgent.put(key, progress);
+    current = false;
+    hurry();
+  }
+
+  /** Has the next round start now. */
+  void hurry() {
+    if (started) {
+      thread.execute(this::round);
+    }
+  }
+
+  synchronized boolean isSettled() {
+    return urgent.isEmpty() && marks.stream().noneMatch(this::hasItsRows);
+  }
+
+  Map<TopicPartition, OffsetAndMetadata> written(Map<TopicPartition, OffsetAndMetadata> offsets) {
+    return unwritten.confirmed(offsets);
+  }
+
+  /**
+   * The offsets from which records must be taken again, because ClickHouse restarted between their
+   * rows and their position, and may have come back without the rows.
+   */
+  synchronized Map<TopicPartition, Long> takeRepeats() {
+    if (toRepeat.isEmpty()) {
+      return Map.of();
+    }
+    Map<TopicPartition, Long> offsets = new HashMap<>();
+    toRepeat.forEach(partition -> offsets.put(partition, unwritten.lowest(partition)));
+    forget(offsets.keySet());
+    offsets.keySet().forEach(partition -> unwritten.assign(List.of(partition)));
+    return offsets;
+  }
+
+  synchronized void assign(Collection<TopicPartition> partitions) {
+    unwritten.assign(partitions);
+    assignments++;
+    current = false;
+    hurry();
+  }
+
+  synchronized void revoke(Collection<TopicPartition> partitions) {
+    forget(partitions);
+    unwritten.revoke(partitions);
+  }
+
+  private void forget(Collection<TopicPartition> partitions) {
+    Set<String> topics = new HashSet<>();
+    partitions.forEach(partition -> topics.add(partition.topic()));
+    marks.removeIf(mark -> partitions.contains(mark.partition));
+    open.values().removeIf(mark -> partitions.contains(mark.partition));
+    taken.values().removeIf(progress -> topics.contains(progress.topic()));
+    toRepeat.removeAll(partitions);
+  }
+
+  private boolean hasItsRows(Mark mark) {
+    return mark.lastOffset < rows.lowest(mark.partition) && !toRepeat.contains(mark.partition);
+  }
+
+  private void round() {
+    try {
+      List<Mark> due = due();
+      int seen;
+      synchronized (this) {
+        seen = assignments;
+        if (failure != null || (current && due.isEmpty() && millisSinceRead() < IDLE_READ_MILLIS)) {
+          return;
+        }
+      }
+      try {
+        boolean doubts = due.stream().anyMatch(mark -> mark.doubted);
+        long serverStarted = doubts ? Senders.now() - table.uptimeMillis() : 0;
+        Map<Key, Progress> changed = adopt(table.read(), due, serverStarted);
+        if (!changed.isEmpty()) {
+          table.write(changed);
+        }
+        finish(changed, due, seen);
+      } catch (Unavailable e) {
+        due().forEach(mark -> mark.doubted = true);
+      }
+    } catch (RuntimeException | Error e) {
+      failure = e;
+    }
+    senders.signal();
+  }
+
+  private synchronized List<Mark> due() {
+    open.clear();
+    List<Mark> due = new ArrayList<>(marks.stream().filter(this::hasItsRows).toList());
+    for (Mark mark : due) {
+      mark.confirmedAt = mark.confirmed ? mark.confirmedAt : Senders.now();
+      mark.confirmed = true;
+    }
+    return due;
+  }
+
+  /** Takes in what the table holds, and returns what must be written. */
+  private synchronized Map<Key, Progress> adopt(
+      Map<Key, Progress> found, List<Mark> due, long serverStarted) {
+    lastRead = Senders.now();
+    stored.forEach(
+        (key, was) -> {
+          Progress now = found.get(key);
+          Progress ours = taken.get(key);
+          if (table.readsItsWrites()
+              && (now == null || now.isBehind(was))
+              && ours != null
+              && !ours.isBehind(was)
+              && ours.state() != State.ENDED) {
+            taken.put(key, ours.broken());
+            urgent.put(key, ours.broken());
+          }
+        });
+    if (table.readsItsWrites()) {
+      stored.clear();
+    }
+    found.forEach((key, progress) -> stored.merge(key, progress, Progress::later));
+    Set<Mark> live = new HashSet<>(marks);
+    due.retainAll(live);
+    due.stream()
+        .filter(mark -> mark.doubted && serverStarted > mark.confirmedAt)
+        .forEach(mark -> toRepeat.add(mark.partition));
+    due.removeIf(mark -> toRepeat.contains(mark.partition));
+    Map<Key, Progress> changed = new HashMap<>(urgent);
+    due.forEach(mark -> changed.merge(mark.key, mark.progress, Progress::later));
+    return changed;
+  }
+
+  private synchronized void finish(Map<Key, Progress> written, List<Mark> done, int seen) {
+    written.forEach((key, progress) -> stored.merge(key, progress, Progress::later));
+    urgent
+        .entrySet()
+        .removeIf(
+            entry -> {
+              Progress row = written.get(entry.getKey());
+              return row != null && !row.isBehind(entry.getValue());
+            });
+    marks.removeAll(new HashSet<>(done));
+    done.forEach(mark -> mark.hold.release());
+    current = urgent.isEmpty() && seen == assignments;
+  }
+
+  @Override
+  public void close() {
+    thread.shutdownNow();
+  }
+}
