@@ -101,6 +101,18 @@ final class ConfiguredRules implements Rules {
   }
 
   @Override
+  public boolean shows(Shape shape, TableName table, String column) {
+    return mapper == null
+        || (mapper.reads(table, column)
+            && mapper.map(shape).stream().noneMatch(mapped -> mapped.route().scripted()));
+  }
+
+  @Override
+  public boolean hides(TableName table, String column) {
+    return config.getString(SourceSettings.COLUMNS) == null && excludes(List.of(table), column);
+  }
+
+  @Override
   public boolean excludes(List<TableName> names, String column) {
     Predicate<TableName> passes =
         table -> debezium.getColumnFilter().matches(null, table.schema(), table.name(), column);

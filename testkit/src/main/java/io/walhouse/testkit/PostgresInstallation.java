@@ -21,33 +21,33 @@ final class PostgresInstallation {
   }
 
   /** Runs a script in the directory with that release's programs on its PATH, and never as root. */
-  static Daemon daemon(int major, Path directory, String script) {
+  static Daemon daemon(String release, Path directory, String script) {
     if (DockerDaemon.AVAILABLE) {
       return new DockerDaemon(
-          "postgres:" + major, "postgres", directory, List.of("sh", "-ec", script));
+          "postgres:" + release, "postgres", directory, List.of("sh", "-ec", script));
     }
     var command = new ArrayList<String>();
     if (Shell.IS_ROOT) {
       Shell.run(directory, "chown -R $1 .", NOBODY);
       command.addAll(List.of("setpriv", "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups"));
     }
-    command.addAll(List.of("sh", "-ec", locate(major) + "\n" + script));
+    command.addAll(List.of("sh", "-ec", locate(release) + "\n" + script));
     // After SIGKILL its shared memory would stay allocated.
     return new LocalDaemon(directory, command, "QUIT");
   }
 
   /** Returns shell commands that make the programs available. */
-  private static String locate(int major) {
-    String debianBin = "usr/lib/postgresql/" + major + "/bin";
+  private static String locate(String release) {
+    String debianBin = "usr/lib/postgresql/" + release + "/bin";
     Path installed = Path.of("/", debianBin);
     if (Files.exists(installed.resolve("postgres"))) {
       return onPath(installed);
     }
     if (Shell.has("micromamba") || !Shell.has("apt-get")) {
       // Older builds need the time zones but do not depend on them.
-      return onPath(Installer.conda("postgresql=" + major, "tzdata").resolve("bin"));
+      return onPath(Installer.conda("postgresql=" + release, "tzdata").resolve("bin"));
     }
-    Path root = Installer.debian("postgresql-" + major, "postgresql-client-" + major);
+    Path root = Installer.debian("postgresql-" + release, "postgresql-client-" + release);
     return onPath(root.resolve(debianBin))
         + "\nexport LD_LIBRARY_PATH='%s/usr/lib/'$(uname -m)-linux-gnu".formatted(root);
   }

@@ -31,11 +31,11 @@ public final class PostgresServer extends Server {
       """
           .formatted(PASSWORD, USER);
 
-  private final int major;
+  private final String release;
   private final @Nullable Certificates certificates;
 
   private PostgresServer(
-      int major,
+      String release,
       Scratch directory,
       int port,
       String createData,
@@ -44,11 +44,11 @@ public final class PostgresServer extends Server {
         directory,
         port,
         PostgresInstallation.daemon(
-            major,
+            release,
             directory.path(),
             "if [ ! -d data ]; then\n%s\nfi\nexec postgres -D data -p %d"
                 .formatted(createData, port)));
-    this.major = major;
+    this.release = release;
     this.certificates = certificates;
   }
 
@@ -63,7 +63,12 @@ public final class PostgresServer extends Server {
 
   /** A certain release, whatever the other tests run on. See {@link #offersEveryRelease}. */
   public static PostgresServer start(int major, Map<String, String> settings) {
-    return start(major, new Scratch("postgres"), settings, INITDB, null);
+    return start(String.valueOf(major), settings);
+  }
+
+  /** The same for a minor release, such as 17.2. */
+  public static PostgresServer start(String release, Map<String, String> settings) {
+    return start(release, new Scratch("postgres"), settings, INITDB, null);
   }
 
   public static boolean offersEveryRelease() {
@@ -75,7 +80,7 @@ public final class PostgresServer extends Server {
     var directory = new Scratch("postgres");
     String tlsOnly = "echo 'hostssl all,replication all all scram-sha-256' > data/pg_hba.conf";
     return start(
-        PostgresInstallation.MAJOR,
+        String.valueOf(PostgresInstallation.MAJOR),
         directory,
         Map.of("ssl", "on"),
         INITDB + tlsOnly,
@@ -83,7 +88,7 @@ public final class PostgresServer extends Server {
   }
 
   private static PostgresServer start(
-      int major,
+      String release,
       Scratch directory,
       Map<String, String> settings,
       String createData,
@@ -91,7 +96,7 @@ public final class PostgresServer extends Server {
     var all = new HashMap<>(DEFAULTS);
     all.putAll(settings);
     directory.write("settings.conf", configuration(all));
-    return started(new PostgresServer(major, directory, Ports.free(), createData, certificates));
+    return started(new PostgresServer(release, directory, Ports.free(), createData, certificates));
   }
 
   public PostgresServer startStandby() {
@@ -108,7 +113,7 @@ public final class PostgresServer extends Server {
         cat settings.conf >> data/postgresql.conf
         """
             .formatted(host(), port(), USER, PASSWORD);
-    return started(new PostgresServer(major, directory, Ports.free(), copy, certificates));
+    return started(new PostgresServer(release, directory, Ports.free(), copy, certificates));
   }
 
   /** Makes this standby a primary, on a new timeline. */
@@ -134,7 +139,7 @@ public final class PostgresServer extends Server {
   }
 
   public int majorVersion() {
-    return major;
+    return Integer.parseInt(release.replaceFirst("\\..*", ""));
   }
 
   /** The PEM file of the authority that signed the server's certificate. */

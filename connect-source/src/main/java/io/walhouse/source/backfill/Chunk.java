@@ -8,10 +8,13 @@ import io.walhouse.contract.Slice;
 import io.walhouse.contract.Type;
 import io.walhouse.source.capture.Capture;
 import io.walhouse.source.catalog.Attribute;
+import io.walhouse.source.catalog.Table;
+import io.walhouse.source.catalog.TableReader;
 import io.walhouse.source.postgres.RowStream;
 import io.walhouse.source.postgres.Session;
 import io.walhouse.source.postgres.Snapshot;
 import io.walhouse.source.postgres.Sql;
+import io.walhouse.source.state.Job;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -61,20 +64,24 @@ final class Chunk {
   boolean done;
   volatile long estimate = -1;
 
+  /** Stands for the lower bound, where the key is hidden. */
+  volatile @Nullable String bookmark;
+
   private final Capture capture;
-  private final List<Long> parts;
-  private final List<List<String>> keys;
-  private final List<String> upper;
+  private final Job job;
   private final int size;
   private final boolean dense;
   private final int[] unseen;
   private volatile boolean cancelled;
-  private volatile @Nullable Session reading;
+  private volatile List<String> upper;
+  private volatile @Nullable TableReader reading;
+  private List<Slice> page = new ArrayList<>(PAGE_ROWS);
+  private int pageBytes;
 
   /** {@code dense} says that the key is an integer, and that the last chunk had few holes. */
   Chunk(
       Copy copy,
-      List<Long> parts,
+      Job job,
       List<String> upper,
       int size,
       boolean dense,
@@ -82,8 +89,7 @@ final class Chunk {
       int[] unseen) {
     this.copy = copy;
     this.capture = copy.capture;
-    this.parts = parts;
-    this.keys = copy.job().keys();
+    this.job = job;
     this.upper = upper;
     this.size = size;
     this.dense = dense;
@@ -102,71 +108,97 @@ final class Chunk {
         && Double.parseDouble(upper.get(0)) - Double.parseDouble(bottom.get(0)) <= 2.0 * rows;
   }
 
+  /** Ask once it is done. */
+  boolean isFromTheTop() {
+    return upper.isEmpty();
+  }
+
   boolean isCancelled() {
     return cancelled;
   }
 
   synchronized void cancel() {
     cancelled = true;
-    Session session = reading;
-    if (session != null) {
-      session.abort();
+    TableReader reader = reading;
+    if (reader != null) {
+      reader.close();
     }
   }
 
-  void read(Session session, Readers readers) throws InterruptedException {
-    use(session);
-    session.awaitVisible(unseen);
+  void read(TableReader reader, Readers readers) throws InterruptedException {
+    use(reader);
+    reader.session().awaitVisible(unseen);
     if (capture.isKeyless()) {
-      session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ");
-      snapshot.complete(session.snapshot());
+      lower.complete(List.of());
+      reader.scan(
+          capture.table(),
+          session -> select(source(session)),
+          snapshot::complete,
+          row -> add(row, readers));
     } else {
-      session.execute("BEGIN");
+      var unused = reader.read(capture.table(), session -> readRange(session, readers));
     }
-    capture.table().lock(session);
-    String source =
-        " FROM " + capture.table().from() + " WHERE " + capture.table().published(session, parts);
-    if (!keys.isEmpty()) {
-      source += " AND " + capture.table().hasKeyIn(keys);
-    }
-    if (upper.isEmpty()) {
-      estimate = estimate(session, source);
-    }
-    if (!capture.isKeyless()) {
-      // Stale statistics must not make every chunk scan the whole table.
-      session.execute("SET LOCAL enable_seqscan = off");
-      source += bound("<", upper);
-      lower.complete(findLower(session, source));
-      source += bound(">=", lower.join());
-    }
-    lower.complete(List.of());
-    String columns = Sql.names(capture.columns().stream().map(Attribute::name).toList());
-    send(session.stream("SELECT " + columns + source), readers);
-    session.execute("COMMIT");
+    send(readers);
     use(null);
   }
 
-  private synchronized void use(@Nullable Session session) {
+  private synchronized void use(@Nullable TableReader reader) {
     if (cancelled) {
       throw new CancellationException();
     }
-    reading = session;
+    reading = reader;
   }
 
-  private void send(RowStream read, Readers readers) throws InterruptedException {
-    Duration patience = capture.isKeyless() ? KEYLESS_PATIENCE : PATIENCE;
-    List<Slice> page = new ArrayList<>(PAGE_ROWS);
-    int pageBytes = 0;
-    for (Slice row; (row = read.next()) != null; ) {
-      page.add(row);
-      pageBytes += row.length();
-      if (pageBytes >= PAGE_BYTES || page.size() == PAGE_ROWS) {
-        readers.hand(new Delivery.Page(this, page, pageBytes), patience);
-        page = new ArrayList<>(PAGE_ROWS);
-        pageBytes = 0;
-      }
+  private boolean readRange(Session session, Readers readers) {
+    String resumed = job.progress().bookmark();
+    if (upper.isEmpty() && resumed != null) {
+      upper = Bookmark.cursor(session, capture.table(), resumed);
     }
-    readers.hand(new Delivery.Page(this, page, pageBytes), patience);
+    String source = source(session) + bound("<", upper);
+    // Stale statistics must not make every chunk scan the whole table.
+    session.execute("SET LOCAL enable_seqscan = off");
+    lower.complete(findLower(session, source));
+    if (capture.print().hidesKey()) {
+      bookmark = Bookmark.at(session, capture.table(), lower.join());
+    }
+    RowStream rows = session.stream(select(source + bound(">=", lower.join())));
+    for (Slice row; (row = rows.next()) != null; ) {
+      add(row, readers);
+    }
+    return true;
+  }
+
+  /** The job's rows. Their number is estimated once, at the top. */
+  private String source(Session session) {
+    Table table = capture.table();
+    String source = " FROM " + table.from() + " WHERE " + table.published(session, job.parts());
+    if (!job.keys().isEmpty()) {
+      source += " AND " + table.hasKeyIn(job.keys());
+    }
+    if (upper.isEmpty() && estimate < 0) {
+      estimate = estimate(session, source);
+    }
+    return source;
+  }
+
+  private String select(String source) {
+    return "SELECT " + Sql.names(capture.columns().stream().map(Attribute::name).toList()) + source;
+  }
+
+  private void add(Slice row, Readers readers) {
+    page.add(row);
+    pageBytes += row.length();
+    if (pageBytes >= PAGE_BYTES || page.size() == PAGE_ROWS) {
+      send(readers);
+    }
+  }
+
+  private void send(Readers readers) {
+    readers.hand(
+        new Delivery.Page(this, page, pageBytes),
+        capture.isKeyless() ? KEYLESS_PATIENCE : PATIENCE);
+    page = new ArrayList<>(PAGE_ROWS);
+    pageBytes = 0;
   }
 
   private static long estimate(Session session, String source) {
@@ -188,17 +220,7 @@ final class Chunk {
         top > Long.MIN_VALUE + size
             ? " AND %s <= %d ORDER BY %s".formatted(Sql.names(key), top - size, order)
             : " ORDER BY " + order + " OFFSET " + (size - 1);
-    return session
-        .first(
-            "SELECT " + Sql.names(key) + source + skip + " LIMIT 1",
-            row -> {
-              List<String> values = new ArrayList<>();
-              for (int i = 1; i <= key.size(); i++) {
-                values.add(row.getString(i));
-              }
-              return values;
-            })
-        .orElse(List.of());
+    return session.texts("SELECT " + Sql.names(key) + source + skip + " LIMIT 1");
   }
 
   private String bound(String operator, List<String> values) {

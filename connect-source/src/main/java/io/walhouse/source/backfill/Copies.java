@@ -7,10 +7,11 @@ import io.walhouse.contract.TableName;
 import io.walhouse.source.capture.Capture;
 import io.walhouse.source.capture.Captures;
 import io.walhouse.source.capture.Ledger;
+import io.walhouse.source.capture.Markers;
 import io.walhouse.source.capture.Outbox;
 import io.walhouse.source.catalog.OutdatedException;
+import io.walhouse.source.catalog.YieldException;
 import io.walhouse.source.postgres.PostgresException;
-import io.walhouse.source.postgres.Server;
 import io.walhouse.source.postgres.Session;
 import io.walhouse.source.postgres.Snapshot;
 import io.walhouse.source.state.Job;
@@ -33,6 +34,7 @@ public final class Copies implements AutoCloseable {
   private final Captures captures;
   private final Outbox outbox;
   private final Readers readers;
+  private final Markers markers;
   private final int rowsPerSecond;
   private final Map<Integer, Copy> copies = new LinkedHashMap<>();
   private long seenRevision = -1;
@@ -41,18 +43,19 @@ public final class Copies implements AutoCloseable {
 
   /** {@code rowsPerSecond} is 0 for no limit. */
   public Copies(
-      Server server,
+      Readers readers,
       Session session,
       Ledger ledger,
       Captures captures,
       Outbox outbox,
-      int parallelism,
+      Markers markers,
       int rowsPerSecond) {
     this.session = session;
     this.ledger = ledger;
     this.captures = captures;
     this.outbox = outbox;
-    this.readers = new Readers(server, parallelism);
+    this.readers = readers;
+    this.markers = markers;
     this.rowsPerSecond = rowsPerSecond;
   }
 
@@ -87,7 +90,7 @@ public final class Copies implements AutoCloseable {
     Map<Integer, Job> runnable = new LinkedHashMap<>();
     ledger.state().jobs().all().stream()
         .filter(job -> job.status() == Job.Status.PENDING || job.status() == Job.Status.RUNNING)
-        .filter(ledger::mayBegin)
+        .filter(captures::mayRun)
         .forEach(job -> runnable.put(job.id(), job));
     for (Iterator<Map.Entry<Integer, Copy>> all = copies.entrySet().iterator(); all.hasNext(); ) {
       Map.Entry<Integer, Copy> copy = all.next();
@@ -101,7 +104,7 @@ public final class Copies implements AutoCloseable {
       if (!copies.containsKey(job.id())) {
         Capture capture = requireNonNull(captures.get(job.table()));
         captures.beginIfFromTheTop(capture);
-        copies.put(job.id(), new Copy(job, capture, session, ledger, outbox));
+        copies.put(job.id(), new Copy(job, capture, session, ledger, outbox, markers));
       }
     }
     if (copies.isEmpty()) {
@@ -120,7 +123,7 @@ public final class Copies implements AutoCloseable {
       waiting.forEach(Copy::writers);
       Snapshot snapshot = session.snapshot();
       List<Copy> ready = waiting.stream().filter(copy -> snapshot.seesAll(copy.writers())).toList();
-      long marker = ready.isEmpty() ? 0 : session.writeMarker();
+      long marker = ready.isEmpty() ? 0 : markers.write();
       ready.forEach(copy -> copy.mark(marker));
     }
     nextMarker = System.nanoTime() + MARKER_NANOS;
@@ -156,6 +159,9 @@ public final class Copies implements AutoCloseable {
     TableName table = copy.capture.table().name();
     if (failure instanceof OutdatedException || failure instanceof Readers.StalledException) {
       copy.retry(null);
+    } else if (failure instanceof YieldException) {
+      copy.shrink();
+      copy.retry(failure.getMessage());
     } else if (failure instanceof PostgresException e && e.isPassing()) {
       LOG.warn("Will read a chunk of {} again: {}", table, e.getMessage());
       copy.retry(e.getMessage());

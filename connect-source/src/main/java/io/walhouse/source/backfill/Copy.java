@@ -6,10 +6,11 @@ import io.walhouse.contract.Op;
 import io.walhouse.contract.Slice;
 import io.walhouse.source.capture.Capture;
 import io.walhouse.source.capture.Ledger;
+import io.walhouse.source.capture.Markers;
 import io.walhouse.source.capture.Outbox;
+import io.walhouse.source.catalog.Writers;
 import io.walhouse.source.postgres.Session;
 import io.walhouse.source.postgres.Snapshot;
-import io.walhouse.source.postgres.Sql;
 import io.walhouse.source.state.Job;
 import io.walhouse.source.value.Tuple;
 import java.util.ArrayDeque;
@@ -40,14 +41,6 @@ final class Copy implements Capture.Watcher {
   private static final long CHUNK_NANOS = 500_000_000;
   private static final int MAX_CHANGED_KEYS = 100_000;
   private static final int MAX_OPEN_CHUNKS = 16;
-  private static final String WRITERS =
-      """
-      WITH locks AS (SELECT * FROM pg_locks WHERE granted)
-      SELECT x.transactionid::text::int8 FROM locks x JOIN locks r USING (virtualtransaction)
-      WHERE x.locktype = 'transactionid' AND x.mode = 'ExclusiveLock' AND r.mode = 'RowExclusiveLock'
-        AND r.relation = ANY (%s)
-        AND r.database = (SELECT oid FROM pg_database WHERE datname = current_database())
-      """;
 
   final Capture capture;
 
@@ -56,12 +49,16 @@ final class Copy implements Capture.Watcher {
   private final Session session;
   private final Ledger ledger;
   private final Outbox outbox;
+  private final Markers markers;
   private final Deque<Chunk> chunks = new ArrayDeque<>();
   private final Tuple tuple = new Tuple();
   private int @Nullable [] writers;
 
   /** The stream must reach this before the next step; 0 until the marker is written. */
   private long gate;
+
+  /** Every row from this key upwards has been sent. The job's own may be a bookmark. */
+  private List<String> cursor;
 
   private long notBefore = System.nanoTime();
   private int failures;
@@ -70,9 +67,11 @@ final class Copy implements Capture.Watcher {
   private boolean allRead;
   private @Nullable Snapshot included;
   private long ordinal;
-  private long lastRows;
+  private long totalRows;
 
-  Copy(Job job, Capture capture, Session session, Ledger ledger, Outbox outbox) {
+  Copy(Job job, Capture capture, Session session, Ledger ledger, Outbox outbox, Markers markers) {
+    this.markers = markers;
+    cursor = job.progress().cursor();
     this.id = job.id();
     this.attempt = job.attempt();
     this.capture = capture;
@@ -103,14 +102,7 @@ final class Copy implements Capture.Watcher {
       return new int[0];
     }
     if (writers == null) {
-      writers =
-          session
-              .list(
-                  WRITERS.formatted(Sql.oids(capture.table().members())),
-                  row -> (int) row.getLong(1))
-              .stream()
-              .mapToInt(xid -> xid)
-              .toArray();
+      writers = Writers.of(session, capture.table().members());
     }
     return writers;
   }
@@ -119,7 +111,7 @@ final class Copy implements Capture.Watcher {
     gate = marker;
     Job.Progress progress = job().progress();
     if (!allRead && (progress.marker() == 0 || capture.isKeyless())) {
-      save(new Job.Progress(marker, List.of(), 0, progress.total()));
+      save(new Job.Progress(marker, 0, progress.total()));
     }
   }
 
@@ -143,8 +135,8 @@ final class Copy implements Capture.Watcher {
     Chunk chunk =
         new Chunk(
             this,
-            job.parts(),
-            last == null ? job.progress().cursor() : last.lower.join(),
+            job,
+            last == null ? cursor : last.lower.join(),
             rows,
             dense && job.batchSize() == 0,
             ledger.at(ledger.position()),
@@ -172,12 +164,15 @@ final class Copy implements Capture.Watcher {
     long marker = open != null ? open.lsn() + 1 : (ledger.position() - 1) | 1;
     chunk.commit = ledger.at(marker);
     ordinal = 0;
-    save(new Job.Progress(marker, List.of(), 0, job().progress().total()));
-    gate = session.writeMarker();
+    save(new Job.Progress(marker, 0, job().progress().total()));
+    gate = markers.write();
   }
 
   void accept(Chunk chunk, List<Slice> messages, int bytes) {
     boolean keyless = capture.isKeyless();
+    if (chunk.rows == 0) {
+      outbox.awaitFlush();
+    }
     for (Slice message : messages) {
       @Nullable Object[] row = decode(message);
       if (chunk.changed.isEmpty() || !chunk.changed.contains(capture.keyOf(row))) {
@@ -188,7 +183,7 @@ final class Copy implements Capture.Watcher {
     }
     outbox.count(bytes);
     if (keyless && chunk.rows / 100_000 != ordinal / 100_000) {
-      save(new Job.Progress(job().progress().marker(), List.of(), ordinal, chunk.estimate));
+      save(new Job.Progress(job().progress().marker(), ordinal, chunk.estimate));
     }
     chunk.rows += messages.size();
     chunk.bytes += bytes;
@@ -218,14 +213,14 @@ final class Copy implements Capture.Watcher {
       Chunk first = chunks.removeFirst();
       Job.Progress progress = job().progress();
       allRead = first.lower.join().isEmpty();
-      lastRows = first.rows;
+      totalRows = first.rows + (first.isFromTheTop() ? 0 : progress.processed());
       long total = first.estimate >= 0 ? first.estimate : progress.total();
       if (allRead) {
         gate = 0;
       } else {
-        save(
-            new Job.Progress(
-                progress.marker(), first.lower.join(), progress.processed() + first.rows, total));
+        cursor = first.lower.join();
+        List<String> shown = capture.print().hidesKey() ? List.of() : cursor;
+        save(new Job.Progress(progress.marker(), shown, first.bookmark, totalRows, total));
       }
     }
   }
@@ -234,11 +229,11 @@ final class Copy implements Capture.Watcher {
     Job job = job();
     Op op = job.isWhole() ? Op.SWEEP : Op.END;
     outbox.add(capture, Change.control(capture.shape(), op, ledger.at(job.progress().marker()), 0));
-    long rows = lastRows + (capture.isKeyless() ? 0 : job.progress().processed());
     Job.Progress end =
-        new Job.Progress(job.progress().marker(), job.progress().cursor(), rows, rows);
+        new Job.Progress(
+            job.progress().marker(), job.progress().cursor(), null, totalRows, totalRows);
     ledger.update(id, done -> done.with(Job.Status.COMPLETED, end, null));
-    LOG.info("Read all {} rows of {}", rows, capture.table().name());
+    LOG.info("Read all {} rows of {}", totalRows, capture.table().name());
     stop();
   }
 
@@ -247,6 +242,10 @@ final class Copy implements Capture.Watcher {
     rewind();
     notBefore = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(100L << Math.min(failures++, 7));
     ledger.update(id, job -> job.with(job.status(), error));
+  }
+
+  void shrink() {
+    size = Math.max(1, size / 2);
   }
 
   void stop() {
@@ -291,7 +290,7 @@ final class Copy implements Capture.Watcher {
     key.replaceAll(value -> value instanceof Slice slice ? Slice.of(slice.toBytes()) : value);
     for (Chunk chunk : chunks) {
       if (!chunk.done && chunk.changed.add(key) && chunk.changed.size() > MAX_CHANGED_KEYS) {
-        size = Math.max(1, size / 2);
+        shrink();
         rewind();
         return;
       }

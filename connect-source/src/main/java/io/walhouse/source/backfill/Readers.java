@@ -1,12 +1,16 @@
 package io.walhouse.source.backfill;
 
+import static java.util.Objects.requireNonNullElseGet;
+
+import io.walhouse.source.catalog.TableReader;
 import io.walhouse.source.postgres.Daemons;
+import io.walhouse.source.postgres.Lookout;
 import io.walhouse.source.postgres.Server;
-import io.walhouse.source.postgres.Session;
 import java.time.Duration;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutorService;
@@ -17,12 +21,13 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** The threads that read chunks, and the queue, bounded in bytes, through which they deliver. */
-final class Readers implements AutoCloseable {
+public final class Readers implements AutoCloseable {
   private static final int QUEUE_BYTES = 2 << 20;
 
   private final Server server;
+  private final Lookout lookout;
   private final ExecutorService threads;
-  private final Queue<Session> idle = new ConcurrentLinkedQueue<>();
+  private final Queue<TableReader> idle = new ConcurrentLinkedQueue<>();
   private final Set<Chunk> running = ConcurrentHashMap.newKeySet();
   private final BlockingQueue<Delivery> deliveries = new LinkedBlockingQueue<>();
   private final Semaphore room = new Semaphore(QUEUE_BYTES, true);
@@ -37,7 +42,8 @@ final class Readers implements AutoCloseable {
     }
   }
 
-  Readers(Server server, int parallelism) {
+  public Readers(Server server, Lookout lookout, int parallelism) {
+    this.lookout = lookout;
     this.server = server;
     this.parallelism = parallelism;
     threads = Executors.newFixedThreadPool(parallelism, Daemons.named("walhouse-backfill"));
@@ -57,27 +63,28 @@ final class Readers implements AutoCloseable {
   }
 
   private void read(Chunk chunk) {
-    Session session = null;
+    TableReader reader = requireNonNullElseGet(idle.poll(), () -> new TableReader(server, lookout));
     Throwable failure = null;
     try {
-      session = idle.poll();
-      session = session != null ? session : server.openForRanges();
-      chunk.read(session, this);
-      idle.add(session);
+      chunk.read(reader, this);
+      idle.add(reader);
     } catch (RuntimeException | InterruptedException | Error e) {
       failure = e;
       chunk.snapshot.completeExceptionally(e);
-      if (session != null) {
-        session.abort();
-      }
+      reader.close();
     } finally {
       deliveries.add(new Delivery.End(chunk, failure));
     }
   }
 
-  void hand(Delivery.Page page, Duration patience) throws InterruptedException {
-    if (!room.tryAcquire(weight(page), patience.toMillis(), TimeUnit.MILLISECONDS)) {
-      throw new StalledException();
+  void hand(Delivery.Page page, Duration patience) {
+    try {
+      if (!room.tryAcquire(weight(page), patience.toMillis(), TimeUnit.MILLISECONDS)) {
+        throw new StalledException();
+      }
+    } catch (InterruptedException closing) {
+      Thread.currentThread().interrupt();
+      throw new CancellationException();
     }
     deliveries.add(page);
   }
@@ -97,8 +104,8 @@ final class Readers implements AutoCloseable {
   }
 
   void closeIdle() {
-    for (Session session; (session = idle.poll()) != null; ) {
-      session.close();
+    for (TableReader reader; (reader = idle.poll()) != null; ) {
+      reader.close();
     }
   }
 

@@ -41,6 +41,26 @@ record Alteration(@Nullable String reason, List<Long> newParts) {
         newParts);
   }
 
+  /** Whether some of the table's rows are published now that were not, or not in this way. */
+  static boolean joins(@Nullable Fingerprint old, Fingerprint now) {
+    Map<Long, Table.Part> before =
+        old == null
+            ? Map.of()
+            : old.parts().stream().collect(Collectors.toMap(Table.Part::oid, part -> part));
+    return now.parts().stream()
+        .anyMatch(
+            part -> {
+              Table.Part was = before.get(part.oid());
+              return was == null
+                  || !was.membership().equals(part.membership())
+                  || hasNewTerms(was, part);
+            });
+  }
+
+  private static boolean hasNewTerms(Table.Part before, Table.Part now) {
+    return before.terms() != null && !before.terms().equals(now.terms());
+  }
+
   private static @Nullable String reason(
       Fingerprint old, Fingerprint now, Table table, Rules rules) {
     TableName mapped = now.firstName();
@@ -62,15 +82,16 @@ record Alteration(@Nullable String reason, List<Long> newParts) {
       if (part == null || !part.membership().equals(before.membership())) {
         return "its partitions or its publication entry changed";
       }
-      if (!part.listed()
-          && before.toast() != 0
-          && part.toast() != 0
-          && part.toast() != before.toast()) {
+      if (hasNewTerms(before, part)) {
+        return "its publication was altered, or it left a published schema, which may have hidden changes";
+      }
+      boolean altered =
+          part.file() != before.file() && (part.toast() == 0 || part.toast() != before.toast());
+      if (altered && !part.listed()) {
         return "it was rewritten, and may have been unlogged";
       }
       rewritten |= part.file() != before.file();
-      converted |=
-          part.file() != before.file() && (part.toast() == 0 || part.toast() != before.toast());
+      converted |= altered;
     }
     if (rewritten && table.silentTruncate()) {
       return "it may have been truncated";

@@ -60,12 +60,16 @@ public final class Capture {
     List<TableName> names = alias == null ? List.of(table.name()) : List.of(table.name(), alias);
     List<Fingerprint.Attr> prints = new ArrayList<>();
     List<Decoder> visible = new ArrayList<>();
+    List<Attribute> masked = new ArrayList<>();
     for (Attribute attribute : table.attributes()) {
       ColumnRule rule = ColumnRule.of(table, attribute, names, rules);
       prints.add(Fingerprint.Attr.of(attribute, rule.digest()));
       if (rule.decoder() != null) {
         columns.add(attribute);
         visible.add(rule.decoder());
+      }
+      if (!rule.digest().isEmpty()) {
+        masked.add(attribute);
       }
     }
     decoders = visible.toArray(Decoder[]::new);
@@ -95,6 +99,11 @@ public final class Capture {
             table.lastAttribute(),
             prints,
             table.parts(),
+            keyColumns().stream()
+                .filter(column -> !column.isSystem())
+                .anyMatch(
+                    column -> masked.contains(column) || !rules.shows(shape, known, column.name())),
+            table.relatives(),
             List.of());
   }
 
@@ -188,14 +197,16 @@ public final class Capture {
     try {
       return tuple.decode(field, decoders[column]);
     } catch (RuntimeException e) {
+      // The cause may quote a value that the mapper leaves out.
       throw new Problem(
           "Walhouse cannot read a value of column "
               + columns.get(column).name()
               + " of "
               + table.name()
-              + ".",
-          "Start Walhouse again; if this repeats, report it with the column's type.",
-          e);
+              + " ("
+              + e.getClass().getSimpleName()
+              + ").",
+          "Start Walhouse again; if this repeats, report it with the column's type.");
     }
   }
 

@@ -2,14 +2,12 @@ package io.walhouse.source.capture;
 
 import static java.util.Objects.requireNonNull;
 
-import io.walhouse.contract.Change;
-import io.walhouse.contract.Op;
-import io.walhouse.contract.Origin;
-import io.walhouse.contract.Revision;
 import io.walhouse.contract.TableName;
 import io.walhouse.source.catalog.Catalog;
+import io.walhouse.source.catalog.Edition;
 import io.walhouse.source.catalog.Rules;
 import io.walhouse.source.catalog.Table;
+import io.walhouse.source.postgres.GapException;
 import io.walhouse.source.postgres.Session;
 import io.walhouse.source.state.Fingerprint;
 import io.walhouse.source.state.Job;
@@ -17,57 +15,62 @@ import io.walhouse.source.state.State;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The replicated tables. Follows the catalog, announces new shapes and asks for the copies they
  * need.
  */
 public final class Captures {
-  private static final Logger LOG = LoggerFactory.getLogger(Captures.class);
-
   private final Session session;
   private final Catalog catalog;
   private final Rules rules;
   private final Ledger ledger;
-  private final Outbox outbox;
+  private final Announcer announcer;
+  private final RequiredCopies copies;
   private final boolean copyNewTables;
-  private final Map<Long, Capture> byMember = new HashMap<>();
-  private final Map<Integer, Integer> begun = new HashMap<>();
+  private final Map<Long, Capture> byOid = new LinkedHashMap<>();
+  private final Map<Long, List<Capture>> byMember = new HashMap<>();
 
   /** Dropped tables, each with a position past its last change. */
   private final Map<Long, Long> leaving = new HashMap<>();
 
-  private boolean started;
-
-  /** The position of the last adoption that changed anything. */
-  private long adopted;
+  /** As it was last read; null before that. */
+  private @Nullable Edition publication;
 
   public Captures(
-      Session session, Rules rules, Ledger ledger, Outbox outbox, boolean copyNewTables) {
+      Session session,
+      Rules rules,
+      Ledger ledger,
+      Outbox outbox,
+      Markers markers,
+      boolean copyNewTables) {
     this.session = session;
     this.catalog = new Catalog(session, rules);
     this.rules = rules;
     this.ledger = ledger;
-    this.outbox = outbox;
     this.copyNewTables = copyNewTables;
+    announcer = new Announcer(rules, ledger, outbox, markers);
+    copies = new RequiredCopies(rules, ledger, session.missesInvalidations());
   }
 
-  /** The table that this table or partition belongs to, if it is replicated. */
-  public @Nullable Capture get(long oid) {
-    return byMember.get(oid);
+  public @Nullable Capture get(long table) {
+    return byOid.get(table);
+  }
+
+  /** The tables that show a relation's rows: itself or its root, and its ancestors by INHERITS. */
+  public List<Capture> showing(long relation) {
+    return byMember.getOrDefault(relation, List.of());
   }
 
   /** Whether the tables are known as they were after this transaction, or later. */
@@ -80,24 +83,19 @@ public final class Captures {
     return catalog.lookNanos();
   }
 
+  /** Whether the job may read now. */
+  public boolean mayRun(Job job) {
+    return copies.mayRun(job);
+  }
+
   /** Says, once, that the table's history starts here, if a job is about to copy all of it. */
   public void beginIfFromTheTop(Capture capture) {
-    beginIfFromTheTop(capture, session::writeMarker);
+    announcer.beginIfFromTheTop(capture);
   }
 
-  private void beginIfFromTheTop(Capture capture, LongSupplier now) {
-    Job job = ledger.state().jobs().active(capture.table().oid()).orElse(null);
-    if (job != null
-        && ledger.mayBegin(job)
-        && job.isWhole()
-        && job.progress().cursor().isEmpty()
-        && !Objects.equals(begun.put(job.id(), job.attempt()), job.attempt())) {
-      begin(capture, now.getAsLong());
-    }
-  }
-
-  private void begin(Capture capture, long lsn) {
-    outbox.add(capture, Change.control(capture.shape(), Op.BEGIN, ledger.at(lsn), 0));
+  /** Asks for a copy that begins after {@code lsn}, where the stream cannot deliver a change. */
+  public void requireCopy(Capture capture, long lsn, String reason) {
+    copies.after(capture, lsn, reason);
   }
 
   /** Reads the catalog. Returns whether the way to read the WAL may have changed. */
@@ -105,54 +103,69 @@ public final class Captures {
     Optional<Catalog.Reading> reading = catalog.poll(ledger.state().firstNames());
     ledger.forgetSeen(catalog.snapshot());
     reading.ifPresent(this::adopt);
+    State.History history = ledger.state().history();
+    if (announcer.isPassed() && !Objects.equals(history.publication(), publication)) {
+      ledger.set(ledger.state().with(history.with(publication)));
+    }
     boolean retired = retirePassedTables();
     return forgetPassedLayouts() || retired || reading.isPresent();
   }
 
-  /**
-   * Asks for a copy that begins after {@code lsn}, because the stream cannot deliver a change
-   * there.
-   */
-  public void requireCopy(Capture capture, long lsn, String reason) {
-    boolean covered =
-        ledger
-            .state()
-            .jobs()
-            .active(capture.table().oid())
-            .filter(job -> job.isWhole() && job.required())
-            .filter(job -> job.progress().marker() == 0 || job.progress().marker() > lsn)
-            .isPresent();
-    if (!covered && !capture.isDropped()) {
-      require(capture, List.of(), reason);
-    }
-  }
-
-  private void require(Capture capture, List<Long> parts, String reason) {
-    LOG.info("Table {} needs a copy: {}", capture.table().name(), reason);
-    ledger.set(
-        ledger
-            .state()
-            .with(ledger.state().jobs().require(capture.table().oid(), capture.print(), parts)));
-  }
-
   private void adopt(Catalog.Reading reading) {
     State old = ledger.state();
-    if (!started) {
+    boolean started = publication != null;
+    check(reading, old);
+    publication = reading.edition();
+    Map<Long, Capture> previous = new HashMap<>(byOid);
+    byOid.clear();
+    byMember.clear();
+    Map<Long, Fingerprint> prints = capture(reading, previous);
+    keepDropped(reading, previous, prints);
+    List<Capture> changed =
+        byOid.values().stream().filter(one -> previous.get(one.table().oid()) != one).toList();
+    if (!changed.isEmpty() || !prints.equals(old.tables())) {
+      announcer.revise();
+    }
+    Set<TableName> left = replace(prints);
+    // A table that Walhouse has only just found and published may have rows that no one skipped by
+    // choice, and one that returns has missed changes.
+    boolean copyNew =
+        copyNewTables || (reading.discovers() && (started || !old.tables().isEmpty()));
+    List<Capture> live = changed.stream().filter(capture -> !capture.isDropped()).toList();
+    for (Capture capture : live) {
+      copies.follow(capture, old, copyNew || left.contains(capture.print().firstName()));
+    }
+    copies.await(reading.unpublished());
+    for (Capture capture : changed) {
+      long oid = capture.table().oid();
+      capture.adopt(announcer.revision(oid), old.tables().get(oid));
+    }
+    old.tables().forEach(announcer::retire);
+    live.forEach(one -> announcer.announce(one, old.tables().containsKey(one.table().oid())));
+    ledger.set(ledger.state().with(old.history().withoutResync()));
+  }
+
+  private void check(Catalog.Reading reading, State old) {
+    Edition before = old.history().publication();
+    if (before != null && before.oid() != reading.edition().oid()) {
+      throw new GapException("publication " + rules.publication() + " was replaced by another");
+    }
+    if (publication == null) {
       rules.check(
           Stream.of(
                   reading.names(),
                   reading.aliases().values(),
                   old.dropped(),
-                  old.tables().values().stream().map(Fingerprint::firstName).toList())
+                  old.firstNames().values())
               .flatMap(Collection::stream)
               .distinct()
               .toList());
     }
+  }
+
+  private Map<Long, Fingerprint> capture(Catalog.Reading reading, Map<Long, Capture> previous) {
     long lsn = session.currentLsn();
-    Map<Long, Capture> previous = new HashMap<>(byMember);
     Map<Long, Fingerprint> prints = new HashMap<>();
-    List<Capture> changed = new ArrayList<>();
-    byMember.clear();
     for (Table table : reading.tables()) {
       TableName alias = reading.aliases().get(table.oid());
       Capture capture = previous.get(table.oid());
@@ -160,17 +173,23 @@ public final class Captures {
           || !capture.table().equals(table)
           || !Objects.equals(capture.shape().origin().alias(), alias)) {
         capture = new Capture(table, alias, rules);
-        changed.add(capture);
       }
-      for (long member : table.members()) {
-        byMember.put(member, capture);
-      }
-      prints.put(table.oid(), remember(old.tables().get(table.oid()), capture.print(), lsn));
+      index(capture, table.members());
+      prints.put(
+          table.oid(), remember(ledger.state().tables().get(table.oid()), capture.print(), lsn));
     }
+    return prints;
+  }
+
+  private void keepDropped(
+      Catalog.Reading reading, Map<Long, Capture> previous, Map<Long, Fingerprint> prints) {
     Map<Long, Long> wereLeaving = new HashMap<>(leaving);
     leaving.clear();
-    List<Capture> dropped = new ArrayList<>();
-    old.tables()
+    // What a former partition or child writes is no longer the dropped table's.
+    Set<Long> taken = Set.copyOf(byMember.keySet());
+    ledger
+        .state()
+        .tables()
         .forEach(
             (oid, print) -> {
               if (mayDrain(oid, print, reading)) {
@@ -178,34 +197,22 @@ public final class Captures {
                     wereLeaving.containsKey(oid)
                         ? requireNonNull(previous.get(oid))
                         : Capture.ofDropped(oid, print, rules);
-                if (!wereLeaving.containsKey(oid)) {
-                  dropped.add(capture);
-                }
-                capture.table().members().forEach(member -> byMember.putIfAbsent(member, capture));
+                index(
+                    capture,
+                    capture.table().members().stream()
+                        .filter(one -> !taken.contains(one))
+                        .toList());
                 leaving.put(oid, wereLeaving.computeIfAbsent(oid, unused -> session.writeMarker()));
-                ledger.set(ledger.state().with(ledger.state().jobs().abandon(oid)));
+                copies.abandon(oid);
                 prints.put(oid, print);
               }
             });
-    if (!changed.isEmpty() || !dropped.isEmpty() || !prints.equals(old.tables())) {
-      adopted = session.writeMarker();
-    }
-    Set<TableName> left = replace(prints);
-    // A table that Walhouse has only just found and published may have rows that no one skipped by
-    // choice, and one that returns has missed changes.
-    boolean copyNew =
-        copyNewTables || (reading.discovers() && (started || !old.tables().isEmpty()));
-    for (Capture capture : changed) {
-      requireFor(capture, old, copyNew || left.contains(capture.print().firstName()));
-    }
-    for (Capture capture : Stream.concat(changed.stream(), dropped.stream()).toList()) {
-      long oid = capture.table().oid();
-      capture.adopt(revision(oid), old.tables().get(oid));
-    }
-    old.tables().forEach(this::retire);
-    changed.forEach(capture -> announce(capture, old));
-    ledger.set(ledger.state().with(old.history().withoutResync()));
-    started = true;
+  }
+
+  private void index(Capture capture, Collection<Long> members) {
+    byOid.put(capture.table().oid(), capture);
+    members.forEach(
+        member -> byMember.computeIfAbsent(member, any -> new ArrayList<>()).add(capture));
   }
 
   /** Whether a table was dropped, and its last changes can still go where the earlier ones went. */
@@ -228,12 +235,13 @@ public final class Captures {
       return false;
     }
     leaving.keySet().removeAll(passed);
-    byMember.values().removeIf(capture -> passed.contains(capture.table().oid()));
+    byOid.keySet().removeAll(passed);
+    byMember.values().forEach(all -> all.removeIf(one -> passed.contains(one.table().oid())));
     Map<Long, Fingerprint> old = ledger.state().tables();
     Map<Long, Fingerprint> prints = new HashMap<>(old);
     prints.keySet().removeAll(passed);
     replace(prints);
-    old.forEach(this::retire);
+    old.forEach(announcer::retire);
     return true;
   }
 
@@ -259,66 +267,6 @@ public final class Captures {
       earlier.add(new Fingerprint.Layout(lsn, old.columns(), old.fullIdentity()));
     }
     return now.withEarlier(earlier);
-  }
-
-  /** Tells the old topic that its table is gone or has another name. */
-  private void retire(long oid, Fingerprint old) {
-    Fingerprint now = ledger.state().tables().get(oid);
-    if (now != null && now.name().equals(old.name())) {
-      return;
-    }
-    if (now == null) {
-      LOG.warn("Table {} is no longer replicated. Its rows stay in ClickHouse.", old.name());
-      ledger.set(ledger.state().with(ledger.state().jobs().abandon(oid)));
-    }
-    Origin origin = rules.origin(old.name(), oid, old.alias());
-    Origin last =
-        new Origin(
-            origin.server(),
-            origin.database(),
-            origin.table(),
-            oid,
-            origin.alias(),
-            now == null ? null : now.name());
-    outbox.farewell(
-        rules.topic(old.name()),
-        last,
-        now == null ? Op.DROP : Op.RENAME,
-        ledger.at(ledger.position()),
-        revision(oid));
-  }
-
-  private Revision revision(long table) {
-    State state = ledger.state();
-    boolean copied =
-        state.jobs().active(table).filter(job -> job.required() && job.isWhole()).isPresent();
-    return new Revision(state.history().system(), state.history().epoch(), adopted, copied);
-  }
-
-  private void requireFor(Capture capture, State before, boolean copyNew) {
-    Fingerprint old = before.tables().get(capture.table().oid());
-    boolean resync = ledger.state().history().resync();
-    Alteration alteration =
-        old == null ? null : Alteration.between(old, capture, before.tables().keySet(), rules);
-
-    if (resync || (alteration == null && copyNew)) {
-      require(capture, List.of(), resync ? "a resync was asked for" : "it is new to the pipeline");
-    } else if (alteration != null && alteration.reason() != null) {
-      require(capture, List.of(), alteration.reason());
-    } else if (alteration != null && !alteration.newParts().isEmpty()) {
-      require(capture, alteration.newParts(), "it has new partitions, which alone are read");
-    }
-  }
-
-  private void announce(Capture capture, State before) {
-    long oid = capture.table().oid();
-    beginIfFromTheTop(capture, () -> adopted);
-    if (before.tables().containsKey(oid)) {
-      outbox.add(
-          capture, Change.control(capture.shape(), Op.SHAPE, ledger.at(ledger.position()), 0));
-    } else if (ledger.state().jobs().active(oid).isEmpty()) {
-      begin(capture, adopted);
-    }
   }
 
   private boolean forgetPassedLayouts() {

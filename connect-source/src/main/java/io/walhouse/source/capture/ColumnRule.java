@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,9 +32,14 @@ record ColumnRule(@Nullable Decoder decoder, String digest) {
   private static final int VARCHAR_HEADER = 4;
 
   static ColumnRule of(Table table, Attribute column, List<TableName> names, Rules rules) {
+    if (column.isSystem()) {
+      return new ColumnRule(column.type().decoder(), "");
+    }
     boolean inKey = table.key().contains(column.name());
     String subject = "column " + column.name() + " of " + table.name();
-    if (!column.published() || rules.excludes(names, column.name())) {
+    if (!column.published()
+        || rules.excludes(names, column.name())
+        || table.relatives().stream().anyMatch(name -> rules.hides(name, column.name()))) {
       if (inKey) {
         throw new Problem(
             "The filters leave out " + subject + ", which is part of its key.",
@@ -43,7 +49,7 @@ record ColumnRule(@Nullable Decoder decoder, String digest) {
     }
     int length = column.modifier() - VARCHAR_HEADER;
     UnaryOperator<String> mask =
-        names.stream()
+        Stream.concat(names.stream(), table.relatives().stream())
             .map(name -> rules.mask(name, column.name(), length))
             .filter(Objects::nonNull)
             .findFirst()

@@ -28,14 +28,30 @@ final class Fields {
   private final Table table;
   private final Relation relation;
   private final List<String> names;
+  private final List<Fingerprint.Layout> earlier;
+
+  /** Whether the relation is a child by INHERITS, which may have columns of its own. */
+  private final boolean heir;
+
+  /** The names without those. */
+  private final List<String> shared;
+
   private final Map<Integer, Integer> byId = new HashMap<>();
 
   Fields(Capture capture, Relation relation, List<Fingerprint.Layout> earlier) {
     table = capture.table();
     this.relation = relation;
     names = relation.fields().stream().map(Relation.Field::name).toList();
-    List<List<Fingerprint.Attr>> layouts =
-        layouts(earlier, capture.print().columns()).filter(this::matches).toList();
+    List<Fingerprint.Attr> present = capture.print().columns();
+    this.earlier = earlier;
+    heir = table.inherited() && relation.oid() != table.oid();
+    Set<String> known =
+        layouts(earlier, present)
+            .flatMap(List::stream)
+            .map(Fingerprint.Attr::name)
+            .collect(Collectors.toSet());
+    shared = heir ? names.stream().filter(known::contains).toList() : names;
+    List<List<Fingerprint.Attr>> layouts = layouts(earlier, present).filter(this::matches).toList();
     table.attributes().forEach(column -> byId.put(column.id(), find(column, layouts)));
   }
 
@@ -47,13 +63,14 @@ final class Fields {
   /** The field whose text is valid for the column. ABSENT here means that its value is null. */
   int of(Attribute column) {
     int field = named(column);
-    if (field == ABSENT) {
+    if (field == ABSENT && !column.isSystem()) {
       return column.notNull() || column.filled() || column.isGenerated() ? LACKING : ABSENT;
     }
-    Relation.Field sent = field < 0 ? null : relation.fields().get(field);
-    return sent != null
-            && Widening.keepsValues(
-                sent.type(), sent.modifier(), column.typeOid(), column.modifier())
+    if (field < 0) {
+      return field;
+    }
+    Relation.Field sent = relation.fields().get(field);
+    return Widening.keepsValues(sent.type(), sent.modifier(), column.typeOid(), column.modifier())
         ? field
         : LACKING;
   }
@@ -65,7 +82,7 @@ final class Fields {
         Stream.<List<Fingerprint.Attr>>builder().add(present);
     for (Fingerprint.Layout layout : earlier) {
       List<Fingerprint.Attr> old = layout.columns();
-      int last = old.get(old.size() - 1).id();
+      int last = old.stream().mapToInt(Fingerprint.Attr::id).max().orElse(0);
       layouts
           .add(old)
           .add(
@@ -84,19 +101,23 @@ final class Fields {
             .collect(Collectors.toSet());
     List<String> expected =
         layout.stream()
+            .filter(column -> column.id() > 0)
             .filter(
                 column ->
                     names.contains(column.name())
                         || !(column.generated() || unpublished.contains(column.id())))
             .map(Fingerprint.Attr::name)
-            .limit(names.size())
+            .limit(shared.size())
             .toList();
     return relation.oid() == table.oid()
         ? expected.equals(names)
-        : Set.copyOf(expected).equals(Set.copyOf(names));
+        : Set.copyOf(expected).equals(Set.copyOf(shared));
   }
 
   private int find(Attribute column, List<List<Fingerprint.Attr>> layouts) {
+    if (column.isSystem()) {
+      return ABSENT;
+    }
     if (layouts.isEmpty()) {
       int byName = names.indexOf(column.name());
       boolean key =
@@ -115,6 +136,18 @@ final class Fields {
                         .map(old -> names.indexOf(old.name()))
                         .orElse(ABSENT))
             .collect(Collectors.toSet());
-    return candidates.size() == 1 ? candidates.iterator().next() : LACKING;
+    int field = candidates.size() == 1 ? candidates.iterator().next() : LACKING;
+    // Among a child's own columns, one of the parent's can hide under a name that was never seen.
+    return field == ABSENT && heir && !column.isGenerated() && !isNew(column) ? LACKING : field;
+  }
+
+  private boolean isNew(Attribute column) {
+    return earlier.stream()
+        .anyMatch(layout -> layout.columns().stream().noneMatch(old -> old.id() == column.id()));
+  }
+
+  /** The value of {@code tableoid}. */
+  long relation() {
+    return relation.oid();
   }
 }

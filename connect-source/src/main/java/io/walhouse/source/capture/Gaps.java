@@ -72,7 +72,8 @@ final class Gaps {
         .mapToObj(capture.columns()::get)
         .allMatch(
             column ->
-                column.isGenerated() && capture.operands(column).stream().allMatch(this::isLogged));
+                column.isComputable()
+                    && capture.operands(column).stream().allMatch(this::isLogged));
   }
 
   private @Nullable Object[] logged(@Nullable Object[] row) {
@@ -98,7 +99,8 @@ final class Gaps {
           && operands.stream().allMatch(this::isUntouched)) {
         return Verbatim.UNTOUCHED;
       }
-      return operands.stream().allMatch(operand -> isLogged(operand) || isReplicated(operand))
+      return column.isComputable()
+              && operands.stream().allMatch(operand -> isLogged(operand) || isReplicated(operand))
           ? MISSING
           : TODAYS;
     }
@@ -138,7 +140,12 @@ final class Gaps {
 
   private List<String> key() {
     return capture.keyColumns().stream()
-        .map(column -> column.literal(text(requireNonNull(after), fields.of(column))))
+        .map(
+            column ->
+                column.literal(
+                    column.isSystem()
+                        ? String.valueOf(fields.relation())
+                        : text(requireNonNull(after), fields.of(column))))
         .toList();
   }
 

@@ -5,6 +5,7 @@ import io.walhouse.source.postgres.Snapshot;
 import io.walhouse.source.state.Checkpoint;
 import io.walhouse.source.state.Job;
 import io.walhouse.source.state.State;
+import io.walhouse.source.state.Witness;
 import java.util.Arrays;
 import java.util.Set;
 import java.util.function.UnaryOperator;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class Ledger {
   private State state;
   private long position;
+  private Witness witness;
   private @Nullable Commit open;
   private Set<Integer> withheld = Set.of();
 
@@ -25,6 +27,7 @@ public final class Ledger {
   public Ledger(Checkpoint start) {
     state = start.state();
     position = start.lsn();
+    witness = start.witness();
   }
 
   public State state() {
@@ -68,8 +71,20 @@ public final class Ledger {
       }
       unseen[unseenCount++] = xid;
     }
+    witness(new Witness(lsn, micros));
     open = new Commit(state.history().epoch(), lsn, Integer.toUnsignedLong(xid), micros);
     return open;
+  }
+
+  /** The latest commit that anything read so far may depend on. */
+  Witness witness() {
+    return witness;
+  }
+
+  void witness(Witness commit) {
+    if (commit.lsn() > witness.lsn()) {
+      witness = commit;
+    }
   }
 
   public void reach(long lsn) {

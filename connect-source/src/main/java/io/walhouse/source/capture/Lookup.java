@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import io.walhouse.contract.Slice;
 import io.walhouse.source.catalog.Attribute;
 import io.walhouse.source.catalog.Table;
+import io.walhouse.source.catalog.TableReader;
 import io.walhouse.source.postgres.RowStream;
 import io.walhouse.source.postgres.Session;
 import io.walhouse.source.postgres.Sql;
@@ -38,19 +39,29 @@ final class Lookup {
 
   /**
    * Settles gaps in order until {@code budget} bytes are read, and returns what is left of it.
-   * Below zero, the query was cut short and the session must be closed.
+   * Below zero, the query was cut short.
    */
-  long run(Session session, long budget) {
+  long run(TableReader reader, long budget) {
     if (capture.isDropped()) {
       markGone(List.of(gaps));
       return budget;
     }
+    return reader.read(
+        capture.table(),
+        session -> {
+          long left = run(session, budget);
+          if (left < 0) {
+            reader.cut();
+          }
+          return left;
+        });
+  }
+
+  private long run(Session session, long budget) {
     Map<List<String>, List<Gap>> byInputs = new LinkedHashMap<>();
     gaps.forEach(gap -> byInputs.computeIfAbsent(gap.inputs, inputs -> new ArrayList<>()).add(gap));
     List<List<Gap>> groups = List.copyOf(byInputs.values());
     int[] wanted = IntStream.range(0, capture.columns().size()).filter(this::isWanted).toArray();
-    session.execute("BEGIN");
-    capture.table().lock(session);
     RowStream rows = session.stream(query(session, groups, wanted));
     Tuple tuple = new Tuple();
     long left = budget;
@@ -64,7 +75,6 @@ final class Lookup {
     }
     if (left >= 0) {
       markGone(groups.subList(next, groups.size()));
-      session.execute("COMMIT");
     }
     return left;
   }

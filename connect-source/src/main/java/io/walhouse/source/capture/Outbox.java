@@ -9,11 +9,10 @@ import io.walhouse.contract.Revision;
 import io.walhouse.contract.Route;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.envelope.Envelope;
+import io.walhouse.source.catalog.TableReader;
+import io.walhouse.source.catalog.YieldException;
 import io.walhouse.source.postgres.PostgresException;
-import io.walhouse.source.postgres.Server;
-import io.walhouse.source.postgres.Session;
 import io.walhouse.source.state.Checkpoint;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,12 +28,13 @@ import org.jspecify.annotations.Nullable;
  * <p>Records carry the checkpoint that was true before the first of them. Only the last record of
  * an emptied outbox carries the new one, so no stored offset is ever ahead of its rows.
  */
-public final class Outbox implements AutoCloseable {
+public final class Outbox {
   private static final long MAX_BYTES = 1 << 20;
   private static final long LOOKUP_BYTES = 16 << 20;
-  private static final Duration LOOKUP_SILENCE = Duration.ofMinutes(10);
+  private static final int LOCKED_MILLIS = 100;
 
-  private final Server server;
+  private final TableReader reader;
+  private final Markers markers;
   private final Ledger ledger;
   private final Map<String, String> partition;
   private final int maxRecords;
@@ -44,16 +44,18 @@ public final class Outbox implements AutoCloseable {
   private int released;
   private long bytes;
   private Checkpoint checkpoint;
-  private volatile @Nullable Session lookups;
+  private boolean unflushed;
 
   public Outbox(
-      Server server,
+      TableReader reader,
+      Markers markers,
       Ledger ledger,
       Checkpoint start,
       Map<String, String> partition,
       int maxRecords,
       boolean tombstones) {
-    this.server = server;
+    this.reader = reader;
+    this.markers = markers;
     this.ledger = ledger;
     this.checkpoint = start;
     this.partition = partition;
@@ -105,6 +107,11 @@ public final class Outbox implements AutoCloseable {
     return record;
   }
 
+  /** Notes that the records show a new snapshot, which must be durable before they leave. */
+  public void awaitFlush() {
+    unflushed = true;
+  }
+
   public void count(long moreBytes) {
     bytes += moreBytes;
   }
@@ -125,14 +132,20 @@ public final class Outbox implements AutoCloseable {
 
   /** Moves the checkpoint without a record. The outbox must be empty. */
   public Checkpoint advance() {
-    checkpoint = checkpoint.advance(ledger.position(), ledger.state());
+    checkpoint = checkpoint.advance(ledger.position(), ledger.state()).with(ledger.witness());
     return checkpoint;
   }
 
   /** Releases all records, or as many as memory allows where large values must be read. */
   public List<SourceRecord> release(Consumer<Capture> unreadable) throws InterruptedException {
     List<SourceRecord> whole = gaps.isEmpty() ? records : releaseWithLookups(unreadable);
-    if (gaps.isEmpty()) {
+    if (unflushed) {
+      markers.flush();
+      unflushed = false;
+    }
+    if (!gaps.isEmpty()) {
+      checkpoint = checkpoint.with(ledger.witness());
+    } else {
       records = new ArrayList<>(Math.min(whole.size() + 16, maxRecords + 2));
       released = 0;
       bytes = 0;
@@ -187,41 +200,25 @@ public final class Outbox implements AutoCloseable {
     gaps.stream()
         .filter(gap -> gap.outcome == Gap.Outcome.OPEN)
         .forEach(gap -> open.computeIfAbsent(gap.subject, subject -> new ArrayList<>()).add(gap));
-    session().awaitVisible(ledger.unseen());
+    reader.session().awaitVisible(ledger.unseen());
     long budget = LOOKUP_BYTES;
     for (Map.Entry<Gap.Subject, List<Gap>> table : open.entrySet()) {
       try {
-        budget = new Lookup(table.getKey(), table.getValue()).run(session(), budget);
+        budget = new Lookup(table.getKey(), table.getValue()).run(reader, budget);
+        unflushed |= !table.getKey().evaluates();
+      } catch (YieldException e) {
+        Thread.sleep(LOCKED_MILLIS);
+        return;
       } catch (PostgresException e) {
         if (!e.isBadValue()) {
           throw e;
         }
-        close();
         table.getValue().forEach(gap -> gap.outcome = Gap.Outcome.GONE);
         unreadable.accept(table.getKey().capture());
       }
       if (budget < 0) {
-        close();
         return;
       }
-    }
-  }
-
-  private Session session() {
-    Session session = lookups;
-    if (session == null) {
-      session = server.open(LOOKUP_SILENCE);
-      lookups = session;
-    }
-    return session;
-  }
-
-  @Override
-  public void close() {
-    Session session = lookups;
-    lookups = null;
-    if (session != null) {
-      session.abort();
     }
   }
 }

@@ -6,6 +6,7 @@ import static io.walhouse.source.capture.Gap.MISSING;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Identity;
 import io.walhouse.contract.Op;
+import io.walhouse.source.catalog.Attribute;
 import io.walhouse.source.catalog.Table;
 import io.walhouse.source.state.Fingerprint;
 import io.walhouse.source.value.Tuple;
@@ -24,6 +25,10 @@ public final class Projection {
   private final Fields matched;
   private final int width;
   private final int[] fields;
+
+  /** The value of the last column, if that is {@code tableoid}. */
+  private final @Nullable Long system;
+
   private final boolean evaluatesOldRow;
   private final boolean lacksPromisedOldRow;
   private final boolean readable;
@@ -37,8 +42,17 @@ public final class Projection {
     matched = new Fields(capture, relation, earlier);
     width = relation.fields().size();
     fields = capture.columns().stream().mapToInt(matched::of).toArray();
-    boolean hasOperands = capture.operands().stream().noneMatch(one -> matched.of(one) == LACKING);
-    int[] key = capture.keyColumns().stream().mapToInt(matched::of).toArray();
+    boolean hasOperands =
+        capture.operands().stream().noneMatch(one -> matched.of(one) == LACKING)
+            && capture.columns().stream()
+                .filter(Attribute::isGenerated)
+                .allMatch(one -> one.isComputable() || matched.of(one) >= 0);
+    system = capture.columns().stream().anyMatch(Attribute::isSystem) ? relation.oid() : null;
+    int[] key =
+        capture.keyColumns().stream()
+            .filter(one -> !one.isSystem())
+            .mapToInt(matched::of)
+            .toArray();
     readable =
         capture.isKeyless()
             ? hasOperands
@@ -91,7 +105,7 @@ public final class Projection {
   /** The whole row. {@code old} supplies the large values that an update left alone. */
   public @Nullable Object[] row(Tuple tuple, @Nullable Tuple old) {
     requireWidth(tuple);
-    @Nullable Object[] row = new Object[fields.length];
+    @Nullable Object[] row = newRow();
     for (int column = 0; column < row.length; column++) {
       int field = fields[column];
       if (field >= 0 && !tuple.isUnchanged(field)) {
@@ -114,7 +128,7 @@ public final class Projection {
   /** The old row of a table with a key: all that the shape promises and the WAL has. */
   public @Nullable Object[] oldRow(Tuple tuple) {
     requireWidth(tuple);
-    @Nullable Object[] row = new Object[fields.length];
+    @Nullable Object[] row = newRow();
     if (capture.shape().identity() == Identity.KEY_AND_OLD_ROW) {
       for (int column = 0; column < row.length; column++) {
         if (fields[column] >= 0) {
@@ -126,7 +140,9 @@ public final class Projection {
       }
     } else {
       for (int column : capture.key()) {
-        row[column] = capture.decode(column, tuple, fields[column]);
+        if (fields[column] >= 0) {
+          row[column] = capture.decode(column, tuple, fields[column]);
+        }
       }
     }
     return row;
@@ -147,6 +163,14 @@ public final class Projection {
     } else {
       outbox.add(capture, change);
     }
+  }
+
+  private @Nullable Object[] newRow() {
+    @Nullable Object[] row = new Object[fields.length];
+    if (system != null) {
+      row[row.length - 1] = system;
+    }
+    return row;
   }
 
   private void requireWidth(Tuple tuple) {

@@ -1,9 +1,12 @@
 package io.walhouse.source.catalog;
 
+import io.walhouse.contract.Kind;
+import io.walhouse.contract.Type;
 import io.walhouse.source.postgres.Sql;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.core.Oid;
 
 /**
  * A column as the catalog shows it.
@@ -11,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param cast what turns a literal into this column's type and collation
  * @param filled whether rows that are older than the column have a value in it
  * @param fill the text of that value, if it is the same in all partitions
- * @param expression that of a generated column
+ * @param expression that of a generated column; empty if Walhouse cannot have it evaluated
  * @param revision changes whenever the column gets a new type or generating expression. For a
  *     column with a default it is that default's OID, which VACUUM FULL and RENAME leave alone.
  */
@@ -29,6 +32,22 @@ public record Attribute(
     boolean published,
     long revision) {
 
+  /** Tells apart the equal keys of two children by INHERITS. */
+  static final Attribute TABLEOID =
+      new Attribute(
+          -6,
+          "tableoid",
+          Oid.OID,
+          -1,
+          "::oid",
+          new ValueType(Type.of(Kind.INT64), false, ',', "", List.of()),
+          true,
+          false,
+          null,
+          null,
+          true,
+          0);
+
   /** A string, a cast, a quoted name, or a bare name that is no function's. */
   private static final Pattern TOKEN =
       Pattern.compile("'[^']*+'|::\\w++|((?:\"[^\"]*+\")++|\\w++(?!\\())|\\w++");
@@ -43,6 +62,14 @@ public record Attribute(
         .filter(column -> !column.isGenerated())
         .filter(column -> names.contains(column.name()) || names.contains(Sql.name(column.name())))
         .toList();
+  }
+
+  public boolean isSystem() {
+    return id < 0;
+  }
+
+  public boolean isComputable() {
+    return expression != null && !expression.isEmpty();
   }
 
   public boolean isGenerated() {

@@ -1,7 +1,10 @@
 package io.walhouse.source.catalog;
 
+import static java.util.stream.Collectors.joining;
+
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.TableName;
+import io.walhouse.source.postgres.GapException;
 import io.walhouse.source.postgres.Session;
 import io.walhouse.source.postgres.Snapshot;
 import java.time.Duration;
@@ -40,6 +43,7 @@ public final class Catalog {
 
   private final Session session;
   private final Rules rules;
+  private final Locks locks;
   private final Set<String> warned = new HashSet<>();
   private String digest = "";
   private long lookNanos = 5_000_000;
@@ -53,21 +57,29 @@ public final class Catalog {
    * @param names those of all tables in the database
    * @param oids those of all tables and partitions
    * @param discovers whether Walhouse publishes every table that it finds
+   * @param unpublished by OID
    */
   public record Reading(
       List<Table> tables,
       Map<Long, TableName> aliases,
       Set<TableName> names,
       Set<Long> oids,
-      boolean discovers) {}
+      boolean discovers,
+      Edition edition,
+      Map<Long, Unpublished> unpublished) {}
+
+  /** A table that must be replicated, but of which the publication still lacks all or part. */
+  public record Unpublished(TableName name, String reason) {}
 
   public Catalog(Session session, Rules rules) {
     this.session = session;
     this.rules = rules;
+    locks = new Locks(session);
   }
 
-  public static boolean hasPublication(Session session, Rules rules) {
-    return Publication.read(session, rules.publication()).isPresent();
+  /** Empty if the publication does not exist. */
+  public static Optional<Edition> edition(Session session, Rules rules) {
+    return Publication.edition(session, rules.publication());
   }
 
   public static void createPublication(Session session, Rules rules) {
@@ -110,34 +122,36 @@ public final class Catalog {
     Publication publication =
         Publication.read(session, rules.publication())
             .orElseThrow(
-                () ->
-                    new Problem(
-                        "Publication " + rules.publication() + " was dropped.",
-                        "Run `walhouse resync`."));
+                () -> new GapException("publication " + rules.publication() + " was dropped"));
     Inventory inventory = new Inventory(session, rules, publication, firstNames);
     List<Table> tables = Tables.read(session, publication, inventory.wantedIn(publication));
     session.execute("COMMIT");
 
-    Publisher publisher = new Publisher(session, rules, publication);
+    Publisher publisher = new Publisher(session, rules, publication, locks, null);
     inventory.publishWith(publisher);
     if (publisher.altered()) {
       return poll(firstNames);
     }
     report(publisher.obstacles());
     digest = publisher.blocked() || deadline != null ? "" : now;
-    return Optional.of(inventory.reading(tables));
+    return Optional.of(inventory.reading(tables, publisher));
   }
 
-  private void report(List<Problem> obstacles) {
-    if (obstacles.isEmpty() || !rules.namesTables()) {
+  private void report(List<Obstacle> obstacles) {
+    List<Problem> fatal =
+        obstacles.stream().filter(Obstacle::stops).map(Obstacle::problem).toList();
+    if (fatal.isEmpty()) {
       deadline = null;
     } else if (deadline == null) {
       deadline = Instant.now().plus(GRACE);
     } else if (Instant.now().isAfter(deadline)) {
-      throw obstacles.get(0);
+      throw new Problem(
+          fatal.stream().map(Problem::what).distinct().collect(joining(" ")),
+          fatal.stream().map(Problem::cure).distinct().collect(joining(" ")));
     }
     obstacles.stream()
-        .filter(obstacle -> warned.add(obstacle.what()))
-        .forEach(obstacle -> LOG.warn("Not replicated: {}", obstacle.getMessage()));
+        .map(Obstacle::problem)
+        .filter(problem -> warned.add(problem.what()))
+        .forEach(problem -> LOG.warn("Not replicated: {}", problem.getMessage()));
   }
 }

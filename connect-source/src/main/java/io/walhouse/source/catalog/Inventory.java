@@ -33,13 +33,22 @@ final class Inventory {
   }
 
   List<Node> wantedIn(Publication covering) {
-    return roots.stream().filter(this::isWanted).filter(covering::covers).toList();
+    return roots.stream()
+        .filter(this::isWanted)
+        .filter(root -> covering.covers(root) && !root.hypertable())
+        .toList();
   }
 
-  Catalog.Reading reading(List<Table> tables) {
+  Catalog.Reading reading(List<Table> tables, Publisher publisher) {
     Set<Long> oids = roots.stream().flatMap(Node::family).map(Node::oid).collect(toSet());
     return new Catalog.Reading(
-        tables, aliases, names, oids, publication.ours() && !rules.namesTables());
+        tables,
+        aliases,
+        names,
+        oids,
+        publication.ours() && !rules.namesTables(),
+        publication.edition(),
+        publisher.unpublished());
   }
 
   private boolean isWanted(Node root) {

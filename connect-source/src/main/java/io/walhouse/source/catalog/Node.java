@@ -8,6 +8,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -16,32 +17,41 @@ import java.util.stream.Stream;
 /**
  * A table or partition of the database, published or not.
  *
- * @param attachment changes when a partition is attached anew
+ * @param kind Postgres' relkind
  * @param toast the OID of its TOAST table, or 0
+ * @param parents for each table that it is a partition or child of, a text that changes when it is
+ *     attached anew
+ * @param placement changes when it moves to another schema
  * @param key the columns of its identity index, else of its immediate primary key; empty if the WAL
  *     would lack one
  * @param builtIn whether it belongs to an extension
  * @param unsent its generated columns that the publication does not send
+ * @param children its partitions, or its children by INHERITS
+ * @param relatives see {@link Table}
  */
 record Node(
     long oid,
     TableName name,
-    boolean partitioned,
+    char kind,
     char identity,
     long file,
     long toast,
-    long parent,
-    String attachment,
+    boolean partition,
+    Map<Long, String> parents,
+    String placement,
     List<String> key,
     List<String> partitionColumns,
     boolean logged,
     boolean builtIn,
+    boolean hypertable,
     List<String> unsent,
-    List<Node> children) {
+    List<Node> children,
+    List<TableName> relatives) {
 
   private static final String QUERY =
       """
-      SELECT c.oid, nspname, relname, relkind = 'p', relreplident, relfilenode, inhparent, i.xmin::text,
+      SELECT c.oid, nspname, relname, relkind, relreplident, relfilenode, relispartition,
+             ARRAY(SELECT inhparent || ' ' || i.xmin FROM pg_inherits i WHERE inhrelid = c.oid),
              ARRAY(SELECT attname::text
                    FROM pg_index x, unnest(indkey) WITH ORDINALITY k(id, n), pg_attribute
                    WHERE indrelid = c.oid AND attrelid = c.oid AND attnum = k.id AND n <= %s
@@ -56,12 +66,25 @@ record Node(
                SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e'),
              ARRAY(SELECT attname::text FROM pg_attribute
                    WHERE attrelid = c.oid AND NOT attisdropped AND %s),
-             reltoastrelid
+             reltoastrelid,
+             (SELECT max(d.xmin::text) FROM pg_depend d WHERE classid = 'pg_class'::regclass
+                AND objid = c.oid AND refclassid = 'pg_namespace'::regclass),
+             %s
       FROM pg_class c JOIN pg_namespace s ON s.oid = relnamespace
-      LEFT JOIN pg_inherits i ON relispartition AND inhrelid = c.oid
-      WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND c.oid >= 16384
+      WHERE relkind IN ('r', 'p', 'f') AND relpersistence <> 't' AND c.oid >= 16384
       ORDER BY 2, 3
       """;
+
+  private static final String READS_HYPERTABLES =
+      """
+      SELECT count(*) > 0 FROM pg_class c JOIN pg_namespace s ON s.oid = relnamespace
+      WHERE nspname = '_timescaledb_catalog' AND relname = 'hypertable'
+        AND has_schema_privilege(s.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')
+      """;
+
+  /** One that has no chunk yet shows only here. */
+  private static final String IS_HYPERTABLE =
+      "(nspname, relname) IN (SELECT schema_name::name, table_name::name FROM _timescaledb_catalog.hypertable)";
 
   /** Publication 0 is one that Walhouse has yet to create, and that will send stored columns. */
   private static final String UNSENT_SINCE_18 =
@@ -71,19 +94,37 @@ record Node(
         WHERE p.oid = %1$d AND coalesce(attnum = ANY (prattrs::int2[]), pubgencols = 's')))
       """;
 
-  /** All tables of the database, each with its partitions below it. */
+  /** All tables of the database, each with its partitions or children below it. */
   static List<Node> roots(Session session, Publication publication) {
     int version = session.version();
     String unsent =
         version >= 18
             ? UNSENT_SINCE_18.formatted(publication.oid())
             : version >= 12 ? "attgenerated <> ''" : "false";
+    String hypertable = session.text(READS_HYPERTABLES).equals("t") ? IS_HYPERTABLE : "false";
     List<Node> nodes =
         session.list(
-            QUERY.formatted(version >= 11 ? "indnkeyatts" : "indnatts", unsent), Node::read);
-    Map<Long, List<Node>> byParent = nodes.stream().collect(Collectors.groupingBy(Node::parent));
-    nodes.forEach(node -> node.children().addAll(byParent.getOrDefault(node.oid(), List.of())));
-    return byParent.getOrDefault(0L, List.of());
+            QUERY.formatted(version >= 11 ? "indnkeyatts" : "indnatts", unsent, hypertable),
+            Node::read);
+    Map<Long, Node> byOid = nodes.stream().collect(Collectors.toMap(Node::oid, node -> node));
+    for (Node node : nodes) {
+      node.parents().keySet().stream()
+          .flatMap(parent -> Stream.ofNullable(byOid.get(parent)))
+          .forEach(parent -> parent.children().add(node));
+    }
+    for (Node parent : nodes.stream().filter(Node::inherited).toList()) {
+      parent
+          .family()
+          .skip(1)
+          .forEach(
+              heir -> {
+                parent.relatives().add(heir.name());
+                heir.relatives().add(parent.name());
+              });
+    }
+    return nodes.stream()
+        .filter(node -> !node.partition() && !node.foreign() && !node.isTimescales())
+        .toList();
   }
 
   private static Node read(ResultSet row) throws SQLException {
@@ -92,24 +133,61 @@ record Node(
     return new Node(
         row.getLong(1),
         new TableName(row.getString(2), row.getString(3)),
-        row.getBoolean(4),
+        row.getString(4).charAt(0),
         row.getString(5).charAt(0),
         row.getLong(6),
         row.getLong(14),
-        row.getLong(7),
-        requireNonNullElse(row.getString(8), ""),
+        row.getBoolean(7),
+        Stream.of((String[]) row.getArray(8).getArray())
+            .map(edge -> edge.split(" ", -1))
+            .collect(Collectors.toMap(edge -> Long.valueOf(edge[0]), edge -> edge[1])),
+        requireNonNullElse(row.getString(15), ""),
         Collections.disjoint(key, unsent) ? key : List.of(),
         List.of((String[]) row.getArray(10).getArray()),
         row.getBoolean(11),
         row.getBoolean(12),
+        row.getBoolean(16),
         unsent,
+        new ArrayList<>(),
         new ArrayList<>());
   }
 
-  Stream<Node> family() {
-    return Stream.concat(Stream.of(this), children.stream().flatMap(Node::family));
+  boolean partitioned() {
+    return kind == 'p';
   }
 
+  boolean foreign() {
+    return kind == 'f';
+  }
+
+  /** Whether it has children by INHERITS. */
+  boolean inherited() {
+    return !partitioned() && !children.isEmpty();
+  }
+
+  @Override
+  public boolean hypertable() {
+    return hypertable || children.stream().anyMatch(Node::isTimescales);
+  }
+
+  private boolean isTimescales() {
+    return name.schema().startsWith("_timescaledb_");
+  }
+
+  /** Itself and all below it. A child with several parents comes once. */
+  Stream<Node> family() {
+    Map<Long, Node> found = new LinkedHashMap<>();
+    collect(found);
+    return found.values().stream();
+  }
+
+  private void collect(Map<Long, Node> found) {
+    if (found.putIfAbsent(oid, this) == null) {
+      children.forEach(child -> child.collect(found));
+    }
+  }
+
+  /** Those of its family that hold rows. */
   List<Node> leaves() {
     return family().filter(node -> !node.partitioned()).toList();
   }

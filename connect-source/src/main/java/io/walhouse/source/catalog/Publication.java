@@ -5,10 +5,11 @@ import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.Session;
 import io.walhouse.source.postgres.Sql;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param schemas the entry of each schema that it lists
  */
 record Publication(
-    long oid,
+    Edition edition,
     boolean ours,
     boolean allTables,
     boolean viaRoot,
@@ -34,14 +35,18 @@ record Publication(
 
   /** One that Walhouse has just created. */
   static Publication empty() {
-    return new Publication(0, true, false, false, Map.of(), Map.of());
+    return new Publication(new Edition(0, 0), true, false, false, Map.of(), Map.of());
+  }
+
+  long oid() {
+    return edition.oid();
   }
 
   /** This one, had these tables been added. */
   Publication with(List<Node> added) {
     Map<Long, Listing> more = new HashMap<>(entries);
     added.forEach(node -> more.putIfAbsent(node.oid(), new Listing(0, List.of(), null)));
-    return new Publication(oid, ours, allTables, viaRoot, more, schemas);
+    return new Publication(edition, ours, allTables, viaRoot, more, schemas);
   }
 
   static List<String> creation(Session session, String name) {
@@ -64,12 +69,19 @@ record Publication(
     }
   }
 
+  static Optional<Edition> edition(Session session, String name) {
+    return session.first(
+        "SELECT oid, xmin::text::int8 FROM pg_publication WHERE pubname = " + Sql.literal(name),
+        row -> new Edition(row.getLong(1), row.getLong(2)));
+  }
+
   static Optional<Publication> read(Session session, String name) {
     String sql =
         """
         SELECT p.oid, obj_description(p.oid, 'pg_publication'), puballtables,
                (to_jsonb(p) ->> 'pubviaroot')::bool,
-               pubinsert AND pubupdate AND pubdelete AND coalesce((to_jsonb(p) ->> 'pubtruncate')::bool, true)
+               pubinsert AND pubupdate AND pubdelete AND coalesce((to_jsonb(p) ->> 'pubtruncate')::bool, true),
+               p.xmin::text::int8
         FROM pg_publication p WHERE pubname =
         """;
     return session.first(
@@ -85,7 +97,7 @@ record Publication(
           }
           long oid = row.getLong(1);
           return new Publication(
-              oid,
+              new Edition(oid, row.getLong(6)),
               MARK.equals(row.getString(2)),
               row.getBoolean(3),
               row.getBoolean(4),
@@ -94,42 +106,54 @@ record Publication(
         });
   }
 
-  /** The published leaves at or below a node. */
-  List<Table.Part> parts(Node node) {
-    return parts(node, String.valueOf(oid), null).toList();
+  /** The published leaves at or below a table. */
+  List<Table.Part> parts(Node root) {
+    Map<Long, Table.Part> parts = new LinkedHashMap<>();
+    Predicate<Node> fits = root.inherited() ? Inheritance.of(root)::fits : leaf -> true;
+    collect(root, oid() + "/", null, fits, parts);
+    return List.copyOf(parts.values());
   }
 
-  /** {@code top} is the highest ancestor that the publication includes. */
-  private Stream<Table.Part> parts(Node node, String above, @Nullable Node top) {
+  /** {@code top} is the highest partitioned ancestor that the publication includes. */
+  private void collect(
+      Node node,
+      String path,
+      @Nullable Node top,
+      Predicate<Node> fits,
+      Map<Long, Table.Part> parts) {
     Listing entry = entries.get(node.oid());
     Node included = top == null && includes(node) ? node : top;
     String membership =
-        "%s/%s:%s:%s"
+        "%s:%s:%s"
             .formatted(
-                above,
-                node.attachment(),
+                path,
                 entry == null ? "" : entry.oid(),
                 schemas.getOrDefault(node.name().schema(), 0L));
-    if (node.partitioned()) {
-      return node.children().stream().flatMap(child -> parts(child, membership, included));
+    if (included != null && node.kind() == 'r' && node.logged() && fits.test(node)) {
+      parts.putIfAbsent(node.oid(), part(node, included, membership));
     }
-    if (included == null || !node.logged()) {
-      return Stream.empty();
+    for (Node child : node.children()) {
+      String below = membership + "/" + child.parents().get(node.oid());
+      collect(child, below, node.partitioned() ? included : null, fits, parts);
     }
-    Node sender = viaRoot ? included : node;
-    Listing rule = includesAllOf(sender.name().schema()) ? null : entries.get(sender.oid());
-    String filter = rule == null ? null : rule.filter();
-    return Stream.of(
-        new Table.Part(
-            node.oid(),
-            node.file(),
-            node.toast(),
-            filter == null ? membership : membership + "/" + sender.oid(),
-            entry != null,
-            filter));
   }
 
-  private boolean includes(Node node) {
+  private Table.Part part(Node leaf, Node included, String membership) {
+    Node sender = viaRoot ? included : leaf;
+    Listing rule = includesAllOf(sender.name().schema()) ? null : entries.get(sender.oid());
+    String filter = rule == null ? null : rule.filter();
+    boolean bySchema = !allTables && !entries.containsKey(included.oid());
+    return new Table.Part(
+        leaf.oid(),
+        leaf.file(),
+        leaf.toast(),
+        filter == null ? membership : membership + "/" + sender.oid(),
+        edition.written() + (bySchema ? ":" + included.placement() : ""),
+        entries.containsKey(leaf.oid()),
+        filter);
+  }
+
+  boolean includes(Node node) {
     return entries.containsKey(node.oid()) || includesAllOf(node.name().schema());
   }
 
@@ -138,7 +162,7 @@ record Publication(
   }
 
   boolean covers(Node root) {
-    return (includes(root) && root.logged()) || !parts(root).isEmpty();
+    return (includes(root) && root.logged()) || (root.partitioned() && !parts(root).isEmpty());
   }
 
   boolean publishes(Node root, String column) {

@@ -1,14 +1,19 @@
 package io.walhouse.source.catalog;
 
+import static java.util.stream.Collectors.toSet;
+
 import io.walhouse.contract.Problem;
+import io.walhouse.source.postgres.NotYetException;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.Session;
 import io.walhouse.source.postgres.Sql;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,46 +29,50 @@ final class Publisher {
   private final Session session;
   private final Rules rules;
   private final Publication publication;
-  private final List<Problem> obstacles = new ArrayList<>();
+  private final Locks locks;
+  private final Refusals refusals;
+  private final List<Obstacle> obstacles = new ArrayList<>();
+  private final Map<Long, Catalog.Unpublished> unpublished = new HashMap<>();
+  private final Set<Long> done = new HashSet<>();
   private final @Nullable List<Rehearsal.Step> planned;
   private boolean altered;
   private boolean blocked;
-
-  Publisher(Session session, Rules rules, Publication publication) {
-    this(session, rules, publication, null);
-  }
 
   /** Given a list, it notes its statements there and runs none. */
   Publisher(
       Session session,
       Rules rules,
       Publication publication,
+      Locks locks,
       @Nullable List<Rehearsal.Step> planned) {
     this.planned = planned;
     this.session = session;
     this.rules = rules;
     this.publication = publication;
+    this.locks = locks;
+    refusals = new Refusals(session.version());
+    locks.forget();
   }
 
   void publish(List<Node> roots, Predicate<Node> wanted) {
     if (publication.ours()) {
       roots.stream().flatMap(Node::family).forEach(this::withdrawIfHarmful);
     }
-    if (rules.namesTables()) {
-      roots.stream().filter(wanted).forEach(this::add);
-    } else if (publication.ours()) {
-      roots.stream()
-          .filter(
-              root ->
-                  root.logged() && !root.builtIn() && !root.name().name().equals(HEARTBEAT_TABLE))
-          .filter(wanted)
-          .forEach(this::add);
+    for (Node root : roots) {
+      boolean adds = rules.namesTables() || (publication.ours() && isDiscovered(root));
+      if (wanted.test(root) && (adds || publication.covers(root))) {
+        complete(root, adds);
+      }
     }
   }
 
-  /** Why some wanted tables are not published. */
-  List<Problem> obstacles() {
+  List<Obstacle> obstacles() {
     return obstacles;
+  }
+
+  /** The tables that must be published, and are not yet, by OID. */
+  Map<Long, Catalog.Unpublished> unpublished() {
+    return unpublished;
   }
 
   boolean altered() {
@@ -75,80 +84,120 @@ final class Publisher {
     return blocked;
   }
 
+  private static boolean isDiscovered(Node root) {
+    return root.logged() && !root.builtIn() && !root.name().name().equals(HEARTBEAT_TABLE);
+  }
+
   private boolean accepts(Node leaf) {
     return leaf.isPublishable(session.version());
   }
 
   private void withdrawIfHarmful(Node node) {
+    List<Node> covered = node.partitioned() ? node.leaves() : List.of(node);
     if (publication.entries().containsKey(node.oid())
-        && !node.leaves().stream().allMatch(this::accepts)) {
-      alter("DROP", node);
+        && !covered.stream().allMatch(leaf -> leaf.foreign() || accepts(leaf))) {
+      alter("DROP", node, node, true);
     }
   }
 
-  private void add(Node root) {
-    Set<Long> published =
-        publication.parts(root).stream().map(Table.Part::oid).collect(Collectors.toSet());
+  /** A table is replicated with all its rows, or not at all. */
+  private void complete(Node root, boolean adds) {
+    Set<Long> published = publication.parts(root).stream().map(Table.Part::oid).collect(toSet());
     List<Node> missing =
         root.leaves().stream().filter(leaf -> !published.contains(leaf.oid())).toList();
-    List<Node> unfit = missing.stream().filter(leaf -> !accepts(leaf)).toList();
-    unfit.forEach(leaf -> obstacles.add(noIdentity(leaf)));
-    // A root's key binds future partitions too. Without one, each leaf is vetted as it appears.
-    if (root.partitioned()
+    // A publication of the user's own may list only some partitions.
+    if (!adds && root.partitioned() && !publication.includes(root)) {
+      return;
+    }
+    List<Problem> problems = refusals.of(root, missing);
+    if (!problems.isEmpty()) {
+      problems.forEach(problem -> refuse(root, problem));
+    } else if (root.partitioned()
         && root.hasKeyIdentity()
         && session.version() >= 13
-        && unfit.isEmpty()
         && !publication.covers(root)) {
-      alter("ADD", root);
+      // A root's key binds future partitions too. Without one, each leaf is vetted as it appears.
+      alter("ADD", root, root, adds);
     } else {
-      missing.stream().filter(this::accepts).forEach(leaf -> alter("ADD", leaf));
+      missing.forEach(leaf -> alter("ADD", leaf, root, adds));
     }
   }
 
-  private void alter(String action, Node node) {
+  private void refuse(Node root, Problem problem) {
+    boolean stops = rules.namesTables() || publication.covers(root);
+    obstacles.add(new Obstacle(problem, stops));
+    if (stops) {
+      await(root, String.valueOf(problem.getMessage()));
+    }
+  }
+
+  private void await(Node root, String reason) {
+    unpublished.putIfAbsent(root.oid(), new Catalog.Unpublished(root.name(), reason));
+  }
+
+  private void alter(String action, Node node, Node root, boolean allowed) {
+    if (done.contains(node.oid())) {
+      return;
+    }
+    boolean adds = action.equals("ADD");
+    // A later child must not show rows that its parent's row filter holds back.
+    Publication.Listing parent =
+        adds && root.inherited() ? publication.entries().get(root.oid()) : null;
     String sql =
-        "ALTER PUBLICATION %s %s TABLE ONLY %s"
-            .formatted(Sql.name(rules.publication()), action, Sql.name(node.name()));
+        "ALTER PUBLICATION %s %s TABLE ONLY %s%s"
+            .formatted(
+                Sql.name(rules.publication()),
+                action,
+                Sql.name(node.name()),
+                parent == null || parent.filter() == null
+                    ? ""
+                    : " WHERE (" + parent.filter() + ")");
     String what = "Table " + node.name() + " is not in publication " + rules.publication();
-    if (!rules.managesPublication()) {
-      obstacles.add(new Problem(what + ".", "Run: " + sql + ";"));
+    if (!allowed || !rules.managesPublication()) {
+      refuse(root, new Problem(what + ".", "Run: " + sql + ";"));
       return;
     }
     if (planned != null) {
-      planned.add(new Rehearsal.Step(sql, node, action.equals("ADD")));
+      planned.add(new Rehearsal.Step(sql, node, adds));
+      done.add(node.oid());
       return;
     }
     try {
-      session.execute("BEGIN; SET LOCAL lock_timeout = '200ms'; " + sql + "; COMMIT");
-      LOG.info("Ran {}", sql);
-      altered = true;
-    } catch (PostgresException e) {
-      session.execute("ROLLBACK");
-      if (e.isPassing() || e.isOutdatedName()) {
-        blocked = true;
+      if (run(sql, node)) {
+        altered = true;
+        done.add(node.oid());
       } else {
-        obstacles.add(
-            new Problem(what + ": " + e.getMessage() + ".", "As its owner, run: " + sql + ";", e));
+        blocked = true;
+        if (adds) {
+          await(root, what + " yet, since another session has locked it.");
+        }
       }
+    } catch (PostgresException e) {
+      refuse(
+          root,
+          new Problem(what + ": " + e.getMessage() + ".", "As its owner, run: " + sql + ";", e));
     }
   }
 
-  private Problem noIdentity(Node leaf) {
-    String what =
-        "Table "
-            + leaf.name()
-            + " has no usable replica identity, so publishing it would make the application's updates fail.";
-    String alter = "ALTER TABLE " + Sql.name(leaf.name()) + " REPLICA IDENTITY ";
-    if (!leaf.key().isEmpty()) {
-      return new Problem(what, "Run: " + alter + "DEFAULT;");
+  /** False if something was in the way that will pass. */
+  private boolean run(String sql, Node node) {
+    String timeout = locks.timeout(node.oid()).orElse(null);
+    if (timeout == null) {
+      return false;
     }
-    String key =
-        "Give it a primary key that is not deferrable"
-            + (leaf.unsent().isEmpty() ? "" : " and has no generated column");
-    return new Problem(
-        what,
-        session.version() >= 18 && !leaf.unsent().isEmpty()
-            ? key + "."
-            : key + ", or run: " + alter + "FULL;");
+    try {
+      session.execute("BEGIN; " + timeout + "; " + sql + "; COMMIT");
+      LOG.info("Ran {}", sql);
+      return true;
+    } catch (PostgresException e) {
+      if (e.isUnreachable()) {
+        throw new NotYetException("Postgres is unavailable: " + e.getMessage());
+      }
+      session.execute("ROLLBACK");
+      if (e.isPassing() || e.isOutdatedName() || e.isDuplicate()) {
+        return false;
+      }
+      throw e;
+    }
   }
 }

@@ -37,10 +37,11 @@ public record Rehearsal(
     Publication publication = found.orElseGet(Publication::empty);
     Inventory inventory = new Inventory(session, rules, publication, firstNames);
     List<Step> steps = new ArrayList<>();
-    Publisher publisher = new Publisher(session, rules, publication, steps);
+    Publisher publisher = new Publisher(session, rules, publication, new Locks(session), steps);
     inventory.publishWith(publisher);
-    List<Problem> obstacles = new ArrayList<>(publisher.obstacles());
+    List<Problem> obstacles = new ArrayList<>();
     List<Problem> problems = new ArrayList<>();
+    publisher.obstacles().forEach(one -> (one.stops() ? problems : obstacles).add(one.problem()));
     List<String> statements = new ArrayList<>();
     if (found.isEmpty()) {
       List<String> creation = Publication.creation(session, rules.publication());
@@ -74,7 +75,7 @@ public record Rehearsal(
     Publication planned =
         publication.with(steps.stream().filter(Step::adds).map(Step::table).toList());
     List<Table> tables = tables(session, planned, inventory.wantedIn(planned), problems);
-    return new Rehearsal(inventory.reading(tables), statements, obstacles, problems);
+    return new Rehearsal(inventory.reading(tables, publisher), statements, obstacles, problems);
   }
 
   /** One table's problem must not hide the other tables. */

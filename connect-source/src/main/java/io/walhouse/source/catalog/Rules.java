@@ -40,6 +40,12 @@ public interface Rules {
   /** Whether the mapper may pass this column's values on. */
   boolean reads(TableName table, String column);
 
+  /** Whether a destination shows the column's values, as far as the mapper decides that. */
+  boolean shows(Shape shape, TableName table, String column);
+
+  /** Whether the exclude list names the column. */
+  boolean hides(TableName table, String column);
+
   /** A renamed table is subject to the column rules of both of its names. */
   boolean excludes(List<TableName> names, String column);
 

@@ -14,11 +14,13 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A published table as the catalog shows it now. A partitioned table is one table.
+ * A published table as the catalog shows it now. It includes its partitions, or its children by
+ * INHERITS.
  *
  * @param lastAttribute the highest attribute number, dropped columns included
  * @param key empty for a table without an immediate unique key
- * @param members its own OID and those of all partitions below it
+ * @param members its own OID and those of all partitions or children below it
+ * @param relatives its ancestors and descendants by INHERITS, which show the same values
  * @param parts the published tables that hold its rows: itself, or its leaves
  * @param complete whether every leaf is published
  * @param silentTruncate whether a TRUNCATE of a part would be missing from the stream
@@ -32,6 +34,7 @@ public record Table(
     List<String> key,
     boolean fullIdentity,
     Set<Long> members,
+    List<TableName> relatives,
     List<Table.Part> parts,
     boolean complete,
     boolean silentTruncate) {
@@ -43,6 +46,8 @@ public record Table(
    * @param toast its TOAST table, or 0. ALTER TABLE replaces it when it rewrites the rows; VACUUM
    *     FULL and TRUNCATE do not.
    * @param membership changes when the part leaves the table or the publication, even briefly
+   * @param terms changes with the publication's options, and when the part leaves a published
+   *     schema, even briefly. Null in format 1.
    * @param listed whether the publication names it, which keeps it from becoming unlogged
    * @param filter the publication's row filter
    */
@@ -51,12 +56,18 @@ public record Table(
       long file,
       long toast,
       String membership,
+      @Nullable String terms,
       boolean listed,
       @Nullable String filter) {}
 
-  /** The table in a FROM clause. The children of a plain table are tables of their own. */
+  /** Whether it has children by INHERITS. */
+  public boolean inherited() {
+    return !partitioned && members.size() > 1;
+  }
+
+  /** The table in a FROM clause. A first child counts once the catalog has shown it. */
   public String from() {
-    return (partitioned ? "" : "ONLY ") + Sql.name(name);
+    return (partitioned || inherited() ? "" : "ONLY ") + Sql.name(name);
   }
 
   /**
@@ -67,6 +78,7 @@ public record Table(
     List<Part> wanted =
         parts.stream().filter(part -> named.isEmpty() || named.contains(part.oid())).toList();
     if (complete
+        && !inherited()
         && wanted.size() == parts.size()
         && wanted.stream().map(Part::filter).distinct().count() == 1) {
       return "(" + requireNonNullElse(wanted.get(0).filter(), "true") + ")";
@@ -74,8 +86,10 @@ public record Table(
     StringJoiner any = new StringJoiner(" OR ", "(", ")").setEmptyValue("false");
     for (Part part : wanted) {
       String bounds =
-          session.text(
-              "SELECT coalesce(pg_get_partition_constraintdef(" + part.oid() + "), 'true')");
+          inherited()
+              ? "tableoid = " + part.oid() + "::oid"
+              : session.text(
+                  "SELECT coalesce(pg_get_partition_constraintdef(" + part.oid() + "), 'true')");
       any.add("(" + bounds + ") AND (" + requireNonNullElse(part.filter(), "true") + ")");
     }
     return any.toString();
@@ -102,29 +116,42 @@ public record Table(
   }
 
   /**
-   * Locks the table until the transaction ends, and makes sure that its name and columns still mean
+   * Begins a transaction that locks the table, and makes sure that its name and columns still mean
    * what they meant when the catalog was read.
    */
-  public void lock(Session session) {
+  void lock(Session session, String begin) {
     String expected =
         attributes.stream()
+            .filter(column -> !column.isSystem())
             .map(a -> a.id() + ":" + a.typeOid() + ":" + a.modifier() + ":" + a.name())
             .collect(joining(","));
     try {
-      session.execute("SELECT FROM " + from() + " LIMIT 0");
       String actual =
           session.text(
               """
+              %s; SELECT FROM %s LIMIT 0;
               SELECT string_agg(concat_ws(':', attnum, atttypid, atttypmod, attname), ',' ORDER BY attnum)
               FROM pg_attribute
               WHERE attrelid = %d AND attrelid = %s::regclass AND attnum > 0 AND NOT attisdropped
               """
-                  .formatted(oid, Sql.literal(Sql.name(name))));
+                  .formatted(begin, from(), oid, Sql.literal(Sql.name(name))));
       if (!actual.equals(expected)) {
         throw new OutdatedException(name);
       }
     } catch (PostgresException e) {
       throw e.isOutdatedName() ? new OutdatedException(name) : e;
+    }
+  }
+
+  /** An older snapshot finds a rewritten table empty, or its rows in another order. */
+  void requireSameFiles(Session session) {
+    List<Long> files =
+        session.list(
+            "SELECT pg_relation_filenode(unnest(%s))"
+                .formatted(Sql.oids(parts.stream().map(Part::oid).toList())),
+            row -> row.getLong(1));
+    if (!files.equals(parts.stream().map(Part::file).toList())) {
+      throw new OutdatedException(name);
     }
   }
 }

@@ -22,8 +22,7 @@ final class Tables {
              '::' || format_type(atttypid, atttypmod) || coalesce(' COLLATE ' || (
                SELECT collnamespace::regnamespace || '.' || quote_ident(collname)
                FROM pg_collation c WHERE c.oid = attcollation AND collname <> 'default'), ''),
-             attnotnull, (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef
-                          WHERE adrelid = attrelid AND adnum = attnum AND %s),
+             attnotnull,
              coalesce((SELECT -d.oid::int8 FROM pg_attrdef d WHERE adrelid = attrelid AND adnum = attnum),
                       a.xmin::text::int8),
              attisdropped
@@ -36,6 +35,28 @@ final class Tables {
       FROM pg_attribute WHERE atthasmissing AND NOT attisdropped
       """;
 
+  /** A column that is added to a parent takes over the values of a child's column of that name. */
+  private static final String MERGED =
+      "SELECT attrelid || ':' || attname FROM pg_attribute WHERE attinhcount + attislocal::int > 1 AND attrelid = ANY (%s)";
+
+  /**
+   * Each generating expression, and whether this user may call its functions. Their dependencies
+   * moved from the column to its default in release 15.
+   */
+  private static final String EXPRESSIONS =
+      """
+      SELECT attrelid || ':' || attname, pg_get_expr(adbin, adrelid), NOT EXISTS (
+        SELECT FROM pg_depend JOIN pg_proc p ON refclassid = 'pg_proc'::regclass AND p.oid = refobjid
+        WHERE (classid = 'pg_attrdef'::regclass AND objid = d.oid
+            OR classid = 'pg_class'::regclass AND objid = attrelid AND objsubid = attnum)
+          AND NOT (has_function_privilege(p.oid, 'EXECUTE') AND has_schema_privilege(pronamespace, 'USAGE')))
+      FROM pg_attribute JOIN pg_attrdef d ON adrelid = attrelid AND adnum = attnum
+      WHERE attgenerated <> '' AND attrelid = ANY (%s)
+      """;
+
+  private record Expression(String sql, boolean allowed) {}
+
+  private final Map<String, Expression> expressions = new HashMap<>();
   private final Publication publication;
   private final int version;
   private final Map<Long, List<Attribute>> attributes = new HashMap<>();
@@ -64,9 +85,18 @@ final class Tables {
     if (version >= 11) {
       session.list(FILLS, row -> fills.put(row.getString(1), row.getString(2)));
     }
+    String members = Sql.oids(roots.stream().flatMap(Node::family).map(Node::oid).toList());
+    Set<String> merged =
+        Set.copyOf(session.list(MERGED.formatted(members), row -> row.getString(1)));
+    if (version >= 12) {
+      session.list(
+          EXPRESSIONS.formatted(members),
+          row ->
+              expressions.put(
+                  row.getString(1), new Expression(row.getString(2), row.getBoolean(3))));
+    }
     session.list(
-        ATTRIBUTES.formatted(
-            version >= 12 ? "attgenerated <> ''" : "false", Sql.oids(byOid.keySet())),
+        ATTRIBUTES.formatted(Sql.oids(byOid.keySet())),
         row -> {
           Node root = requireNonNull(byOid.get(row.getLong(1)));
           String name = row.getString(3);
@@ -75,8 +105,11 @@ final class Tables {
                   .map(leaf -> fills.get(leaf.oid() + ":" + name))
                   .distinct()
                   .toList();
+          boolean takesOver =
+              root.inherited()
+                  && root.family().anyMatch(node -> merged.contains(node.oid() + ":" + name));
           lastAttributes.put(root.oid(), row.getInt(2));
-          return !row.getBoolean(10)
+          return !row.getBoolean(9)
               && attributes
                   .computeIfAbsent(root.oid(), oid -> new ArrayList<>())
                   .add(
@@ -88,12 +121,24 @@ final class Tables {
                           row.getString(6),
                           types.resolve(row.getLong(4), row.getInt(5)),
                           row.getBoolean(7),
-                          older.stream().anyMatch(Objects::nonNull),
+                          takesOver || older.stream().anyMatch(Objects::nonNull),
                           older.size() == 1 ? older.get(0) : null,
-                          row.getString(8),
+                          expression(root, name),
                           publication.publishes(root, name),
-                          row.getLong(9)));
+                          row.getLong(8)));
         });
+  }
+
+  /** Where a table has a key, a value that cannot be computed is read instead. */
+  private @Nullable String expression(Node root, String column) {
+    Expression own = expressions.get(root.oid() + ":" + column);
+    if (own == null) {
+      return null;
+    }
+    boolean shared =
+        root.leaves().stream()
+            .allMatch(leaf -> own.equals(expressions.get(leaf.oid() + ":" + column)));
+    return shared && (own.allowed() || root.key().isEmpty()) ? own.sql() : "";
   }
 
   private Table table(Node root) {
@@ -101,15 +146,23 @@ final class Tables {
     Set<Long> published = parts.stream().map(Table.Part::oid).collect(Collectors.toSet());
     List<Node> leaves =
         root.leaves().stream().filter(leaf -> published.contains(leaf.oid())).toList();
+    List<Attribute> columns = new ArrayList<>(attributes.getOrDefault(root.oid(), List.of()));
+    List<String> key =
+        new ArrayList<>(root.inherited() ? Inheritance.of(root).key() : key(root, leaves));
+    if (root.inherited() && !key.isEmpty()) {
+      columns.add(Attribute.TABLEOID);
+      key.add(Attribute.TABLEOID.name());
+    }
     return new Table(
         root.oid(),
         root.name(),
         root.partitioned(),
-        attributes.getOrDefault(root.oid(), List.of()),
+        columns,
         lastAttributes.getOrDefault(root.oid(), 0),
-        key(root, leaves),
+        key,
         !leaves.isEmpty() && leaves.stream().allMatch(Node::hasFullIdentity),
         root.family().map(Node::oid).collect(Collectors.toSet()),
+        root.relatives(),
         parts,
         leaves.size() == root.leaves().size(),
         version < 11 || (root.partitioned() && publication.viaRoot()));

@@ -1,15 +1,22 @@
 package io.walhouse.source.pipeline;
 
+import io.walhouse.source.backfill.Concealment;
 import io.walhouse.source.backfill.Copies;
+import io.walhouse.source.backfill.Readers;
 import io.walhouse.source.capture.Captures;
 import io.walhouse.source.capture.Ledger;
+import io.walhouse.source.capture.Markers;
 import io.walhouse.source.capture.Outbox;
+import io.walhouse.source.catalog.TableReader;
+import io.walhouse.source.postgres.Lookout;
+import io.walhouse.source.postgres.NotYetException;
 import io.walhouse.source.postgres.Session;
 import io.walhouse.source.state.Checkpoint;
 import io.walhouse.source.wal.Pgoutput;
+import io.walhouse.source.wal.Slot;
+import io.walhouse.source.wal.Standbys;
 import io.walhouse.source.wal.WalStream;
 import java.nio.ByteBuffer;
-import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -21,38 +28,54 @@ import org.jspecify.annotations.Nullable;
  * After any failure it is thrown away, and the next one starts from its last checkpoint.
  */
 final class Pipeline implements AutoCloseable {
-  private static final Duration SILENCE = Duration.ofMinutes(2);
   private static final long CATALOG_NANOS = 1_000_000_000;
   private static final int CATALOG_SHARE = 100;
   private static final int IDLE_MILLIS = 50;
   private static final int COPYING_MILLIS = 2;
 
   private final Session session;
-  private final WalStream stream;
-  private final int senderPid;
+  private final Setup setup;
+  private final Lookout lookout;
+  private final TableReader reader;
+  private final Renewal renewal;
   private final Ledger ledger;
   private final Captures captures;
   private final Outbox outbox;
   private final Copies copies;
   private final RowLoop loop;
   private final Pgoutput pgoutput = new Pgoutput();
+  private volatile WalStream stream;
+  private volatile int senderPid;
   private long nextRefresh = System.nanoTime();
   private boolean copiesFirst;
 
-  static Pipeline open(Setup setup, Supplier<@Nullable Checkpoint> latest, Set<Integer> withheld) {
-    Session session = setup.server().open(SILENCE);
+  /** Takes the session over. See {@link Attachment#start} for {@code latest} and {@code exact}. */
+  static Pipeline open(
+      Setup setup,
+      Session session,
+      Supplier<@Nullable Checkpoint> latest,
+      boolean exact,
+      Set<Integer> withheld) {
     WalStream stream = null;
+    Pipeline pipeline = null;
     try {
       if (Prerequisites.isStandby(session) && latest.get() != null) {
-        throw new Attachment.NotYetException(
-            "Postgres is a standby; waiting for it to be promoted");
+        throw new NotYetException("Postgres is a standby; waiting for it to be promoted");
       }
       Prerequisites.ofServer(session, setup.slot()).enforce();
       stream = WalStream.connect(setup.server());
-      return new Pipeline(setup, session, stream, latest, withheld);
+      int pid = stream.pid();
+      Checkpoint start = new Attachment(setup, session, stream).start(latest, exact);
+      pipeline = new Pipeline(setup, session, stream, pid, start);
+      pipeline.ledger.withhold(withheld);
+      pipeline.loop.refresh();
+      new Concealment(pipeline.ledger, pipeline.captures, pipeline.reader).apply();
+      return pipeline;
     } catch (RuntimeException e) {
       session.abort();
-      if (stream != null) {
+      if (pipeline != null) {
+        pipeline.close();
+      } else if (stream != null) {
         stream.close();
       }
       throw e;
@@ -60,43 +83,40 @@ final class Pipeline implements AutoCloseable {
   }
 
   private Pipeline(
-      Setup setup,
-      Session session,
-      WalStream stream,
-      Supplier<@Nullable Checkpoint> latest,
-      Set<Integer> withheld) {
+      Setup setup, Session session, WalStream stream, int senderPid, Checkpoint start) {
+    this.setup = setup;
     this.session = session;
     this.stream = stream;
-    senderPid = stream.pid();
-    Checkpoint start = new Attachment(setup, session, stream).start(latest);
+    this.senderPid = senderPid;
     ledger = new Ledger(start);
-    ledger.withhold(withheld);
+    Markers markers = new Markers(session, ledger, new Standbys(session, setup.slot()));
+    lookout = new Lookout(setup.server());
+    reader = new TableReader(setup.server(), lookout);
     outbox =
         new Outbox(
-            setup.server(),
+            reader,
+            markers,
             ledger,
             start,
             setup.partition(),
             setup.batchSize(),
             setup.tombstones());
-    captures = new Captures(session, setup.rules(), ledger, outbox, setup.copyNewTables());
+    captures = new Captures(session, setup.rules(), ledger, outbox, markers, setup.copyNewTables());
+    Readers readers = new Readers(setup.server(), lookout, setup.copyThreads());
     copies =
-        new Copies(
-            setup.server(),
-            session,
-            ledger,
-            captures,
-            outbox,
-            setup.copyThreads(),
-            setup.copyRowsPerSecond());
+        new Copies(readers, session, ledger, captures, outbox, markers, setup.copyRowsPerSecond());
+    renewal = new Renewal(session, ledger, markers);
     loop = new RowLoop(session, ledger, captures, outbox);
-    loop.refresh();
   }
 
   /** The next records. Empty if nothing has happened for a few milliseconds. */
   List<SourceRecord> poll() throws InterruptedException {
     if (!outbox.isFull()) {
       refreshIfDue();
+      if (renewal.isDue()) {
+        renewStream();
+        renewal.done();
+      }
       fill();
     }
     if (outbox.isEmpty()) {
@@ -133,6 +153,28 @@ final class Pipeline implements AutoCloseable {
     }
   }
 
+  private void renewStream() {
+    WalStream renewed = WalStream.connect(setup.server());
+    int pid;
+    try {
+      pid = renewed.pid();
+    } catch (RuntimeException e) {
+      renewed.close();
+      throw e;
+    }
+    synchronized (this) {
+      stream.close();
+      stream = renewed;
+      senderPid = pid;
+      Slot.awaitIdle(session, setup.slot());
+      renewed.start(setup.slot(), setup.rules().publication(), ledger.position(), false);
+    }
+    // This also proves that the server is still the one that was checked.
+    if (Slot.read(session, setup.slot()).orElseThrow().confirmed() > ledger.position()) {
+      throw new NotYetException("Slot " + setup.slot() + " has just been used by another process");
+    }
+  }
+
   /** DDL leaves no trace in the stream of an idle table. Looking takes a hundredth of the time. */
   private void refreshIfDue() {
     long start = System.nanoTime();
@@ -155,7 +197,7 @@ final class Pipeline implements AutoCloseable {
   }
 
   /** Safe from any thread. */
-  void report(long stored) {
+  synchronized void report(long stored) {
     stream.report(stored);
   }
 
@@ -164,7 +206,8 @@ final class Pipeline implements AutoCloseable {
   public void close() {
     stream.close();
     session.abort();
-    outbox.close();
+    reader.close();
     copies.close();
+    lookout.close();
   }
 }

@@ -10,6 +10,7 @@ import io.walhouse.source.catalog.Attribute;
 import io.walhouse.source.postgres.Session;
 import io.walhouse.source.postgres.Sql;
 import io.walhouse.source.state.Checkpoint;
+import io.walhouse.source.wal.Boot;
 import io.walhouse.source.wal.Slot;
 import io.walhouse.source.wal.WalStream;
 import java.util.ArrayList;
@@ -133,8 +134,11 @@ public record Prerequisites(List<Problem> problems, List<Problem> warnings) {
       Slot slot = Slot.read(session, setup.slot()).orElse(null);
       Checkpoint known = stored.get();
       if (known.lsn() != 0) {
+        // A pipeline that holds the slot knows what it has sent, and has checked that.
+        boolean running = slot != null && slot.pid() != 0;
         var unused =
-            new Attachment(setup, session, stream).acceptedGap(known, stream.lineage(), slot);
+            new Continuity(setup, session, stream.lineage(), Boot.read(session), slot)
+                .acceptsGap(known, running);
       }
     }
   }

@@ -3,8 +3,11 @@ package io.walhouse.source.pipeline;
 import io.walhouse.source.capture.Ledger;
 import io.walhouse.source.capture.Outbox;
 import io.walhouse.source.catalog.OutdatedException;
+import io.walhouse.source.postgres.GapException;
 import io.walhouse.source.postgres.Lsn;
+import io.walhouse.source.postgres.NotYetException;
 import io.walhouse.source.postgres.PostgresException;
+import io.walhouse.source.postgres.Session;
 import io.walhouse.source.state.Checkpoint;
 import io.walhouse.source.state.State;
 import io.walhouse.source.wal.Slot;
@@ -14,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
@@ -33,6 +37,7 @@ public final class Replicator implements AutoCloseable {
   private static final long POSITION_NANOS = 1_000_000_000;
   private static final Duration MAX_BACKOFF = Duration.ofSeconds(2);
   private static final Duration WARN_EVERY = Duration.ofSeconds(30);
+  private static final Duration SILENCE = Duration.ofMinutes(2);
   private static final int WAIT_MILLIS = 50;
 
   private final Setup setup;
@@ -49,6 +54,7 @@ public final class Replicator implements AutoCloseable {
   private Instant nextAttempt = Instant.MIN;
   private Instant nextWarning = Instant.MIN;
   private boolean owesHeartbeat;
+  private boolean answered;
   private int failures;
 
   /** {@code store} reads the stored offset; {@code heartbeat} makes a record that only moves it. */
@@ -75,21 +81,41 @@ public final class Replicator implements AutoCloseable {
       }
     } catch (PostgresException e) {
       // An address that has never worked is more likely a mistake than an outage.
-      if (!closed && (!e.isPassing() || (e.isUnreachable() && latest() == null))) {
+      if (!closed && (!e.isPassing() || (e.isUnanswered() && !answered && latest() == null))) {
         throw e.toProblem(current == null ? "Walhouse was connecting" : "streaming changes");
       }
+      answered |= !e.isUnanswered();
       disconnect("Postgres is unavailable: " + e.getMessage());
-    } catch (Attachment.NotYetException | OutdatedException e) {
+    } catch (GapException e) {
+      return storeBefore(e);
+    } catch (NotYetException | OutdatedException e) {
       disconnect(String.valueOf(e.getMessage()));
-    } catch (RejectedExecutionException e) {
+    } catch (RejectedExecutionException | CancellationException e) {
       // Another thread closed the pipeline while a copy was starting a chunk.
       disconnect("The connection to Postgres was given up");
     }
     return List.of();
   }
 
+  /** A gap may show only against what this process has sent. The next start must find it too. */
+  private List<SourceRecord> storeBefore(GapException gap) {
+    Checkpoint ours = released;
+    Checkpoint theirs = readStore();
+    if (ours == null
+        || (theirs != null
+            && (theirs.isAfter(ours)
+                || (theirs.lsn() == ours.lsn() && theirs.witness().equals(ours.witness()))))) {
+      throw gap;
+    }
+    disconnect(gap.what() + " Walhouse stops once its position is stored");
+    return List.of(heartbeat.apply(ours));
+  }
+
   private void connect() {
-    Pipeline opened = Pipeline.open(setup, this::latest, commands.withheld());
+    Session session = setup.server().open(SILENCE);
+    answered = true;
+    Pipeline opened =
+        Pipeline.open(setup, session, this::latest, released != null, commands.withheld());
     pipeline = opened;
     if (closed) {
       opened.close();

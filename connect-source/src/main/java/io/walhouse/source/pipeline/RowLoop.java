@@ -15,7 +15,6 @@ import io.walhouse.source.wal.Pgoutput;
 import io.walhouse.source.wal.Relation;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** From pgoutput's messages to changes. */
@@ -25,9 +24,9 @@ final class RowLoop implements Pgoutput.Handler {
   private final Captures captures;
   private final Outbox outbox;
   private final Map<Long, Relation> relations = new HashMap<>();
-  private final Map<Long, Optional<Projection>> projections = new HashMap<>();
+  private final Map<Long, Projection[]> projections = new HashMap<>();
   private long lastOid;
-  private @Nullable Projection last;
+  private Projection[] last = {};
   private @Nullable Capture announcedParent;
   private Commit commit = Commit.unordered(0);
 
@@ -70,24 +69,25 @@ final class RowLoop implements Pgoutput.Handler {
     projections.remove(relation.oid());
     lastOid = 0;
     // A parent that publishes for its partitions is announced just before the partition.
-    Capture capture = captures.get(relation.oid());
-    if (announcedParent != null && capture == null) {
+    if (announcedParent != null && captures.showing(relation.oid()).isEmpty()) {
       captures.requireCopy(announcedParent, commit.lsn(), "a partition came and went");
     }
-    announcedParent =
-        capture != null && capture.table().partitioned() && capture.table().oid() == relation.oid()
-            ? capture
-            : null;
+    Capture capture = captures.get(relation.oid());
+    announcedParent = capture != null && capture.table().partitioned() ? capture : null;
   }
 
   @Override
   public void row(Op op, long relation, @Nullable Tuple before, @Nullable Tuple after) {
     ordinal += 2;
     announcedParent = null;
-    Projection projection = projection(relation);
-    if (projection == null || projection.capture().watcher().includes(xid())) {
-      return;
+    for (Projection projection : projections(relation)) {
+      if (!projection.capture().watcher().includes(xid())) {
+        row(op, projection, before, after);
+      }
     }
+  }
+
+  private void row(Op op, Projection projection, @Nullable Tuple before, @Nullable Tuple after) {
     Capture capture = projection.capture();
     projection.reset();
     if (!projection.canRead(op)) {
@@ -131,16 +131,17 @@ final class RowLoop implements Pgoutput.Handler {
   public void truncate(long relation) {
     ordinal += 2;
     announcedParent = null;
-    Capture capture = captures.get(relation);
-    if (capture == null || capture.watcher().includes(xid())) {
-      return;
+    for (Capture capture : captures.showing(relation)) {
+      if (capture.watcher().includes(xid())) {
+        continue;
+      }
+      if (relation != capture.table().oid() || capture.table().inherited()) {
+        captures.requireCopy(capture, commit.lsn(), "a part of it was truncated");
+      } else {
+        capture.watcher().truncated();
+        outbox.add(capture, Change.control(capture.shape(), Op.TRUNCATE, commit, ordinal - 1));
+      }
     }
-    if (relation != capture.table().oid()) {
-      captures.requireCopy(capture, commit.lsn(), "a partition was truncated");
-      return;
-    }
-    capture.watcher().truncated();
-    outbox.add(capture, Change.control(capture.shape(), Op.TRUNCATE, commit, ordinal - 1));
   }
 
   /** Makes a change, and tells a running copy of it. */
@@ -155,24 +156,25 @@ final class RowLoop implements Pgoutput.Handler {
     return change;
   }
 
-  private @Nullable Projection projection(long oid) {
+  private Projection[] projections(long oid) {
     if (oid != lastOid) {
-      last = projections.computeIfAbsent(oid, this::project).orElse(null);
+      last = projections.computeIfAbsent(oid, this::project);
       lastOid = oid;
     }
     return last;
   }
 
-  private Optional<Projection> project(long oid) {
+  private Projection[] project(long oid) {
     Relation relation = relations.get(oid);
     if (relation == null) {
       throw new IllegalArgumentException("a row came before its relation");
     }
-    return Optional.ofNullable(captures.get(oid))
+    return captures.showing(oid).stream()
         .map(
             capture ->
                 new Projection(
-                    capture, relation, ledger.state().table(capture.table().oid()).earlier()));
+                    capture, relation, ledger.state().table(capture.table().oid()).earlier()))
+        .toArray(Projection[]::new);
   }
 
   private int xid() {

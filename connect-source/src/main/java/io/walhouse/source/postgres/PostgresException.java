@@ -27,7 +27,9 @@ public final class PostgresException extends RuntimeException {
   private final String state;
 
   public PostgresException(SQLException cause) {
-    super(summary(cause), cause);
+    super(
+        summary(cause),
+        isFromServer(cause) ? new SQLException(summary(cause), cause.getSQLState()) : cause);
     state = requireNonNullElse(cause.getSQLState(), "XX000");
   }
 
@@ -51,6 +53,21 @@ public final class PostgresException extends RuntimeException {
             && !isTls());
   }
 
+  /** Whether the statement gave way to another transaction. */
+  public boolean isLocked() {
+    return is(LOCK_NOT_AVAILABLE) || is("40P01");
+  }
+
+  /** From a WAL sender, this means that the publication did not exist when a change was made. */
+  public boolean isUndefinedObject() {
+    return is("42704");
+  }
+
+  /** Whether nothing answered at the address. */
+  public boolean isUnanswered() {
+    return state.startsWith("08");
+  }
+
   /** Whether a table or column that the statement names has gone. */
   public boolean isOutdatedName() {
     return is("42P01") || is("42703") || is("3F000");
@@ -68,7 +85,7 @@ public final class PostgresException extends RuntimeException {
 
   /** Whether the server did not answer, or is starting or stopping. */
   public boolean isUnreachable() {
-    return state.startsWith("08") || state.startsWith("57P");
+    return isUnanswered() || state.startsWith("57P");
   }
 
   public boolean isLogin() {
@@ -130,8 +147,17 @@ public final class PostgresException extends RuntimeException {
         || (e instanceof SSLHandshakeException && e.getCause() instanceof IOException);
   }
 
-  /** Leaves out the detail and context lines, which may quote rows. */
+  private static boolean isFromServer(SQLException e) {
+    return e instanceof PSQLException driver && driver.getServerErrorMessage() != null;
+  }
+
+  /** Leaves out what may quote rows: detail and context, and the message of an error about data. */
   private static String summary(SQLException e) {
+    if (isFromServer(e) && String.valueOf(e.getSQLState()).matches("(22|23|P0)...")) {
+      return "a value was refused (SQLSTATE "
+          + e.getSQLState()
+          + "); the server's log has the message";
+    }
     if (e instanceof PSQLException driver && driver.getServerErrorMessage() != null) {
       return String.valueOf(driver.getServerErrorMessage().getMessage());
     }

@@ -1,5 +1,6 @@
 package io.walhouse.source.postgres;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.sql.Connection;
@@ -36,6 +37,9 @@ public final class Session implements AutoCloseable {
       // The WAL sender of an older server takes one statement at a time.
       (extra.containsKey("replication") ? Stream.of(PINNED.split(";", -1)) : Stream.of(PINNED))
           .forEach(session::execute);
+      if (session.version() >= 17) {
+        session.execute("SET transaction_timeout = 0");
+      }
       return session;
     } catch (RuntimeException e) {
       session.close();
@@ -48,6 +52,18 @@ public final class Session implements AutoCloseable {
     return call(() -> connection.getMetaData().getDatabaseMajorVersion());
   }
 
+  /** Whether a WAL sender can miss for good that a table was published. */
+  public boolean missesInvalidations() {
+    int minor = call(() -> connection.getMetaData().getDatabaseMinorVersion());
+    return switch (version()) {
+      case 14 -> minor < 18;
+      case 15 -> minor < 13;
+      case 16 -> minor < 9;
+      case 17 -> minor < 5;
+      default -> version() < 14;
+    };
+  }
+
   public void execute(String sql) {
     call(
         () -> {
@@ -58,19 +74,44 @@ public final class Session implements AutoCloseable {
         });
   }
 
+  /** The rows of the last query. Statements before it take no round trip of their own. */
   public <T> List<T> list(String sql, RowReader<T> reader) {
     return call(
         () -> {
           try (Statement statement = connection.createStatement()) {
             statement.setEscapeProcessing(false);
-            ResultSet rows = statement.executeQuery(sql);
             List<T> result = new ArrayList<>();
+            ResultSet rows = lastResult(statement, sql);
             while (rows.next()) {
               result.add(reader.read(rows));
             }
             return result;
           }
         });
+  }
+
+  private static ResultSet lastResult(Statement statement, String sql) throws SQLException {
+    ResultSet last = null;
+    for (boolean rows = statement.execute(sql);
+        rows || statement.getUpdateCount() >= 0;
+        rows = statement.getMoreResults(Statement.KEEP_CURRENT_RESULT)) {
+      last = rows ? statement.getResultSet() : last;
+    }
+    return requireNonNull(last, "No query");
+  }
+
+  /** The first row as texts; empty if there is none. */
+  public List<String> texts(String sql) {
+    return first(
+            sql,
+            row -> {
+              List<String> values = new ArrayList<>();
+              for (int i = 1; i <= row.getMetaData().getColumnCount(); i++) {
+                values.add(row.getString(i));
+              }
+              return values;
+            })
+        .orElse(List.of());
   }
 
   public <T> Optional<T> first(String sql, RowReader<T> reader) {
@@ -107,7 +148,14 @@ public final class Session implements AutoCloseable {
 
   /** Writes to the WAL and returns a position that the stream is sure to reach. */
   public long writeMarker() {
-    return Lsn.parse(text("SELECT pg_logical_emit_message(true, 'walhouse', '')"));
+    return writeMarkerAfter(0);
+  }
+
+  /** The same, or 0 if the WAL ends at or before that position. */
+  public long writeMarkerAfter(long lsn) {
+    String sql =
+        "SELECT pg_logical_emit_message(true, 'walhouse', '') WHERE pg_current_wal_insert_lsn() > '%s'";
+    return first(sql.formatted(Lsn.format(lsn)), row -> Lsn.parse(row.getString(1))).orElse(0L);
   }
 
   public PGConnection driver() {

@@ -27,6 +27,12 @@ public final class Sql {
     return text == null ? "NULL" : "'" + text.replace("'", "''") + "'";
   }
 
+  /** Makes the session, or only its transaction, time out long before a deadlock is looked for. */
+  public static String yieldLocks(boolean local) {
+    return "SELECT set_config('lock_timeout', least(100, setting::int / 4 + 1)::text, %s) FROM pg_settings WHERE name = 'deadlock_timeout'"
+        .formatted(local);
+  }
+
   public static String oids(Collection<Long> oids) {
     return oids.stream().map(String::valueOf).collect(joining(",", "'{", "}'::oid[]"));
   }

@@ -1,5 +1,7 @@
 package io.walhouse.source.state;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.walhouse.contract.TableName;
 import io.walhouse.source.catalog.Attribute;
 import io.walhouse.source.catalog.Table;
@@ -18,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  * @param mapping see {@link Rules#mapping}
  * @param columnRules see {@link Rules#columnRules}
  * @param key attribute numbers
+ * @param hidesKey whether part of the key is masked or left out, and so must be stored nowhere
+ * @param relatives see {@link Table}
  * @param earlier the columns that WAL not yet read may have been written with
  */
 public record Fingerprint(
@@ -31,7 +35,14 @@ public record Fingerprint(
     int lastAttribute,
     List<Fingerprint.Attr> columns,
     List<Table.Part> parts,
+    boolean hidesKey,
+    List<TableName> relatives,
     List<Fingerprint.Layout> earlier) {
+
+  public Fingerprint {
+    // Format 1 stored none.
+    relatives = requireNonNullElse(relatives, List.of());
+  }
 
   /**
    * A column.
@@ -102,12 +113,13 @@ public record Fingerprint(
     return new Table(
         oid,
         name,
-        members.size() > 1,
+        members.size() > 1 && parts.stream().noneMatch(part -> part.oid() == oid),
         columns.stream().map(Attr::toAttribute).toList(),
         lastAttribute,
         keyNames(),
         fullIdentity,
         members,
+        relatives,
         parts,
         true,
         false);
@@ -138,6 +150,8 @@ public record Fingerprint(
         lastAttribute,
         columns,
         parts,
+        hidesKey,
+        relatives,
         layouts);
   }
 }

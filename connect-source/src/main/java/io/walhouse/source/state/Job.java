@@ -33,6 +33,8 @@ public record Job(
     long created,
     long updated) {
 
+  static final List<Long> NO_PART = List.of(0L);
+
   public Job {
     // Earlier releases stored none.
     keys = requireNonNullElse(keys, List.of());
@@ -55,10 +57,26 @@ public record Job(
    *
    * @param marker rows below this position are swept at the end; 0 before it is written
    * @param cursor every row from this key upwards has been copied; empty at the top
+   * @param bookmark stands in for the cursor where the key must not be seen
    * @param total an estimate until the job ends
    */
-  public record Progress(long marker, List<String> cursor, long processed, long total) {
-    static final Progress NONE = new Progress(0, List.of(), 0, 0);
+  public record Progress(
+      long marker, List<String> cursor, @Nullable String bookmark, long processed, long total) {
+    static final Progress NONE = new Progress(0, 0, 0);
+
+    /** At the top. */
+    public Progress(long marker, long processed, long total) {
+      this(marker, List.of(), null, processed, total);
+    }
+
+    public boolean isAtTop() {
+      return cursor.isEmpty() && bookmark == null;
+    }
+  }
+
+  /** See {@link Jobs#await}. */
+  public boolean onlyWaits() {
+    return parts.equals(NO_PART);
   }
 
   public boolean isWhole() {

@@ -1,5 +1,6 @@
 package io.walhouse.source.state;
 
+import io.walhouse.contract.TableName;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -30,9 +31,44 @@ public record Jobs(int lastId, List<Job> all) {
     return start(table, print, true, parts, List.of(), 0);
   }
 
-  /** A copy of some rows, by the text of their keys. Nothing is started beside another job. */
+  /**
+   * A copy of some rows, by the text of their keys. Nothing is started beside another job. Keys
+   * that are masked or left out must not be stored, so their whole table is copied.
+   */
   public Jobs repair(long table, Fingerprint print, List<List<String>> keys) {
-    return active(table).isPresent() ? this : start(table, print, false, List.of(), keys, 0);
+    return active(table).isPresent()
+        ? this
+        : start(table, print, false, List.of(), print.hidesKey() ? List.of() : keys, 0);
+  }
+
+  /**
+   * Shows that a table is waiting to be published. The job of a {@code known} table reads nothing,
+   * until the partitions that join it are added.
+   */
+  public Jobs await(
+      long table, TableName name, List<String> destinations, boolean known, String why) {
+    Job old = active(table).orElse(null);
+    if (old != null) {
+      return update(old.id(), job -> job.with(job.status(), why));
+    }
+    long now = System.currentTimeMillis();
+    return add(
+        new Job(
+            lastId + 1,
+            table,
+            name,
+            destinations,
+            List.of(),
+            true,
+            known ? Job.NO_PART : List.of(),
+            List.of(),
+            0,
+            1,
+            Job.Status.PENDING,
+            Job.Progress.NONE,
+            why,
+            now,
+            now));
   }
 
   public Jobs update(int id, UnaryOperator<Job> change) {
@@ -93,9 +129,10 @@ public record Jobs(int lastId, List<Job> all) {
             null,
             old == null ? now : old.created(),
             now);
-    if (old != null) {
-      return update(old.id(), unused -> job);
-    }
+    return old != null ? update(old.id(), unused -> job) : add(job);
+  }
+
+  private Jobs add(Job job) {
     Stream<Job> kept =
         all.stream()
             .filter(other -> other.status().isActive() || other.id() > lastId - ENDED_JOBS_KEPT);

@@ -1,13 +1,16 @@
 package io.walhouse.source.state;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.TableName;
+import io.walhouse.source.catalog.Edition;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that the source remembers beside its position. It is stored in the same offset, so the two
@@ -17,41 +20,74 @@ import java.util.stream.Collectors;
  * @param tables by OID
  * @param dropped tables that were replicated once, which a mapper may therefore still name, and
  *     which need a copy if they return
+ * @param joining tables that the WAL sender may still take for unpublished
  */
 public record State(
     long revision,
     State.History history,
     Map<Long, Fingerprint> tables,
     List<TableName> dropped,
-    Jobs jobs) {
+    Jobs jobs,
+    List<Long> joining) {
+
+  public State {
+    // Format 1 stored none.
+    joining = requireNonNullElse(joining, List.of());
+  }
 
   /**
    * The server's history that the position belongs to.
    *
    * @param boot tells one start or crash recovery of the server from the next
    * @param resync set to accept a gap: the next start copies every table again
+   * @param standbys those that had every change before it was sent
+   * @param publication as it was at the position, if that is known
    */
-  public record History(int epoch, String system, int timeline, String boot, boolean resync) {
+  public record History(
+      int epoch,
+      String system,
+      int timeline,
+      String boot,
+      boolean resync,
+      List<String> standbys,
+      @Nullable Edition publication) {
+
+    public History {
+      standbys = requireNonNullElse(standbys, List.of());
+    }
+
     public History withoutResync() {
-      return new History(epoch, system, timeline, boot, false);
+      return new History(epoch, system, timeline, boot, false, standbys, publication);
+    }
+
+    public History on(String newSystem, int newTimeline, String newBoot, List<String> newStandbys) {
+      return new History(epoch, newSystem, newTimeline, newBoot, resync, newStandbys, publication);
+    }
+
+    public History with(@Nullable Edition edition) {
+      return new History(epoch, system, timeline, boot, resync, standbys, edition);
     }
   }
 
   public static State fresh(String system, int timeline, String boot) {
-    return new State(
-        0, new History(1, system, timeline, boot, false), Map.of(), List.of(), Jobs.NONE);
+    History history = new History(1, system, timeline, boot, false, List.of(), null);
+    return new State(0, history, Map.of(), List.of(), Jobs.NONE, List.of());
   }
 
   public State with(Jobs newJobs) {
-    return new State(revision + 1, history, tables, dropped, newJobs);
+    return new State(revision + 1, history, tables, dropped, newJobs, joining);
   }
 
   public State with(History newHistory) {
-    return new State(revision + 1, newHistory, tables, dropped, jobs);
+    return new State(revision + 1, newHistory, tables, dropped, jobs, joining);
   }
 
   public State with(Map<Long, Fingerprint> newTables, List<TableName> newDropped) {
-    return new State(revision + 1, history, newTables, newDropped, jobs);
+    return new State(revision + 1, history, newTables, newDropped, jobs, joining);
+  }
+
+  public State withJoining(List<Long> newJoining) {
+    return new State(revision + 1, history, tables, dropped, jobs, newJoining);
   }
 
   /** A new epoch, whose changes outrank all that ClickHouse holds, whatever their LSNs. */
@@ -62,7 +98,9 @@ public record State(
             history.system(),
             history.timeline(),
             history.boot(),
-            true));
+            true,
+            history.standbys(),
+            history.publication()));
   }
 
   /** The tables that a user may mean by {@code name}: {@code schema.table}, or a bare name. */

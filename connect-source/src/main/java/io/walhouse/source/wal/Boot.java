@@ -6,7 +6,8 @@ import io.walhouse.source.postgres.Session;
 
 /**
  * The server's last start. A server restored from a disk snapshot keeps its identity, timeline and
- * slots, and may have written past our position. Only the end of its crash recovery gives it away.
+ * slots, and may have written past our position. The end of its crash recovery gives it away, or
+ * else a {@link Replay}.
  *
  * @param id differs after each start or recovery
  * @param recoveredTo the end of the WAL that it found, or 0 if it needed no recovery
@@ -18,9 +19,11 @@ public record Boot(String id, long recoveredTo) {
     try {
       return session
           .first(
-              "SELECT extract(epoch FROM pg_postmaster_start_time())::int8, pg_last_wal_replay_lsn()",
+              "SELECT extract(epoch FROM pg_postmaster_start_time())::int8, pg_last_wal_replay_lsn(), extract(microseconds FROM pg_postmaster_start_time())::int8",
               row ->
-                  new Boot(row.getString(1) + " " + row.getString(2), Lsn.parse(row.getString(2))))
+                  new Boot(
+                      row.getString(1) + " " + row.getString(2) + " " + row.getString(3),
+                      Lsn.parse(row.getString(2))))
           .orElseThrow();
     } catch (PostgresException e) {
       // Hosted servers with a storage engine of their own may withhold the function.
@@ -31,8 +34,13 @@ public record Boot(String id, long recoveredTo) {
     }
   }
 
+  /** Format 1 stored the id without its last part, the fraction of the second. */
+  public boolean is(String earlierId) {
+    return !id.isEmpty() && (id.equals(earlierId) || id.startsWith(earlierId + " "));
+  }
+
   /** Whether the server has lost WAL up to a position that it had under an earlier boot. */
   public boolean hasLost(String earlierId, long lsn) {
-    return !id.equals(earlierId) && recoveredTo != 0 && recoveredTo < lsn;
+    return !is(earlierId) && recoveredTo != 0 && recoveredTo < lsn;
   }
 }

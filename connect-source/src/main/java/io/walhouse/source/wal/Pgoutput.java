@@ -69,7 +69,7 @@ public final class Pgoutput {
           handler.truncate(oid(in));
         }
       }
-      case 'O', 'Y' -> {} // Origins and type names add nothing to the catalog.
+      case 'M', 'O', 'Y' -> {} // Messages, origins and type names add nothing to the catalog.
       default -> throw new IllegalArgumentException("unknown type " + type);
     }
   }

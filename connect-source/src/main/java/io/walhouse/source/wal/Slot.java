@@ -43,6 +43,15 @@ public record Slot(int pid, long confirmed, boolean lost, long retained, long be
         });
   }
 
+  /** Gives a WAL sender whose connection has been cut a few seconds to exit. */
+  public static void awaitIdle(Session session, String name) {
+    for (int looks = 0;
+        looks < 500 && read(session, name).filter(slot -> slot.pid() != 0).isPresent();
+        looks++) {
+      session.execute("SELECT pg_sleep(0.01)");
+    }
+  }
+
   /** Blocks until the transactions that are writing now have ended. */
   public static void create(Session session, String name, boolean failover) {
     session.execute(creation(session, name, failover));

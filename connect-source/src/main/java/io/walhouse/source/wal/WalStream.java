@@ -2,6 +2,7 @@ package io.walhouse.source.wal;
 
 import static java.util.Objects.requireNonNull;
 
+import io.walhouse.source.postgres.GapException;
 import io.walhouse.source.postgres.Lsn;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.Server;
@@ -16,6 +17,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.replication.LogSequenceNumber;
 import org.postgresql.replication.PGReplicationStream;
+import org.postgresql.replication.fluent.logical.ChainedLogicalStreamBuilder;
 
 /**
  * The replication connection. One thread reads; another may {@link #report} and {@link #close}, so
@@ -75,23 +77,28 @@ public final class WalStream implements AutoCloseable {
     return Integer.parseInt(session.text("SELECT pg_backend_pid()"));
   }
 
-  /** Takes the slot and streams the transactions that commit at or after {@code lsn}. */
-  public synchronized void start(String slot, String publication, long lsn) {
-    stream =
-        Session.call(
-            () ->
-                session
-                    .driver()
-                    .getReplicationAPI()
-                    .replicationStream()
-                    .logical()
-                    .withSlotName(Sql.name(slot))
-                    .withSlotOption("proto_version", 1)
-                    .withSlotOption("publication_names", Sql.name(publication).replace("'", "''"))
-                    .withStartPosition(LogSequenceNumber.valueOf(lsn))
-                    .withStatusInterval(STATUS_SECONDS, TimeUnit.SECONDS)
-                    .withAutomaticFlush(false)
-                    .start());
+  /**
+   * Takes the slot and streams the transactions that commit at or after {@code lsn}. Those that
+   * hold only a marker are sure to come only with {@code markers}.
+   */
+  public synchronized void start(String slot, String publication, long lsn, boolean markers) {
+    ChainedLogicalStreamBuilder options =
+        session
+            .driver()
+            .getReplicationAPI()
+            .replicationStream()
+            .logical()
+            .withSlotName(Sql.name(slot))
+            .withSlotOption("proto_version", 1)
+            .withSlotOption("publication_names", Sql.name(publication).replace("'", "''"))
+            .withStartPosition(LogSequenceNumber.valueOf(lsn))
+            .withStatusInterval(STATUS_SECONDS, TimeUnit.SECONDS)
+            .withAutomaticFlush(false);
+    // Older servers send empty transactions anyway.
+    if (markers && session.version() >= 15) {
+      options.withSlotOption("messages", true);
+    }
+    stream = Session.call(options::start);
   }
 
   /** The next message, or null if none has arrived. */
@@ -107,7 +114,10 @@ public final class WalStream implements AutoCloseable {
       }
       return message;
     } catch (SQLException e) {
-      throw new PostgresException(e);
+      PostgresException failure = new PostgresException(e);
+      throw failure.isUndefinedObject()
+          ? new GapException("the publication did not exist when some were made")
+          : failure;
     } catch (IOException e) {
       throw PostgresException.broken(e);
     }
@@ -129,6 +139,9 @@ public final class WalStream implements AutoCloseable {
 
   /** Answers the server, and lets it recycle the WAL before {@code stored}. */
   public synchronized void report(long stored) {
+    if (stream == null) {
+      return;
+    }
     LogSequenceNumber lsn = LogSequenceNumber.valueOf(stored);
     stream().setFlushedLSN(lsn);
     stream().setAppliedLSN(lsn);

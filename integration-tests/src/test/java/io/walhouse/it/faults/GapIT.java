@@ -98,6 +98,17 @@ class GapIT {
       rig.pg.execute(Rig.WRITE, "SELECT pg_switch_wal()", Rig.WRITE);
       rig.toPostgres.restore();
       rig.recoverFromGap("restored or promoted");
+
+      // After a clean start, not even the end of a recovery gives it away.
+      postgres.takeSnapshot();
+      rig.settle();
+      rig.pipeline.stop();
+      postgres.restoreSnapshot();
+      rig.pg.execute(Rig.WRITE, "SELECT pg_switch_wal()", Rig.WRITE);
+      postgres.shutDown();
+      postgres.restart();
+      rig.pipeline.launch();
+      rig.recoverFromGap("restored or promoted");
     }
   }
 

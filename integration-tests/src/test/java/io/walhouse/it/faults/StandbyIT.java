@@ -86,6 +86,28 @@ class StandbyIT {
     }
   }
 
+  /** What was sent after the stored offset is not known, and the standby need not have had it. */
+  @Test
+  void stopsAfterAnUnseenFailoverToAStandbyThatWasNotWaitedFor() {
+    assumeTrue(PostgresServer.offersEveryRelease(), "Postgres 18 needs Docker or micromamba");
+    try (var primary = PostgresServer.start(18, Map.of());
+        var rig = new Rig(Host.STANDALONE, primary)) {
+      rig.pg.execute("SELECT pg_create_physical_replication_slot('standby', true)");
+      try (var standby =
+          primary.startStandby(
+              Map.of("primary_slot_name", "standby", "hot_standby_feedback", "on"))) {
+        rig.start();
+        awaitSynchronizedSlot(rig, standby.database(rig.pg.name()));
+        rig.pipeline.crash();
+        primary.shutDown();
+        standby.promote();
+        rig.redirect(standby);
+        rig.pipeline.launch();
+        rig.recoverFromGap("synchronized_standby_slots");
+      }
+    }
+  }
+
   /** The standby takes a slot only once its xmin has caught up, so nothing is written here. */
   private static void awaitSynchronizedSlot(Rig rig, PostgresDatabase standby) {
     Waits.await("a synchronized slot")

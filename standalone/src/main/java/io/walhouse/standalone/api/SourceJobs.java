@@ -64,7 +64,12 @@ record SourceJobs(StateAccess source, @Nullable String label) {
                 state.tables().containsKey(table)
                     ? state.with(state.jobs().repair(table, state.table(table), keys))
                     : state);
-    return after.jobs().active(table).filter(job -> job.keys().equals(keys)).map(this::json);
+    // Hidden keys are not stored, and their whole table is copied instead.
+    return after
+        .jobs()
+        .active(table)
+        .filter(job -> job.keys().equals(after.table(table).hidesKey() ? List.of() : keys))
+        .map(this::json);
   }
 
   Reply pause(Job job) throws InterruptedException {

@@ -88,7 +88,7 @@ final class Repair {
 
   /** Returns the position before which the stored rows of these keys are stale. */
   private long copy(List<Difference> differences, boolean whole) throws InterruptedException {
-    if (whole) {
+    if (whole || pair.source().capture().print().hidesKey()) {
       return runJob(List.of()).progress().marker();
     }
     copyKeys(

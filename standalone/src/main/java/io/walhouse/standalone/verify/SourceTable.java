@@ -5,14 +5,17 @@ import static java.util.stream.Collectors.joining;
 import io.walhouse.contract.Slice;
 import io.walhouse.source.capture.Capture;
 import io.walhouse.source.catalog.Table;
+import io.walhouse.source.catalog.TableReader;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.RowStream;
 import io.walhouse.source.postgres.Session;
 import io.walhouse.source.postgres.Sql;
 import io.walhouse.source.value.Tuple;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,26 +27,34 @@ final class SourceTable {
   private static final int MAX_CHUNK_ROWS = 200_000;
   private static final long CHUNK_NANOS = 500_000_000;
 
-  private final Session session;
+  private final TableReader reader;
   private final Capture capture;
   private final int width;
   private final int[] key;
   private final String keyNames;
   private final String from;
   private final String select;
+  private final Tuple tuple = new Tuple();
   private long chunkRows = FIRST_CHUNK_ROWS;
 
-  SourceTable(Session session, Capture capture) {
-    this.session = session;
+  SourceTable(TableReader reader, Capture capture) {
+    this.reader = reader;
     this.capture = capture;
     Table table = capture.table();
     width = capture.columns().size() + 1;
     key = capture.shape().keyIndexes();
     keyNames = Sql.names(table.key());
-    from = " FROM " + table.from() + " WHERE " + table.published(session, List.of());
+    from =
+        " FROM "
+            + table.from()
+            + " WHERE "
+            + locked(session -> table.published(session, List.of()));
     // A grant on single columns does not cover xmin.
     boolean stamped =
-        session.text("SELECT has_table_privilege(" + table.oid() + "::oid, 'SELECT')").equals("t");
+        reader
+            .session()
+            .text("SELECT has_table_privilege(" + table.oid() + "::oid, 'SELECT')")
+            .equals("t");
     select =
         "SELECT "
             + capture.columns().stream()
@@ -71,32 +82,23 @@ final class SourceTable {
     String sql =
         "SELECT %s%s AND %s ORDER BY 1 OFFSET %d LIMIT 1"
             .formatted(column, from, new Range(after, null).condition(column), rows - 1);
-    return new Range(after, session.first(sql, row -> row.getLong(1)).orElse(null));
+    return new Range(
+        after, locked(session -> session.first(sql, row -> row.getLong(1))).orElse(null));
   }
 
   /** In short transactions, except for a table without a key. */
   void scan(Range range, Consumer<String[]> rows) {
     if (capture.isKeyless()) {
-      locked(() -> read(select, rows));
+      reader.scan(
+          capture.table(), session -> select, snapshot -> {}, row -> rows.accept(texts(row)));
       return;
     }
     String bounded = select + " AND " + range.condition(leading());
     Chunk chunk = new Chunk(rows);
     for (boolean more = true; more; ) {
-      String[] last = chunk.last;
-      String sql =
-          bounded
-              + (last == null
-                  ? ""
-                  : " AND (" + keyNames + ") > " + capture.table().keyLiteral(keyOf(last)))
-              + " ORDER BY "
-              + keyNames
-              + " LIMIT "
-              + chunkRows;
       long start = System.nanoTime();
-      chunk.count = 0;
-      locked(() -> read(sql, chunk));
-      more = chunk.count == chunkRows;
+      // A read that gave way goes on after its last row.
+      more = locked(session -> read(session, bounded + after(chunk.last), chunk)) == chunkRows;
       if (more) {
         chunkRows =
             Math.max(
@@ -108,10 +110,28 @@ final class SourceTable {
     }
   }
 
+  private String after(String @Nullable [] last) {
+    return (last == null
+            ? ""
+            : " AND (" + keyNames + ") > " + capture.table().keyLiteral(keyOf(last)))
+        + " ORDER BY "
+        + keyNames
+        + " LIMIT "
+        + chunkRows;
+  }
+
   /** False if Postgres does not take one of the keys, as may happen with a ghost's. */
   boolean lookUp(List<List<String>> keys, Consumer<String[]> rows) {
     try {
-      read(select + " AND " + capture.table().hasKeyIn(keys), rows);
+      String sql = select + " AND " + capture.table().hasKeyIn(keys);
+      List<String[]> found = new ArrayList<>();
+      var unused =
+          locked(
+              session -> {
+                found.clear();
+                return read(session, sql, found::add);
+              });
+      found.forEach(rows);
       return true;
     } catch (PostgresException e) {
       if (e.isBadValue()) {
@@ -123,27 +143,35 @@ final class SourceTable {
 
   /** Throws if the table has been altered since the catalog was read. */
   void requireSameColumns() {
-    locked(() -> {});
+    var unused = locked(session -> true);
   }
 
-  private void locked(Runnable work) {
-    session.execute("BEGIN READ ONLY");
-    capture.table().lock(session);
-    work.run();
-    session.execute("COMMIT");
+  /** Stale statistics must not make every range scan the whole table. */
+  private <T> T locked(Function<Session, T> work) {
+    return reader.readPatiently(
+        capture.table(),
+        session -> {
+          session.execute("SET LOCAL enable_seqscan = off");
+          return work.apply(session);
+        });
   }
 
-  private void read(String sql, Consumer<String[]> rows) {
+  private long read(Session session, String sql, Consumer<String[]> rows) {
     RowStream messages = session.stream(sql);
-    Tuple tuple = new Tuple();
-    for (Slice message; (message = messages.next()) != null; ) {
-      tuple.readRow(message, width);
-      String[] row = new String[width];
-      for (int column = 0; column < width; column++) {
-        row[column] = tuple.decode(column, Texts::of) instanceof String text ? text : Texts.NULL;
-      }
-      rows.accept(row);
+    long count = 0;
+    for (Slice message; (message = messages.next()) != null; count++) {
+      rows.accept(texts(message));
     }
+    return count;
+  }
+
+  private String[] texts(Slice message) {
+    tuple.readRow(message, width);
+    String[] row = new String[width];
+    for (int column = 0; column < width; column++) {
+      row[column] = tuple.decode(column, Texts::of) instanceof String text ? text : Texts.NULL;
+    }
+    return row;
   }
 
   private String leading() {
@@ -153,7 +181,6 @@ final class SourceTable {
   private static final class Chunk implements Consumer<String[]> {
     private final Consumer<String[]> rows;
     String @Nullable [] last;
-    long count;
 
     Chunk(Consumer<String[]> rows) {
       this.rows = rows;
@@ -162,7 +189,6 @@ final class SourceTable {
     @Override
     public void accept(String[] row) {
       last = row;
-      count++;
       rows.accept(row);
     }
   }

@@ -18,6 +18,9 @@ import io.walhouse.source.catalog.OutdatedException;
 import io.walhouse.source.catalog.Rehearsal;
 import io.walhouse.source.catalog.Rules;
 import io.walhouse.source.catalog.Table;
+import io.walhouse.source.catalog.TableReader;
+import io.walhouse.source.catalog.YieldException;
+import io.walhouse.source.postgres.Lookout;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.Session;
 import io.walhouse.source.postgres.Sql;
@@ -52,6 +55,8 @@ public final class Verification implements AutoCloseable {
   private final Duration patience;
   private final ProgressBar bar;
   private final List<Outcome> outcomes = new ArrayList<>();
+  private final Lookout lookout;
+  private final TableReader reader;
   private Session session;
   private boolean allYears;
   private long done;
@@ -63,6 +68,8 @@ public final class Verification implements AutoCloseable {
     this.patience = patience;
     this.bar = bar;
     session = open();
+    lookout = new Lookout(deployment.setup().server());
+    reader = new TableReader(deployment.setup().server(), lookout);
   }
 
   /** Without names, every replicated table. */
@@ -143,7 +150,7 @@ public final class Verification implements AutoCloseable {
     }
     if (mappings.size() < shapes.size()) {
       List<ScriptMapping> scripted =
-          ScriptMapping.discover(new SourceTable(session, capture), mapper);
+          ScriptMapping.discover(new SourceTable(reader, capture), mapper);
       mappings.addAll(scripted);
       shapes.stream()
           .filter(shape -> shape.route().scripted())
@@ -178,7 +185,7 @@ public final class Verification implements AutoCloseable {
           "Let the pipeline run, and verify again.");
     }
     return new Pair(
-        new SourceTable(session, capture), mapping, deployment.clickHouse(), layout, allYears);
+        new SourceTable(reader, capture), mapping, deployment.clickHouse(), layout, allYears);
   }
 
   private Outcome verify(Pair pair) throws InterruptedException {
@@ -240,7 +247,7 @@ public final class Verification implements AutoCloseable {
       throws InterruptedException {
     try {
       step.run();
-    } catch (Problem | PostgresException | Unavailable | OutdatedException e) {
+    } catch (Problem | PostgresException | Unavailable | OutdatedException | YieldException e) {
       String error =
           String.valueOf(
               (e instanceof PostgresException postgres ? postgres.toProblem("reading " + table) : e)
@@ -267,15 +274,14 @@ public final class Verification implements AutoCloseable {
                 + ")"));
   }
 
-  /** Stale statistics must not make every range scan the whole table. */
   private Session open() {
-    Session opened = deployment.setup().server().openForRanges();
-    opened.execute("SET enable_seqscan = off");
-    return opened;
+    return deployment.setup().server().open(Duration.ofMinutes(10));
   }
 
   @Override
   public void close() {
+    reader.close();
+    lookout.close();
     session.abort();
   }
 }

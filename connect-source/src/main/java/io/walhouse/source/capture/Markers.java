@@ -1,0 +1,64 @@
+package io.walhouse.source.capture;
+
+import io.walhouse.source.postgres.Lsn;
+import io.walhouse.source.postgres.NotYetException;
+import io.walhouse.source.postgres.Session;
+import io.walhouse.source.state.Witness;
+import io.walhouse.source.wal.Standbys;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+
+/**
+ * Writes markers to the WAL, and so makes what a query has seen as durable as what the stream
+ * brings. With {@code synchronous_commit = off}, a query sees commits that a crash can still undo.
+ */
+public final class Markers {
+  private static final Duration STANDBY_PATIENCE = Duration.ofSeconds(10);
+
+  private final Session session;
+  private final Ledger ledger;
+  private final Standbys standbys;
+  private long durable;
+
+  public Markers(Session session, Ledger ledger, Standbys standbys) {
+    this.session = session;
+    this.ledger = ledger;
+    this.standbys = standbys;
+  }
+
+  /** A durable position after every commit so far, which the stream is sure to pass. */
+  public long write() {
+    long marker = session.writeMarker();
+    secure(marker);
+    return marker;
+  }
+
+  /** Makes every commit so far durable. An idle server needs no marker for that. */
+  void flush() {
+    long marker = session.writeMarkerAfter(Math.max(durable, ledger.position()));
+    if (marker != 0) {
+      secure(marker);
+    }
+  }
+
+  private void secure(long marker) {
+    long[] now =
+        session
+            .first(
+                "SELECT pg_current_wal_flush_lsn(), (extract(epoch FROM clock_timestamp()) * 1e6)::int8 + 1",
+                row -> new long[] {Lsn.parse(row.getString(1)), row.getLong(2)})
+            .orElseThrow();
+    Instant deadline = Instant.now().plus(STANDBY_PATIENCE);
+    for (List<String> behind; !(behind = standbys.behind(now[0])).isEmpty(); ) {
+      if (Instant.now().isAfter(deadline)) {
+        throw new NotYetException(
+            "Postgres holds changes back for the standby slots in synchronized_standby_slots: "
+                + String.join(", ", behind));
+      }
+      session.execute("SELECT pg_sleep(0.002)");
+    }
+    durable = now[0];
+    ledger.witness(new Witness(marker, now[1]));
+  }
+}
