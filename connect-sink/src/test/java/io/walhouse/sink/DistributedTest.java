@@ -77,6 +77,28 @@ class DistributedTest {
   }
 
   @Test
+  void anInsertWhoseAnswerIsLostIsNotDoubled() {
+    String local = "CREATE TABLE t_local (id Int32, name String) ENGINE = MergeTree ORDER BY id";
+    Host.SERVER.database("system").execute("CREATE DATABASE " + second.name());
+    second.execute(local);
+    host.db.execute(
+        local,
+        "CREATE TABLE t AS t_local ENGINE = Distributed(pair, currentDatabase(), t_local, id)");
+    try (TcpProxy proxy = TcpProxy.to(front.port())) {
+      host.settings.put(SinkConfig.URL, host.db.url(proxy) + "|" + host.db.url());
+      host.send(host.begin(T), host.insert(T, 1, "a"));
+      proxy.hangReplies();
+      host.put(host.insert(T, 2, "b"), host.insert(T, 3, "c"));
+      Waits.await("the rows").until(() -> host.rows("t").size() == 3);
+      proxy.cut();
+      proxy.restore();
+      host.settle();
+
+      assertThat(host.rows("t")).containsExactly("1 a", "2 b", "3 c");
+    }
+  }
+
+  @Test
   void refusesShardsChosenAtRandom() {
     create("rand()");
     host.refuses(host.begin(T)).hasMessageContaining("different shards");

@@ -234,8 +234,8 @@ class RowsTest {
         host.control(log, Op.TRUNCATE));
 
     assertThat(host.rows("(SELECT id, name, _op FROM users)"))
-        .containsExactly("1 a c", "1 b u", "2 c c", "2 null d");
-    assertThat(host.rows("users_current")).containsExactly("1 b");
+        .containsExactly("1 a c", "1 b u", "1 null d", "2 c c", "2 null d");
+    assertThat(host.rows("users_current")).isEmpty();
   }
 
   @Test

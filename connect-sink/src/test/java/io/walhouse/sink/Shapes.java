@@ -4,6 +4,7 @@ import io.walhouse.contract.Column;
 import io.walhouse.contract.Identity;
 import io.walhouse.contract.Kind;
 import io.walhouse.contract.Origin;
+import io.walhouse.contract.Revision;
 import io.walhouse.contract.Route;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.Slice;
@@ -59,5 +60,28 @@ public final class Shapes {
     return Stream.of(values)
         .map(value -> value instanceof String text ? Slice.of(text) : value)
         .toArray();
+  }
+
+  /** The shape as the source would adopt it at a position. */
+  public static Shape adopted(Shape shape, long lsn, boolean copied) {
+    return new Shape(
+        shape.origin(),
+        shape.columns(),
+        shape.key(),
+        shape.identity(),
+        shape.route(),
+        new Revision("1", 1, lsn, copied));
+  }
+
+  /** The same table in the database of another pipeline. */
+  public static Shape inPipeline(Shape shape, String server) {
+    Origin origin = shape.origin();
+    return new Shape(
+        new Origin(server, origin.database(), origin.table(), origin.id(), null, null),
+        shape.columns(),
+        shape.key(),
+        shape.identity(),
+        shape.route(),
+        shape.revision());
   }
 }

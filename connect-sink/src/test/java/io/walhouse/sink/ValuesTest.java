@@ -7,9 +7,11 @@ import static io.walhouse.sink.Shapes.shape;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import io.walhouse.contract.Column;
 import io.walhouse.contract.Identity;
 import io.walhouse.contract.Kind;
 import io.walhouse.contract.Op;
+import io.walhouse.contract.Shape;
 import io.walhouse.contract.Type;
 import io.walhouse.contract.Verbatim;
 import java.math.BigDecimal;
@@ -26,6 +28,33 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Conversions into the columns of existing tables, and values at the edges. */
 class ValuesTest {
+  static Stream<Arguments> keysThatWouldMerge() {
+    return Stream.of(
+        Arguments.of(Kind.DATE, "Date32", 1, new Verbatim("infinity")),
+        Arguments.of(Kind.TIMESTAMP, "DateTime", 1_000_000L, 1_500_000L),
+        Arguments.of(Kind.TEXT, "Int32", "1", "01"),
+        Arguments.of(
+            Kind.TEXT,
+            "UUID",
+            "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
+            "A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11"),
+        Arguments.of(Kind.TEXT, "IPv6", "1.2.3.4", "::ffff:1.2.3.4"),
+        Arguments.of(Kind.BYTES, "FixedString(2)", "a", "a\0"));
+  }
+
+  @ParameterizedTest
+  @MethodSource("keysThatWouldMerge")
+  void twoKeysNeverBecomeOne(Kind kind, String type, Object exact, Object twin) {
+    Shape keys = shape("keys", new Column("k", Type.of(kind), false, 1, type));
+    try (Host own = new Host()) {
+      own.send(own.begin(keys), own.insert(keys, exact));
+
+      own.refuses(own.insert(keys, twin))
+          .hasMessageContaining("would be stored like another value");
+      assertThat(own.rows("keys_current")).hasSize(1);
+    }
+  }
+
   private static final String REFUSED = "refused";
   private static final long NOON = 1_700_000_000_123_456L;
 

@@ -10,7 +10,7 @@ package io.walhouse.contract;
  */
 public record Revision(String system, int epoch, long lsn, boolean copied) {
   public boolean isBefore(Revision other) {
-    return version().compareTo(other.version()) < 0;
+    return version().isBefore(other.version());
   }
 
   public Version version() {

@@ -9,9 +9,20 @@ import java.nio.ByteBuffer;
  */
 public record Version(long high, long low) implements Comparable<Version> {
   public static final int MAX_EPOCH = (1 << 23) - 1;
+  public static final Version ZERO = new Version(0, 0);
 
   public static Version of(int epoch, long lsn, long ordinal) {
     return new Version((long) epoch << 40 | lsn >>> 24, lsn << 40 | ordinal);
+  }
+
+  /** Reads what {@link #toString} gives. */
+  public static Version parse(String decimal) {
+    BigInteger number = new BigInteger(decimal);
+    return new Version(number.shiftRight(64).longValue(), number.longValue());
+  }
+
+  public boolean isBefore(Version other) {
+    return compareTo(other) < 0;
   }
 
   public int epoch() {

@@ -7,9 +7,12 @@ import static java.util.stream.Collectors.joining;
 import io.walhouse.sink.SinkConfig;
 import java.io.IOException;
 import java.io.InputStream;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -22,9 +25,13 @@ import java.util.stream.Stream;
  * split between servers. For statements, a named cluster is the sign of that.
  */
 public final class ClickHouse implements AutoCloseable {
+  private static final long LOOK_NANOS = 10_000_000;
+  private static final Duration INSERT_PATIENCE = Duration.ofSeconds(30);
+
   private final List<Connection> connections;
   private final String database;
   private final String cluster;
+  private final Set<String> sharedSources;
   private volatile int preferred;
 
   /** Does not connect yet. */
@@ -33,6 +40,12 @@ public final class ClickHouse implements AutoCloseable {
     connections = addresses.stream().map(address -> new Connection(address, config)).toList();
     database = addresses.get(0).database();
     cluster = config.cluster();
+    sharedSources = config.sharedSources();
+  }
+
+  /** The pipelines that may write to one table, by their {@code topic.prefix}. */
+  public Set<String> sharedSources() {
+    return sharedSources;
   }
 
   /** The database of the address. */
@@ -127,6 +140,36 @@ public final class ClickHouse implements AutoCloseable {
   /** Whether a query has any row. */
   public boolean exists(String sql) {
     return !query(sql + " LIMIT 1").isEmpty();
+  }
+
+  /**
+   * Waits for the running queries that meet a condition on system.processes. False if time ran out.
+   */
+  public boolean awaitRunning(String condition, Duration patience) {
+    String running = "SELECT query_id FROM system.processes WHERE query_id != queryID() AND ";
+    List<List<String>> left = query(running + condition);
+    for (long deadline = System.nanoTime() + patience.toNanos();
+        !left.isEmpty() && System.nanoTime() - deadline < 0; ) {
+      LockSupport.parkNanos(LOOK_NANOS);
+      left =
+          query(
+              running
+                  + left.stream()
+                      .map(row -> literal(row.get(0)))
+                      .collect(joining(", ", "query_id IN (", ")")));
+    }
+    return left.isEmpty();
+  }
+
+  /**
+   * Waits for the inserts into a table that are under way, also those of a process that has died.
+   */
+  public void awaitInserts(String quotedTable) {
+    if (!awaitRunning(
+        "query_kind = 'Insert' AND position(query, " + literal("INTO " + quotedTable) + ") > 0",
+        INSERT_PATIENCE)) {
+      throw Unavailable.busy("An earlier insert into " + quotedTable + " still runs.");
+    }
   }
 
   public void insert(Insert insert) {

@@ -58,6 +58,7 @@ final class Errors {
           case 192, 193, 194, 195, 516 -> Refusal.Reason.LOGIN;
           case 291, 497 -> Refusal.Reason.PRIVILEGE;
           case 701 -> Refusal.Reason.CLUSTER;
+          case 57 -> Refusal.Reason.NAME_TAKEN;
           case 60, 81 -> Refusal.Reason.MISSING_TABLE;
           case 6, 27, 38, 41, 70, 72, 117, 131, 153, 190, 349, 376, 395, 407, 469 ->
               Refusal.Reason.BAD_RECORD;

@@ -15,6 +15,7 @@ public final class Refusal extends Problem {
     CLUSTER("Name a cluster from system.clusters in clickhouse.cluster."),
     PRIVILEGE("Grant the privilege that ClickHouse names, then restart."),
     MISSING_TABLE("Create it, or restart to have Walhouse create it."),
+    NAME_TAKEN("Rename or drop what has that name, then restart."),
     BAD_RECORD(
         "Change the table, or the materialized view on it, so that it takes the row, then restart."),
     NOT_CLICKHOUSE("Use the address of ClickHouse's HTTP interface, usually port 8123 or 8443."),

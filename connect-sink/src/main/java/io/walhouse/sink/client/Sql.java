@@ -1,8 +1,12 @@
 package io.walhouse.sink.client;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import io.walhouse.contract.Version;
+import java.util.Arrays;
 import java.util.Collection;
+import java.util.UUID;
 
 /** Writes names and texts into ClickHouse's SQL. */
 public final class Sql {
@@ -18,6 +22,21 @@ public final class Sql {
 
   public static String quoteAll(Collection<String> names) {
     return names.stream().map(Sql::quote).collect(joining(", "));
+  }
+
+  public static String version(Version version) {
+    return "toUInt128('" + version + "')";
+  }
+
+  /** An expression that is equal for equal values of some others, NULL and NaN included. */
+  public static String hash(String expressions) {
+    return "sipHash128(toString(tuple(" + expressions + ")))";
+  }
+
+  /** A short name that is the same for the same parts. */
+  public static String digest(Object... parts) {
+    return Long.toHexString(
+        UUID.nameUUIDFromBytes(Arrays.toString(parts).getBytes(UTF_8)).getLeastSignificantBits());
   }
 
   public static String literal(String text) {

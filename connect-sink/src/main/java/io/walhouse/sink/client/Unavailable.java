@@ -13,6 +13,11 @@ public final class Unavailable extends RetriableException {
     this.answered = answered;
   }
 
+  /** Other work on the server is in the way. */
+  public static Unavailable busy(String message) {
+    return new Unavailable(message, true);
+  }
+
   /** False when the server was not heard, so that the request may have taken effect. */
   public boolean wasAnswered() {
     return answered;

@@ -1,9 +1,13 @@
 package io.walhouse.sink.encode;
 
+import static java.util.stream.Collectors.joining;
+
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Slice;
+import io.walhouse.contract.Verbatim;
 import io.walhouse.contract.Version;
+import io.walhouse.sink.table.HistoryInsert;
 import io.walhouse.sink.table.Layout;
 import io.walhouse.sink.table.Mode;
 import io.walhouse.sink.table.Versioning;
@@ -13,7 +17,10 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +35,8 @@ public final class Block {
   private final boolean uniqueVersions;
   private final Bytes[] runs;
   private final Set<Slice> erasures = new LinkedHashSet<>();
+  private final @Nullable PreviousVersions previous;
+  private final Set<Layout.Field> lacking = new LinkedHashSet<>();
   private int rows;
   private long runBytes;
   private long erasureBytes;
@@ -40,12 +49,16 @@ public final class Block {
     keepsDeleted = layout.shape().route().keepDeleted();
     uniqueVersions = layout.storage().versioning() == Versioning.FULL;
     runs = format.columns().newRuns();
+    previous = format.use() == RowFormat.Use.HISTORY ? new PreviousVersions(layout.shape()) : null;
   }
 
   /** Adds all of a change, or throws, such as a {@link BadValue}, and adds none of it. */
   public void add(Change change, Version version) {
     try {
-      rows += write(change, version.high(), version.low());
+      rows +=
+          previous == null
+              ? write(change, version.high(), version.low())
+              : writeHistory(previous, change, version);
     } catch (RuntimeException | Error e) {
       Arrays.stream(runs).forEach(Bytes::rollBack);
       throw e;
@@ -54,7 +67,69 @@ public final class Block {
     for (Bytes run : runs) {
       size += run.commit();
     }
-    runBytes = size;
+    // A history block also keeps its rows, and the messages that they point into.
+    runBytes = previous == null ? size : 3 * size + 256L * rows;
+  }
+
+  /** Writes the row as the change left it, and not as the source found it later. */
+  private int writeHistory(PreviousVersions earlier, Change change, Version version) {
+    @Nullable Object[] logged = change.logged();
+    if (logged == null || (format.layout().awaitsCopy() && agrees(logged, change.after()))) {
+      int count = write(change, version.high(), version.low());
+      if (change.after() != null) {
+        earlier.remember(new PreviousVersions.Row(change.after(), change.after()));
+      }
+      return count;
+    }
+    PreviousVersions.Row row = earlier.complete(logged, change.before());
+    List<Layout.Field> fields = format.layout().fields();
+    List<Layout.Field> untouched =
+        fields.stream()
+            .filter(field -> Verbatim.UNTOUCHED.equals(row.values()[field.index()]))
+            .toList();
+    Op op = change.loggedOp();
+    int count = 1;
+    if (untouched.isEmpty()) {
+      count =
+          write(
+              new Change(
+                  change.shape(),
+                  op,
+                  change.commit(),
+                  change.ordinal(),
+                  change.before(),
+                  row.values()),
+              version.high(),
+              version.low());
+    } else {
+      String flags =
+          fields.stream().map(field -> untouched.contains(field) ? "1" : "0").collect(joining());
+      format.writePartial(row.values(), Slice.of(flags), row.stored(), op, version, runs);
+      if (change.after() != null) {
+        format.writePartial(
+            change.after(), Slice.of(HistoryInsert.STAND_IN), row.stored(), op, version, runs);
+        count++;
+      }
+      lacking.addAll(untouched);
+    }
+    earlier.remember(row);
+    return count;
+  }
+
+  /**
+   * Whether the row that the source found is, as far as the WAL tells, the one that the change
+   * left.
+   */
+  private boolean agrees(@Nullable Object[] logged, @Nullable Object @Nullable [] found) {
+    return found != null
+        && IntStream.range(0, logged.length)
+            .allMatch(
+                i -> Verbatim.UNTOUCHED.equals(logged[i]) || Objects.equals(logged[i], found[i]));
+  }
+
+  /** The fields that some row must take from a version that ClickHouse has. */
+  public Set<Layout.Field> lacking() {
+    return lacking;
   }
 
   private int write(Change change, long high, long low) {
@@ -62,7 +137,7 @@ public final class Block {
     if (change.op() == Op.DELETE) {
       return keepsDeleted ? 0 : remove(row, high, low);
     }
-    @Nullable Object[] before = change.before();
+    @Nullable Object[] before = change.op() == Op.UPDATE ? change.before() : null;
     boolean leaves = before != null && (mode == Mode.DELTAS || format.moves(before, row));
     int count = 1;
     if (before != null && leaves && removal == Layout.Removal.TOMBSTONE) {
@@ -111,8 +186,9 @@ public final class Block {
     return 256L * runs.length;
   }
 
-  public List<String> columns() {
-    return format.columns().names();
+  /** With their types. */
+  public Map<String, String> columns() {
+    return format.columns().columns();
   }
 
   /** Native blocks of {@link Layout#place}, for the rows whose last change here removed them. */

@@ -7,7 +7,9 @@ import io.walhouse.sink.types.ColumnType;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -26,9 +28,9 @@ final class BlockFormat {
   }
 
   /** Adds a column. Throws a {@link Misfit} if no value of the source's type could go there. */
-  Encoder add(String name, Type source, ColumnType target) {
+  Encoder add(String name, Type source, ColumnType target, boolean inKey) {
     int firstRun = runCount;
-    Encoder encoder = encoder(source, target);
+    Encoder encoder = encoder(source, target, inKey);
     headers.add(new Header(name, sent(target), firstRun, runCount));
     return encoder;
   }
@@ -39,19 +41,23 @@ final class BlockFormat {
     return runCount++;
   }
 
-  private Encoder encoder(Type source, ColumnType target) {
+  private Encoder encoder(Type source, ColumnType target, boolean inKey) {
     if (target.isCollection() && !source.array() && !mayBeJson(source)) {
       throw Misfit.not("a collection");
     }
     if (target.is("Array")) {
       return new Encoder.ArrayOf(
-          runCount++, encoder(source.array() ? source.element() : UNTYPED, target.nested(0)));
+          runCount++,
+          encoder(source.array() ? source.element() : UNTYPED, target.nested(0), inKey));
     }
     if (target.is("Map")) {
       return new Encoder.MapOf(
-          runCount++, encoder(UNTYPED, target.nested(0)), encoder(UNTYPED, target.nested(1)));
+          runCount++,
+          encoder(UNTYPED, target.nested(0), inKey),
+          encoder(UNTYPED, target.nested(1), inKey));
     }
-    Scalar scalar = scalar(source, target).orElseThrow(() -> Misfit.not("convertible"));
+    Scalar any = scalar(source, target).orElseThrow(() -> Misfit.not("convertible"));
+    Scalar scalar = inKey ? ExactKey.of(any, source, target) : any;
     return target.nullable()
         ? new Encoder.OrNull(scalar, runCount++, runCount++)
         : new Encoder.Required(scalar, runCount++);
@@ -94,8 +100,11 @@ final class BlockFormat {
     };
   }
 
-  List<String> names() {
-    return headers.stream().map(Header::name).toList();
+  /** With the types that they are sent as. */
+  Map<String, String> columns() {
+    Map<String, String> columns = new LinkedHashMap<>();
+    headers.forEach(header -> columns.put(header.name, header.type));
+    return columns;
   }
 
   boolean hasSameColumns(BlockFormat other) {

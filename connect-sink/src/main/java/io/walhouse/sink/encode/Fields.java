@@ -1,16 +1,19 @@
 package io.walhouse.sink.encode;
 
 import static io.walhouse.sink.client.Sql.quote;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.walhouse.contract.Column;
 import io.walhouse.contract.PostgresText;
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.Shape;
+import io.walhouse.contract.Verbatim;
 import io.walhouse.sink.table.Layout;
 import io.walhouse.sink.types.ColumnType;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Encodes the source's values of a row, and explains those that do not fit. */
@@ -23,15 +26,31 @@ final class Fields {
   private final Encoder[] encoders;
 
   Fields(Layout layout, List<Layout.Field> fields, BlockFormat format) {
+    this(layout, fields, format, Layout.Field::column);
+  }
+
+  /** {@code names} gives each field its column in the block. */
+  Fields(
+      Layout layout,
+      List<Layout.Field> fields,
+      BlockFormat format,
+      Function<Layout.Field, String> names) {
     this.layout = layout;
     this.fields = fields;
     indexes = fields.stream().mapToInt(Layout.Field::index).toArray();
-    encoders = fields.stream().map(field -> add(field, format)).toArray(Encoder[]::new);
+    encoders =
+        fields.stream()
+            .map(field -> add(field, names.apply(field), format))
+            .toArray(Encoder[]::new);
   }
 
-  private Encoder add(Layout.Field field, BlockFormat format) {
+  private Encoder add(Layout.Field field, String name, BlockFormat format) {
     try {
-      return format.add(field.column(), source(field).type(), field.type());
+      return format.add(
+          name,
+          source(field).type(),
+          field.type(),
+          layout.shape().key().contains(source(field).name()));
     } catch (Misfit | NumberFormatException e) {
       throw new Problem(
           "Column %s of %s cannot be written to %s."
@@ -48,6 +67,24 @@ final class Fields {
       }
     } catch (Misfit misfit) {
       throw explain(fields.get(i), row, misfit);
+    }
+  }
+
+  /**
+   * Writes a row whose {@link Verbatim#UNTOUCHED} values ClickHouse will fill in. With null, only
+   * blanks.
+   */
+  void writePartial(@Nullable Object @Nullable [] row, Bytes[] runs) {
+    for (int i = 0; i < encoders.length; i++) {
+      try {
+        if (row == null || Verbatim.UNTOUCHED.equals(row[indexes[i]])) {
+          encoders[i].blank(runs);
+        } else {
+          encoders[i].write(row[indexes[i]], runs);
+        }
+      } catch (Misfit misfit) {
+        throw explain(fields.get(i), requireNonNull(row), misfit);
+      }
     }
   }
 
@@ -93,9 +130,21 @@ final class Fields {
                 quote(field.column()),
                 ColumnType.parse(type).orNull(field.type().nullable()));
     String override =
-        "\"types\": {\"%s\": \"%s\"} in the mapper or ".formatted(source(field).name(), type);
-    return "Give the column a type that holds it, as with %s%s, then restart."
-        .formatted(layout.table().isOurs() ? override : "", alter);
+        "\"types\": {\"%s\": \"%s\"} in the mapper".formatted(source(field).name(), type);
+    // ClickHouse alters no column of a key.
+    String how =
+        !layout.table().isOurs()
+            ? field.places()
+                ? "by creating the table anew with that column as " + type
+                : "as with " + alter
+            : "as with " + override + (field.places() ? "" : " or " + alter);
+    return "Give the column a type that holds it, %s, then restart.%s"
+        .formatted(
+            how,
+            type.equals("String")
+                ? " The table is then copied again; under Connect, run `walhouse backfill %s --connect URL` for that."
+                    .formatted(layout.shape().origin().table())
+                : "");
   }
 
   private String key(@Nullable Object[] row) {

@@ -95,6 +95,13 @@ final class Times implements Scalar {
     out.putInteger(ticks, width);
   }
 
+  /** Whether a value of the source's own kind is neither an infinity nor cut. */
+  boolean isExact(Object value) {
+    return value instanceof Long micros
+        ? ticksPerSecond == 0 || ticksPerSecond >= MICROS || micros % (MICROS / ticksPerSecond) == 0
+        : !(value instanceof Verbatim);
+  }
+
   private long ticks(long seconds, long nanos) {
     if (ticksPerSecond == 0) {
       if (seconds % DAY != 0 || nanos != 0) {

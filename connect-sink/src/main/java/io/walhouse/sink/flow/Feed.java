@@ -1,24 +1,76 @@
 package io.walhouse.sink.flow;
 
+import io.walhouse.contract.Change;
 import io.walhouse.contract.Column;
+import io.walhouse.contract.Identity;
+import io.walhouse.contract.Op;
 import io.walhouse.contract.Shape;
+import io.walhouse.contract.Verbatim;
+import io.walhouse.contract.Version;
 import io.walhouse.sink.client.ClickHouse;
 import io.walhouse.sink.encode.RowFormat;
-import io.walhouse.sink.table.NeedsOldRows;
+import io.walhouse.sink.table.Layout;
+import io.walhouse.sink.table.NeedsFixAtSource;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One shape on its way into one lane, and the format that its rows have there. */
 final class Feed {
-  private record Prepared(RowFormat format, int generation) {}
+  /** The formats of one layout. The rarer two are made when first needed, by the host's thread. */
+  static final class Prepared {
+    private final Formats formats;
+    private final @Nullable RowFormat table;
+    private final int generation;
+    private final Version floor;
+    private final boolean stagesCopies;
+    private @Nullable RowFormat stage;
+    private @Nullable RowFormat history;
+
+    /** {@code layout} is null if the table has followed a later shape. */
+    private Prepared(Formats formats, @Nullable Layout layout, int generation) {
+      this.formats = formats;
+      this.generation = generation;
+      table = layout == null ? null : formats.of(layout, RowFormat.Use.TABLE);
+      floor = layout == null ? Version.ZERO : layout.floor();
+      stagesCopies = layout != null && layout.stagesCopies();
+    }
+
+    /** Null for a change that the table has no use for. */
+    @Nullable RowFormat formatOf(Change change, Version version) {
+      if (table == null || (version.isBefore(floor) && change.commit().isOrdered())) {
+        return null;
+      }
+      if (stagesCopies && change.op() == Op.READ) {
+        stage = stage != null ? stage : formats.of(table.layout(), RowFormat.Use.STAGE);
+        return stage;
+      }
+      @Nullable Object[] logged = change.logged();
+      if (logged != null && history == null && needsHistory(table.layout(), logged)) {
+        history = formats.of(table.layout(), RowFormat.Use.HISTORY);
+      }
+      return history != null ? history : change.op() == Op.SUPERSEDED ? null : table;
+    }
+
+    private static boolean needsHistory(Layout layout, @Nullable Object[] logged) {
+      if (!layout.keepsHistory() || layout.findsPrevious()) {
+        return layout.keepsHistory();
+      }
+      if (layout.shape().identity() == Identity.KEY
+          && layout.fields().stream()
+              .anyMatch(field -> Verbatim.UNTOUCHED.equals(logged[field.index()]))) {
+        throw NeedsFixAtSource.ofHistory(layout);
+      }
+      return false;
+    }
+  }
 
   private final Lane lane;
   private final Formats formats;
   private final boolean ordered;
   private volatile Shape shape;
   private volatile @Nullable Prepared prepared;
-  private volatile @Nullable NeedsOldRows refusal;
+  private volatile @Nullable NeedsFixAtSource refusal;
 
   Feed(Shape shape, boolean ordered, Lane lane, Formats formats) {
     this.shape = shape;
@@ -36,29 +88,29 @@ final class Feed {
   }
 
   /** Null until the table is known to suit the shape, and while it may be changing. */
-  @Nullable RowFormat format() {
+  @Nullable Prepared prepared() {
     return lane.isPreparing() ? null : current();
   }
 
-  private @Nullable RowFormat current() {
+  private @Nullable Prepared current() {
     Prepared last = prepared;
-    return last != null && last.generation == lane.destination().generation() ? last.format : null;
+    return last != null && last.generation == lane.destination().generation() ? last : null;
   }
 
-  /** Why the table cannot take the shape, if that was {@link #requestFormat tolerated}. */
-  @Nullable NeedsOldRows refusal() {
+  /** Why the table cannot take the shape, if that was {@link #request tolerated}. */
+  @Nullable NeedsFixAtSource refusal() {
     return refusal;
   }
 
   /** Has the lane fit the table to the shape, after the rows before. */
-  void requestFormat(boolean begins, boolean tolerant, Cursor cursor) {
+  void request(@Nullable Change begin, boolean excused, boolean tolerant, Cursor cursor) {
     lane.prepare(
         () -> {
           try {
             if (current() == null) {
-              var unused = prepare(begins);
+              var unused = prepare(begin, excused);
             }
-          } catch (NeedsOldRows e) {
+          } catch (NeedsFixAtSource e) {
             if (!tolerant) {
               throw e;
             }
@@ -68,16 +120,20 @@ final class Feed {
         cursor);
   }
 
-  /** For the lane, when the table has gone. */
-  RowFormat prepareAgain() {
-    return prepare(false);
+  /**
+   * For the lane, when the table has gone. Returns whether the new one takes blocks of this format.
+   */
+  boolean prepareAgain(RowFormat format) {
+    RowFormat table = prepare(null, false).table;
+    return table != null && formats.of(table.layout(), format.use()).hasSameColumns(format);
   }
 
-  private RowFormat prepare(boolean begins) {
-    RowFormat format =
-        formats.of(lane.destination().prepare(shape, ordered, begins, RowFormat::check));
-    prepared = new Prepared(format, lane.destination().generation());
-    return format;
+  private Prepared prepare(@Nullable Change begin, boolean excused) {
+    Layout layout =
+        lane.destination().prepare(shape, ordered, begin, excused, RowFormat::check).orElse(null);
+    Prepared next = new Prepared(formats, layout, lane.destination().generation());
+    prepared = next;
+    return next;
   }
 
   /**

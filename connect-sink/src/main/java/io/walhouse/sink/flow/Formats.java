@@ -27,7 +27,7 @@ final class Formats {
     return server;
   }
 
-  RowFormat of(Layout layout) {
+  RowFormat of(Layout layout, RowFormat.Use use) {
     Conventions known = conventions;
     if (known == null) {
       boolean allYears =
@@ -35,6 +35,6 @@ final class Formats {
       known = new Conventions(allYears, config.timeUnit(), config.decimals());
       conventions = known;
     }
-    return new RowFormat(layout, known);
+    return new RowFormat(layout, known, use);
   }
 }

@@ -66,6 +66,10 @@ final class Lane {
   synchronized boolean write(
       Feed feed, RowFormat format, Change change, Version version, Cursor cursor) {
     Batch batch = format == lastFormat && lastBatch != null ? lastBatch : batchFor(feed, format);
+    if (batch.goesBack(change, version, cursor)) {
+      close();
+      batch = batchFor(feed, format);
+    }
     senders.charge(batch.add(change, version, cursor));
     boolean wasIdle = becomeBusy();
     if (pacing.isFull(batch)) {
@@ -76,7 +80,8 @@ final class Lane {
 
   private Batch batchFor(Feed feed, RowFormat format) {
     Layout layout = format.layout();
-    if (layout.dependsOnOrder()
+    // A row may take its values from any row before it.
+    if ((layout.dependsOnOrder() || format.use() == RowFormat.Use.HISTORY)
         && !open.containsKey(format)
         && open.values().stream()
             .anyMatch(other -> other.layout().source().equals(layout.source()))) {

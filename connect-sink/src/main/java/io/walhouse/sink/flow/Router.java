@@ -11,6 +11,7 @@ import io.walhouse.sink.encode.RowFormat;
 import io.walhouse.sink.table.Destination;
 import io.walhouse.sink.table.Layout;
 import io.walhouse.sink.table.Mode;
+import io.walhouse.sink.table.NeedsFixAtSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -55,13 +56,12 @@ final class Router {
       waiter.accept(senders::hasRoom);
     }
     Shape shape = change.shape();
-    if (change.op().isRow()) {
+    if (change.op().isRow() || change.op() == Op.SUPERSEDED) {
       write(feed(change), change, version, cursor);
     } else if (shape.route().scripted() && shape.route().table() == null) {
-      if (change.op() == Op.TRUNCATE || change.op() == Op.SWEEP) {
-        Op op = change.op();
+      if (change.op() == Op.TRUNCATE || change.op() == Op.SWEEP || change.op() == Op.END) {
         for (Lane lane : await(lanes.forLookups(), () -> lanes.scripted(shape))) {
-          lane.submit(() -> lane.destination().sweep(shape, op, version), cursor);
+          lane.prepare(() -> lane.destination().sweep(change, version), cursor);
         }
       }
     } else {
@@ -71,7 +71,7 @@ final class Router {
 
   private void write(Feed feed, Change change, Version version, Cursor cursor) {
     while (true) {
-      RowFormat format = awaitFormat(feed, change, cursor);
+      RowFormat format = formatOf(feed, change, version, cursor);
       if (format == null) {
         return;
       }
@@ -96,12 +96,26 @@ final class Router {
     }
   }
 
+  /** Null if the change is not needed, or has gone to the refusals. */
+  private @Nullable RowFormat formatOf(Feed feed, Change change, Version version, Cursor cursor) {
+    Feed.Prepared prepared = awaitPrepared(feed, change, cursor);
+    try {
+      return prepared == null ? null : prepared.formatOf(change, version);
+    } catch (NeedsFixAtSource e) {
+      if (!refusals.take(change)) {
+        throw e;
+      }
+      refusals.add(change, cursor, e);
+      return null;
+    }
+  }
+
   /** Null if the change has gone to the refusals. */
-  private @Nullable RowFormat awaitFormat(Feed feed, Change change, Cursor cursor) {
+  private Feed.@Nullable Prepared awaitPrepared(Feed feed, Change change, Cursor cursor) {
     while (true) {
-      RowFormat format = feed.format();
-      if (format != null) {
-        return format;
+      Feed.Prepared prepared = feed.prepared();
+      if (prepared != null) {
+        return prepared;
       }
       Problem refusal = feed.refusal();
       if (refusal != null) {
@@ -109,7 +123,7 @@ final class Router {
         return null;
       }
       if (!feed.lane().isPreparing()) {
-        requestFormat(feed, change, cursor);
+        request(feed, change, cursor);
       }
       wakeLanes();
       waiter.accept(() -> !feed.lane().isPreparing());
@@ -117,9 +131,13 @@ final class Router {
   }
 
   /** A table with refused changes is known to lack some, so its history is not checked. */
-  private void requestFormat(Feed feed, Change change, Cursor cursor) {
-    feed.requestFormat(
-        change.op() == Op.BEGIN || refusals.concern(change.shape()), refusals.take(change), cursor);
+  private void request(Feed feed, Change change, Cursor cursor) {
+    boolean begins = change.op() == Op.BEGIN;
+    feed.request(
+        begins ? change : null,
+        begins || refusals.concern(change.shape()),
+        refusals.take(change),
+        cursor);
   }
 
   private void control(Change change, Version version, Cursor cursor) {
@@ -131,16 +149,17 @@ final class Router {
     if (op != Op.RENAME
         && op != Op.DROP
         && (change.commit().isOrdered() || op == Op.SHAPE)
-        && feed(change).format() == null) {
+        && feed(change).prepared() == null) {
       if (!refusals.take(change)) {
-        requestFormat(feed(change), change, cursor);
-      } else if (awaitFormat(feed(change), change, cursor) == null) {
+        request(feed(change), change, cursor);
+      } else if (awaitPrepared(feed(change), change, cursor) == null) {
         return;
       }
     }
     switch (op) {
-      case BEGIN -> lane.submit(() -> destination.begin(shape, version), cursor);
-      case TRUNCATE, SWEEP -> lane.submit(() -> destination.sweep(shape, op, version), cursor);
+      case BEGIN -> lane.submit(() -> destination.begin(change), cursor);
+      // The rows that follow must know what has been removed.
+      case TRUNCATE, SWEEP, END -> lane.prepare(() -> destination.sweep(change, version), cursor);
       case DROP -> lane.submit(() -> destination.drop(shape), cursor);
       // What follows under the new name goes to another lane, and must find the table there.
       case RENAME -> {

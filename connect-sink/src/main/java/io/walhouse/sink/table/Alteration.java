@@ -34,7 +34,12 @@ final class Alteration {
     for (ColumnChanges.Edit edit : edits) {
       Table.Slot old = edit.old();
       if (old == null) {
-        additions.add("ADD COLUMN IF NOT EXISTS " + quote(edit.name()) + " " + edit.type());
+        additions.add(
+            "ADD COLUMN IF NOT EXISTS "
+                + quote(edit.name())
+                + " "
+                + edit.type()
+                + (edit.fill().isEmpty() ? "" : " DEFAULT " + edit.fill()));
       } else if (edit.retypes()) {
         retypes.add("MODIFY COLUMN " + quote(old.name()) + " " + edit.type());
       }

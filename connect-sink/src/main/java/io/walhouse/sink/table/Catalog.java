@@ -15,12 +15,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** Reads what the server says about its tables. */
 public final class Catalog {
   private static final String ID = "if(empty(uuid), concat(database, '.', name), toString(uuid))";
   private static final String STAMP =
       "concat(" + ID + ", ' ', toString(toUInt32(metadata_modification_time)))";
+
+  private static final Pattern DEDUPLICATION =
+      Pattern.compile("non_replicated_deduplication_window = [1-9]");
 
   /** Whatever has a name: a table, or a view. */
   record Entry(
@@ -77,6 +81,18 @@ public final class Catalog {
     return entry(name).map(entry -> describe(name, entry));
   }
 
+  /** What a table was created with, and what has been added since. */
+  Definition definition(Target name) {
+    List<String> row =
+        rows.find(
+                "create_table_query, engine_full",
+                within("system.tables", name),
+                "name",
+                name.table())
+            .get(0);
+    return Definition.parse(row.get(0), row.get(1));
+  }
+
   private Table describe(Target name, Entry entry) {
     if (entry.engine.endsWith("View") || entry.engine.equals("Dictionary")) {
       throw new Problem(
@@ -103,6 +119,15 @@ public final class Catalog {
     String family = stored.engine.replaceFirst("^(Replicated|Shared)", "");
     if (shards != null || !family.equals(stored.engine)) {
       traits.add(Table.Trait.REPLICATED);
+    }
+    if (!family.equals(stored.engine)
+        || (!stored.watched && DEDUPLICATION.matcher(stored.definition).find())) {
+      traits.add(Table.Trait.DEDUPLICATES);
+    }
+    if (!traits.contains(Table.Trait.REPLICATED)
+        && family.endsWith("MergeTree")
+        && !stored.definition.contains(Durability.SETTING)) {
+      traits.add(Table.Trait.UNSYNCED);
     }
     if (stored.watched) {
       traits.add(Table.Trait.WATCHED);
@@ -160,7 +185,7 @@ public final class Catalog {
                     row.get(0),
                     ColumnType.parse(row.get(1)),
                     row.get(2).equals("1"),
-                    row.get(3),
+                    Fills.isOurs(row.get(3)) ? "" : row.get(3),
                     row.get(4).equals("1"),
                     row.get(5).equals("1")))
         .toList();

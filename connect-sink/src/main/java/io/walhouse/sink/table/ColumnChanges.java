@@ -26,10 +26,30 @@ final class ColumnChanges {
    *
    * @param old what it is now; null for a new one
    * @param binding null for a column that is not this source's
+   * @param fill the default that gives older rows their value in a new column, or empty
    */
-  record Edit(Table.@Nullable Slot old, String name, ColumnType type, @Nullable Binding binding) {
+  record Edit(
+      Table.@Nullable Slot old,
+      String name,
+      ColumnType type,
+      @Nullable Binding binding,
+      String fill) {
+    Edit(Table.@Nullable Slot old, String name, ColumnType type, @Nullable Binding binding) {
+      this(old, name, type, binding, "");
+    }
+
     Edit named(String other) {
-      return new Edit(old, other, type, binding);
+      return new Edit(old, other, type, binding, fill);
+    }
+
+    /** Whether the stored values get a type that reads or spells them in another way. */
+    boolean converts() {
+      return old != null && !Types.widens(old.type(), type);
+    }
+
+    /** Whether a view of the table as it was would fail. */
+    boolean breaksView() {
+      return converts() || (old != null && !old.name().equals(name));
     }
 
     boolean retypes() {
@@ -37,6 +57,7 @@ final class ColumnChanges {
     }
   }
 
+  private final ClickHouse server;
   private final Table table;
   private final Shape shape;
   private final Policy policy;
@@ -46,9 +67,23 @@ final class ColumnChanges {
   private final List<Table.Slot> dropped = new ArrayList<>();
   private final List<Binding> leftOut = new ArrayList<>();
   private final List<String> warnings = new ArrayList<>();
-  private boolean leftBehind;
+  private final boolean copyFollows;
+  private boolean needsCopy;
+  private boolean replaces;
 
-  ColumnChanges(ClickHouse server, Table table, SourceState state, Shape shape, Policy policy) {
+  /**
+   * {@code copyFollows} says that the table has rows of this source, and that a copy will replace
+   * them.
+   */
+  ColumnChanges(
+      ClickHouse server,
+      Table table,
+      SourceState state,
+      Shape shape,
+      Policy policy,
+      boolean copyFollows) {
+    this.server = server;
+    this.copyFollows = copyFollows;
     this.table = table;
     this.shape = shape;
     this.policy = policy;
@@ -63,7 +98,7 @@ final class ColumnChanges {
         keep(column, slot, known, retyping.of(slot, column, known));
       } else if (!column.lacksType()
           && (policy.ours() || (known == null && !state.columns().isEmpty()))) {
-        add(column);
+        add(column, true);
       } else {
         leftOut.add(Binding.of(column, null));
         if (known == null) {
@@ -108,27 +143,59 @@ final class ColumnChanges {
 
   private void keep(
       Column column, Table.Slot slot, @Nullable Binding known, Optional<ColumnType> type) {
-    if (type.isPresent()) {
-      edits.add(
-          new Edit(
-              slot,
-              policy.additive() ? slot.name() : nameFor(column),
-              type.get(),
-              Binding.of(column, null)));
-    } else {
+    if (type.isEmpty()) {
       leave(requireNonNullElse(known, Binding.of(column, null)).at(slot.name(), null).withoutId());
-      add(column);
+      add(column, false);
+      replaces = true;
+      return;
     }
+    boolean pending = known == null ? copyFollows : known.pending();
+    Edit edit =
+        new Edit(
+            slot,
+            policy.additive() ? slot.name() : nameFor(column),
+            type.get(),
+            Binding.of(column, null).awaitingCopy(pending));
+    edits.add(edit);
+    replaces |= edit.converts();
+    needsCopy |=
+        known != null
+            && wasConverted(slot, known)
+            && server.exists("SELECT 1 FROM " + table.name().quoted());
   }
 
-  /** Old rows read NULL, unless a copy is sure to fill them. */
-  private void add(Column column) {
+  /**
+   * Whether someone else has given the column a type in which ClickHouse spells the old values its
+   * own way.
+   */
+  private boolean wasConverted(Table.Slot slot, Binding known) {
+    if (known.stored() != null) {
+      return !Types.widens(ColumnType.parse(known.stored()), slot.type());
+    }
+    return policy.ours()
+        && known.override() == null
+        && slot.type().is("String")
+        && !Types.of(Column.of(known.name(), known.type(), false)).is("String");
+  }
+
+  /**
+   * Old rows read NULL, or the value that Postgres gave them all. Otherwise only a copy can fill
+   * them.
+   */
+  private void add(Column column, boolean mayFill) {
+    ColumnType type = Types.of(column).orNull(!policy.mirrors());
+    String fill =
+        mayFill && copyFollows && policy.ours() && !policy.additive()
+            ? Fills.fallback(server, column, type).orElse("")
+            : "";
     edits.add(
         new Edit(
             null,
             nameFor(column),
-            Types.of(column).orNull(!policy.mirrors()),
-            Binding.of(column, null)));
+            type,
+            Binding.of(column, null).awaitingCopy(copyFollows && fill.isEmpty()),
+            fill));
+    replaces |= table.column(nameFor(column)) != null && copyFollows && fill.isEmpty();
   }
 
   /** Deals with a column that the shape has no use for. */
@@ -139,7 +206,7 @@ final class ColumnChanges {
     } else if (policy.additive()) {
       // Only a column with an id is known to be gone. A copy then blanks it in this source's rows.
       boolean gone = binding.id() != 0;
-      leftBehind |= gone;
+      needsCopy |= gone;
       edits.add(
           new Edit(
               slot, slot.name(), unfilled(slot), gone ? binding.withoutId().retired() : binding));
@@ -209,7 +276,7 @@ final class ColumnChanges {
                     edit ->
                         edit.binding == null
                             ? Stream.of()
-                            : Stream.of(edit.binding.at(edit.name, null))),
+                            : Stream.of(edit.binding.at(edit.name, null).storedAs(edit.type))),
             leftOut.stream())
         .toList();
   }
@@ -223,6 +290,11 @@ final class ColumnChanges {
   }
 
   boolean needsCopy() {
-    return leftBehind || matching.needsCopy();
+    return needsCopy || matching.needsCopy();
+  }
+
+  /** Whether a column that the view shows loses its values until a copy has ended. */
+  boolean replacesValues() {
+    return replaces;
   }
 }

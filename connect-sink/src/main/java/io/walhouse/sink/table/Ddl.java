@@ -34,12 +34,12 @@ public final class Ddl {
   /** On several shards, a replicated table on each and a Distributed one in front of them. */
   List<String> create(Table table, Design design) {
     if (server.cluster().isEmpty() || server.shards(server.cluster()) < 2) {
-      return List.of(createStored(table.name(), table, design));
+      return List.of(createStored(table.name(), table, design, Definition.NONE));
     }
     Target local = table.name().suffixed("_local");
     List<String> key = design.mode() == Mode.CURRENT ? design.key() : List.of(Design.VERSION);
     return List.of(
-        createStored(local, table, design),
+        createStored(local, table, design, Definition.NONE),
         "CREATE TABLE IF NOT EXISTS %s%s AS %s ENGINE = Distributed(%s, %s, %s, cityHash64(toString(tuple(%s)))) COMMENT %s"
             .formatted(
                 table.name().quoted(),
@@ -52,7 +52,8 @@ public final class Ddl {
                 literal(Json.write(design))));
   }
 
-  String createStored(Target name, Table table, Design design) {
+  /** {@code added} is what the user has added to the table that this one replaces. */
+  String createStored(Target name, Table table, Design design, Definition added) {
     Call engine = design.engine();
     boolean from26 = server.exists("SELECT 1 WHERE toUInt32(splitByChar('.', version())[1]) >= 26");
     List<String> settings = new ArrayList<>();
@@ -65,6 +66,7 @@ public final class Ddl {
     }
     if (server.cluster().isEmpty()) {
       settings.add("non_replicated_deduplication_window = 100");
+      settings.addAll(List.of(Durability.SETTINGS.split(", ", -1)));
       if (from26) {
         settings.addAll(STEADY_CLEANUP);
       }
@@ -79,16 +81,25 @@ public final class Ddl {
         .anyMatch(slot -> slot.inKey() && slot.type().toString().contains("Nullable("))) {
       settings.add("allow_nullable_key = 1");
     }
-    return "CREATE TABLE IF NOT EXISTS %s%s (%s) ENGINE = %s%s ORDER BY (%s) SETTINGS %s COMMENT %s"
+    settings.removeIf(setting -> added.settings().containsKey(setting.split(" ", 2)[0]));
+    added.settings().forEach((setting, value) -> settings.add(setting + " = " + value));
+    Stream<String> columns =
+        table.columns().stream()
+            .map(
+                slot ->
+                    quote(slot.name())
+                        + " "
+                        + slot.type()
+                        + added.columns().getOrDefault(slot.name(), ""));
+    return "CREATE TABLE IF NOT EXISTS %s%s (%s) ENGINE = %s%s ORDER BY (%s)%s SETTINGS %s COMMENT %s"
         .formatted(
             name.quoted(),
             server.onCluster(),
-            table.columns().stream()
-                .map(slot -> quote(slot.name()) + " " + slot.type())
-                .collect(joining(", ")),
+            Stream.concat(columns, added.elements().stream()).collect(joining(", ")),
             engine,
             design.partitionBy() == null ? "" : " PARTITION BY " + design.partitionBy(),
             quoteAll(design.sortingKey()),
+            added.ttl().isEmpty() ? "" : " TTL " + added.ttl(),
             String.join(", ", settings),
             literal(Json.write(design)));
   }

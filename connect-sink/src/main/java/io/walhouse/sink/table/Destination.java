@@ -2,6 +2,7 @@ package io.walhouse.sink.table;
 
 import static java.util.Objects.requireNonNull;
 
+import io.walhouse.contract.Change;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Origin;
 import io.walhouse.contract.Problem;
@@ -9,6 +10,7 @@ import io.walhouse.contract.Shape;
 import io.walhouse.contract.TableName;
 import io.walhouse.contract.Version;
 import io.walhouse.sink.client.ClickHouse;
+import io.walhouse.sink.client.Unavailable;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -16,8 +18,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Everything but inserts that the sink does to one table. One thread at a time calls it, after the
@@ -33,6 +35,9 @@ public final class Destination {
   private final Listener listener;
   private final Target target;
   private final Merges merges;
+  private final ViewFreezer view;
+  private final Copies copies;
+  private final LogCeilings ceilings;
 
   /** The latest shape of each source whose history is watched, to mend a table that is dropped. */
   private final Map<String, Shape> watched = new ConcurrentHashMap<>();
@@ -40,6 +45,8 @@ public final class Destination {
   private final Set<String> reported = new HashSet<>();
   private final AtomicInteger generation = new AtomicInteger();
   private volatile String stamp = "";
+  private boolean shared;
+  private boolean synced;
 
   public Destination(
       ClickHouse server, States states, Survey survey, Listener listener, Target target) {
@@ -50,6 +57,13 @@ public final class Destination {
     this.target = target;
     catalog = new Catalog(server);
     merges = new Merges(server, target);
+    view = new ViewFreezer(server, target);
+    copies = new Copies(server, states, view, text -> listener.warn(target, text));
+    ceilings = new LogCeilings(server);
+  }
+
+  public LogCeilings ceilings() {
+    return ceilings;
   }
 
   public Target target() {
@@ -67,28 +81,83 @@ public final class Destination {
   }
 
   /**
-   * Creates or changes the table and its view for a shape.
+   * Creates or changes the table and its view for a shape. Empty if the table has followed a later
+   * shape: this one's records are then a replay, and are not needed.
    *
-   * @param begins the change at hand is a BEGIN, so nothing before it is missed
+   * @param begin the change at hand, if that is a BEGIN
+   * @param excused the table is known to lack changes, or to need none from before this one
    * @param check refuses a layout before any step is taken
    */
-  public Layout prepare(Shape shape, boolean ordered, boolean begins, Consumer<Layout> check) {
-    Planner planner = new Planner(server, Rows.of(server), states, target, shape, ordered);
+  public Optional<Layout> prepare(
+      Shape shape,
+      boolean ordered,
+      @Nullable Change begin,
+      boolean excused,
+      Consumer<Layout> check) {
+    Optional<Layout> layout = begin == null ? asItIs(shape, ordered) : Optional.empty();
+    layout.ifPresent(check);
+    if (layout.isEmpty()) {
+      layout =
+          TableLock.holding(
+              server, target, shape.origin(), () -> migrate(shape, ordered, begin, check));
+    }
+    layout.ifPresent(
+        fitted -> {
+          shared = fitted.claim().isShared();
+          observe(fitted.table().stamp());
+          if (!synced) {
+            Durability.ensure(server, fitted.table())
+                .ifPresent(text -> listener.warn(target, text));
+            synced = true;
+          }
+          if (ordered && !shape.route().scripted()) {
+            watched.put(fitted.source(), shape);
+            if (!excused && fitted.claim().state().history() != SourceState.History.COMPLETE) {
+              withClaim(shape, true, claim -> checkHistory(claim));
+            }
+          }
+        });
+    return layout;
+  }
+
+  /**
+   * The layout, if the table needs no change for it. A start with many tables asks the survey
+   * first.
+   */
+  private Optional<Layout> asItIs(Shape shape, boolean ordered) {
+    Optional<Layout> surveyed =
+        stamp.isEmpty() && survey.serves()
+            ? asItIs(planner(survey, shape, ordered))
+            : Optional.empty();
+    return surveyed.or(() -> asItIs(planner(Rows.of(server), shape, ordered)));
+  }
+
+  private static Optional<Layout> asItIs(Planner planner) {
+    return planner.claim().isEmpty() || planner.isOutdated()
+        ? Optional.empty()
+        : Optional.of(planner.plan()).filter(Migration::isDone).map(Migration::layout);
+  }
+
+  private Optional<Layout> migrate(
+      Shape shape, boolean ordered, @Nullable Change begin, Consumer<Layout> check) {
     for (int round = 0; round < MAX_ROUNDS; round++) {
-      Migration migration = surveyed(shape, ordered).orElseGet(planner::plan);
+      Planner planner = planner(Rows.of(server), shape, ordered);
+      if (round == 0 && begin != null) {
+        copies.checkBegin(planner, begin);
+      }
+      if (round == 0 && planner.isOutdated()) {
+        return Optional.empty();
+      }
+      Migration migration = planner.plan();
       Layout layout = migration.layout();
       check.accept(layout);
       migration.steps().forEach(step -> take(step, layout.table()));
       if (!migration.altersTable()) {
-        migration.view().ifPresent(this::alter);
-        observe(layout.table().stamp());
-        if (ordered && !shape.route().scripted()) {
-          watched.put(layout.source(), shape);
-          if (!begins) {
-            checkHistory(layout.table(), layout.source(), migration.state());
-          }
+        if (migration.view().isPresent()) {
+          survey.end();
+          view.refresh(layout.claim()).ifPresent(sql -> listener.changed(target, sql));
         }
-        return layout;
+        return Optional.of(layout);
       }
     }
     throw new Problem(
@@ -96,14 +165,8 @@ public final class Destination {
         "Spell the mapper's types as system.columns does, and let nothing else alter the table.");
   }
 
-  /** A plan from the survey, if it has nothing to do or to report. */
-  private Optional<Migration> surveyed(Shape shape, boolean ordered) {
-    if (!stamp.isEmpty() || !survey.serves()) {
-      return Optional.empty();
-    }
-    return Optional.of(new Planner(server, survey, states, target, shape, ordered).plan())
-        .filter(plan -> plan.steps().isEmpty() && plan.view().isEmpty())
-        .filter(plan -> !ordered || plan.state().history() == SourceState.History.COMPLETE);
+  private Planner planner(Rows rows, Shape shape, boolean ordered) {
+    return new Planner(server, rows, states, target, shape, ordered);
   }
 
   private void take(Step step, Table planned) {
@@ -112,9 +175,13 @@ public final class Destination {
       alter(alter.sql());
     } else if (step instanceof Step.Warn warn) {
       listener.warn(target, warn.text());
+    } else if (step instanceof Step.Freeze freeze) {
+      view.freeze(freeze.claim());
+    } else if (step instanceof Step.AwaitInserts) {
+      server.awaitInserts(target.quoted());
     } else if (step instanceof Step.Remember remember) {
       String id =
-          remember.table().equals(target)
+          remember.table().equals(target) && !planned.id().isEmpty()
               ? planned.id()
               : catalog.entry(remember.table()).orElseThrow().id();
       states.save(id, remember.source(), remember.state());
@@ -135,19 +202,21 @@ public final class Destination {
     }
   }
 
-  private void checkHistory(Table table, String source, SourceState state) {
+  private void checkHistory(Claim claim) {
+    SourceState state = claim.state();
     boolean first = state.history() == SourceState.History.UNKNOWN;
     if (first) {
-      states.save(table.id(), source, state.with(SourceState.History.INCOMPLETE));
+      states.save(claim.with(state.with(SourceState.History.INCOMPLETE)));
     }
-    if (state.history() != SourceState.History.COMPLETE && (reported.add(source) || first)) {
+    if (state.history() != SourceState.History.COMPLETE
+        && (reported.add(claim.source()) || first)) {
       listener.incomplete(target, state.origin(), first);
     }
   }
 
   /**
-   * Looks whether someone else has dropped or altered the table. One that still knows a source is
-   * left as it is: another task may have fitted it to a newer shape.
+   * Looks whether someone else has dropped or altered the table. A shape without a revision is
+   * fitted again only to a table that has forgotten its source: another task may have a newer one.
    */
   public void inspect() {
     survey.end();
@@ -155,9 +224,18 @@ public final class Destination {
     Set<String> known = table.map(found -> states.of(found).keySet()).orElse(Set.of());
     generation.incrementAndGet();
     Map<String, Shape> forgotten = new HashMap<>(watched);
-    forgotten.keySet().removeAll(known);
-    forgotten.values().forEach(shape -> prepare(shape, true, false, layout -> {}));
-    if (forgotten.isEmpty()) {
+    forgotten
+        .entrySet()
+        .removeIf(
+            source -> known.contains(source.getKey()) && source.getValue().revision() == null);
+    watched.keySet().removeAll(forgotten.keySet());
+    try {
+      forgotten.values().forEach(shape -> prepare(shape, true, null, false, layout -> {}));
+    } catch (Unavailable e) {
+      forgotten.forEach(watched::putIfAbsent);
+      throw e;
+    }
+    if (forgotten.isEmpty() || watched.isEmpty()) {
       observe(table.map(Table::stamp).orElse(""));
     }
   }
@@ -165,31 +243,35 @@ public final class Destination {
   /** For any thread, when another task may take over: the shapes seen here may grow stale. */
   public void forgetShapes() {
     watched.clear();
+    ceilings.forget();
     generation.incrementAndGet();
   }
 
   /** Records that changes of a shape's source were lost on the way. */
   public void missed(Shape shape) {
-    withSource(
-        shape, (table, state) -> checkHistory(table, table.sourceOf(shape), state.doubted()));
+    withClaim(shape, true, claim -> checkHistory(claim.with(claim.state().doubted())));
   }
 
-  public void begin(Shape shape, Version version) {
-    withSource(
+  public void begin(Change begin) {
+    Shape shape = begin.shape();
+    locked(
         shape,
-        (table, state) -> {
-          String source = table.sourceOf(shape);
-          if (!state.begins().contains(version.toString())
-              && new Sweep(server, table, state, source).findsAbove(version)) {
-            throw new Problem(
-                "%s holds rows that are newer than the position of the server that %s now comes from: it is a restored or different server."
-                    .formatted(target, shape.origin().table()),
-                "Run `walhouse resync`, or empty the destination.");
-          }
-          states.save(table.id(), source, state.begun(version));
-          reported.remove(source);
-          listener.begun(target, shape.origin());
-          merges.copyBegins();
+        () -> {
+          Planner planner = planner(Rows.of(server), shape, true);
+          copies.checkBegin(planner, begin);
+          planner
+              .claim()
+              .filter(claim -> !planner.isOutdated())
+              .ifPresent(
+                  claim -> {
+                    copies.begin(claim, begin);
+                    reported.remove(claim.source());
+                    listener.begun(target, shape.origin());
+                    merges.copyBegins();
+                    if (claim.state().history() == SourceState.History.INCOMPLETE) {
+                      generation.incrementAndGet();
+                    }
+                  });
         });
   }
 
@@ -198,57 +280,77 @@ public final class Destination {
     merges.expect(bytes);
   }
 
-  public void sweep(Shape shape, Op op, Version version) {
-    withSource(
-        shape,
-        (table, state) -> {
-          new Sweep(server, table, state, table.sourceOf(shape))
-              .run(op, version)
-              .ifPresent(text -> listener.warn(target, text));
-          if (op == Op.SWEEP) {
-            merges.copyEnds(table);
+  /** For a TRUNCATE, a SWEEP or an END. */
+  public void sweep(Change change, Version version) {
+    withClaim(
+        change.shape(),
+        change.commit().isOrdered(),
+        claim -> {
+          generation.incrementAndGet();
+          copies.end(claim, change, version);
+          ceilings.forget();
+          if (change.op() == Op.SWEEP) {
+            merges.copyEnds(claim.table());
           }
         });
   }
 
-  private void withSource(Shape shape, BiConsumer<Table, SourceState> action) {
-    catalog
-        .table(target)
-        .ifPresent(
-            table -> {
-              SourceState state = states.of(table).get(table.sourceOf(shape));
-              action.accept(
-                  table, state == null ? Planner.firstContact(table, shape, server) : state);
-            });
+  /** Does nothing if the table is missing, or has followed a later shape. */
+  private void withClaim(Shape shape, boolean ordered, Consumer<Claim> action) {
+    locked(
+        shape,
+        () -> {
+          Planner planner = planner(Rows.of(server), shape, ordered);
+          planner.claim().filter(claim -> !planner.isOutdated()).ifPresent(action);
+        });
+  }
+
+  /** Only a table that another source may be changing is worth the lock. */
+  private void locked(Shape shape, Runnable work) {
+    if (shared || shape.route().source() != null || server.sharedSources().size() > 1) {
+      var unused =
+          TableLock.holding(
+              server,
+              target,
+              shape.origin(),
+              () -> {
+                work.run();
+                return true;
+              });
+    } else {
+      work.run();
+    }
   }
 
   /**
-   * Follows a renamed source if the table is ours and has the name that the source gave it. The
-   * view returns with the first event under the new name.
+   * Follows a renamed source if it can. What was known under the old name keeps a replay from
+   * reviving that.
    */
   public void rename(Shape shape) {
     Origin origin = shape.origin();
     TableName successor = requireNonNull(origin.successor());
-    Target next = new Target(target.database(), successor.defaultDestination());
-    Optional<Table> table = catalog.table(target);
-    boolean follows =
-        shape.route().table() == null
-            && table.filter(found -> found.isOurs() && found.shards() == null).isPresent()
-            && states.of(table.get()).values().stream()
-                .allMatch(state -> state.origin().id() == origin.id())
-            && catalog.entry(next).isEmpty()
-            && catalog.entry(next.view()).isEmpty();
-    if (!follows) {
-      leave(shape, origin.table() + " is now called " + successor + ". The table keeps its name.");
-      return;
+    Renaming renaming =
+        new Renaming(server, target, new Target(target.database(), successor.defaultDestination()));
+    withClaim(
+        shape,
+        true,
+        claim -> {
+          if (!renaming.isPossible(claim, shape)) {
+            leave(
+                shape,
+                origin.table() + " is now called " + successor + ". The table keeps its name.");
+            return;
+          }
+          new CopyStage(server, claim).drop();
+          states.saveFormerly(
+              target, claim.state().with(claim.state().progress().at(shape.revision())));
+          renaming.statements().forEach(this::alter);
+          watched.clear();
+          observe("");
+        });
+    if (catalog.entry(target).isEmpty() && catalog.entry(renaming.to()).isPresent()) {
+      renaming.repairsOfMaterializedViews().forEach(this::alter);
     }
-    Ddl ddl = new Ddl(server);
-    if (catalog.entry(target.view()).filter(CurrentView::isOurs).isPresent()) {
-      alter(ddl.drop(target.view()));
-    }
-    alter(ddl.rename(target, next));
-    watched.clear();
-    observe("");
   }
 
   public void drop(Shape shape) {

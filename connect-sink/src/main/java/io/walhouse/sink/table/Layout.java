@@ -3,9 +3,11 @@ package io.walhouse.sink.table;
 import static io.walhouse.sink.client.Sql.quoteAll;
 import static java.util.Objects.requireNonNull;
 
+import io.walhouse.contract.Identity;
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.Slice;
+import io.walhouse.contract.Version;
 import io.walhouse.sink.types.ColumnType;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -18,11 +20,10 @@ import java.util.Set;
 /**
  * How one shape's rows lie in one table.
  *
- * @param source the value of {@code _source}; empty where there is one source
  * @param fields the source's columns that the table has
  */
 public record Layout(
-    Shape shape, Table table, Storage storage, String source, List<Field> fields, Removal removal) {
+    Shape shape, Claim claim, Storage storage, List<Field> fields, Removal removal) {
 
   /**
    * A source's column and its place in the table.
@@ -43,13 +44,14 @@ public record Layout(
   }
 
   /** Throws a {@link Problem} if the table could not stay a true copy. */
-  static Layout of(Shape shape, Table table, SourceState state) {
-    Storage storage = Storage.of(table, state);
+  static Layout of(Shape shape, Claim claim) {
+    Table table = claim.table();
+    SourceState state = claim.state();
+    Storage storage = claim.storage();
     Map<String, Integer> indexes = new LinkedHashMap<>();
-    for (Binding binding : state.columns()) {
-      Table.Slot slot = table.column(binding.column());
-      if (binding.live() && slot != null && slot.writable() && shape.indexOf(binding.name()) >= 0) {
-        indexes.put(slot.name(), shape.indexOf(binding.name()));
+    for (Binding binding : state.filling(table)) {
+      if (shape.indexOf(binding.name()) >= 0) {
+        indexes.put(binding.column(), shape.indexOf(binding.name()));
       }
     }
     if (indexes.isEmpty()) {
@@ -68,8 +70,73 @@ public record Layout(
                     column,
                     requireNonNull(table.column(column)).type(),
                     placing.contains(column))));
-    return new Layout(
-        shape, table, storage, table.sourceOf(shape), List.copyOf(fields), placement.removal());
+    return new Layout(shape, claim, storage, List.copyOf(fields), placement.removal());
+  }
+
+  public Table table() {
+    return claim.table();
+  }
+
+  /** The value of {@code _source}; empty where there is one source. */
+  public String source() {
+    return claim.source();
+  }
+
+  /** Whether the table is shared, and does not show which source a row came from. */
+  public boolean mixesSources() {
+    return claim.mixesSources();
+  }
+
+  /** Whether the table holds rows that the source could not send again. */
+  public boolean keepsHistory() {
+    return storage.mode() == Mode.LOG || shape.route().keepDeleted();
+  }
+
+  /** The rows below this version have been removed, and a replay must not bring them back. */
+  public Version floor() {
+    return keepsHistory() ? Version.ZERO : claim.state().progress().floor();
+  }
+
+  /** Whether the stored rows may be wrong until a copy has ended. */
+  public boolean awaitsCopy() {
+    return claim.state().progress().copying();
+  }
+
+  /** Whether copied rows wait in a {@link CopyStage}, so that only those that differ are added. */
+  public boolean stagesCopies() {
+    return shape.revision() != null && CopyStage.serves(claim);
+  }
+
+  /** The fields of the source's key. Empty unless the table has all of them. */
+  public List<Field> key() {
+    List<Field> key =
+        fields.stream()
+            .filter(field -> shape.key().contains(shape.columns().get(field.index()).name()))
+            .toList();
+    return key.size() == shape.key().size() ? key : List.of();
+  }
+
+  /** Whether the table can tell the previous version of a key. */
+  public boolean findsPrevious() {
+    return !key().isEmpty()
+        && !mixesSources()
+        && (storage.mode() == Mode.CURRENT || storage.sequence() != null);
+  }
+
+  /** What a user's table cannot do, as warnings. */
+  List<String> limits(boolean ordered) {
+    List<String> limits = new ArrayList<>();
+    if (removal == Removal.IGNORE && shape.identity() != Identity.NONE) {
+      limits.add("The table is a log with no column op or _deleted, so deletes are not recorded.");
+    }
+    if (ordered
+        && storage.mode() == Mode.LOG
+        && storage.sequence() == null
+        && !Storage.canHideVersion(table())) {
+      limits.add(
+          "The table is a log with no versions, so a replay or a second copy repeats rows. Add a column _version UInt128 to it.");
+    }
+    return limits;
   }
 
   /** The fields that find a row in the table. */
@@ -87,17 +154,19 @@ public record Layout(
   public String liveRows() {
     Map<String, String> names = new LinkedHashMap<>();
     fields.forEach(field -> names.put(field.column, shape.columns().get(field.index).name()));
-    return LiveRows.select(this, names, true);
+    return new LiveRows(
+            table(), table().name(), storage, key().stream().map(Field::column).toList())
+        .select(names, claim.scope());
   }
 
   /** Narrows a condition on the stored rows to those of this source. */
   public String ofSource(String condition) {
-    return condition + Sweep.ofSource(storage, source);
+    return condition + claim.scope();
   }
 
   /** The statement that removes this source's stored rows that meet a condition. */
   public String deletion(String condition, Ddl ddl) {
-    return ddl.delete(table, ofSource(condition));
+    return ddl.delete(table(), ofSource(condition));
   }
 
   /** The statement that removes rows, given as Native blocks of {@link #place}. */
@@ -114,8 +183,8 @@ public record Layout(
             ? "toString(tuple(" + columns + "))"
             : columns;
     return ddl.delete(
-        table,
+        table(),
         "(%s) IN (SELECT %s FROM format(Native, unhex('%s')))%s"
-            .formatted(row, row, blocks, Sweep.ofSource(storage, source)));
+            .formatted(row, row, blocks, claim.scope()));
   }
 }

@@ -1,12 +1,11 @@
 package io.walhouse.sink.table;
 
-import static io.walhouse.sink.client.Sql.literal;
 import static io.walhouse.sink.client.Sql.quote;
 import static io.walhouse.sink.client.Sql.quoteAll;
 import static java.util.stream.Collectors.joining;
 
-import io.walhouse.contract.Shape;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -15,67 +14,63 @@ import java.util.stream.Stream;
 /**
  * The query for the rows that exist in the source now. Columns are always qualified, since the name
  * that one is given may be that of another in the table.
+ *
+ * @param from the table, or a clone of it
+ * @param key the table's columns for the source's key
  */
-final class LiveRows {
+record LiveRows(Table table, Target from, Storage storage, List<String> key) {
   private static final String ROW = "_walhouse";
   private static final String PEERDB_DELETED = "_peerdb_is_deleted";
 
-  private LiveRows() {}
-
-  /** {@code names} maps the table's columns to the names that they are shown under. */
-  static String select(Layout layout, Map<String, String> names, boolean oneSource) {
-    Storage storage = layout.storage();
-    String table = layout.table().name().quoted();
+  /**
+   * {@code names} maps the table's columns to the names that they are shown under. See {@link
+   * Claim#scope}.
+   */
+  String select(Map<String, String> names, String scope) {
+    String ofScope = scope.isEmpty() ? "" : " WHERE 1" + scope;
     List<String> conditions = new ArrayList<>();
-    String from =
+    String rows =
         switch (storage.mode()) {
-          case CURRENT -> table + " AS " + ROW + " FINAL";
-          case DELTAS -> deltas(layout, names.keySet());
-          case LOG -> latest(layout) + " AS " + ROW;
+          case CURRENT ->
+              scope.isEmpty()
+                  ? from.quoted() + " AS " + ROW + " FINAL"
+                  : "(SELECT * FROM " + from.quoted() + " FINAL" + ofScope + ") AS " + ROW;
+          case DELTAS -> deltas(names.keySet(), ofScope);
+          case LOG -> latest(ofScope) + " AS " + ROW;
         };
     if (storage.deleted() != null) {
       conditions.add(column(storage.deleted().name()) + " = 0");
     } else if (storage.mode() == Mode.LOG && storage.op() != null) {
       conditions.add(column(storage.op().name()) + " != 'd'");
-    } else if (layout.table().column(PEERDB_DELETED) != null) {
+    } else if (table.column(PEERDB_DELETED) != null) {
       conditions.add(column(PEERDB_DELETED) + " = 0");
-    }
-    if (oneSource && storage.source() != null) {
-      conditions.add(column(Design.SOURCE) + " = " + literal(layout.source()));
     }
     return names.entrySet().stream()
             .map(name -> column(name.getKey()) + " AS " + quote(name.getValue()))
-            .collect(joining(", ", "SELECT ", " FROM " + from))
+            .collect(joining(", ", "SELECT ", " FROM " + rows))
         + (conditions.isEmpty() ? "" : " WHERE " + String.join(" AND ", conditions));
   }
 
   /** Sums by the values themselves: a stored hash would not survive a dropped column. */
-  private static String deltas(Layout layout, Set<String> shown) {
-    String columns = quoteAll(withSource(layout, shown.stream()));
-    return "(SELECT %s, sum(_sign) AS _walhouse_count FROM %s FINAL GROUP BY %s HAVING _walhouse_count > 0) AS %s ARRAY JOIN range(_walhouse_count) AS _walhouse_copy"
-        .formatted(columns, layout.table().name().quoted(), columns, ROW);
+  private String deltas(Set<String> shown, String where) {
+    String columns = quoteAll(withSource(shown));
+    return "(SELECT %s, sum(_sign) AS _walhouse_count FROM %s FINAL%s GROUP BY %s HAVING _walhouse_count > 0) AS %s ARRAY JOIN range(_walhouse_count) AS _walhouse_copy"
+        .formatted(columns, from.quoted(), where, columns, ROW);
   }
 
   /** The last change of each key, where the log has what it takes to find that. */
-  private static String latest(Layout layout) {
-    Shape shape = layout.shape();
-    String table = layout.table().name().quoted();
-    Table.Slot version = layout.storage().version();
-    List<String> key =
-        layout.fields().stream()
-            .filter(field -> shape.key().contains(shape.columns().get(field.index()).name()))
-            .map(Layout.Field::column)
-            .toList();
-    if (key.isEmpty() || version == null || layout.storage().versioning() != Versioning.FULL) {
-      return table;
+  private String latest(String where) {
+    Table.Slot version = storage.version();
+    if (key.isEmpty() || version == null || storage.versioning() != Versioning.FULL) {
+      return where.isEmpty() ? from.quoted() : "(SELECT * FROM " + from.quoted() + where + ")";
     }
-    return "(SELECT * FROM %s ORDER BY %s DESC LIMIT 1 BY %s)"
-        .formatted(table, quote(version.name()), quoteAll(withSource(layout, key.stream())));
+    return "(SELECT * FROM %s%s ORDER BY %s DESC LIMIT 1 BY %s)"
+        .formatted(from.quoted(), where, quote(version.name()), quoteAll(withSource(key)));
   }
 
-  private static List<String> withSource(Layout layout, Stream<String> columns) {
+  private List<String> withSource(Collection<String> columns) {
     return Stream.concat(
-            columns, layout.storage().source() == null ? Stream.of() : Stream.of(Design.SOURCE))
+            columns.stream(), storage.source() == null ? Stream.of() : Stream.of(Design.SOURCE))
         .distinct()
         .toList();
   }

@@ -8,7 +8,11 @@ import java.util.Optional;
  *
  * @param view the statement that brings the view up to date, if it is not
  */
-record Migration(List<Step> steps, Layout layout, SourceState state, Optional<String> view) {
+record Migration(List<Step> steps, Layout layout, Optional<String> view) {
+
+  boolean isDone() {
+    return steps.isEmpty() && view.isEmpty();
+  }
 
   boolean altersTable() {
     return steps.stream().anyMatch(step -> step instanceof Step.Alter);

@@ -1,7 +1,6 @@
 package io.walhouse.sink.table;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import io.walhouse.contract.Column;
@@ -50,7 +49,11 @@ final class Placement {
     sorting = inputs(Table.Slot::sorts);
     spelling = tied(state, Column.Tie.SPELLS_KEY);
     steady =
-        Stream.of(key, spelling, tied(state, Column.Tie.FOLLOWS_KEY))
+        Stream.of(
+                key,
+                spelling,
+                tied(state, Column.Tie.FOLLOWS_KEY),
+                tied(state, Column.Tie.CONSTANT))
             .flatMap(Set::stream)
             .collect(toSet());
   }
@@ -78,11 +81,11 @@ final class Placement {
     if (shape.identity() == Identity.KEY && !steady.containsAll(columns)) {
       columns.removeAll(steady);
       TableName source = shape.origin().table();
-      throw new NeedsOldRows(
+      throw new NeedsFixAtSource(
           "%s is sorted, partitioned or sharded by %s, outside the key of %s, so updates and deletes would leave old rows behind."
               .formatted(table.name(), String.join(", ", columns), source),
           "Run ALTER TABLE %s REPLICA IDENTITY FULL in Postgres, or use the key's columns alone."
-              .formatted(inPostgres(source)));
+              .formatted(source.quoted()));
     }
     return columns;
   }
@@ -168,12 +171,5 @@ final class Placement {
     table.columns().stream()
         .filter(other -> !other.equals(slot) && named.contains(other.name()))
         .forEach(other -> addInputs(other, inputs));
-  }
-
-  private static String inPostgres(TableName name) {
-    return Stream.of(name.schema(), name.name())
-        .filter(part -> !part.isEmpty())
-        .map(part -> '"' + part.replace("\"", "\"\"") + '"')
-        .collect(joining("."));
   }
 }

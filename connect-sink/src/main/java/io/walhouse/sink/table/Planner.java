@@ -1,22 +1,25 @@
 package io.walhouse.sink.table;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.walhouse.contract.Column;
 import io.walhouse.contract.Identity;
-import io.walhouse.contract.Origin;
 import io.walhouse.contract.Problem;
+import io.walhouse.contract.Revision;
 import io.walhouse.contract.Shape;
 import io.walhouse.sink.client.ClickHouse;
 import io.walhouse.sink.types.Call;
 import io.walhouse.sink.types.ColumnType;
 import io.walhouse.sink.types.Types;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Works out the {@link Migration} for a shape. It only reads, and refuses before anything is
@@ -31,6 +34,8 @@ final class Planner {
   private final Target target;
   private final Shape shape;
   private final boolean ordered;
+  private final @Nullable Claims claims;
+  private final @Nullable Claim claim;
 
   Planner(
       ClickHouse server, Rows rows, States states, Target target, Shape shape, boolean ordered) {
@@ -42,10 +47,45 @@ final class Planner {
     this.ordered = ordered;
     catalog = new Catalog(server, rows);
     ddl = new Ddl(server);
+    claims =
+        catalog
+            .table(target)
+            .map(table -> new Claims(server, states, rows, table, shape, ordered))
+            .orElse(null);
+    claim = claims == null ? null : claims.claim();
+  }
+
+  Target target() {
+    return target;
+  }
+
+  /** Empty if the table does not exist. */
+  Optional<Claim> claim() {
+    return Optional.ofNullable(claim);
+  }
+
+  /**
+   * What is known of the source: by this table, or by one that had its name and has followed a
+   * rename.
+   */
+  Optional<SourceState> memory() {
+    return claim != null && claim.known()
+        ? Optional.of(claim.state())
+        : states.formerly(target, shape.origin(), rows);
+  }
+
+  /** Whether the shape's records are a replay from before a change that the table has followed. */
+  boolean isOutdated() {
+    return shape.revision() != null
+        && memory().filter(state -> state.progress().isPast(shape)).isPresent();
   }
 
   Migration plan() {
-    return catalog.table(target).map(this::evolve).orElseGet(this::create);
+    return claim == null
+        ? create()
+        : claim.states().allMatch(state -> state.unfinished().isEmpty())
+            ? evolve(claim)
+            : finishRebuild(claim);
   }
 
   private Migration create() {
@@ -70,96 +110,171 @@ final class Planner {
       bindings.add(Binding.of(column, name));
     }
     SourceState state = SourceState.fresh(target, shape, 0).with(bindings);
-    Design design = design(state, shape.route().source() != null);
+    String label = requireNonNullElse(shape.route().sourceIn(server.database()), "");
+    Design design = design(state, !label.isEmpty());
     Table table = design.table(target, columns);
     List<Step> steps =
         new ArrayList<>(Step.alter(server.databaseCreation(target.database()).stream().toList()));
     steps.addAll(Step.alter(ddl.create(table, design)));
-    return finish(steps, table, state, List.of());
+    return finish(steps, new Claim(table, label, state, false, Map.of()));
   }
 
-  private Migration evolve(Table table) {
-    String source = table.sourceOf(shape);
-    Map<String, SourceState> others = new HashMap<>(states.of(table, rows));
-    SourceState stored = others.remove(source);
-    SourceState sole = others.remove("");
-    SourceState known = stored == null ? firstContact(table, shape, server) : stored;
-    checkOwner(table, known);
+  /** The table's own plan follows in the next round. */
+  private Migration finishRebuild(Claim known) {
+    List<Step> steps = new ArrayList<>(List.of(new Step.AwaitInserts()));
+    Map<String, SourceState> all = new TreeMap<>(known.others());
+    all.put(known.source(), known.state());
+    all.forEach(
+        (source, state) -> {
+          List<String> left = state.unfinished();
+          for (int i = 0; i < left.size(); i++) {
+            steps.add(new Step.Alter(left.get(i)));
+            steps.add(
+                new Step.Remember(
+                    target, source, state.withUnfinished(left.subList(i + 1, left.size()))));
+          }
+        });
+    return new Migration(steps, evolve(known).layout(), Optional.empty());
+  }
 
-    Policy policy = Policy.of(table, shape, ordered);
-    ColumnChanges changes = new ColumnChanges(server, table, known, shape, policy);
+  private Migration evolve(Claim known) {
+    Table table = known.table();
+    SourceState before = known.state();
+    checkServer(before);
+    String soleSource = requireNonNull(claims).soleSourceOnceShared(known);
+    Policy policy = Policy.of(known, shape, ordered, soleSource != null);
+    boolean copied = isCopied(before);
+    boolean remapped = !copied && isRemapped(before);
+    ColumnChanges changes =
+        new ColumnChanges(
+            server,
+            table,
+            before,
+            shape,
+            policy,
+            (copied || remapped) && !before.columns().isEmpty());
     List<ColumnChanges.Edit> edits = changes.named(slot -> isPinned(table, slot));
     SourceState state =
-        (changes.needsCopy() ? known.doubted() : known)
+        (remapped || (changes.needsCopy() && ordered) ? before.doubted() : before)
             .following(target, shape)
             .with(changes.bindings(edits));
-    List<Step> steps = new ArrayList<>();
-    Table result;
-    if (needsRebuild(table, state, changes, edits)) {
-      edits = changes.named(slot -> false);
+    Rebuild rebuild = null;
+    if (soleSource != null || needsRebuild(table, state, changes, edits)) {
+      // Other sources go on writing under the old names.
+      edits = changes.named(slot -> policy.additive());
       state = state.with(changes.bindings(edits));
-      Rebuild rebuild = new Rebuild(ddl, table, redesign(table, state), edits);
-      Map<String, SourceState> all = new HashMap<>(others);
-      all.put(source, state);
-      steps.addAll(
-          rebuild.steps(policy, all, sole == null ? source : sole.origin().table().toString()));
-      result = rebuild.result();
+      rebuild =
+          new Rebuild(ddl, table, redesign(table, state, soleSource != null), edits, soleSource);
+    }
+    List<Step> steps = new ArrayList<>();
+    if (copied || remapped) {
+      boolean freezes =
+          known.known() && (changes.replacesValues() || (rebuild != null && !rebuild.keepsKey()));
+      state = state.with(state.progress().awaitingCopy(freezes));
+      if (freezes) {
+        steps.add(new Step.Remember(target, known.source(), before.with(state.progress())));
+      }
+    }
+    if (!steps.isEmpty()
+        || rebuild != null
+        || !changes.dropped().isEmpty()
+        || edits.stream().anyMatch(ColumnChanges.Edit::breaksView)) {
+      steps.add(
+          new Step.Freeze(
+              before.key().isEmpty() ? known.with(before.following(target, shape)) : known));
+    }
+    // Each start gives a shape a new revision, which alone is not worth a write.
+    boolean changed =
+        !known.known()
+            || copied
+            || rebuild != null
+            || !state.equals(claims.stored(known))
+            || !hasEpochOf(before);
+    Claim next = known.with(changed ? state.with(state.progress().at(shape.revision())) : state);
+    if (rebuild != null) {
+      steps.addAll(rebuild.steps(policy, next, catalog.definition(target)));
+      next = rebuild.result(next);
     } else {
       Alteration alteration = new Alteration(ddl, table, changes, edits);
-      steps.addAll(alteration.steps(source, state));
-      if (!state.equals(stored)) {
-        steps.add(new Step.Remember(target, source, state));
+      steps.addAll(alteration.steps(known.source(), state));
+      steps.addAll(hiddenVersion(known));
+      if (changed) {
+        steps.add(new Step.Remember(target, known.source(), next.state()));
       }
-      result = alteration.result();
+      next =
+          new Claim(
+              alteration.result(), known.source(), next.state(), known.known(), known.others());
     }
     changes.warnings().forEach(text -> steps.add(new Step.Warn(text)));
-    Migration migration = finish(steps, result, state, others.values());
-    if (stored == null
-        && migration.layout().removal() == Layout.Removal.IGNORE
-        && shape.identity() != Identity.NONE) {
-      steps.add(
-          new Step.Warn(
-              "The table is a log with no column op or _deleted, so deletes are not recorded."));
+    Migration migration = finish(steps, next);
+    if (!known.known()) {
+      migration.layout().limits(ordered).forEach(text -> steps.add(new Step.Warn(text)));
     }
     return migration;
   }
 
-  static SourceState firstContact(Table table, Shape shape, ClickHouse server) {
-    Target target = table.name();
-    boolean inherited =
-        !table.isOurs()
-            && table.engine().name().endsWith("MergeTree")
-            && server.exists("SELECT 1 FROM " + target.quoted());
-    return SourceState.fresh(
-        target,
-        shape,
-        inherited ? Long.parseLong(server.query("SELECT toUInt32(now())").get(0).get(0)) : 0);
+  /**
+   * Whether the shape is new to the table, and brings a copy. A script may send it no row of that.
+   */
+  private boolean isCopied(SourceState state) {
+    Revision revision = shape.revision();
+    return revision != null
+        && revision.copied()
+        && !revision.equals(state.progress().revision())
+        && !shape.route().scripted();
   }
 
-  private Migration finish(
-      List<Step> steps, Table table, SourceState state, Collection<SourceState> others) {
-    Layout layout = Layout.of(shape, table, state);
-    return new Migration(
-        steps,
-        layout,
-        state,
-        new CurrentView(layout, state, others).creation(catalog.entry(target.view()), ddl));
+  /** Whether a mapper on the sink's side has changed, which the source knows nothing of. */
+  private boolean isRemapped(SourceState state) {
+    return shape.revision() != null
+        && state.progress().revision() != null
+        && !shape.route().scripted()
+        && !Objects.equals(state.route().mapping(), shape.route().mapping());
   }
 
-  /** Several topics of another source may be sent to one table on purpose. */
-  private void checkOwner(Table table, SourceState known) {
-    if (!known.isOf(shape.origin()) && (ordered || shape.route().table() == null)) {
-      throw new Problem(
-          "Both %s and %s would be written to %s."
-              .formatted(describe(known.origin()), describe(shape.origin()), target),
-          "Give one of them another dest_table in the mapper. If the second replaces the first, run "
-              + states.forgetting(table)
-              + ".");
+  private boolean hasEpochOf(SourceState state) {
+    Revision stored = state.progress().revision();
+    return shape.revision() == null
+        || (stored != null && stored.epoch() == shape.revision().epoch());
+  }
+
+  /** A resync, which is the way to another server, raises the epoch. */
+  private void checkServer(SourceState state) {
+    Revision stored = state.progress().revision();
+    if (stored != null
+        && shape.revision() != null
+        && hasEpochOf(state)
+        && !stored.system().equals(shape.revision().system())) {
+      throw new NeedsFixAtSource(
+          "%s gets %s from two Postgres servers under the topic.prefix %s."
+              .formatted(target, shape.origin().table(), shape.origin().server()),
+          "Give each source a topic.prefix of its own. If the second server replaces the first, run `walhouse resync` (for a Connect cluster, with --connect URL).");
     }
   }
 
-  private static String describe(Origin origin) {
-    return origin.table() + " (" + origin.server() + ", database " + origin.database() + ")";
+  /** Without versions, a user's log could not tell a replayed change from a new one. */
+  private List<Step> hiddenVersion(Claim known) {
+    Table table = known.table();
+    boolean lacks =
+        shape.revision() != null
+            && known.storage().sequence() == null
+            && Storage.canHideVersion(table);
+    return Step.alter(
+        ddl.alter(
+            table,
+            lacks
+                ? List.of(
+                    "ADD COLUMN IF NOT EXISTS "
+                        + Storage.HIDDEN_VERSION
+                        + " UInt128 MATERIALIZED 0")
+                : List.of()));
+  }
+
+  private Migration finish(List<Step> steps, Claim next) {
+    return new Migration(
+        steps,
+        Layout.of(shape, next),
+        new CurrentView(next).creation(catalog.entry(target.view()), ddl));
   }
 
   /** ClickHouse renames no column that a key, the engine or a materialized view names. */
@@ -173,15 +288,15 @@ final class Planner {
   private boolean needsRebuild(
       Table table, SourceState state, ColumnChanges changes, List<ColumnChanges.Edit> edits) {
     return table.isOurs()
-        && (!redesign(table, state).equals(table.design())
+        && (!redesign(table, state, false).equals(table.design())
             || changes.dropped().stream().anyMatch(Table.Slot::inKey)
             || edits.stream()
                 .anyMatch(edit -> edit.old() != null && edit.old().inKey() && edit.retypes()));
   }
 
-  private Design redesign(Table table, SourceState state) {
+  private Design redesign(Table table, SourceState state, boolean becomesShared) {
     Design old = requireNonNull(table.design());
-    Design wanted = design(state, old.shared() || shape.route().source() != null);
+    Design wanted = design(state, old.shared() || becomesShared);
     if ((old.mode() == Mode.LOG) != (wanted.mode() == Mode.LOG)) {
       if (!ordered && !shape.route().append()) {
         return old;
@@ -195,7 +310,7 @@ final class Planner {
           "Restore the entry's mode and key columns, or give it another dest_table.");
     }
     // Its first source decides how a shared table is sorted.
-    return old.shared()
+    return old.shared() || (becomesShared && !requireNonNull(claim).source().isEmpty())
         ? new Design(
             Design.FORMAT, wanted.mode(), true, wanted.key(), old.orderBy(), old.partitionBy())
         : wanted;

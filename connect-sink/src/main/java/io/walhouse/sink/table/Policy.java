@@ -12,10 +12,11 @@ import io.walhouse.contract.Shape;
  */
 record Policy(boolean ours, boolean additive, boolean history) {
 
-  static Policy of(Table table, Shape shape, boolean ordered) {
+  static Policy of(Claim claim, Shape shape, boolean ordered, boolean becomesShared) {
+    Table table = claim.table();
     return new Policy(
         table.isOurs(),
-        !ordered || shape.route().scripted() || !table.sourceOf(shape).isEmpty(),
+        !ordered || shape.route().scripted() || claim.isShared() || becomesShared,
         shape.route().keepDeleted()
             || (table.design() != null && table.design().mode() == Mode.LOG));
   }

@@ -4,19 +4,26 @@ import static io.walhouse.sink.client.Sql.literal;
 import static io.walhouse.sink.client.Sql.quote;
 import static io.walhouse.sink.client.Sql.quoteAll;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
+import io.walhouse.contract.Kind;
 import io.walhouse.contract.Problem;
+import io.walhouse.sink.client.Sql;
 import io.walhouse.sink.types.ColumnType;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Replaces one of our tables whose key must change. The new one is filled aside and swapped in, so
- * a crash leaves one or the other.
+ * a crash leaves one or the other. It keeps what the user has added to the old one.
  */
 final class Rebuild {
   private final Ddl ddl;
@@ -24,28 +31,45 @@ final class Rebuild {
   private final Design oldDesign;
   private final Design design;
   private final List<ColumnChanges.Edit> edits;
+  private final @Nullable String soleSource;
   private final Table result;
+  private final Target aside;
 
-  Rebuild(Ddl ddl, Table old, Design design, List<ColumnChanges.Edit> edits) {
+  /** {@code soleSource} is the {@code _source} of the old rows, if the table gains that column. */
+  Rebuild(
+      Ddl ddl,
+      Table old,
+      Design design,
+      List<ColumnChanges.Edit> edits,
+      @Nullable String soleSource) {
     this.ddl = ddl;
     this.old = old;
     this.design = design;
     this.edits = edits.stream().filter(edit -> !Design.RESERVED.contains(edit.name())).toList();
+    this.soleSource = soleSource;
     oldDesign = requireNonNull(old.design());
     Map<String, ColumnType> columns = new LinkedHashMap<>();
     this.edits.forEach(edit -> columns.put(edit.name(), edit.type()));
     result = design.table(old.name(), columns);
+    aside = old.name().suffixed("_walhouse_" + Integer.toHexString(old.id().hashCode()));
   }
 
-  Table result() {
-    return result;
+  /** The claim on the new table. */
+  Claim result(Claim claim) {
+    Map<String, SourceState> others = new TreeMap<>();
+    claim.others().forEach((source, state) -> others.put(keyFor(source), state));
+    return new Claim(result, keyFor(claim.source()), claim.state(), true, others);
+  }
+
+  private String keyFor(String source) {
+    return source.isEmpty() && soleSource != null ? soleSource : source;
   }
 
   /**
-   * @param states what to remember about the new table, by source
-   * @param soleSource the {@code _source} of the old rows, if the table had no such column
+   * What must follow the swap is stored with the state, so that the next plan finds it after a
+   * crash.
    */
-  List<Step> steps(Policy policy, Map<String, SourceState> states, String soleSource) {
+  List<Step> steps(Policy policy, Claim claim, Definition definition) {
     boolean sameRows = keepsKey();
     if (old.shards() != null || (policy.additive() && !sameRows)) {
       throw new Problem(
@@ -53,33 +77,62 @@ final class Rebuild {
               .formatted(old.name()),
           "Give all its sources the same key columns and mode, or drop the table and have it filled again.");
     }
-    Target aside = old.name().suffixed("_walhouse_" + Integer.toHexString(old.id().hashCode()));
-    List<Step> steps =
-        new ArrayList<>(
-            Step.alter(List.of(ddl.drop(aside), ddl.createStored(aside, result, design))));
+    List<Step> steps = new ArrayList<>();
+    Definition kept =
+        keep(
+            definition,
+            text ->
+                steps.add(
+                    new Step.Warn(
+                        "The rebuilt table lacks this, since a column that it reads is gone: "
+                            + text)));
+    steps.addAll(
+        Step.alter(List.of(ddl.drop(aside), ddl.createStored(aside, result, design, kept))));
     if (sameRows) {
-      steps.add(copy(old.name(), aside, soleSource, false));
+      steps.add(
+          new Step.Alter(copy(old.name(), aside) + (design.mode() == Mode.LOG ? "" : " FINAL")));
     }
-    states.forEach((source, state) -> steps.add(new Step.Remember(aside, source, state)));
+    List<String> unfinished = new ArrayList<>();
+    if (!claim.others().isEmpty()) {
+      unfinished.add(catchUp());
+    }
+    if (sameRows || !policy.history()) {
+      unfinished.add(ddl.drop(aside));
+    }
+    Claim next = result(claim);
+    next.others().forEach((source, state) -> steps.add(new Step.Remember(aside, source, state)));
+    steps.add(new Step.Remember(aside, next.source(), next.state().withUnfinished(unfinished)));
     steps.add(new Step.Alter(ddl.exchange(old.name(), aside)));
-    if (oldDesign.shared() && design.mode() != Mode.LOG) {
-      // Other tasks may have written meanwhile, and their versions make a second copy harmless.
-      steps.add(copy(aside, old.name(), soleSource, true));
-    }
     if (!sameRows) {
       steps.add(
           new Step.Warn(
-              "The key has changed, and the table is empty until its next copy."
-                  + (policy.history() ? " The old rows are in " + aside + "." : "")));
-    }
-    if (sameRows || !policy.history()) {
-      steps.add(new Step.Alter(ddl.drop(aside)));
+              "The key has changed. The view shows the old rows until the next copy has ended."
+                  + (policy.history() ? " They stay in " + aside + "." : "")));
     }
     return steps;
   }
 
+  private Definition keep(Definition definition, Consumer<String> lost) {
+    Map<String, String> renames = new HashMap<>();
+    design.marks().keySet().forEach(mark -> renames.put(mark, mark));
+    edits.stream()
+        .filter(edit -> edit.old() != null)
+        .forEach(edit -> renames.put(requireNonNull(edit.old()).name(), edit.name()));
+    Set<String> gone =
+        old.columns().stream()
+            .map(Table.Slot::name)
+            .filter(name -> !renames.containsKey(name))
+            .collect(toSet());
+    Definition kept = definition.following(renames, gone, lost);
+    for (ColumnChanges.Edit edit : edits) {
+      kept = edit.fill().isEmpty() ? kept : kept.withDefault(edit.name(), edit.fill());
+    }
+    // The old rows, and those that their source sends before it has seen the new column.
+    return soleSource == null ? kept : kept.withDefault(Design.SOURCE, literal(soleSource));
+  }
+
   /** Whether the same stored columns tell the rows apart before and after. */
-  private boolean keepsKey() {
+  boolean keepsKey() {
     Set<String> key =
         edits.stream()
             .filter(edit -> design.key().contains(edit.name()))
@@ -88,24 +141,67 @@ final class Rebuild {
     return design.mode() == oldDesign.mode() && key.equals(Set.copyOf(oldDesign.key()));
   }
 
-  private Step copy(Target from, Target to, String soleSource, boolean withTombstones) {
+  /**
+   * Other sources may have written meanwhile. Versions make a second copy harmless, except in a
+   * log.
+   */
+  private String catchUp() {
+    if (design.mode() != Mode.LOG) {
+      return copy(aside, old.name());
+    }
+    Map<String, String> values = values();
+    String converted =
+        values.entrySet().stream()
+            .map(
+                value ->
+                    "CAST(%s, %s)"
+                        .formatted(
+                            value.getValue(),
+                            literal(
+                                requireNonNull(result.column(value.getKey())).type().toString())))
+            .collect(joining(", "));
+    return "%s WHERE %s NOT IN (SELECT %s FROM %s)"
+        .formatted(
+            copy(aside, old.name()),
+            Sql.hash(converted),
+            Sql.hash(quoteAll(values.keySet())),
+            old.name().quoted());
+  }
+
+  private String copy(Target from, Target to) {
+    Map<String, String> values = values();
+    return "INSERT INTO %s (%s) SELECT %s FROM %s"
+        .formatted(
+            to.quoted(),
+            quoteAll(values.keySet()),
+            String.join(", ", values.values()),
+            from.quoted());
+  }
+
+  /** For each column of the new table that the old one can fill, the expression that does. */
+  private Map<String, String> values() {
     Map<String, String> values = new LinkedHashMap<>();
     for (ColumnChanges.Edit edit : edits) {
-      if (edit.old() != null) {
-        values.put(edit.name(), quote(edit.old().name()));
+      if (edit.old() != null && edit.old().writable()) {
+        values.put(edit.name(), converted(edit, edit.old()));
       }
     }
-    design
-        .marks()
-        .keySet()
-        .forEach(mark -> values.put(mark, old.column(mark) == null ? literal(soleSource) : mark));
-    return new Step.Alter(
-        "INSERT INTO %s (%s) SELECT %s FROM %s%s"
-            .formatted(
-                to.quoted(),
-                quoteAll(values.keySet()),
-                String.join(", ", values.values()),
-                from.quoted(),
-                design.mode() == Mode.LOG || withTombstones ? "" : " FINAL"));
+    design.marks().keySet().stream()
+        .filter(mark -> old.column(mark) != null)
+        .forEach(mark -> values.put(mark, mark));
+    return values;
+  }
+
+  /** A time that becomes text must be spelled as Postgres does, or it would be another key. */
+  private static String converted(ColumnChanges.Edit edit, Table.Slot slot) {
+    if (!edit.type().is("String")
+        || !slot.type().is("DateTime64")
+        || slot.type().number(0, 3) == 0
+        || edit.binding() == null) {
+      return quote(slot.name());
+    }
+    return "replaceRegexpOne(toString(%s, 'UTC'), '[.]?0*$', '') || '%s'"
+        .formatted(
+            quote(slot.name()), edit.binding().type().kind() == Kind.TIMESTAMPTZ ? "+00" : "");
   }
 }

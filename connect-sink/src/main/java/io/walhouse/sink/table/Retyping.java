@@ -56,12 +56,6 @@ record Retyping(
 
   private boolean converts(Table.Slot slot, ColumnType wanted) {
     if (wanted.is("String")) {
-      if (!slot.type().is("String")) {
-        warnings.accept(
-            "Until the table is copied again, old values of "
-                + slot.name()
-                + " are spelled as ClickHouse does.");
-      }
       return true;
     }
     String rows =

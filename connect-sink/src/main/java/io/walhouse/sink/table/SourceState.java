@@ -1,21 +1,29 @@
 package io.walhouse.sink.table;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
+import io.walhouse.contract.Change;
 import io.walhouse.contract.Origin;
 import io.walhouse.contract.Route;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.Version;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
- * What the sink remembers about one source of one table.
+ * What the sink remembers about one source of one table. Format 1 ends with {@code columns}.
  *
  * @param begins the versions of the latest BEGINs
  * @param since when the sink first met a user's table that had rows, in seconds; else 0
+ * @param key the source's names for the columns of its key
+ * @param constants in a user's table, the values that this source's rows may have in each column
+ *     that the mapper fills with a constant, as SQL
+ * @param unfinished the statements that a rebuild has yet to run
  */
 record SourceState(
     Target target,
@@ -24,8 +32,19 @@ record SourceState(
     History history,
     List<String> begins,
     long since,
-    List<Binding> columns) {
+    List<Binding> columns,
+    List<String> key,
+    Map<String, List<String>> constants,
+    Progress progress,
+    List<String> unfinished) {
   private static final int BEGINS_KEPT = 100;
+
+  SourceState {
+    key = requireNonNullElse(key, List.of());
+    constants = requireNonNullElse(constants, Map.of());
+    progress = requireNonNullElse(progress, Progress.NONE);
+    unfinished = requireNonNullElse(unfinished, List.of());
+  }
 
   /** Whether the table has had every change since a BEGIN. */
   enum History {
@@ -37,19 +56,77 @@ record SourceState(
 
   static SourceState fresh(Target target, Shape shape, long since) {
     return new SourceState(
-        target, shape.origin(), shape.route(), History.UNKNOWN, List.of(), since, List.of());
+        target,
+        shape.origin(),
+        shape.route(),
+        History.UNKNOWN,
+        List.of(),
+        since,
+        List.of(),
+        shape.key(),
+        Map.of(),
+        Progress.NONE,
+        List.of());
   }
 
   SourceState following(Target name, Shape shape) {
-    return new SourceState(name, shape.origin(), shape.route(), history, begins, since, columns);
+    return new SourceState(
+        name,
+        shape.origin(),
+        shape.route(),
+        history,
+        begins,
+        since,
+        columns,
+        shape.key(),
+        constants,
+        progress,
+        unfinished);
   }
 
   SourceState with(List<Binding> bindings) {
-    return new SourceState(target, origin, route, history, begins, since, bindings);
+    return new SourceState(
+        target,
+        origin,
+        route,
+        history,
+        begins,
+        since,
+        bindings,
+        key,
+        constants,
+        progress,
+        unfinished);
   }
 
   SourceState with(History other) {
-    return new SourceState(target, origin, route, other, begins, since, columns);
+    return new SourceState(
+        target, origin, route, other, begins, since, columns, key, constants, progress, unfinished);
+  }
+
+  SourceState with(Progress other) {
+    return new SourceState(
+        target, origin, route, history, begins, since, columns, key, constants, other, unfinished);
+  }
+
+  SourceState withConstants(Map<String, List<String>> other) {
+    return new SourceState(
+        target, origin, route, history, begins, since, columns, key, other, progress, unfinished);
+  }
+
+  SourceState withUnfinished(List<String> statements) {
+    return new SourceState(
+        target,
+        origin,
+        route,
+        history,
+        begins,
+        since,
+        columns,
+        key,
+        constants,
+        progress,
+        statements);
   }
 
   /** After changes were missed. A gap that is known already stays known. */
@@ -57,13 +134,51 @@ record SourceState(
     return history == History.COMPLETE ? with(History.UNKNOWN) : this;
   }
 
-  SourceState begun(Version version) {
+  /** Whether this BEGIN, or a later one, has been taken before. */
+  boolean hasTaken(Change begin) {
+    return begins.contains(begin.version().toString())
+        || begin.commit().micros() < progress.begunMicros();
+  }
+
+  SourceState begun(Change begin) {
     List<String> latest =
-        Stream.concat(Stream.of(version.toString()), begins.stream())
+        Stream.concat(Stream.of(begin.version().toString()), begins.stream())
             .distinct()
             .limit(BEGINS_KEPT)
             .toList();
-    return new SourceState(target, origin, route, History.COMPLETE, latest, since, columns);
+    Progress next = progress.begun(Math.max(begin.commit().micros(), progress.begunMicros()));
+    return new SourceState(
+        target,
+        origin,
+        route,
+        History.COMPLETE,
+        latest,
+        since,
+        columns,
+        key,
+        constants,
+        history == History.INCOMPLETE ? next.awaitingCopy(false) : next,
+        unfinished);
+  }
+
+  /** After a whole copy, every column has its values, and each constant only its last. */
+  SourceState swept(Version version) {
+    Map<String, List<String>> last = new TreeMap<>(constants);
+    last.replaceAll((column, values) -> values.subList(0, 1));
+    return with(progress.swept(version))
+        .with(columns.stream().map(binding -> binding.awaitingCopy(false)).toList())
+        .withConstants(last);
+  }
+
+  /** The bindings of the table's columns that the source fills. */
+  List<Binding> filling(Table table) {
+    return columns.stream()
+        .filter(
+            binding -> {
+              Table.Slot slot = table.column(binding.column());
+              return binding.live() && slot != null && slot.writable();
+            })
+        .toList();
   }
 
   /** The table's columns that the source fills. */
@@ -86,10 +201,19 @@ record SourceState(
         .toList();
   }
 
+  /** The table's columns for the key. Empty unless it has all of them. */
+  List<String> keyColumns() {
+    List<String> stored = columnsOf(key);
+    return stored.size() == key.size() ? stored : List.of();
+  }
+
+  boolean isOfPipeline(Origin other) {
+    return origin.server().equals(other.server()) && origin.database().equals(other.database());
+  }
+
   /** A table stays the same source when it is renamed, and when it is created anew. */
   boolean isOf(Origin other) {
-    return origin.server().equals(other.server())
-        && origin.database().equals(other.database())
+    return isOfPipeline(other)
         && (origin.table().equals(other.table())
             || (origin.id() != 0 && origin.id() == other.id()));
   }

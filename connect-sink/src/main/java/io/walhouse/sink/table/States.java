@@ -6,18 +6,24 @@ import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import io.walhouse.contract.Json;
+import io.walhouse.contract.Origin;
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.Shape;
 import io.walhouse.sink.client.ClickHouse;
 import io.walhouse.sink.client.Refusal;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The table of {@link SourceState}s. Its key is the destination's id, so they die with it. */
 public final class States {
+  private static final Logger LOG = LoggerFactory.getLogger(States.class);
   private static final String NAME = "_walhouse_sources";
-  private static final int FORMAT = 1;
+  private static final int FORMAT = 2;
 
   private final ClickHouse server;
   private final String table;
@@ -40,12 +46,29 @@ public final class States {
 
   /** The tables that a script has written for the source of a shape. */
   public Set<Target> scripted(Shape shape) {
-    String source = requireNonNullElse(shape.route().source(), "");
-    return find(Rows.of(server), "source", source).stream()
+    String label = requireNonNullElse(shape.route().source(), "");
+    return Stream.of(label, Claims.qualified(shape.origin(), label))
+        .flatMap(source -> find(Rows.of(server), "source", source).stream())
         .map(this::parse)
         .filter(state -> state.route().scripted() && state.isOf(shape.origin()))
         .map(SourceState::target)
         .collect(toSet());
+  }
+
+  /** What was known of a source when a table gave up this name to follow it. */
+  Optional<SourceState> formerly(Target name, Origin origin, Rows rows) {
+    return find(rows, "destination", formerName(name)).stream()
+        .map(this::parse)
+        .filter(state -> state.isOf(origin))
+        .findFirst();
+  }
+
+  void saveFormerly(Target name, SourceState state) {
+    save(formerName(name), Claims.qualified(state.origin(), ""), state);
+  }
+
+  private static String formerName(Target name) {
+    return "formerly " + name.quoted();
   }
 
   private List<List<String>> find(Rows rows, String column, String key) {
@@ -61,10 +84,14 @@ public final class States {
   }
 
   private SourceState parse(List<String> row) {
-    if (Integer.parseInt(row.get(1)) != FORMAT) {
+    if (Integer.parseInt(row.get(1)) > FORMAT) {
       throw new Problem(table + " was written by a newer Walhouse.", "Run that version.");
     }
     return Json.read(row.get(2), SourceState.class);
+  }
+
+  void save(Claim claim) {
+    save(claim.table().id(), claim.source(), claim.state());
   }
 
   void save(String destination, String source, SourceState state) {
@@ -81,16 +108,26 @@ public final class States {
   }
 
   private synchronized void create() {
-    if (!created && new Catalog(server).entry(new Target(server.database(), NAME)).isEmpty()) {
+    if (created) {
+      return;
+    }
+    Optional<Table> existing = new Catalog(server).table(new Target(server.database(), NAME));
+    if (existing.isPresent()) {
+      Durability.ensure(server, existing.get()).ifPresent(LOG::warn);
+    } else {
       server.createDatabaseIfMissing();
       // The time also keeps a replicated table from taking a state that returns for a duplicate.
       server.execute(
           """
           CREATE TABLE IF NOT EXISTS %s%s (destination String, source String, format UInt16, state String,
             saved DateTime64(6, 'UTC') DEFAULT now64(6))
-          ENGINE = %s ORDER BY (destination, source) SETTINGS index_granularity = 64
+          ENGINE = %s ORDER BY (destination, source) SETTINGS index_granularity = 64, %s
           """
-              .formatted(table, server.onCluster(), server.engineForState("ReplacingMergeTree")));
+              .formatted(
+                  table,
+                  server.onCluster(),
+                  server.engineForState("ReplacingMergeTree"),
+                  Durability.SETTINGS));
     }
     created = true;
   }

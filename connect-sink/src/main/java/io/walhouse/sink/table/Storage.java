@@ -1,5 +1,7 @@
 package io.walhouse.sink.table;
 
+import static io.walhouse.sink.client.Sql.quote;
+
 import io.walhouse.contract.Problem;
 import java.util.List;
 import java.util.Set;
@@ -10,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The columns of a table that hold facts about a change rather than the source's values. Each is
  * null when the table has none.
+ *
+ * @param sequence holds a whole {@link Version}: the version column, or one that is hidden in a
+ *     user's log
  */
 public record Storage(
     Mode mode,
@@ -18,9 +23,13 @@ public record Storage(
     Table.@Nullable Slot deleted,
     Table.@Nullable Slot sign,
     Table.@Nullable Slot op,
-    Table.@Nullable Slot source) {
+    Table.@Nullable Slot source,
+    Table.@Nullable Slot sequence) {
 
-  static Storage of(Table table, SourceState state) {
+  /** It is MATERIALIZED, so the user's SELECT * and INSERT do not see it. */
+  static final String HIDDEN_VERSION = "_walhouse_version";
+
+  static Storage of(Table table, SourceState state, String label) {
     Set<String> filled = state.filled();
     Function<String, Table.@Nullable Slot> spare =
         name -> {
@@ -36,7 +45,8 @@ public record Storage(
           table.column(Design.DELETED),
           table.column(Design.SIGN),
           table.column(Design.OP),
-          table.column(Design.SOURCE));
+          table.column(Design.SOURCE),
+          table.column(Design.VERSION));
     }
     if (table.engine().name().contains("Collapsing")) {
       throw new Problem(
@@ -64,10 +74,26 @@ public record Storage(
             : null,
         null,
         op,
-        state.route().source() != null && isText(source) ? source : null);
+        !label.isEmpty() && isText(source) ? source : null,
+        versioning(version) == Versioning.FULL ? version : table.column(HIDDEN_VERSION));
   }
 
-  private static boolean isText(Table.@Nullable Slot slot) {
+  /** The condition for a stored row that is no delete. */
+  String isLive() {
+    if (deleted != null) {
+      return "ifNull(" + quote(deleted.name()) + " = 0, 1)";
+    }
+    return op == null ? "1" : "ifNull(" + quote(op.name()) + " != 'd', 1)";
+  }
+
+  /**
+   * In any other engine, a further column would be summed or merged, or need DDL on every shard.
+   */
+  static boolean canHideVersion(Table table) {
+    return table.shards() == null && table.engine().name().equals("MergeTree");
+  }
+
+  static boolean isText(Table.@Nullable Slot slot) {
     return slot != null && slot.type().family().matches("(Fixed)?String|Enum\\d*");
   }
 

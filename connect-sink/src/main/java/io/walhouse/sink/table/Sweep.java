@@ -1,6 +1,5 @@
 package io.walhouse.sink.table;
 
-import static io.walhouse.sink.client.Sql.literal;
 import static io.walhouse.sink.client.Sql.quote;
 import static io.walhouse.sink.client.Sql.quoteAll;
 
@@ -8,6 +7,8 @@ import io.walhouse.contract.Op;
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.Version;
 import io.walhouse.sink.client.ClickHouse;
+import io.walhouse.sink.client.Sql;
+import java.math.BigInteger;
 import java.util.Optional;
 
 /**
@@ -19,28 +20,27 @@ final class Sweep {
   private final Table table;
   private final SourceState state;
   private final Storage storage;
-  private final String source;
+  private final Claim claim;
 
-  Sweep(ClickHouse server, Table table, SourceState state, String source) {
+  Sweep(ClickHouse server, Claim claim) {
     this.server = server;
-    this.table = table;
-    this.state = state;
-    this.source = source;
-    storage = Storage.of(table, state);
+    this.claim = claim;
+    table = claim.table();
+    state = claim.state();
+    storage = claim.storage();
   }
 
-  /** What narrows a condition to one source. */
-  static String ofSource(Storage storage, String source) {
-    return storage.source() == null ? "" : " AND " + Design.SOURCE + " = " + literal(source);
-  }
-
-  /** Returns a warning if the table does not show which rows should go. */
-  Optional<String> run(Op op, Version version) {
+  /**
+   * Returns a warning if the table does not show which rows should go.
+   *
+   * @param beforeRemoval runs only if there are any
+   */
+  Optional<String> run(Op op, Version version, Runnable beforeRemoval) {
     if (storage.mode() == Mode.LOG || state.route().keepDeleted()) {
       return Optional.empty();
     }
     boolean truncate = op == Op.TRUNCATE;
-    boolean apart = source.isEmpty() || storage.source() != null;
+    boolean apart = !claim.mixesSources();
     if (truncate && !apart) {
       throw new Problem(
           "%s was truncated, and %s does not show which of its rows came from there."
@@ -49,7 +49,7 @@ final class Sweep {
               .formatted(table.name().quoted()));
     }
     Optional<String> doomed = apart ? doomed(truncate, version) : Optional.empty();
-    doomed.ifPresent(condition -> remove(condition + ofSource(storage, source)));
+    doomed.ifPresent(condition -> remove(condition + claim.scope(), beforeRemoval));
     return doomed.isPresent()
         ? Optional.empty()
         : Optional.of(
@@ -61,7 +61,7 @@ final class Sweep {
   private Optional<String> doomed(boolean truncate, Version version) {
     String column = storage.version() == null ? "" : quote(storage.version().name());
     return switch (storage.versioning()) {
-      case FULL -> Optional.of(written() + " AND " + column + " < toUInt128('" + version + "')");
+      case FULL -> Optional.of(written() + " AND " + column + " < " + Sql.version(version));
       case SHORT ->
           Optional.of(
               written()
@@ -85,11 +85,12 @@ final class Sweep {
     };
   }
 
-  private void remove(String condition) {
+  private void remove(String condition, Runnable beforeRemoval) {
     String name = table.name().quoted();
     if (!server.exists("SELECT 1 FROM " + name + " WHERE " + condition)) {
       return;
     }
+    beforeRemoval.run();
     if (table.shards() != null && storage.deleted() != null && storage.versioning().isWritten()) {
       bury(condition, storage.deleted().name());
       return;
@@ -127,21 +128,30 @@ final class Sweep {
             .formatted(name, columns, quote(deleted), columns, name, condition));
   }
 
-  /** Whether Walhouse wrote a row of this source after a version. */
-  boolean findsAbove(Version version) {
+  /** The highest epoch among this source's rows after a version, or 0 if there are none. */
+  int epochAbove(Version version) {
     Table.Slot column = storage.version();
-    if (column == null
-        || !storage.versioning().isWritten()
-        || (!source.isEmpty() && storage.source() == null)) {
-      return false;
+    if (column == null || !storage.versioning().isWritten() || claim.mixesSources()) {
+      return 0;
     }
-    Object bound =
-        storage.versioning() == Versioning.FULL
-            ? "toUInt128('" + version + "')"
-            : Versioning.shorten(version);
-    return server.exists(
-        "SELECT 1 FROM %s WHERE %s > %s%s"
-            .formatted(
-                table.name().quoted(), quote(column.name()), bound, ofSource(storage, source)));
+    boolean full = storage.versioning() == Versioning.FULL;
+    String highest =
+        server
+            .query(
+                "SELECT ifNull(max(%1$s), 0) FROM %2$s WHERE %1$s > %3$s%4$s"
+                    .formatted(
+                        quote(column.name()),
+                        table.name().quoted(),
+                        full ? Sql.version(version) : Versioning.shorten(version),
+                        claim.scope()))
+            .get(0)
+            .get(0);
+    return highest.equals("0")
+        ? 0
+        : Math.max(
+            1,
+            full
+                ? Version.parse(highest).epoch()
+                : Versioning.epochOf(new BigInteger(highest).longValue()));
   }
 }

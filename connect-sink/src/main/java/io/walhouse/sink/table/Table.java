@@ -1,8 +1,5 @@
 package io.walhouse.sink.table;
 
-import static java.util.Objects.requireNonNullElse;
-
-import io.walhouse.contract.Shape;
 import io.walhouse.sink.types.Call;
 import io.walhouse.sink.types.ColumnType;
 import java.util.List;
@@ -55,6 +52,10 @@ public record Table(
     REPLICATED,
     /** A materialized view reads it, so its columns cannot be renamed or dropped. */
     WATCHED,
+    /** An insert that is sent twice reaches it, and the views on it, once. */
+    DEDUPLICATES,
+    /** Nobody has said whether inserts are synced to disk. */
+    UNSYNCED,
     /** It has a TTL. */
     EXPIRES,
     /** It has the setting that {@link Merges} uses, with anyone's value. */
@@ -71,15 +72,12 @@ public record Table(
     return traits.contains(trait);
   }
 
-  @Nullable Slot column(@Nullable String column) {
-    return columns.stream().filter(slot -> slot.name.equals(column)).findFirst().orElse(null);
+  public boolean has(String column) {
+    return column(column) != null;
   }
 
-  /** The value of {@code _source} for a shape's rows. Empty where there is one source. */
-  String sourceOf(Shape shape) {
-    boolean shared = design != null && design.shared();
-    return requireNonNullElse(
-        shape.route().source(), shared ? shape.origin().table().toString() : "");
+  @Nullable Slot column(@Nullable String column) {
+    return columns.stream().filter(slot -> slot.name.equals(column)).findFirst().orElse(null);
   }
 
   Table withColumns(List<Slot> others) {

@@ -34,4 +34,8 @@ public enum Versioning {
     }
     return SHORT_FLOOR | resyncs << POSITION_BITS | version.lsn();
   }
+
+  static int epochOf(long shortened) {
+    return (int) (shortened >>> POSITION_BITS & 255) + 1;
+  }
 }

@@ -43,7 +43,8 @@ public record Call(String name, List<String> arguments) {
         .collect(toSet());
   }
 
-  private static List<String> tokens(String text) {
+  /** Quoted texts and names, words, and single characters. Joined, they give the text again. */
+  public static List<String> tokens(String text) {
     return TOKEN.matcher(text).results().map(MatchResult::group).toList();
   }
 

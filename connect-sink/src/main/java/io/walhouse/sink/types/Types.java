@@ -47,6 +47,13 @@ public final class Types {
     return ColumnType.decimal(Math.min(whole + fraction, MAX_DIGITS), fraction);
   }
 
+  /** Whether the second type holds each value of the first, and shows it in the same way. */
+  public static boolean widens(ColumnType from, ColumnType to) {
+    return from.bare().equals(to.bare())
+        || (!from.family().startsWith("Float")
+            && commonBase(from.bare(), to.bare()).equals(Optional.of(to.bare())));
+  }
+
   /** The narrowest type that holds all values of both, which is the first if that does. */
   public static Optional<ColumnType> common(ColumnType first, ColumnType second) {
     return commonBase(first.bare(), second.bare())

@@ -105,7 +105,7 @@ final class Pair {
 
   /** Whether the table is shared, and does not show which source a row came from. */
   boolean mixesSources() {
-    return !layout.source().isEmpty() && layout.storage().source() == null;
+    return layout.mixesSources();
   }
 
   /** Whether the destination is meant to hold rows that the source does not. */

@@ -1,0 +1,25 @@
+package io.walhouse.sink.table;
+
+import io.walhouse.contract.Problem;
+import io.walhouse.contract.TableName;
+
+/**
+ * No change to the table would let it take a shape's records. A later copy from the source can
+ * replace them.
+ */
+public final class NeedsFixAtSource extends Problem {
+  private static final long serialVersionUID = 1;
+
+  NeedsFixAtSource(String what, String cure) {
+    super(what, cure);
+  }
+
+  /** For a table that keeps history, and cannot tell the previous version of a key. */
+  public static NeedsFixAtSource ofHistory(Layout layout) {
+    TableName source = layout.shape().origin().table();
+    return new NeedsFixAtSource(
+        "An update of %s left a large value out of the WAL, and %s does not show the row's previous version."
+            .formatted(source, layout.table().name()),
+        "Run ALTER TABLE %s REPLICA IDENTITY FULL in Postgres.".formatted(source.quoted()));
+  }
+}
