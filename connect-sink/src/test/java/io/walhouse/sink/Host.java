@@ -110,7 +110,7 @@ public class Host implements SinkTaskContext, AutoCloseable {
   }
 
   public Change begin(Shape shape) {
-    return control(shape, Op.BEGIN);
+    return Change.control(shape, Op.BEGIN, control(shape, Op.BEGIN).commit(), 0);
   }
 
   static Change unordered(Change change) {

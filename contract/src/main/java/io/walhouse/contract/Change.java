@@ -42,6 +42,16 @@ public record Change(
     return new Change(shape, op, commit, ordinal, null, null);
   }
 
+  /** The BEGIN of a table whose existing rows are skipped. */
+  public static Change beginWithoutCopy(Shape shape, Commit commit) {
+    return control(shape, Op.BEGIN, commit, 1);
+  }
+
+  /** For a BEGIN: whether a copy, and so a SWEEP, will follow. */
+  public boolean beginsCopy() {
+    return ordinal == 0;
+  }
+
   /** The row that identifies this change: the old one of a delete, else the new one. */
   public @Nullable Object[] row() {
     return requireNonNull(after != null ? after : before, "A control event has no row");

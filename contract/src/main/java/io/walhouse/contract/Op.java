@@ -23,7 +23,8 @@ public enum Op {
   END("m"),
   /**
    * An insert or update whose row was gone when the source came to read its missing values. It has
-   * only {@link Change#logged}, and matters only to a destination that keeps history.
+   * {@link Change#logged}, and unless it was a plain insert the previous key as {@code before}. It
+   * matters only to a destination that keeps history.
    */
   SUPERSEDED("m"),
   /** The last event under the table's old name. A copy follows under {@link Origin#successor}. */

@@ -69,10 +69,13 @@ final class Refusals {
     }
   }
 
-  /** Whether a copy could make up for this change. */
+  /** Whether a copy could make up for this change. Nothing else could for a BEGIN. */
   boolean take(Change change) {
     Route route = change.shape().route();
-    return fromKafka && change.commit().isOrdered() && !route.scripted() && !route.keepDeleted();
+    return fromKafka
+        && change.commit().isOrdered()
+        && !route.scripted()
+        && (!route.keepDeleted() || change.op() == Op.BEGIN);
   }
 
   boolean takeBadValues(Change change) {

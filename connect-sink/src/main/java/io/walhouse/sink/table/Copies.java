@@ -2,6 +2,7 @@ package io.walhouse.sink.table;
 
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Op;
+import io.walhouse.contract.Shape;
 import io.walhouse.contract.Version;
 import io.walhouse.sink.client.ClickHouse;
 import java.util.function.Consumer;
@@ -25,6 +26,13 @@ final class Copies {
     SourceState state = planner.memory().orElse(null);
     if (state != null && state.hasTaken(begin)) {
       return;
+    }
+    Shape shape = begin.shape();
+    if (shape.revision() != null
+        && !begin.beginsCopy()
+        && shape.route().keepsHistory()
+        && !shape.omissibleColumns().isEmpty()) {
+      throw NeedsFixAtSource.ofSkippedRows(shape);
     }
     int epoch =
         planner
@@ -59,7 +67,8 @@ final class Copies {
       new CopyStage(server, claim).drop();
     } else if (!replay
         && claim.storage().mode() == Mode.DELTAS
-        && begin.shape().revision() != null) {
+        && begin.shape().revision() != null
+        && begin.beginsCopy()) {
       view.freeze(claim);
       state = state.with(state.progress().awaitingCopy(true));
     }
@@ -94,8 +103,7 @@ final class Copies {
             : switch (change.op()) {
               case TRUNCATE -> state.with(progress.truncated(version));
               case SWEEP -> state.swept(version);
-              default ->
-                  claim.storage().mode() == Mode.DELTAS ? state.with(progress.thawed()) : state;
+              default -> state;
             };
     if (!next.equals(state) && claim.known()) {
       states.save(claim.with(next));

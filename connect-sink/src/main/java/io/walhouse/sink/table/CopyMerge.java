@@ -154,12 +154,12 @@ final class CopyMerge {
     String next =
         server
             .query(
-                "SELECT greatest(max(%s) + 1, %s) FROM %s WHERE %s%s"
+                "SELECT greatest(max(%s), %s) FROM %s WHERE %s%s"
                     .formatted(version, first, table, added, claim.scope()))
             .get(0)
             .get(0);
     Map<String, String> values =
-        marks(Op.READ, Sql.version(Version.parse(next)) + " + rowNumberInAllBlocks()");
+        marks(Op.READ, Sql.version(Version.parse(next)) + " + row_number() OVER ()");
     columns.forEach(binding -> values.put(stored(binding), quote(CopyStage.column(binding))));
     if (deltas) {
       values.put(Design.SIGN, "sign(_walhouse_change)");

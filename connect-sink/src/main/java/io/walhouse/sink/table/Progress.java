@@ -41,10 +41,6 @@ record Progress(
     return new Progress(revision, floor, swept, begunMicros, true, frozen || freeze);
   }
 
-  Progress thawed() {
-    return new Progress(revision, floor, swept, begunMicros, false, false);
-  }
-
   Progress truncated(Version version) {
     return new Progress(
         revision, floor.isBefore(version) ? version : floor, swept, begunMicros, copying, frozen);

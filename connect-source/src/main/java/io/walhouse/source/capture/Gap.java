@@ -61,8 +61,17 @@ final class Gap {
             Op.SUPERSEDED,
             change.commit(),
             change.ordinal(),
-            change.op() == Op.INSERT ? change.before() : null,
+            change.op() == Op.INSERT ? change.before() : keyOf(known),
             null,
             known);
+  }
+
+  /** As {@code before}, it tells a superseded update from an insert. */
+  private @Nullable Object[] keyOf(@Nullable Object[] whole) {
+    @Nullable Object[] key = new Object[whole.length];
+    for (int column : subject.capture().key()) {
+      key[column] = whole[column];
+    }
+    return key;
   }
 }

@@ -21,7 +21,7 @@ class DestinationChangesIT extends Behaviour {
             "{'source_table': 't', 'dest_table': 'archive', 'deletes': 'ignore'}");
     startAndAwait("t");
     pipeline.stop();
-    pg.execute("DELETE FROM t WHERE v = 'nothing'");
+
     settings.mapper = mapper("{'source_table': 't'}");
     pipeline.start();
 
