@@ -128,9 +128,10 @@ final class ColumnPlan implements Plan {
             map(logged, change.loggedOp())));
   }
 
-  private @Nullable Object @Nullable [] usableLogged(Change change) {
+  /** Also for an entry that keeps no history, since its destination may be a log of the user's. */
+private @Nullable Object @Nullable [] usableLogged(Change change) {
     @Nullable Object[] logged = change.logged();
-    if (logged == null || !entry.keepsHistory()) {
+    if (logged == null) {
       return null;
     }
     Predicate<String> untouched =
