@@ -40,7 +40,7 @@ class HiddenKeysIT {
           {"data": [{"source_table": "masked"}, {"source_table": "logged", "mode": "append", "exclude": ["email"]}]}""";
       try (var pipeline = new StandalonePipeline(settings)) {
         pipeline.start();
-        Waits.await("progress")
+        Waits.await("progress").ignoreExceptions()
             .until(
                 () ->
                     states(ch).stream()
