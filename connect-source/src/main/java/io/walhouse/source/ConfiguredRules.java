@@ -8,6 +8,7 @@ import io.debezium.relational.ValueConverter;
 import io.debezium.relational.mapping.ColumnMappers;
 import io.debezium.spi.topic.TopicNamingStrategy;
 import io.walhouse.contract.Origin;
+import io.walhouse.contract.Problem;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.TableName;
 import io.walhouse.source.catalog.Rules;
@@ -72,6 +73,16 @@ final class ConfiguredRules implements Rules {
   public void check(Shape shape) {
     if (mapper != null) {
       mapper.check(shape);
+    }
+  }
+
+  @Override
+  public void checkWithoutCopy(Shape shape) {
+    for (Shape mapped : mapper == null ? List.<Shape>of() : mapper.map(shape)) {
+      Problem problem = mapped.problemWithoutCopy();
+      if (problem != null) {
+        throw problem;
+      }
     }
   }
 

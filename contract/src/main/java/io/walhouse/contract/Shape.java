@@ -50,4 +50,15 @@ public record Shape(
             .toList()
         : List.of();
   }
+
+  /** Why this table's history cannot begin without a copy of its rows. Null if it can. */
+  public @Nullable Problem problemWithoutCopy() {
+    return !route.keepsHistory() || omissibleColumns().isEmpty()
+        ? null
+        : new Problem(
+            "The history of %s would begin without its existing rows, so the large values that an update leaves out of the WAL would be unknown."
+                .formatted(origin.table()),
+            "Run ALTER TABLE %s REPLICA IDENTITY FULL in Postgres, or use snapshot.mode=initial."
+                .formatted(origin.table().quoted()));
+  }
 }

@@ -142,7 +142,7 @@ final class Fields {
         .formatted(
             how,
             type.equals("String")
-                ? " The table is then copied again; under Connect, run `walhouse backfill %s --connect URL` for that."
+                ? " The table then needs a copy. That starts by itself, except after a change on the sink's side of a Connect cluster: there, run `walhouse backfill %s --connect URL` before the restart."
                     .formatted(layout.shape().origin().table())
                 : "");
   }

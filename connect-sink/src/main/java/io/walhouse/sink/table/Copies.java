@@ -2,7 +2,7 @@ package io.walhouse.sink.table;
 
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Op;
-import io.walhouse.contract.Shape;
+import io.walhouse.contract.Problem;
 import io.walhouse.contract.Version;
 import io.walhouse.sink.client.ClickHouse;
 import java.util.function.Consumer;
@@ -27,12 +27,9 @@ final class Copies {
     if (state != null && state.hasTaken(begin)) {
       return;
     }
-    Shape shape = begin.shape();
-    if (shape.revision() != null
-        && !begin.beginsCopy()
-        && shape.route().keepsHistory()
-        && !shape.omissibleColumns().isEmpty()) {
-      throw NeedsFixAtSource.ofSkippedRows(shape);
+    Problem skipped = begin.beginsCopy() ? null : begin.shape().problemWithoutCopy();
+    if (skipped != null) {
+      throw new NeedsFixAtSource(skipped.what(), skipped.cure());
     }
     int epoch =
         planner

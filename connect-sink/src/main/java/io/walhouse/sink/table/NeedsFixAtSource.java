@@ -1,7 +1,6 @@
 package io.walhouse.sink.table;
 
 import io.walhouse.contract.Problem;
-import io.walhouse.contract.Shape;
 import io.walhouse.contract.TableName;
 
 /**
@@ -22,14 +21,5 @@ public final class NeedsFixAtSource extends Problem {
         "An update of %s left a large value out of the WAL, and %s does not show the row's previous version."
             .formatted(source, layout.table().name()),
         "Run ALTER TABLE %s REPLICA IDENTITY FULL in Postgres.".formatted(source.quoted()));
-  }
-
-  static NeedsFixAtSource ofSkippedRows(Shape shape) {
-    TableName source = shape.origin().table();
-    return new NeedsFixAtSource(
-        "The history of %s begins without its existing rows, so the large values that an update leaves out of the WAL would be unknown."
-            .formatted(source),
-        "Run ALTER TABLE %s REPLICA IDENTITY FULL in Postgres, or use snapshot.mode=initial."
-            .formatted(source.quoted()));
   }
 }

@@ -51,8 +51,11 @@ final class Announcer {
 
   void announce(Capture capture, boolean known) {
     boolean skipsRows = !known && ledger.state().jobs().active(capture.table().oid()).isEmpty();
-    if (isAboutToBegin(capture) || skipsRows) {
+    if (isAboutToBegin(capture)) {
       send(capture, Op.BEGIN, adopted);
+    } else if (skipsRows) {
+      rules.checkWithoutCopy(capture.shape());
+      outbox.add(capture, Change.beginWithoutCopy(capture.shape(), ledger.at(adopted)));
     }
     if (known) {
       send(capture, Op.SHAPE, ledger.position());

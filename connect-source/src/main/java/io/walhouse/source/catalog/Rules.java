@@ -27,6 +27,9 @@ public interface Rules {
   /** Throws if the mapper cannot map this shape. */
   void check(Shape shape);
 
+  /** Throws if a destination of the table needs its existing rows. */
+  void checkWithoutCopy(Shape shape);
+
   /** Changes when the mapper would give the table's rows another content or destination. */
   String mapping(TableName table);
 

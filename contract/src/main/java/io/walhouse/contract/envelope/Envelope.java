@@ -107,7 +107,15 @@ public final class Envelope {
   }
 
   public Struct value(Change change) {
-    return new Value(change);
+    return value(change, change.logged() != null);
+  }
+
+  Schema valueSchema(boolean withLogged) {
+    return withLogged ? loggedSchema : valueSchema;
+  }
+
+  Struct value(Change change, boolean withLogged) {
+    return new Value(change, valueSchema(withLogged));
   }
 
   /** Null for a control event, and for a table without a key. */
@@ -202,8 +210,8 @@ public final class Envelope {
   private final class Value extends ViewStruct {
     private final Change change;
 
-    Value(Change change) {
-      super(change.logged() == null ? valueSchema : loggedSchema);
+    Value(Change change, Schema schema) {
+      super(schema);
       this.change = change;
     }
 

@@ -15,14 +15,20 @@ public final class Fanout {
 
   private final List<Envelope> envelopes;
   private final Schema schema;
+  private final Schema loggedSchema;
 
   public Fanout(List<Envelope> envelopes) {
     this.envelopes = List.copyOf(envelopes);
+    schema = schema(false);
+    loggedSchema = schema(true);
+  }
+
+  private Schema schema(boolean withLogged) {
     SchemaBuilder struct = SchemaBuilder.struct().name(NAME).version(1);
     for (int i = 0; i < envelopes.size(); i++) {
-      struct.field(PART + i, envelopes.get(i).valueSchema());
+      struct.field(PART + i, envelopes.get(i).valueSchema(withLogged));
     }
-    schema = struct.build();
+    return struct.build();
   }
 
   public Schema valueSchema() {
@@ -31,7 +37,11 @@ public final class Fanout {
 
   /** Takes one change for each envelope, in the same order. */
   public Struct value(List<Change> changes) {
-    return new Value(changes);
+    boolean withLogged = false;
+    for (Change change : changes) {
+      withLogged |= change.logged() != null;
+    }
+    return new Value(changes, withLogged);
   }
 
   static @Nullable List<Change> unwrap(@Nullable Object value) {
@@ -41,14 +51,17 @@ public final class Fanout {
   private final class Value extends ViewStruct {
     private final List<Change> changes;
 
-    Value(List<Change> changes) {
-      super(schema);
+    private final boolean withLogged;
+
+    Value(List<Change> changes, boolean withLogged) {
+      super(withLogged ? loggedSchema : schema);
+      this.withLogged = withLogged;
       this.changes = changes;
     }
 
     @Override
     public Object get(Field field) {
-      return envelopes.get(field.index()).value(changes.get(field.index()));
+      return envelopes.get(field.index()).value(changes.get(field.index()), withLogged);
     }
   }
 }

@@ -50,10 +50,10 @@ class DestinationChangesIT extends Behaviour {
     assertThat(fix.find()).isTrue();
 
     ch.execute(fix.group(1));
-    pipeline.launch();
     if (host == Host.CONNECT) {
       pipeline.succeed("backfill", "t");
     }
+    pipeline.launch();
 
     awaitSame("SELECT id, tags::text FROM t", "SELECT * FROM t_current");
   }

@@ -123,4 +123,25 @@ class HistoryIT extends Behaviour {
         "SELECT n FROM bag UNION ALL SELECT n FROM (" + kept + ") k",
         "SELECT n FROM log WHERE _op != 'd'");
   }
+
+  @Test
+  void withoutItsFirstCopyALogNeedsWholeRows() {
+    pg.execute(
+        "CREATE TABLE docs (id int PRIMARY KEY, status text, body text)",
+        "CREATE TABLE bag (n int); ALTER TABLE bag REPLICA IDENTITY FULL",
+        "INSERT INTO docs VALUES (1, 'old', %s)".formatted(large('O')));
+    settings.source.put("snapshot.mode", "no_data");
+    settings.mapper =
+        mapper("{'source_table': 'docs', 'mode': 'append'}", "{'source_table': 'bag'}");
+    pipeline.launch();
+    String fix = "ALTER TABLE \"public\".\"docs\" REPLICA IDENTITY FULL";
+    assertThat(pipeline.awaitFailure()).contains(fix);
+
+    pg.execute(fix);
+    pipeline.start();
+    pg.execute("UPDATE docs SET status = 'seen'", "INSERT INTO bag VALUES (1)");
+
+    awaitLog("docs", "_version", "u:1:seen:O");
+    awaitEqual("bag");
+  }
 }
