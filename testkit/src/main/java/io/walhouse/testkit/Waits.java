@@ -6,8 +6,11 @@ import org.awaitility.core.ConditionFactory;
 
 /** Awaitility as the kit uses it. */
 public final class Waits {
+  /** The system property {@code walhouse.load}: how many busy threads compete for each core. */
+  public static final int LOAD = Integer.getInteger("walhouse.load", 0);
+
   /** Long enough for a JVM to start on a machine that is busy with other work. */
-  public static final Duration PATIENCE = Duration.ofMinutes(2);
+  public static final Duration PATIENCE = Duration.ofMinutes(2L + LOAD);
 
   private Waits() {}
 

@@ -44,11 +44,16 @@ final class Actors implements AutoCloseable {
             }));
   }
 
+  /** Throws if one of them has failed. */
+  void check() {
+    running.stream().filter(Future::isDone).forEach(actor -> Unchecked.run(actor::get));
+  }
+
   /** Runs between the actors' steps. Throws if one of them has failed. */
   void whileStill(Runnable action) {
     stage.writeLock().lock();
     try {
-      running.stream().filter(Future::isDone).forEach(actor -> Unchecked.run(actor::get));
+      check();
       action.run();
     } finally {
       stage.writeLock().unlock();

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
@@ -24,28 +25,65 @@ final class Application {
   private static final int MAX_TABLES = 7;
   private static final int MAX_ADDED_COLUMNS = 3;
 
-  private final PostgresDatabase postgres;
-  private final Counts counts;
-  private final List<Table> tables = new CopyOnWriteArrayList<>(Table.EVENTFUL);
+  final PostgresDatabase postgres;
+  private final Diary diary;
+  private final List<Table> tables;
+  private final List<Table> unaltered;
+  private final Set<String> truncated = ConcurrentHashMap.newKeySet();
   private final Queue<Connection> idle = new ConcurrentLinkedQueue<>();
+  private final boolean hasJournal;
 
-  Application(PostgresDatabase postgres, Counts counts) {
+  private Application(
+      PostgresDatabase postgres,
+      Diary diary,
+      List<Table> migrated,
+      List<Table> unaltered,
+      boolean hasJournal) {
     this.postgres = postgres;
-    this.counts = counts;
-    postgres.execute("CREATE TABLE " + JOURNAL + " (id bigserial PRIMARY KEY, n int)");
+    this.diary = diary;
+    this.tables = new CopyOnWriteArrayList<>(migrated);
+    this.unaltered = new CopyOnWriteArrayList<>(unaltered);
+    this.hasJournal = hasJournal;
+    postgres.execute("CREATE SEQUENCE tags");
     written().forEach(table -> postgres.execute(table.create()));
   }
 
+  /** It has no mapper, and tables of every kind. */
+  static Application first(PostgresDatabase postgres, Diary diary) {
+    postgres.execute("CREATE TABLE " + JOURNAL + " (id bigserial PRIMARY KEY, n int)");
+    return new Application(
+        postgres,
+        diary,
+        Table.EVENTFUL,
+        Stream.concat(Table.STEADY.stream(), Table.SHARED.stream()).toList(),
+        true);
+  }
+
+  /** It has the shared tables, and is not migrated. */
+  static Application second(PostgresDatabase postgres, Diary diary) {
+    return new Application(postgres, diary, List.of(), Table.SHARED, false);
+  }
+
+  /** Writes to a further table that exists. */
+  void alsoWrite(Table table) {
+    unaltered.add(table);
+  }
+
+  /** Those that may be copied again. */
   List<String> eventfulTables() {
-    return tables.stream().map(Table::name).toList();
+    return written().stream()
+        .filter(table -> !Table.STEADY.contains(table))
+        .map(Table::name)
+        .toList();
   }
 
-  List<String> allTables() {
-    return Stream.concat(Stream.of(JOURNAL), written().stream().map(Table::name)).toList();
+  List<Table> written() {
+    return Stream.concat(unaltered.stream(), tables.stream()).toList();
   }
 
-  private List<Table> written() {
-    return Stream.concat(Table.STEADY.stream(), tables.stream()).toList();
+  /** The tables that a reader may find empty for a moment. */
+  Set<String> truncated() {
+    return truncated;
   }
 
   void transact(Random random) {
@@ -60,15 +98,23 @@ final class Application {
             default -> write;
           });
     }
-    if (random.nextInt(300) == 0) {
-      Table table = Actors.pick(random, tables);
-      statements.addAll(List.of("TRUNCATE " + table.name(), table.write(random)));
-      counts.add("truncations tried");
+    if (random.nextInt(200) == 0) {
+      Table table =
+          Actors.pick(random, Stream.concat(tables.stream(), Table.SHARED.stream()).toList());
+      statements.addAll(List.of(truncate(table, table.name()), table.write(random)));
     }
-    statements.add("INSERT INTO " + JOURNAL + " (n) VALUES (" + random.nextInt() + ")");
+    if (hasJournal) {
+      statements.add("INSERT INTO " + JOURNAL + " (n) VALUES (" + random.nextInt() + ")");
+    }
     boolean commits = random.nextInt(10) > 0;
     statements.add(commits ? "COMMIT" : "ROLLBACK");
-    counts.add(run(String.join(";\n", statements)) && commits ? "commits" : "rollbacks");
+    diary.count(run(String.join(";\n", statements)) && commits ? "commits" : "rollbacks");
+  }
+
+  private String truncate(Table table, String part) {
+    truncated.add(table.name());
+    diary.note("truncations tried", postgres.name(), part);
+    return "TRUNCATE " + part + "; " + table.anchors();
   }
 
   /** For one thread only. */
@@ -78,13 +124,17 @@ final class Application {
       // The commit of an earlier attempt may have gone unanswered.
       if (run("DROP TABLE IF EXISTS " + table.name() + "; " + table.create())) {
         tables.add(table);
-        counts.add("migrations");
+        diary.note("migrations", "CREATE TABLE", table.name());
       }
-    } else if (run(migration(random))) {
-      counts.add("migrations");
+    } else {
+      String ddl = migration(random);
+      if (run(ddl)) {
+        diary.note("migrations", ddl);
+      }
     }
   }
 
+  /** No added column ever holds 0 or an empty text, and {@code y} never NULL. */
   private String migration(Random random) {
     String table = Actors.pick(random, tables).name();
     String column = "x" + random.nextInt(MAX_ADDED_COLUMNS);
@@ -95,17 +145,21 @@ final class Application {
     String detach = "ALTER TABLE events DETACH PARTITION events_high; ";
     String attach =
         "ALTER TABLE events ATTACH PARTITION events_high FOR VALUES FROM (200) TO (MAXVALUE)";
-    return switch (random.nextInt(12)) {
+    return switch (random.nextInt(16)) {
       case 0 -> unlessRefused(add + " int");
-      case 1 -> unlessRefused(add + " int NOT NULL DEFAULT " + random.nextInt(100));
-      case 2, 3 -> unlessRefused(add + " int DEFAULT (random() * 1000)::int");
+      case 1 -> unlessRefused(add + " int NOT NULL DEFAULT " + random.nextInt(1, 100));
+      case 2, 3 -> unlessRefused(add + " int DEFAULT 1 + (random() * 1000)::int");
       case 4 -> unlessRefused(alter + "DROP " + column);
       case 5 -> unlessRefused(alter + "DROP " + column + "; " + add + " text");
       case 6 -> unlessRefused(alter + "RENAME " + column + " TO " + other);
       case 7 -> unlessRefused(retype + "bigint USING " + column + "::bigint + 1");
       case 8 -> unlessRefused(retype + "text");
       case 9 -> "VACUUM FULL " + table;
-      case 10 -> "TRUNCATE events_low";
+      case 10 -> truncate(Table.EVENTS, "events_low");
+      case 11 -> unlessRefused(alter + "ADD y int NOT NULL DEFAULT " + random.nextInt(1, 100));
+      case 12 -> unlessRefused(alter + "ADD y int NOT NULL DEFAULT 1 + (random() * 1000)::int");
+      case 13 -> unlessRefused(alter + "ALTER y TYPE numeric");
+      case 14 -> unlessRefused(alter + "DROP y");
       default -> detach + "UPDATE events_high SET n = n + 1; " + attach;
     };
   }

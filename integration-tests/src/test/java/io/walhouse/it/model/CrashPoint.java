@@ -1,5 +1,9 @@
 package io.walhouse.it.model;
 
+import io.walhouse.it.support.Host;
+import java.util.List;
+import java.util.stream.Stream;
+
 /** A moment at which a crash is most likely to do harm: the entry of a method of the product. */
 enum CrashPoint {
   MID_TRANSACTION("source.pipeline.RowLoop.row", 50),
@@ -18,6 +22,12 @@ enum CrashPoint {
 
   /** The crash comes at one of this many next entries. */
   final int entries;
+
+  static List<CrashPoint> under(Host host) {
+    return Stream.of(values())
+        .filter(point -> host == Host.STANDALONE || !point.method.startsWith("standalone."))
+        .toList();
+  }
 
   CrashPoint(String method, int entries) {
     this.method = method;

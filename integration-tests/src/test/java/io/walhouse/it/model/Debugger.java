@@ -6,6 +6,7 @@ import com.sun.jdi.ReferenceType;
 import com.sun.jdi.ThreadReference;
 import com.sun.jdi.VMDisconnectedException;
 import com.sun.jdi.VirtualMachine;
+import com.sun.jdi.connect.AttachingConnector;
 import com.sun.jdi.connect.Connector;
 import com.sun.jdi.connect.ListeningConnector;
 import com.sun.jdi.event.BreakpointEvent;
@@ -60,6 +61,26 @@ final class Debugger {
             connector.stopListening(arguments);
           }
         });
+  }
+
+  /** The flag for a JVM that runs at once, and lets {@link #attach(int)} in later. */
+  static String flagFor(int port) {
+    return "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address="
+        + Ports.HOST
+        + ":"
+        + port;
+  }
+
+  static Debugger attach(int port) {
+    AttachingConnector connector =
+        Bootstrap.virtualMachineManager().attachingConnectors().stream()
+            .filter(candidate -> candidate.transport().name().equals("dt_socket"))
+            .findFirst()
+            .orElseThrow();
+    Map<String, Connector.Argument> arguments = connector.defaultArguments();
+    arguments.get("hostname").setValue(Ports.HOST);
+    arguments.get("port").setValue(String.valueOf(port));
+    return new Debugger(Unchecked.get(() -> connector.attach(arguments)));
   }
 
   /** The method is named as {@code package.Class.method}, below {@code io.walhouse}. */

@@ -1,16 +1,22 @@
 package io.walhouse.it.model;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.walhouse.it.support.Host;
+import io.walhouse.it.support.OnEachHost;
+import io.walhouse.it.support.Wal;
 import io.walhouse.testkit.ClickHouseServer;
+import io.walhouse.testkit.PostgresDatabase;
 import io.walhouse.testkit.PostgresServer;
+import io.walhouse.testkit.WalhouseProcess;
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.nio.file.Files;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.Locale;
 import java.util.Map;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 /** The model is Postgres itself: whatever happens, ClickHouse must come to hold the same values. */
@@ -19,31 +25,63 @@ class ModelIT {
   private static final int MINUTES = Integer.getInteger("walhouse.model.minutes", 0);
   private static final int KILLS = Integer.getInteger("walhouse.model.kills", 8);
   private static final Bug BUG = Bug.valueOf(System.getProperty("walhouse.model.bug", "NONE"));
-  private static final int FAULTS_PER_COMPARISON = 9;
+  private static final Map<String, String> POSTGRES = Map.of("deadlock_timeout", "100ms");
 
-  @Test
-  void endsEqualToPostgresAfterAnyHistory() throws IOException {
-    Path log = Files.createDirectories(Path.of("target")).resolve("model-" + SEED + ".log");
-    try (var postgres = PostgresServer.start(Map.of("deadlock_timeout", "100ms"));
+  @AutoClose static final BusyCores BUSY = new BusyCores();
+
+  @OnEachHost
+  void endsEqualToPostgresAfterAnyHistory(Host host) throws IOException {
+    String name = "model-" + host.name().toLowerCase(Locale.ROOT) + "-" + SEED;
+    try (var diary = new Diary(Path.of("target", name + ".log"));
+        var first = PostgresServer.start(POSTGRES);
+        var second = PostgresServer.start(POSTGRES);
         var clickHouse = ClickHouseServer.start();
-        var out = new PrintWriter(Files.newBufferedWriter(log, UTF_8), true);
-        var run = new Run(postgres.createDatabase(), clickHouse.createDatabase(), SEED, BUG, out)) {
+        var run =
+            new Run(
+                host,
+                first.createDatabase(),
+                aheadInItsWal(second),
+                clickHouse.createDatabase(),
+                SEED,
+                BUG,
+                diary)) {
       Instant end = Instant.now().plusSeconds(60L * MINUTES);
-      Counts counts = run.counts();
       try {
         run.begin();
-        for (int faults = 1; counts.of("kills") < KILLS || Instant.now().isBefore(end); faults++) {
-          run.strike();
-          if (faults % FAULTS_PER_COMPARISON == 0) {
-            run.compare();
-          }
-        }
-        run.compare();
+        do {
+          run.round();
+        } while (diary.of("kills") < KILLS || Instant.now().isBefore(end));
+      } catch (RuntimeException | AssertionError e) {
+        diary.note("failures", e.toString());
+        throw e;
       } finally {
-        System.out.printf(
-            "Model, seed %d: %d kills, %s. Log: %s%n", SEED, counts.of("kills"), counts, log);
+        System.out.println(name + ": " + diary);
       }
-      assertThat(counts.of("commits")).isPositive();
+      assertThat(diary.of("commits")).isPositive();
+      assertThat(diary.of("reads")).isPositive();
     }
+  }
+
+  /** A point whose class was renamed would never be reached, and nobody would know. */
+  @Test
+  void everyCrashPointExists() throws Exception {
+    try (var jar =
+        new URLClassLoader(
+            new URL[] {WalhouseProcess.jar().toUri().toURL()},
+            ClassLoader.getPlatformClassLoader())) {
+      for (CrashPoint point : CrashPoint.values()) {
+        int dot = point.method.lastIndexOf('.');
+        assertThat(
+                jar.loadClass("io.walhouse." + point.method.substring(0, dot)).getDeclaredMethods())
+            .as(point.method)
+            .anyMatch(method -> method.getName().equals(point.method.substring(dot + 1)));
+      }
+    }
+  }
+
+  private static PostgresDatabase aheadInItsWal(PostgresServer server) {
+    PostgresDatabase database = server.createDatabase();
+    Wal.advancePast(database, 1 << 27);
+    return database;
   }
 }

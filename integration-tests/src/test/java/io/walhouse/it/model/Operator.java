@@ -1,87 +1,99 @@
 package io.walhouse.it.model;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import io.walhouse.testkit.Ports;
-import io.walhouse.testkit.Unchecked;
-import java.io.IOException;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
-import java.time.Duration;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.walhouse.it.support.Settings;
+import io.walhouse.testkit.Waits;
+import io.walhouse.testkit.WalhouseProcess;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
-import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
-/** Starts, pauses and resumes backfills through the API, which is often down. */
+/** Starts, pauses and resumes backfills from the command line. The pipeline is often down. */
 final class Operator {
-  private static final ObjectMapper JSON = new ObjectMapper();
-  private static final Set<String> ENDED = Set.of("completed", "failed");
+  private static final Pattern JOB = Pattern.compile("(?m)^(\\S+:\\d+) +\\S+ +(\\w+)");
 
-  private final HttpClient http =
-      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
-  private final String address;
-  private final Counts counts;
+  private final Subject walhouse;
+  private final Diary diary;
+  private String lastJob;
+  private boolean paused;
 
-  Operator(String port, Counts counts) {
-    this.address = "http://" + Ports.HOST + ":" + port + "/api/backfill";
-    this.counts = counts;
+  Operator(Subject walhouse, Diary diary) {
+    this.walhouse = walhouse;
+    this.diary = diary;
   }
 
-  void act(Random random, List<String> tables) {
-    String table = Actors.pick(random, tables);
-    int batchSize = 10 + random.nextInt(100);
-    boolean pauses = random.nextInt(3) == 0;
-    resumeAll();
-    post("", "{\"tables\": [\"%s\"], \"batch_size\": %d}".formatted(table, batchSize))
-        .ifPresent(
-            reply -> {
-              counts.add("backfills");
-              if (pauses) {
-                post("/" + reply.at("/jobs/0/id").asText() + "/pause", "")
-                    .filter(paused -> paused.path("message").asText().equals("Job paused"))
-                    .ifPresent(paused -> counts.add("pauses"));
-              }
-            });
+  void act(Random random, Settings source, List<String> tables) {
+    if (lastJob != null && (paused || random.nextInt(3) == 0)) {
+      paused = backfill(paused ? "--resume" : "--pause", lastJob).orElse("").contains("Job paused");
+      lastJob = paused ? lastJob : null;
+      diary.count(paused ? "pauses" : "other commands");
+    } else {
+      start(
+          source,
+          List.of(Actors.pick(random, tables), Actors.pick(random, tables)),
+          10 + random.nextInt(100));
+    }
   }
 
-  /** Returns whether all backfills are known to have ended. */
-  boolean resumeAll() {
-    Optional<JsonNode> reply = send(HttpRequest.newBuilder(URI.create(address)));
-    List<JsonNode> active =
-        reply.stream()
-            .flatMap(list -> list.path("jobs").valueStream())
-            .filter(job -> !ENDED.contains(job.path("status").asText()))
-            .toList();
-    active.stream()
-        .filter(job -> job.path("status").asText().equals("paused"))
-        .forEach(job -> post("/" + job.path("id").asText() + "/resume", ""));
-    return reply.isPresent() && active.isEmpty();
-  }
-
-  private Optional<JsonNode> post(String path, String body) {
-    return send(
-        HttpRequest.newBuilder(URI.create(address + path))
-            .header("Content-Type", "application/json")
-            .POST(HttpRequest.BodyPublishers.ofString(body)));
-  }
-
-  private Optional<JsonNode> send(HttpRequest.Builder request) {
-    return Unchecked.get(
-        () -> {
-          try {
-            HttpResponse<String> response =
-                http.send(
-                    request.timeout(Duration.ofSeconds(20)).build(),
-                    HttpResponse.BodyHandlers.ofString());
-            return response.statusCode() < 300
-                ? Optional.of(JSON.readTree(response.body()))
-                : Optional.empty();
-          } catch (IOException down) {
-            return Optional.empty();
-          }
+  /** Returns whether they were started. */
+  boolean start(Settings source, List<String> tables, int batchSize) {
+    List<String> arguments = new ArrayList<>(tables);
+    arguments.addAll(
+        List.of(
+            "--batch-size",
+            String.valueOf(batchSize),
+            "--connector",
+            walhouse.pipeline().connector(source)));
+    Optional<String> output = backfill(arguments.toArray(String[]::new));
+    output.ifPresent(
+        started -> {
+          diary.count("backfills");
+          Matcher id = Pattern.compile("(?m)^(?:\\S+:)?(\\d+) ").matcher(started);
+          lastJob = id.find() ? walhouse.pipeline().connector(source) + ":" + id.group(1) : null;
         });
+    return output.isPresent();
+  }
+
+  /** Returns whether all backfills are known to have ended. None may have failed. */
+  boolean resumeAll() {
+    Optional<String> list = backfill("--list");
+    boolean ended = list.isPresent();
+    for (MatchResult job : JOB.matcher(list.orElse("")).results().toList()) {
+      assertThat(job.group(2)).as(list::get).isNotEqualTo("failed");
+      ended &= job.group(2).equals("completed");
+      if (job.group(2).equals("paused")) {
+        var unused = backfill("--resume", job.group(1));
+      }
+    }
+    return ended;
+  }
+
+  /** Empty if it failed. */
+  private Optional<String> backfill(String... arguments) {
+    try (WalhouseProcess command =
+        walhouse
+            .pipeline()
+            .command(
+                Stream.concat(Stream.of("backfill"), Stream.of(arguments))
+                    .toArray(String[]::new))) {
+      boolean done = command.awaitExit(Waits.PATIENCE.multipliedBy(3)) == 0;
+      diary.write(
+          Instant.now()
+              + " MODEL backfill "
+              + String.join(" ", arguments)
+              + ": "
+              + command.output().lines().findFirst().orElse(""));
+      if (!done) {
+        walhouse.recoverFromFailedCommand();
+      }
+      return done ? Optional.of(command.output()) : Optional.empty();
+    }
   }
 }

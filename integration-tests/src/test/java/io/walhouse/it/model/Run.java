@@ -1,100 +1,146 @@
 package io.walhouse.it.model;
 
+import io.walhouse.it.support.Host;
+import io.walhouse.it.support.Settings;
 import io.walhouse.testkit.ClickHouseDatabase;
-import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.PostgresDatabase;
 import io.walhouse.testkit.Server;
 import io.walhouse.testkit.TcpProxy;
 import io.walhouse.testkit.Waits;
-import io.walhouse.testkit.WalhouseProcess;
-import java.io.PrintWriter;
 import java.time.Duration;
-import java.time.LocalTime;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.TreeMap;
 
 /**
- * One history: an application and an operator at work while faults strike. The seed fixes what each
- * of them does, but not how their steps interleave.
+ * One history: two applications, an operator and a reader at work while faults strike. The seed
+ * fixes what each of them does, but not how their steps interleave.
  */
 final class Run implements AutoCloseable {
-  private static final int WRITERS = 3;
   private static final Duration BETWEEN_FAULTS = Duration.ofSeconds(2);
+  private static final String SECOND_MAPPER =
+      """
+    {"data": [{"source_table": "customers"}, {"source_table": "calls"}, {"source_table": "ledger", "mode": "append"}]}""";
 
-  /** DDL on an idle table is noticed a little after the stream has caught up. */
-  private static final Duration GRACE = Duration.ofSeconds(30);
-
-  private final Counts counts = new Counts();
   private final Actors actors = new Actors();
-  private final List<Runnable> deck = new ArrayList<>();
-  private final PostgresDatabase postgres;
+  private final Actors readers = new Actors();
+  private final Map<String, TcpProxy> proxies = new TreeMap<>();
+  private final Host host;
   private final ClickHouseDatabase clickHouse;
-  private final TcpProxy toPostgres;
-  private final TcpProxy toClickHouse;
   private final Random random;
-  private final PrintWriter log;
-  private final Application application;
-  private final Operator operator;
+  private final Diary diary;
+  private final List<Application> applications;
+  private final Settings settings;
+  private final Log log;
   private final Subject walhouse;
+  private final Operator operator;
+  private final Reader reader;
 
+  /** Each database is alone on its server. */
   Run(
-      PostgresDatabase postgres,
+      Host host,
+      PostgresDatabase first,
+      PostgresDatabase second,
       ClickHouseDatabase clickHouse,
       long seed,
       Bug bug,
-      PrintWriter log) {
-    this.postgres = postgres;
+      Diary diary) {
+    this.host = host;
     this.clickHouse = clickHouse;
-    this.log = log;
+    this.diary = diary;
     random = new Random(seed);
-    toPostgres = TcpProxy.to(postgres.server().port());
-    toClickHouse = TcpProxy.to(clickHouse.server().port());
-    Map<String, String> environment = WalhouseProcess.environment(postgres, clickHouse);
-    environment.put("DB_PORT", String.valueOf(toPostgres.port()));
-    environment.put("CH_CONNECTION", clickHouse.url(toClickHouse));
-    application = new Application(postgres, counts);
-    operator = new Operator(environment.get("HTTP_PORT"), counts);
-    walhouse = new Subject(environment, bug, log::println);
+    applications = List.of(Application.first(first, diary), Application.second(second, diary));
+    log = new Log(second, clickHouse);
+    log.create();
+    settings = new Settings(first, clickHouse);
+    settings.addSource(second).mapper = SECOND_MAPPER;
+    for (Settings source : settings.sources()) {
+      source.source.put(
+          "database.port", String.valueOf(proxy(nameOf(source), source.postgres.server()).port()));
+    }
+    settings.sink.put("clickhouse.url", clickHouse.url(proxy("ClickHouse", clickHouse.server())));
+    walhouse =
+        host == Host.STANDALONE
+            ? new StandaloneSubject(settings, bug, diary)
+            : new ConnectSubject(settings, bug, diary);
+    operator = new Operator(walhouse, diary);
+    reader = new Reader(clickHouse, diary);
   }
 
-  Counts counts() {
-    return counts;
+  private String nameOf(Settings source) {
+    return source == settings ? "the first Postgres" : "the second Postgres";
+  }
+
+  private TcpProxy proxy(String name, Server server) {
+    return proxies.computeIfAbsent(name, absent -> TcpProxy.to(server.port()));
   }
 
   /** The first copy runs under writes, and is interrupted. */
   void begin() {
-    for (int i = 0; i < WRITERS; i++) {
-      actors.add(random.nextLong(), Duration.ofMillis(300), application::transact);
+    Application first = applications.get(0);
+    Application second = applications.get(1);
+    for (Application writer : List.of(first, first, first, second, second)) {
+      actors.add(
+          random.nextLong(), Duration.ofMillis(writer == first ? 300 : 600), writer::transact);
     }
+    walhouse.start();
     crashAt(CrashPoint.BETWEEN_CHUNKS);
+    walhouse.awaitStreaming();
     compare();
-    actors.add(random.nextLong(), Duration.ofSeconds(4), application::migrate);
+    second.alsoWrite(Table.LEDGER);
+    reader.watch(views());
+    readers.add(random.nextLong(), Duration.ofMillis(200), reader::read);
+    actors.add(random.nextLong(), Duration.ofSeconds(4), first::migrate);
     actors.add(
         random.nextLong(),
-        Duration.ofSeconds(4),
-        own -> operator.act(own, application.eventfulTables()));
+        Duration.ofSeconds(host == Host.STANDALONE ? 6 : 15),
+        own -> {
+          int source = own.nextInt(applications.size());
+          operator.act(
+              own, settings.sources().get(source), applications.get(source).eventfulTables());
+        });
   }
 
-  /** Faults are dealt from a shuffled deck, so that a short run has several kinds. */
-  void strike() {
-    if (deck.isEmpty()) {
-      for (int i = 0; i < 3; i++) {
-        deck.add(() -> crashAt(Actors.pick(random, List.of(CrashPoint.values()))));
-      }
-      deck.add(this::crashAnywhere);
-      deck.add(this::crashWithRowsInFlight);
-      deck.add(() -> crash("Postgres", postgres.server()));
-      deck.add(() -> crash("ClickHouse", clickHouse.server()));
-      deck.add(() -> cut("Postgres", toPostgres));
-      deck.add(() -> cut("ClickHouse", toClickHouse));
-      Collections.shuffle(deck, random);
+  /** One fault of every kind, in a random order, and then a comparison. */
+  void round() {
+    List<Runnable> deck = new ArrayList<>();
+    for (int i = host == Host.STANDALONE ? 3 : 1; i > 0; i--) {
+      deck.add(() -> crashAt(Actors.pick(random, CrashPoint.under(host))));
     }
-    Actors.dawdle(random, BETWEEN_FAULTS);
-    deck.remove(0).run();
+    deck.add(this::crashAnywhere);
+    deck.add(this::crashWithRowsInFlight);
+    deck.add(this::copyTheSecondDatabase);
+    settings
+        .sources()
+        .forEach(
+            source -> deck.add(() -> crash(nameOf(source), source.postgres.server()::restart)));
+    deck.add(() -> crash("ClickHouse", () -> reader.excuse(clickHouse.server()::restart)));
+    walhouse.ownServers().forEach((name, server) -> deck.add(() -> crash(name, server::restart)));
+    proxies.forEach((name, proxy) -> deck.add(() -> cut(name, proxy)));
+    Collections.shuffle(deck, random);
+    for (Runnable fault : deck) {
+      Actors.dawdle(random, BETWEEN_FAULTS);
+      fault.run();
+      actors.check();
+      readers.check();
+    }
+    compare();
+    readers.check();
+  }
+
+  /** So that even a short run copies the log and the shared tables again. */
+  private void copyTheSecondDatabase() {
+    actors.whileStill(
+        () ->
+            walhouse
+                .await("a backfill")
+                .until(
+                    () ->
+                        operator.start(
+                            settings.sources().get(1), applications.get(1).eventfulTables(), 50)));
   }
 
   private void crashAt(CrashPoint point) {
@@ -103,12 +149,13 @@ final class Run implements AutoCloseable {
 
   private void crashAt(CrashPoint point, int entry) {
     boolean reached = walhouse.killAndRestartAt(point, entry);
-    note(reached ? "kills of Walhouse at " + point : "kills of Walhouse anywhere");
+    diary.note(reached ? "kills of Walhouse at " + point : "kills of Walhouse anywhere");
   }
 
   private void crashAnywhere() {
+    walhouse.assertHealthy();
     walhouse.killAndRestart();
-    note("kills of Walhouse anywhere");
+    diary.note("kills of Walhouse anywhere");
   }
 
   /** Otherwise rows leave so quickly that a crash seldom finds any that an offset could pass. */
@@ -117,19 +164,16 @@ final class Run implements AutoCloseable {
     String refusals = "SELECT sum(value) FROM system.errors WHERE name LIKE '%READ_ONLY'";
     long before = clickHouse.number(refusals);
     clickHouse.execute(alter + " MODIFY SETTING table_readonly = 1");
-    Waits.await("a refused insert")
-        .failFast(() -> walhouse.process().assertAlive())
-        .until(() -> clickHouse.number(refusals) > before);
-
+    walhouse.await("a refused insert").until(() -> clickHouse.number(refusals) > before);
     crashAt(CrashPoint.AFTER_OFFSET, CrashPoint.AFTER_OFFSET.entries);
     clickHouse.execute(alter + " RESET SETTING table_readonly");
   }
 
-  private void crash(String name, Server server) {
+  private void crash(String name, Runnable restart) {
     walhouse.awaitStreaming();
     Actors.dawdle(random, BETWEEN_FAULTS);
-    server.restart();
-    note("kills of " + name);
+    restart.run();
+    diary.note("kills of " + name);
   }
 
   /** Requests are carried out, but their answers never arrive. */
@@ -139,38 +183,59 @@ final class Run implements AutoCloseable {
     Actors.dawdle(random, BETWEEN_FAULTS);
     proxy.cut();
     proxy.restore();
-    note("cuts to " + name);
+    diary.note("cuts to " + name);
   }
 
   /** Lets Walhouse catch up, and then compares every value of every table. */
-  void compare() {
+  private void compare() {
     actors.whileStill(
         () -> {
-          String caughtUp =
-              "SELECT 1 FROM pg_replication_slots WHERE confirmed_flush_lsn >= '%s'"
-                  .formatted(postgres.value("SELECT pg_logical_emit_message(true, 'model', '')"));
-          Waits.await("Walhouse to catch up")
-              .atMost(Duration.ofMinutes(5))
-              .pollInterval(Duration.ofMillis(250))
-              .failFast(() -> walhouse.process().assertAlive())
-              .until(() -> operator.resumeAll() && !postgres.query(caughtUp).isEmpty());
-          application.allTables().stream()
-              .map(table -> Comparison.ofTable(postgres, clickHouse, table))
-              .forEach(comparison -> comparison.awaitEqual(GRACE, walhouse.process()));
-          note("comparisons");
+          applications.forEach(application -> awaitSlot(application.postgres));
+          walhouse
+              .await("the backfills")
+              .atMost(Waits.PATIENCE.multipliedBy(3))
+              .until(operator::resumeAll);
+          var judge = new Judge(clickHouse, walhouse, diary);
+          List<Judge.Case> cases = new ArrayList<>();
+          cases.add(
+              judge.of(settings.postgres, Application.JOURNAL, Application.JOURNAL + "_current"));
+          views()
+              .forEach(
+                  view ->
+                      cases.add(
+                          judge.of(view.application().postgres, view.table().name(), view.rows())));
+          cases.add(new Judge.Case(Table.LEDGER.name(), log.postgres(), log.comparison()));
+          // DDL on an idle table is noticed a little later, and under Connect the sink follows
+          // Kafka.
+          judge.requireEqual(cases, Waits.PATIENCE.dividedBy(host == Host.STANDALONE ? 4 : 1));
+          reader.watch(views());
+          diary.note("comparisons");
         });
   }
 
-  private void note(String event) {
-    counts.add(event);
-    log.println(LocalTime.now(ZoneOffset.UTC) + " MODEL " + event);
+  private void awaitSlot(PostgresDatabase postgres) {
+    String caughtUp =
+        "SELECT 1 FROM pg_replication_slots WHERE confirmed_flush_lsn >= '%s'"
+            .formatted(postgres.value("SELECT pg_logical_emit_message(true, 'model', '')"));
+    walhouse
+        .await("Walhouse to catch up")
+        .atMost(Waits.PATIENCE.multipliedBy(3))
+        .until(() -> !postgres.query(caughtUp).isEmpty());
+  }
+
+  private List<Reader.View> views() {
+    return applications.stream()
+        .flatMap(
+            application ->
+                application.written().stream().map(table -> new Reader.View(application, table)))
+        .toList();
   }
 
   @Override
   public void close() {
     actors.close();
+    readers.close();
     walhouse.close();
-    toPostgres.close();
-    toClickHouse.close();
+    proxies.values().forEach(TcpProxy::close);
   }
 }

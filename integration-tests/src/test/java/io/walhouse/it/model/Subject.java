@@ -1,87 +1,110 @@
 package io.walhouse.it.model;
 
-import io.walhouse.it.support.QuickStart;
+import io.walhouse.it.support.Pipeline;
+import io.walhouse.it.support.Settings;
+import io.walhouse.testkit.Server;
 import io.walhouse.testkit.Waits;
-import io.walhouse.testkit.WalhouseProcess;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
+import org.awaitility.core.ConditionFactory;
 
-/** The built jar under default settings, through all its lives. It must never end by itself. */
-final class Subject implements AutoCloseable {
-  private static final Duration POINT_PATIENCE = Duration.ofSeconds(6);
+/** The JVM that runs the connectors, through all its lives. They must never end by themselves. */
+abstract class Subject implements AutoCloseable {
+  private static final Duration POINT_PATIENCE = Waits.PATIENCE.dividedBy(20);
 
-  private final Map<String, String> environment;
+  final Settings settings;
+  final Diary diary;
   private final Bug bug;
-  private final Consumer<String> log;
-  private WalhouseProcess process;
   private Debugger debugger;
 
-  /** {@code log} gets the output of each life when it is over. */
-  Subject(Map<String, String> environment, Bug bug, Consumer<String> log) {
-    this.environment = environment;
+  Subject(Settings settings, Bug bug, Diary diary) {
+    this.settings = settings;
     this.bug = bug;
-    this.log = log;
-    launch();
+    this.diary = diary;
   }
 
-  private void launch() {
-    debugger =
-        Debugger.attach(
-            flag -> {
-              List<String> flags = new ArrayList<>(QuickStart.FLAGS);
-              flags.add(flag);
-              process = WalhouseProcess.start(null, environment, flags, "run");
-            });
+  abstract Pipeline pipeline();
+
+  /** Starts a life. */
+  abstract Debugger launch();
+
+  /** Ends a life as {@code kill -9} does, and logs its output. */
+  abstract void kill();
+
+  /** Answers also while the JVM is suspended. */
+  abstract void assertAlive();
+
+  /** The servers that only this host has, by name. */
+  abstract Map<String, Server> ownServers();
+
+  /** Does what a command that failed has told its user to do. */
+  abstract void recoverFromFailedCommand();
+
+  @Override
+  public abstract void close();
+
+  final void start() {
+    debugger = launch();
     bug.plant(debugger);
     debugger.go();
   }
 
-  WalhouseProcess process() {
+  final void assertHealthy() {
     debugger.check();
-    process.assertAlive();
-    return process;
+    pipeline().assertHealthy();
   }
 
-  void awaitStreaming() {
-    Waits.await("streaming").until(() -> process().output().contains(WalhouseProcess.STREAMING));
+  final void awaitStreaming() {
+    await("streaming").until(this::isStreaming);
   }
 
-  void killAndRestart() {
-    process().kill();
-    close();
-    launch();
+  final ConditionFactory await(String what) {
+    return Waits.await(what).pollInterval(Duration.ofMillis(250)).failFast(this::assertHealthy);
+  }
+
+  private boolean isStreaming() {
+    return settings.sources().stream()
+        .allMatch(
+            source ->
+                source.postgres.number(
+                        "SELECT count(*) FROM pg_stat_replication WHERE state <> 'startup'")
+                    > 0);
+  }
+
+  final void killAndRestart() {
+    debugger.check();
+    kill();
+    start();
   }
 
   /**
    * Kills it at that entry of the point, or anywhere if it does not come. Returns whether it did.
    */
-  boolean killAndRestartAt(CrashPoint point, int entry) {
+  final boolean killAndRestartAt(CrashPoint point, int entry) {
     var left = new AtomicInteger(entry);
     debugger.onEntry(
         point.method,
         thread -> {
-          if (left.get() == 1) {
+          if (left.getAndDecrement() == 1) {
             thread.virtualMachine().suspend();
           }
-          left.decrementAndGet();
         });
     Waits.await("streaming")
-        .until(() -> left.get() <= 0 || process().output().contains(WalhouseProcess.STREAMING));
+        .pollInterval(Duration.ofMillis(250))
+        .until(
+            () -> {
+              assertAlive();
+              return left.get() <= 0 || isStreaming();
+            });
     Instant deadline = Instant.now().plus(POINT_PATIENCE);
     Waits.await(point.name()).until(() -> left.get() <= 0 || Instant.now().isAfter(deadline));
-    boolean reached = left.get() <= 0;
+    boolean reached = left.getAndSet(-1) <= 0;
+    if (!reached) {
+      assertHealthy();
+    }
     killAndRestart();
     return reached;
-  }
-
-  @Override
-  public void close() {
-    log.accept(process.output());
-    process.close();
   }
 }

@@ -1,34 +1,54 @@
 package io.walhouse.it.model;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Stream;
 
 /**
- * A table of the model, with the statements that write to it. Each has the columns {@code id} and
- * {@code n}, and few enough keys for transactions to meet.
+ * A table of the model, with the statements that write to it. It has few enough keys for
+ * transactions to meet. Every table has these columns:
  *
+ * <ul>
+ *   <li>{@code id} and {@code n}. The rows with a negative id go only with a TRUNCATE.
+ *   <li>{@code home}, the database's name, which tells the rows of a shared table apart.
+ *   <li>{@code tag}, which one row has alone, or two identical ones of a table without a key.
+ *   <li>{@code seal}, a digest of the row that a trigger keeps, so that a reader can tell a row
+ *       that never existed.
+ * </ul>
+ *
+ * @param definition the further columns, and the rest of the statement
  * @param columns the further columns that statements fill
  * @param values SQL for them, from the integers {@code id} and {@code n}
+ * @param sealed a text made of them, in the SQL of both servers, with {@code @} before each column
  */
-record Table(String name, String definition, String columns, String values) {
+record Table(
+    String name, String key, String definition, String columns, String values, String sealed) {
+  static final int ANCHORS = 5;
   private static final int KEYS = 400;
 
   private static final Table LINES =
       new Table(
           "lines",
-          "(id int, n int, region text, tags int[], PRIMARY KEY (region, id))",
+          "region, id",
+          "region text, tags int[], PRIMARY KEY (region, id))",
           "region, tags",
-          "'é' || n % 3, ARRAY[n, NULL, id]");
-  private static final Table EVENTS =
+          "'é' || n % 3, ARRAY[n, NULL, id]",
+          "@region || CAST(@tags[1] AS text)");
+
+  static final Table EVENTS =
       new Table(
           "events",
-          """
-          (id int PRIMARY KEY, n int, day date) PARTITION BY RANGE (id);
-          CREATE TABLE events_low PARTITION OF events FOR VALUES FROM (MINVALUE) TO (200);
-          CREATE TABLE events_high PARTITION OF events FOR VALUES FROM (200) TO (MAXVALUE)
-          """,
+          "id",
+"""
+day date, PRIMARY KEY (id)) PARTITION BY RANGE (id);
+CREATE TABLE events_low PARTITION OF events FOR VALUES FROM (MINVALUE) TO (200);
+CREATE TABLE events_high PARTITION OF events FOR VALUES FROM (200) TO (MAXVALUE)
+""",
           "day",
-          "date '2020-01-01' + n % 5000");
+          "date '2020-01-01' + n % 5000",
+          "CAST(@day AS text)");
 
   /** Those that are also migrated and backfilled. */
   static final List<Table> EVENTFUL =
@@ -37,34 +57,79 @@ record Table(String name, String definition, String columns, String values) {
   /** Those that are copied only once, so that no later copy mends what the stream got wrong. */
   static final List<Table> STEADY = List.of(toasted("contracts"), keyless("clicks"));
 
+  /** Those that both databases have, and that share a destination. */
+  static final List<Table> SHARED = List.of(plain("customers"), keyless("calls"));
+
+  /** Its destination is a log. */
+  static final Table LEDGER = toasted("ledger");
+
   private static Table toasted(String name) {
     return new Table(
         name,
-        "(id int PRIMARY KEY, n int, body text); ALTER TABLE "
-            + name
-            + " ALTER body SET STORAGE EXTERNAL",
+        "id",
+        "body text, PRIMARY KEY (id)); ALTER TABLE " + name + " ALTER body SET STORAGE EXTERNAL",
         "body",
-        "repeat(md5(n::text), n % 200)");
+        "repeat(md5(n::text), n % 200)",
+        "@body");
   }
 
   private static Table keyless(String name) {
     return new Table(
         name,
-        "(id int, n int, page text); ALTER TABLE " + name + " REPLICA IDENTITY FULL",
+        "",
+        "page text); ALTER TABLE " + name + " REPLICA IDENTITY FULL",
         "page",
-        "nullif('/' || n % 3, '/0')");
+        "nullif('/' || n % 3, '/0')",
+        "coalesce(@page, '')");
   }
 
   static Table plain(String name) {
     return new Table(
         name,
-        "(id int PRIMARY KEY, n int, balance numeric(12,2), seen timestamptz)",
+        "id",
+        "balance numeric(12,2), seen timestamptz, PRIMARY KEY (id))",
         "balance, seen",
-        "nullif(n % 7, 0) * 1.25, to_timestamp(n * 1000.001)");
+        "nullif(n % 7, 0) * 1.25, to_timestamp(n * 1000.001)",
+        "CAST(CAST(coalesce(@balance * 100, -1) AS int) AS text)");
   }
 
   String create() {
-    return "CREATE TABLE " + name + " " + definition + "; " + insert(0, KEYS, 1);
+    String triggers =
+        (equals(EVENTS) ? Stream.of("events_low", "events_high") : Stream.of(name))
+            .map(
+                leaf ->
+                    "CREATE TRIGGER seal BEFORE INSERT OR UPDATE ON %s FOR EACH ROW EXECUTE PROCEDURE seal_%s();"
+                        .formatted(leaf, name))
+            .collect(joining());
+    return
+"""
+CREATE TABLE %1$s (id int, n int, home text DEFAULT current_database(), tag bigint, seal text, %2$s;
+CREATE OR REPLACE FUNCTION seal_%1$s() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN NEW.seal := md5(%3$s); RETURN NEW; END $$;
+%4$s %5$s; %6$s
+"""
+        .formatted(
+            name,
+            definition,
+            sealedText().replace("@", "NEW."),
+            triggers,
+            anchors(),
+            insert(0, KEYS, 1));
+  }
+
+  /** Whether a row in ClickHouse has the seal that belongs to it. */
+  String isSealed() {
+    return "ifNull(seal = lower(hex(MD5("
+        + sealedText().replace("@", "").replaceAll("AS (text|int)", "AS Nullable($1)")
+        + "))), 0)";
+  }
+
+  private String sealedText() {
+    return "concat(@id, ' ', @n, ' ', @home, ' ', @tag, ' ', " + sealed + ")";
+  }
+
+  String anchors() {
+    return insert(-ANCHORS, -1, 1000);
   }
 
   String write(Random random) {
@@ -85,11 +150,13 @@ record Table(String name, String definition, String columns, String values) {
 
   /** Offers each row twice, which leaves identical rows where there is no key. */
   private String insert(int first, int last, int n) {
-    return """
-        INSERT INTO %s (id, n, %s) SELECT id, n, %s
-        FROM (SELECT id, id * 31 + %d AS n FROM generate_series(%d, %d) id, generate_series(1, 2)) s
-        ON CONFLICT DO NOTHING
-        """
+    return
+"""
+INSERT INTO %s (id, n, tag, %s) SELECT id, n, tag, %s
+FROM (SELECT id, id * 31 + %d AS n, nextval('tags') AS tag FROM generate_series(%d, %d) id) s,
+     generate_series(1, 2)
+ON CONFLICT DO NOTHING
+"""
         .formatted(name, columns, values, n, first, last);
   }
 }

@@ -23,7 +23,7 @@ class CommandsIT extends TwoDatabases {
   @OnEachHost
   void coverEverySourceOrOne(Host host) {
     for (Settings source : ofEu.sources()) {
-      String region = source == ofEu ? "eu" : "us";
+      String region = region(source);
       source.postgres.execute(
           "CREATE TABLE orders (id int PRIMARY KEY, v text)",
           "INSERT INTO orders SELECT g, '" + region + "' FROM generate_series(1, 20) g",

@@ -10,6 +10,7 @@ import io.walhouse.it.support.Host;
 import io.walhouse.it.support.Pipeline;
 import io.walhouse.it.support.Servers;
 import io.walhouse.it.support.Settings;
+import io.walhouse.it.support.Wal;
 import io.walhouse.testkit.ClickHouseDatabase;
 import io.walhouse.testkit.ConnectWorker;
 import io.walhouse.testkit.Database;
@@ -42,10 +43,7 @@ abstract class TwoDatabases {
   @BeforeAll
   static void startServer() {
     young = PostgresServer.start();
-    PostgresDatabase old = Servers.POSTGRES.database("postgres");
-    while (old.number("SELECT pg_current_wal_lsn() - '0/0'") < 1 << 27) {
-      old.execute("SELECT pg_logical_emit_message(true, 'test', '')", "SELECT pg_switch_wal()");
-    }
+    Wal.advancePast(Servers.POSTGRES.database("postgres"), 1 << 27);
   }
 
   @AfterAll
@@ -74,6 +72,10 @@ abstract class TwoDatabases {
   void remove() {
     pipeline.close();
     Stream.of(eu, us, ch).forEach(Database::close);
+  }
+
+  String region(Settings source) {
+    return source == ofEu ? "eu" : "us";
   }
 
   String fail(int exitCode, String... arguments) {

@@ -12,6 +12,7 @@ import io.walhouse.it.support.OnEachHost;
 import io.walhouse.it.support.Pipeline;
 import io.walhouse.it.support.Servers;
 import io.walhouse.it.support.Settings;
+import io.walhouse.it.support.Wal;
 import io.walhouse.testkit.ClickHouseDatabase;
 import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.PostgresDatabase;
@@ -124,9 +125,7 @@ class UpgradeIT {
             + pg.value(
                 "SELECT string_agg(tablename, ', ') FROM pg_tables WHERE schemaname = 'public'"),
         "COMMENT ON PUBLICATION " + pg.name() + " IS 'Managed by Walhouse'");
-    while (pg.number("SELECT pg_current_wal_lsn() - '0/0'") <= sample.lsn()) {
-      pg.execute("SELECT pg_logical_emit_message(true, 'sample', '')", "SELECT pg_switch_wal()");
-    }
+    Wal.advancePast(pg, sample.lsn());
     long lsn =
         pg.number(
             "SELECT lsn - '0/0' FROM pg_create_logical_replication_slot('"

@@ -1,0 +1,85 @@
+package io.walhouse.it.model;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.walhouse.it.support.Cluster;
+import io.walhouse.it.support.ConnectPipeline;
+import io.walhouse.it.support.Pipeline;
+import io.walhouse.it.support.Settings;
+import io.walhouse.testkit.ConnectWorker;
+import io.walhouse.testkit.KafkaBroker;
+import io.walhouse.testkit.Ports;
+import io.walhouse.testkit.Server;
+import io.walhouse.testkit.Waits;
+import java.time.Duration;
+import java.util.Map;
+
+/** The built plugins in a worker of their own, on a broker of its own. */
+final class ConnectSubject extends Subject {
+  private final int debuggerPort = Ports.free();
+  private final KafkaBroker broker = KafkaBroker.start();
+  private final ConnectWorker worker =
+      Cluster.group(broker)
+          .withSettings(Cluster.QUICK)
+          .withJvmFlags("-XX:TieredStopAtLevel=1", Debugger.flagFor(debuggerPort))
+          .start();
+  private final ConnectPipeline pipeline;
+
+  ConnectSubject(Settings settings, Bug bug, Diary diary) {
+    super(settings, bug, diary);
+    settings.sink.put(
+        "shared.sources",
+        settings.sources().stream().map(source -> source.postgres.name()).collect(joining(",")));
+    pipeline = new ConnectPipeline(settings, worker.rest());
+  }
+
+  @Override
+  Pipeline pipeline() {
+    return pipeline;
+  }
+
+  @Override
+  Debugger launch() {
+    if (worker.isAlive()) {
+      pipeline.launch();
+    } else {
+      worker.restart();
+    }
+    return Debugger.attach(debuggerPort);
+  }
+
+  @Override
+  void kill() {
+    worker.kill();
+    diary.write(worker.output());
+  }
+
+  @Override
+  void assertAlive() {
+    assertThat(worker.isAlive()).as("the worker runs").isTrue();
+  }
+
+  @Override
+  Map<String, Server> ownServers() {
+    return Map.of("the broker", broker);
+  }
+
+  /** A command whose worker is killed cannot resume the connector that it has stopped. */
+  @Override
+  void recoverFromFailedCommand() {
+    for (Settings source : settings.sources()) {
+      Waits.await("the worker")
+          .pollInterval(Duration.ofMillis(500))
+          .ignoreExceptions()
+          .untilAsserted(() -> worker.rest().resume(pipeline.connector(source)));
+    }
+  }
+
+  @Override
+  public void close() {
+    kill();
+    worker.close();
+    broker.close();
+  }
+}
