@@ -53,7 +53,9 @@ final class Reader {
       checkAddedColumns(view);
       diary.count("reads");
     } catch (IllegalStateException e) {
-      if (!(e.getCause() instanceof InterruptedException) && edges % 2 == 0 && edges == outageEdges.get()) {
+      if (!(e.getCause() instanceof InterruptedException)
+          && edges % 2 == 0
+          && edges == outageEdges.get()) {
         throw fault(view, "an error", e.getMessage());
       }
     }

@@ -9,6 +9,7 @@ import io.walhouse.it.support.Ticker;
 import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.Waits;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 /** Two databases have the same tables, with the same keys. */
 class SharedTablesIT extends TwoDatabases {
@@ -54,6 +55,18 @@ class SharedTablesIT extends TwoDatabases {
     ofEu.sink.remove("shared.sources");
     pipeline.start();
     live("region = '@'", () -> {});
+  }
+
+  @Test
+  void checkSeesBeforeTheFirstStartThatTwoTablesCannotShare() {
+    createCustomers();
+    create(Host.STANDALONE);
+    assertThat(pipeline.succeed("check")).contains("_source");
+    ofEu.sink.put("shared.sources", "");
+    assertThat(fail(1, "check")).contains("shared.sources=" + eu.name() + "," + us.name());
+    ofEu.sink.clear();
+    us.execute("ALTER TABLE customers RENAME name TO title");
+    assertThat(fail(1, "check")).contains("different columns", "dest_table");
   }
 
   private void createCustomers() {
@@ -109,8 +122,9 @@ class SharedTablesIT extends TwoDatabases {
         .containsPattern("(?s)equal, . rows.*equal, . rows")
         .doesNotContain("It keeps");
     ch.execute(
-        "INSERT INTO customers SELECT * REPLACE (99 AS id) FROM customers FINAL WHERE id = 7 AND "
-            + owned.replace("@", "eu"));
+        "INSERT INTO customers SELECT * REPLACE (99 AS id) FROM (SELECT * FROM customers FINAL WHERE id = 7 AND "
+            + owned.replace("@", "eu")
+            + ")");
     try (var writer = new Ticker(eu, "UPDATE customers SET name = name WHERE id = 9")) {
       assertThat(pipeline.succeed("verify", "customers", "--repair"))
           .containsPattern(pipeline.connector(ofEu) + ":customers .*: repaired.* 1 extra")

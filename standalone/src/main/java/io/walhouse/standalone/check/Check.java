@@ -160,7 +160,9 @@ public final class Check {
       }
       Target target = Target.of(shape, server.database());
       Shape other = owners.putIfAbsent(target, shape);
-      if (other != null && (other.route().source() == null || shape.route().source() == null)) {
+      if (other != null
+          && (other.route().sourceIn(server.database()) == null
+              || shape.route().sourceIn(server.database()) == null)) {
         findings.add(
             List.of(
                 new Problem(
@@ -179,6 +181,11 @@ public final class Check {
                   })
               .orElse(List.of());
       findings.clickHouseDdl.addAll(statements);
+      if (statements.stream().anyMatch(sql -> sql.startsWith("CREATE TABLE"))) {
+        findings.newTables.add(
+            new NewTable(
+                deployment.connectors().sink().name(), target, shape, server.sharedSources()));
+      }
       grants.need(target, statements);
     }
     findings.add(grants.problems(), grants.warnings());

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.walhouse.contract.Problem;
 import io.walhouse.sink.client.Unavailable;
 import io.walhouse.source.postgres.PostgresException;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +20,7 @@ public final class Findings {
   final Set<String> passed = new LinkedHashSet<>();
   final Set<String> postgresDdl = new LinkedHashSet<>();
   final Set<String> clickHouseDdl = new LinkedHashSet<>();
+  final List<NewTable> newTables = new ArrayList<>();
   private final Set<String> warnings = new LinkedHashSet<>();
   private final Set<String> problems = new LinkedHashSet<>();
 
@@ -29,6 +31,15 @@ public final class Findings {
   void add(List<Problem> newProblems, List<Problem> newWarnings) {
     newProblems.forEach(problem -> problems.add(text(problem)));
     newWarnings.forEach(warning -> warnings.add(text(warning)));
+  }
+
+  /** Adds the problems that this source has only beside another. */
+  public void beside(Findings other) {
+    for (NewTable table : newTables) {
+      add(
+          other.newTables.stream().flatMap(earlier -> table.clashWith(earlier).stream()).toList(),
+          List.of());
+    }
   }
 
   void warn(String text) {

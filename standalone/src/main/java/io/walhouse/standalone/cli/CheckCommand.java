@@ -32,7 +32,9 @@ public final class CheckCommand implements Callable<Integer> {
     Map<String, Findings> sources = new LinkedHashMap<>();
     for (Deployment deployment : pipeline.deployments()) {
       try (deployment) {
-        sources.put(deployment.name(), Check.of(deployment));
+        Findings findings = Check.of(deployment);
+        sources.values().forEach(findings::beside);
+        sources.put(deployment.name(), findings);
       }
     }
     new PrintWriter(System.out, true, UTF_8).println(Findings.text(sources));

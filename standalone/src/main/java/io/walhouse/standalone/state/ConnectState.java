@@ -162,8 +162,7 @@ public final class ConnectState implements StateAccess {
     State state = change.apply(old.state());
     // A made-up offset would look like a gap to a source that has yet to start.
     if (stored.isPresent() ? !state.equals(old.state()) : state.history().resync()) {
-      Map<String, Object> offset =
-          Map.of("partition", partition(), "offset", old.with(state));
+      Map<String, Object> offset = Map.of("partition", partition(), "offset", old.with(state));
       send("PATCH", "/offsets", Json.tree(Map.of("offsets", List.of(offset))));
     }
     return state;
