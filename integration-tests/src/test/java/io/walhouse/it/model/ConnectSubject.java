@@ -1,6 +1,7 @@
 package io.walhouse.it.model;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.it.support.Cluster;
@@ -11,9 +12,14 @@ import io.walhouse.testkit.ConnectWorker;
 import io.walhouse.testkit.KafkaBroker;
 import io.walhouse.testkit.Ports;
 import io.walhouse.testkit.Server;
+import io.walhouse.testkit.Unchecked;
 import io.walhouse.testkit.Waits;
 import java.time.Duration;
 import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
 
 /** The built plugins in a worker of their own, on a broker of its own. */
 final class ConnectSubject extends Subject {
@@ -63,6 +69,36 @@ final class ConnectSubject extends Subject {
   @Override
   Map<String, Server> ownServers() {
     return Map.of("the broker", broker);
+  }
+
+  /** After an outage the sink may have minutes of DDL and copies to go through. */
+  @Override
+  void awaitDelivery() {
+    String read = settings.sinkSettings().get("topics.regex");
+    try (var admin = Admin.create(Map.of("bootstrap.servers", broker.bootstrapServers()))) {
+      Map<TopicPartition, OffsetSpec> latest =
+          Unchecked.get(() -> admin.listTopics().names().get()).stream()
+              .filter(topic -> topic.matches(read))
+              .collect(toMap(topic -> new TopicPartition(topic, 0), topic -> OffsetSpec.latest()));
+      var ends = Unchecked.get(() -> admin.listOffsets(latest).all().get());
+      await("the sink to catch up")
+          .pollInterval(Duration.ofSeconds(1))
+          .atMost(Waits.PATIENCE.multipliedBy(5))
+          .untilAsserted(
+              () -> {
+                var committed =
+                    admin
+                        .listConsumerGroupOffsets("connect-" + pipeline.sink())
+                        .partitionsToOffsetAndMetadata()
+                        .get();
+                assertThat(ends.keySet())
+                    .as("topics with unread records")
+                    .noneMatch(
+                        topic ->
+                            committed.getOrDefault(topic, new OffsetAndMetadata(0)).offset()
+                                < ends.get(topic).offset());
+              });
+    }
   }
 
   /** A command whose worker is killed cannot resume the connector that it has stopped. */

@@ -195,6 +195,7 @@ final class Run implements AutoCloseable {
               .await("the backfills")
               .atMost(Waits.PATIENCE.multipliedBy(3))
               .until(operator::resumeAll);
+          walhouse.awaitDelivery();
           var judge = new Judge(clickHouse, walhouse, diary);
           List<Judge.Case> cases = new ArrayList<>();
           cases.add(
@@ -205,9 +206,8 @@ final class Run implements AutoCloseable {
                       cases.add(
                           judge.of(view.application().postgres, view.table().name(), view.rows())));
           cases.add(new Judge.Case(Table.LEDGER.name(), log.postgres(), log.comparison()));
-          // DDL on an idle table is noticed a little later, and under Connect the sink follows
-          // Kafka.
-          judge.requireEqual(cases, Waits.PATIENCE.dividedBy(host == Host.STANDALONE ? 4 : 1));
+          // DDL on an idle table is noticed a little after the stream has caught up.
+          judge.requireEqual(cases, Waits.PATIENCE.dividedBy(2));
           reader.watch(views());
           diary.note("comparisons");
         });

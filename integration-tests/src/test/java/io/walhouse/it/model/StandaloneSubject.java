@@ -47,6 +47,9 @@ final class StandaloneSubject extends Subject {
   }
 
   @Override
+  void awaitDelivery() {}
+
+  @Override
   void recoverFromFailedCommand() {}
 
   @Override

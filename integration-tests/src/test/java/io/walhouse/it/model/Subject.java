@@ -39,6 +39,9 @@ abstract class Subject implements AutoCloseable {
   /** The servers that only this host has, by name. */
   abstract Map<String, Server> ownServers();
 
+  /** Waits until ClickHouse has all that the sources have confirmed. */
+  abstract void awaitDelivery();
+
   /** Does what a command that failed has told its user to do. */
   abstract void recoverFromFailedCommand();
 

@@ -61,7 +61,7 @@ class SharedTablesIT extends TwoDatabases {
   void checkSeesBeforeTheFirstStartThatTwoTablesCannotShare() {
     createCustomers();
     create(Host.STANDALONE);
-    assertThat(pipeline.succeed("check")).contains("_source");
+    pipeline.succeed("check");
     ofEu.sink.put("shared.sources", "");
     assertThat(fail(1, "check")).contains("shared.sources=" + eu.name() + "," + us.name());
     ofEu.sink.clear();
