@@ -65,6 +65,20 @@ public final class NatsServer extends Server {
     return Objects.requireNonNull(certificates, "The server was started without TLS").authority();
   }
 
+  /** Unlike a kill, this stores the last state of each consumer. */
+  public void shutDown() {
+    signal("INT");
+    Waits.await("the end of NATS").until(() -> !isAlive());
+  }
+
+  /** Takes a stream's messages back to the last snapshot, and leaves its consumers as they are. */
+  public void restoreMessages(String stream) {
+    shutDown();
+    restartAfter(
+        "at='jetstream/$G/streams/%s/msgs'; rm -r \"data/$at\"; cp -a \"snapshot/$at\" \"data/$at\""
+            .formatted(stream));
+  }
+
   @Override
   void probe() throws IOException {
     try (var socket = new Socket(InetAddress.getLoopbackAddress(), port())) {

@@ -75,7 +75,7 @@ public abstract class Server implements AutoCloseable {
     restartAfter("rm -rf data; cp -a snapshot data");
   }
 
-  private void restartAfter(String script) {
+  void restartAfter(String script) {
     kill();
     Shell.run(directory.path(), script);
     restart();

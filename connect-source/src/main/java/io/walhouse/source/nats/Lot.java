@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 /**
  * Messages of one subject that are polled, confirmed and acknowledged together. They lie in one
  * array, so that a full buffer takes the memory that it is charged and gives the garbage collector
- * nothing to trace. One thread adds; any may read what has been added.
+ * nothing to trace. One thread at a time adds; any may read what has been added.
  */
 final class Lot {
   private static final int HEADER_BYTES = 2 * Long.BYTES + 3 * Integer.BYTES;

@@ -9,6 +9,7 @@ import io.nats.client.Dispatcher;
 import io.nats.client.Message;
 import io.nats.client.PullRequestOptions;
 import io.nats.client.api.ConsumerConfiguration;
+import io.nats.client.api.ServerInfo;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Queue;
@@ -18,6 +19,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,13 +33,14 @@ final class StreamReader implements Reader {
   private static final int PULL_MESSAGES = 65_536;
   private static final Duration PULL_EXPIRY = Duration.ofSeconds(1);
   private static final Duration SILENCE = PULL_EXPIRY.multipliedBy(3);
+  private static final Duration CHECK_EVERY = Duration.ofSeconds(5);
   private static final Duration TICK = Duration.ofMillis(100);
   private static final int ENVELOPE_BYTES = 16 << 10;
   private static final byte[] ACK = {};
   private static final byte[] IN_PROGRESS = "+WPI".getBytes(US_ASCII);
 
   private final Connection connection;
-  private final Streams streams;
+  private final DurableConsumer consumer;
   private final String stream;
   private final Backlog backlog;
   private final Backlog.Inbox inbox;
@@ -47,13 +50,21 @@ final class StreamReader implements Reader {
   private final Thread thread = new Thread(this::run, "walhouse-jetstream");
   private final Queue<Lot> stored = new ConcurrentLinkedQueue<>();
 
-  /** A consumer without a filter also brings the subjects that its stream gains later. */
-  private final Predicate<String> wanted;
+  /** Messages under other subjects than expected. The stream may have changed since it was read. */
+  private final Queue<Message> strangers = new ConcurrentLinkedQueue<>();
 
   /** How many more messages the last pull may bring. */
   private final AtomicInteger expected = new AtomicInteger();
 
-  private ConsumerConfiguration consumer;
+  private volatile Predicate<String> wanted;
+  private volatile @Nullable Bookmark last;
+
+  /** The last message of a consumer that is gone, and when that was noticed. */
+  private long voidThroughNanos;
+
+  private long replacedNanos = System.nanoTime();
+  private long checkedNanos = System.nanoTime();
+  private ServerInfo checkedServer;
   private int pulled;
   private long pullNanos;
   private long progressNanos = System.nanoTime();
@@ -70,15 +81,22 @@ final class StreamReader implements Reader {
       Consumer<RuntimeException> failure)
       throws IOException {
     this.connection = connection;
-    this.streams = streams;
     this.stream = stream;
     this.backlog = backlog;
     this.inbox = inbox;
     this.failure = failure;
     deliveries = connection.createInbox();
     streamSerial = UUID.nameUUIDFromBytes(stream.getBytes(UTF_8)).getLeastSignificantBits() << 32;
-    consumer = streams.consumer(stream, inbox.subject);
-    wanted = inbox.subject.matcher();
+    checkedServer = connection.getServerInfo();
+    consumer = new DurableConsumer(streams, stream, inbox.subject);
+    wanted = wanted(consumer);
+  }
+
+  private static Predicate<String> wanted(DurableConsumer consumer) {
+    String stored = consumer.selection().stored();
+    return stored == null || consumer.configuration().getFilterSubject() != null
+        ? any -> true
+        : Wildcards.matcher(stored);
   }
 
   void start(Dispatcher dispatcher) {
@@ -98,15 +116,23 @@ final class StreamReader implements Reader {
     }
     delivering = true;
     AckSubject ack = AckSubject.parse(reply);
-    long serial = streamSerial + ack.sequence();
-    if (!wanted.test(message.getSubject())) {
-      connection.publish(reply, ACK);
-    } else if (!ack.repeated()
-        || inbox.lots().stream().noneMatch(lot -> lot.holds(ack.nanos(), serial))) {
-      inbox.add(ack.nanos(), serial, message.getSubject(), reply, message.getData());
+    if (!ack.repeated()) {
+      last = new Bookmark(ack.sequence(), ack.nanos());
+    }
+    if (wanted.test(message.getSubject())) {
+      take(message, ack);
+    } else {
+      strangers.add(message);
     }
     if (expected.decrementAndGet() == 0) {
       LockSupport.unpark(thread);
+    }
+  }
+
+  private void take(Message message, AckSubject ack) throws InterruptedException {
+    long serial = streamSerial + ack.sequence();
+    if (!ack.repeated() || inbox.lots().stream().noneMatch(lot -> lot.holds(ack.nanos(), serial))) {
+      inbox.add(ack.nanos(), serial, message.getSubject(), message.getReplyTo(), message.getData());
     }
   }
 
@@ -120,15 +146,25 @@ final class StreamReader implements Reader {
         // The client refuses to publish in this way while its connection is broken.
         LOG.warn("Retrying stream {}: {}", stream, e.getMessage());
         LockSupport.parkNanos(PULL_EXPIRY.toNanos());
+      } catch (InterruptedException e) {
+        return;
       } catch (RuntimeException e) {
         failure.accept(e);
+        strangers.clear();
         paused = true;
       }
     }
   }
 
   /** Returns whether there is more to do at once. */
-  private boolean work() throws IOException {
+  private boolean work() throws IOException, InterruptedException {
+    // The client has new information after each reconnect.
+    if (!paused
+        && (!connection.getServerInfo().equals(checkedServer)
+            || System.nanoTime() - checkedNanos > CHECK_EVERY.toNanos())) {
+      check();
+    }
+    judgeStrangers();
     if (!paused && backlog.wantsMore() && isPullOver()) {
       pull();
     }
@@ -138,10 +174,46 @@ final class StreamReader implements Reader {
       return false;
     }
     for (Received message : lot.messages()) {
-      connection.publish(message.reply().toString(), ACK);
+      // Its sequence may belong to another message now.
+      if (lot.openedNanos - replacedNanos > 0 || message.nanos() > voidThroughNanos) {
+        connection.publish(message.reply().toString(), ACK);
+      }
     }
     backlog.release(stored.remove());
     return true;
+  }
+
+  private void check() throws IOException {
+    ServerInfo server = connection.getServerInfo();
+    Bookmark mark = last;
+    if (consumer.check(mark)) {
+      last = null;
+      voidThroughNanos = mark == null ? 0 : mark.nanos();
+      replacedNanos = System.nanoTime();
+      expected.set(0);
+    } else if (mark != null) {
+      consumer.remember(mark);
+    }
+    wanted = wanted(consumer);
+    checkedServer = server;
+    checkedNanos = System.nanoTime();
+  }
+
+  /** Only a message that the stream's present subjects explain is acknowledged and not written. */
+  private void judgeStrangers() throws IOException, InterruptedException {
+    int count = strangers.size();
+    if (count > 0) {
+      Selection selection = consumer.select();
+      wanted = wanted(consumer);
+      for (int i = 0; i < count; i++) {
+        Message message = strangers.remove();
+        if (selection.excludes(message.getSubject())) {
+          connection.publish(message.getReplyTo(), ACK);
+        } else {
+          take(message, AckSubject.parse(message.getReplyTo()));
+        }
+      }
+    }
   }
 
   /** Nothing answers a pull if the consumer is gone, or if the connection broke meanwhile. */
@@ -156,23 +228,24 @@ final class StreamReader implements Reader {
       return false;
     }
     if (left == pulled) {
-      consumer = streams.consumer(stream, inbox.subject);
+      check();
     }
     return true;
   }
 
   private void pull() {
+    ConsumerConfiguration limits = consumer.configuration();
     // A pull that is smaller than the next message would never get past it.
     long bytes =
         Math.max(Math.min(backlog.share(), 4 << 20), connection.getMaxPayload() + ENVELOPE_BYTES);
-    pulled = (int) within(PULL_MESSAGES, consumer.getMaxBatch());
+    pulled = (int) within(PULL_MESSAGES, limits.getMaxBatch());
     long expiry =
         within(
             PULL_EXPIRY.toMillis(),
-            requireNonNullElse(consumer.getMaxExpires(), Duration.ZERO).toMillis());
+            requireNonNullElse(limits.getMaxExpires(), Duration.ZERO).toMillis());
     byte[] request =
         PullRequestOptions.builder(pulled)
-            .maxBytes(within(bytes, consumer.getMaxBytes()))
+            .maxBytes(within(bytes, limits.getMaxBytes()))
             .expiresIn(expiry)
             .build()
             .serialize();
@@ -191,7 +264,8 @@ final class StreamReader implements Reader {
 
   /** No message that is held gets older than two thirds of the server's patience unreported. */
   private void reportProgress() {
-    long interval = requireNonNullElse(consumer.getAckWait(), SILENCE).toNanos() / 3;
+    long interval =
+        requireNonNullElse(consumer.configuration().getAckWait(), SILENCE).toNanos() / 3;
     long now = System.nanoTime();
     if (now - progressNanos < interval) {
       return;
@@ -225,5 +299,9 @@ final class StreamReader implements Reader {
       LockSupport.parkNanos(1_000_000);
     }
     closed = true;
+    Bookmark mark = last;
+    if (mark != null && connection.getStatus() == Connection.Status.CONNECTED) {
+      consumer.remember(mark);
+    }
   }
 }

@@ -4,9 +4,6 @@ import io.nats.client.Connection;
 import io.nats.client.JetStreamApiException;
 import io.nats.client.JetStreamManagement;
 import io.nats.client.JetStreamOptions;
-import io.nats.client.api.AckPolicy;
-import io.nats.client.api.ConsumerConfiguration;
-import io.nats.client.api.DeliverPolicy;
 import io.nats.client.api.RetentionPolicy;
 import io.nats.client.api.StreamConfiguration;
 import io.nats.client.api.StreamInfo;
@@ -20,14 +17,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * JetStream's API: which stream has a subject, and the consumer on it. An {@link IOException} says
- * that the answer is unknown for now.
+ * JetStream's API: which stream has a subject. An {@link IOException} says that the answer is
+ * unknown for now.
  */
 final class Streams {
   private static final Logger LOG = LoggerFactory.getLogger(Streams.class);
   private static final Set<Integer> NOT_ENABLED = Set.of(10039, 10076);
-  private static final int NO_SUCH_CONSUMER = 10014;
-  private static final int UNAVAILABLE = 503;
 
   private final Connection connection;
   private final JetStreamManagement api;
@@ -61,7 +56,8 @@ final class Streams {
       return Optional.of(streams.get(0).getName());
     }
     for (StreamConfiguration stream : streams) {
-      boolean covers = stream.getSubjects().stream().anyMatch(subject::isWithin);
+      boolean covers =
+          stream.getSubjects().stream().anyMatch(own -> Wildcards.isWithin(subject.name(), own));
       if (covers && stream.getRetentionPolicy() != RetentionPolicy.WorkQueue) {
         return Optional.of(stream.getName());
       }
@@ -94,83 +90,34 @@ final class Streams {
     return List.of();
   }
 
-  private boolean isForbidden() {
-    return String.valueOf(connection.getLastError()).startsWith("Permissions Violation");
+  boolean isForbidden() {
+    return lastError().startsWith("Permissions Violation");
   }
 
-  /** Creates the subject's consumer unless it exists. One that exists is never changed. */
-  ConsumerConfiguration consumer(String stream, Subject subject) throws IOException {
-    String name = "Consumer %s of stream %s".formatted(subject.consumer(), stream);
-    ConsumerConfiguration found;
+  String lastError() {
+    return String.valueOf(connection.getLastError());
+  }
+
+  JetStreamManagement api() {
+    return api;
+  }
+
+  Duration ackWait() {
+    return ackWait;
+  }
+
+  /** A stream that {@link #streamFor} has chosen, as it is now. */
+  StreamInfo find(String stream, Subject subject) throws IOException {
     try {
-      found = findOrCreate(stream, subject);
+      return api.getStreams(subject.name()).stream()
+          .filter(found -> found.getConfiguration().getName().equals(stream))
+          .findFirst()
+          .orElseThrow(
+              () ->
+                  new IOException(
+                      "Stream " + stream + " is gone, or no longer has subject " + subject.name()));
     } catch (JetStreamApiException e) {
-      if (e.getErrorCode() == UNAVAILABLE) {
-        throw new IOException(e.getMessage(), e);
-      }
-      throw new Problem(
-          name + " cannot be created: " + e.getMessage() + ".",
-          "Mend that on the server, or give the subject the mode core.",
-          e);
-    } catch (IOException e) {
-      if (isForbidden()) {
-        throw new Problem(
-            name + " cannot be used: " + connection.getLastError() + ".",
-            "Grant that, or give the subject the mode core.",
-            e);
-      }
-      throw e;
+      throw new IOException(e.getMessage(), e);
     }
-    if (found.getAckPolicy() != AckPolicy.Explicit
-        || found.getDeliverSubject() != null
-        || found.isHeadersOnly()
-        || !(found.getFilterSubjects() == null
-            ? subject.isAscii()
-            : subject.name().equals(found.getFilterSubject()))) {
-      throw new Problem(
-          name + " does not suit subject " + subject.name() + ".",
-          "Name a pull consumer with explicit acknowledgements and that filter, or one that does not exist yet.");
-    }
-    return found;
-  }
-
-  /**
-   * Whether the subject is all that the stream has. A filter then only slows the server down. Where
-   * acknowledgements delete messages it stays, since the stream may gain other subjects.
-   */
-  private boolean isWhole(String stream, Subject subject) throws IOException {
-    return subject.isAscii()
-        && overlapping(subject).stream()
-            .anyMatch(
-                found ->
-                    found.getName().equals(stream)
-                        && found.getRetentionPolicy() == RetentionPolicy.Limits
-                        && found.getSubjects().equals(List.of(subject.name())));
-  }
-
-  /**
-   * Messages are acknowledged one by one: acknowledging all up to one would also cover those that a
-   * broken connection has lost, or that another member of the queue group holds.
-   */
-  private ConsumerConfiguration findOrCreate(String stream, Subject subject)
-      throws IOException, JetStreamApiException {
-    try {
-      return api.getConsumerInfo(stream, subject.consumer()).getConsumerConfiguration();
-    } catch (JetStreamApiException e) {
-      if (e.getApiErrorCode() != NO_SUCH_CONSUMER) {
-        throw e;
-      }
-    }
-    LOG.info("Creating consumer {} of stream {}", subject.consumer(), stream);
-    ConsumerConfiguration wanted =
-        ConsumerConfiguration.builder()
-            .durable(subject.consumer())
-            .filterSubject(isWhole(stream, subject) ? null : subject.name())
-            .deliverPolicy(subject.fromStart() ? DeliverPolicy.All : DeliverPolicy.New)
-            .ackPolicy(AckPolicy.Explicit)
-            .ackWait(ackWait)
-            .maxAckPending(1_000_000)
-            .build();
-    return api.addOrUpdateConsumer(stream, wanted).getConsumerConfiguration();
   }
 }

@@ -1,14 +1,9 @@
 package io.walhouse.source.nats;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.util.stream.Collectors.joining;
-
 import io.walhouse.contract.TableName;
 import java.time.Duration;
-import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,38 +47,6 @@ record Subject(
 
   private static String unquote(String part) {
     return part.replaceAll("[`\"]", "");
-  }
-
-  /** Whether every message of this subject matches the pattern too. */
-  boolean isWithin(String pattern) {
-    String[] own = name.split("\\.", -1);
-    String[] other = pattern.split("\\.", -1);
-    for (int i = 0; i < Math.min(own.length, other.length); i++) {
-      if (other[i].equals(">")) {
-        return true;
-      }
-      if (own[i].equals(">") || !(other[i].equals("*") || other[i].equals(own[i]))) {
-        return false;
-      }
-    }
-    return own.length == other.length;
-  }
-
-  boolean isAscii() {
-    return US_ASCII.newEncoder().canEncode(name);
-  }
-
-  /**
-   * Tests the subjects of messages. The client garbles all but ASCII, so another name passes all.
-   */
-  Predicate<String> matcher() {
-    String regex =
-        Stream.of(name.split("\\.", -1))
-            .map(
-                token ->
-                    token.equals(">") ? ".+" : token.equals("*") ? "[^.]+" : Pattern.quote(token))
-            .collect(joining("\\."));
-    return isAscii() ? Pattern.compile(regex, Pattern.DOTALL).asMatchPredicate() : any -> true;
   }
 
   Subject unbuffered() {

@@ -2,16 +2,20 @@ package io.walhouse.source.nats;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.nats.client.Connection;
 import io.nats.client.JetStreamManagement;
 import io.nats.client.Nats;
+import io.nats.client.Options;
 import io.nats.client.Subscription;
 import io.nats.client.api.ConsumerInfo;
 import io.nats.client.api.RetentionPolicy;
 import io.nats.client.api.StreamConfiguration;
+import io.nats.client.api.SubjectTransform;
 import io.walhouse.testkit.NatsServer;
 import io.walhouse.testkit.Waits;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import org.apache.kafka.connect.source.SourceRecord;
@@ -26,7 +30,13 @@ class StreamReaderTest {
 
   @BeforeEach
   void connect() throws Exception {
-    client = Nats.connect(server.url());
+    client =
+        Nats.connect(
+            Options.builder()
+                .server(server.url())
+                .reconnectWait(Duration.ofMillis(20))
+                .maxReconnects(-1)
+                .build());
     api = client.jetStreamManagement();
   }
 
@@ -167,6 +177,77 @@ class StreamReaderTest {
       publish("next");
       assertThat(Driver.column(driver.take(1), 4)).containsExactly("next");
     }
+  }
+
+  @Test
+  void readsWhatAStreamGetsAfterItHasLostItsEnd() throws Exception {
+    addStream(RetentionPolicy.Limits, "a.*");
+    publish("kept");
+    server.takeSnapshot();
+    awaitServer();
+    try (var driver = new Driver(server.url()).connected()) {
+      publish("lost", "lost", "lost");
+      confirm(driver, 4);
+      loseTheEnd();
+      publish("new 1", "new 2");
+      assertThat(confirm(driver, 2)).containsExactly("new 1", "new 2");
+    }
+
+    // The stream is longer than before by the time that anyone looks.
+    loseTheEnd();
+    publish("a", "b", "c", "d", "e");
+    try (var driver = new Driver(server.url()).connected()) {
+      assertThat(confirm(driver, 5)).containsExactly("a", "b", "c", "d", "e");
+      server.shutDown();
+      server.restart();
+      awaitServer();
+      publish("once");
+      assertThat(confirm(driver, 1)).containsExactly("once");
+    }
+  }
+
+  private List<String> confirm(Driver driver, int count) {
+    List<SourceRecord> records = driver.take(count);
+    records.forEach(record -> driver.task.commitRecord(record, null));
+    Waits.await("the acknowledgements").until(() -> consumer().getNumAckPending() == 0);
+    return Driver.column(records, 4);
+  }
+
+  private void loseTheEnd() {
+    server.restoreMessages("S");
+    awaitServer();
+  }
+
+  private void awaitServer() {
+    Waits.await("the stream").ignoreExceptions().until(() -> api.getStreamInfo("S") != null);
+  }
+
+  @Test
+  void followsASubjectTransform() throws Exception {
+    assumeTrue(client.getServerInfo().isSameOrNewerThanVersion("2.10.0"));
+    addStream(RetentionPolicy.Limits, "a.*");
+    try (var driver = new Driver(server.url()).connected()) {
+      transform("a.*", "b.{{wildcard(1)}}", "a.*");
+      publish("while it runs");
+      assertThat(confirm(driver, 1)).containsExactly("while it runs");
+    }
+    api.deleteStream("S");
+    addStream(RetentionPolicy.Limits, "a.*");
+    transform(">", "stored.>", "a.*", "c.*");
+    client.jetStream().publish("c.x", "another's".getBytes(UTF_8));
+    publish("ours");
+    try (var driver = new Driver(server.url()).connected()) {
+      assertThat(confirm(driver, 1)).containsExactly("ours");
+    }
+  }
+
+  private void transform(String from, String to, String... subjects) throws Exception {
+    api.updateStream(
+        StreamConfiguration.builder()
+            .name("S")
+            .subjects(subjects)
+            .subjectTransform(new SubjectTransform(from, to))
+            .build());
   }
 
   @Test
