@@ -1,6 +1,7 @@
 package io.walhouse.sink;
 
 import io.walhouse.contract.Release;
+import io.walhouse.contract.StraySettings;
 import io.walhouse.sink.client.ClickHouse;
 import io.walhouse.sink.client.Refusal;
 import io.walhouse.sink.client.Unavailable;
@@ -48,7 +49,8 @@ public final class ClickHouseSinkConnector extends SinkConnector {
 
   @Override
   public Config validate(Map<String, String> settings) {
-    Config result = super.validate(settings);
+    Config result =
+        StraySettings.addTo(super.validate(settings).configValues(), SinkConfig.strays(settings));
     if (result.configValues().stream().allMatch(value -> value.errorMessages().isEmpty())) {
       try (ClickHouse server = new ClickHouse(new SinkConfig(settings))) {
         server.ping();

@@ -2,6 +2,7 @@ package io.walhouse.sink;
 
 import io.walhouse.contract.Initializer;
 import io.walhouse.contract.JmxName;
+import io.walhouse.contract.Losses;
 import io.walhouse.contract.Release;
 import io.walhouse.sink.flow.Pipeline;
 import java.time.Duration;
@@ -13,12 +14,15 @@ import org.apache.kafka.connect.errors.RetriableException;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTask;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Adapts a {@link Pipeline} to Connect. When {@code put} throws a {@link RetriableException}, the
  * host must offer the same records again.
  */
 public final class ClickHouseSinkTask extends SinkTask {
+  private static final Logger LOG = LoggerFactory.getLogger(ClickHouseSinkTask.class);
   private static final Duration FLUSH_PATIENCE = Duration.ofSeconds(10);
   private static final Duration COMMIT_PATIENCE = Duration.ofSeconds(2);
 
@@ -35,6 +39,7 @@ public final class ClickHouseSinkTask extends SinkTask {
   @Override
   public void start(Map<String, String> settings) {
     SinkConfig config = new SinkConfig(settings);
+    Losses.of(settings).forEach(loss -> LOG.warn("{}", loss));
     inWorker = config.isInWorker();
     pipeline = new Pipeline(config, context);
     bean = JmxName.register("sink", config.name(), new StatusBean(pipeline::status));

@@ -3,10 +3,12 @@ package io.walhouse.sink;
 import static java.util.Objects.requireNonNullElse;
 
 import io.walhouse.contract.SettingGroup;
+import io.walhouse.contract.StraySettings;
 import io.walhouse.contract.Version;
 import io.walhouse.sink.client.Address;
 import io.walhouse.sink.encode.Conventions;
 import java.time.temporal.ChronoUnit;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -18,6 +20,7 @@ import org.apache.kafka.common.config.ConfigDef.Range;
 import org.apache.kafka.common.config.ConfigDef.ValidString;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.types.Password;
+import org.apache.kafka.connect.sink.SinkTask;
 import org.jspecify.annotations.Nullable;
 
 /** The sink's settings. */
@@ -50,6 +53,14 @@ public final class SinkConfig extends AbstractConfig {
 
   public SinkConfig(Map<String, String> settings) {
     super(definition(), settings, false);
+    StraySettings.refuse(name(), strays(settings));
+  }
+
+  /** The settings that would be ignored, each with what to do about it. */
+  public static Map<String, String> strays(Map<String, String> settings) {
+    Set<String> known = new HashSet<>(definition().names());
+    known.addAll(List.of(SinkTask.TOPICS_CONFIG, SinkTask.TOPICS_REGEX_CONFIG));
+    return StraySettings.find(settings, known, (key, value) -> false);
   }
 
   public static ConfigDef definition() {

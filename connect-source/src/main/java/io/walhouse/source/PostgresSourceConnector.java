@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.debezium.connector.postgresql.PostgresConnector;
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.Release;
+import io.walhouse.contract.StraySettings;
 import io.walhouse.source.pipeline.Prerequisites;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.Session;
@@ -12,7 +13,6 @@ import io.walhouse.source.state.Checkpoint;
 import io.walhouse.transforms.Mapper;
 import java.time.Duration;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiConsumer;
@@ -63,14 +63,14 @@ public final class PostgresSourceConnector extends PostgresConnector {
     Map<String, ConfigValue> values = new LinkedHashMap<>(config().validateAll(settings));
     BiConsumer<String, String> error =
         (key, message) -> values.computeIfAbsent(key, ConfigValue::new).addErrorMessage(message);
-    SourceSettings.unsupported(settings)
-        .forEach((key, cure) -> error.accept(key, "This connector does not support it. " + cure));
+    Map<String, String> strays = DebeziumSettings.straysOfWalhouse(settings);
     SourceSettings.checkFilters(settings, error);
     validateMapper(settings, error);
-    if (values.values().stream().allMatch(value -> value.errorMessages().isEmpty())) {
+    if (strays.isEmpty()
+        && values.values().stream().allMatch(value -> value.errorMessages().isEmpty())) {
       validateServer(new SourceConfig(settings), error);
     }
-    return new Config(List.copyOf(values.values()));
+    return StraySettings.addTo(values.values(), strays);
   }
 
   private static void validateMapper(

@@ -11,6 +11,7 @@ import io.debezium.connector.postgresql.PostgresOffsetContext;
 import io.debezium.connector.postgresql.PostgresPartition;
 import io.debezium.pipeline.ChangeEventSourceCoordinator;
 import io.debezium.pipeline.ErrorHandler;
+import io.walhouse.contract.Losses;
 import io.walhouse.contract.Release;
 import java.util.List;
 import java.util.Map;
@@ -18,10 +19,14 @@ import java.util.Optional;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Debezium's task with a {@link Replicator} in place of its coordinator and row loop. */
 public final class PostgresSourceTask
     extends BaseSourceTask<PostgresPartition, PostgresOffsetContext> {
+  private static final Logger LOG = LoggerFactory.getLogger(PostgresSourceTask.class);
+
   private @Nullable SourceConfig config;
   private volatile @Nullable Source source;
 
@@ -38,6 +43,7 @@ public final class PostgresSourceTask
   @Override
   public CdcSourceTaskContext<PostgresConnectorConfig> preStart(Configuration settings) {
     config = new SourceConfig(settings.asMap());
+    Losses.of(settings.asMap()).forEach(loss -> LOG.warn("{}", loss));
     return new CdcSourceTaskContext<>(settings, config.debezium(), Map.of());
   }
 

@@ -7,7 +7,7 @@ import io.debezium.connector.postgresql.PostgresConnectorConfig;
 import io.debezium.connector.postgresql.connection.PostgresConnection;
 import io.debezium.jdbc.JdbcConfiguration;
 import io.walhouse.contract.Losses;
-import io.walhouse.contract.Problem;
+import io.walhouse.contract.StraySettings;
 import io.walhouse.contract.envelope.Link;
 import io.walhouse.source.pipeline.Prerequisites;
 import io.walhouse.source.pipeline.Setup;
@@ -26,11 +26,8 @@ public final class SourceConfig extends AbstractConfig {
 
   public SourceConfig(Map<String, String> settings) {
     super(SourceSettings.definition(), settings, false);
-    SourceSettings.unsupported(settings)
-        .forEach(
-            (key, why) -> {
-              throw new Problem("The source does not support the setting " + key + ".", why);
-            });
+    StraySettings.refuse(
+        settings.getOrDefault("name", ""), DebeziumSettings.straysOfWalhouse(settings));
     this.settings = Map.copyOf(settings);
     debezium =
         new PostgresConnectorConfig(Configuration.from(SourceSettings.withDefaults(settings)));

@@ -18,10 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.BiConsumer;
-import java.util.regex.Pattern;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.LambdaValidator;
 import org.apache.kafka.common.config.ConfigDef.NonEmptyString;
@@ -53,35 +50,6 @@ final class SourceSettings {
       "DO $$ BEGIN UPDATE _heartbeat SET heartbeat = (heartbeat + 1) % 1000000000, updated_at = now();"
           + " EXCEPTION WHEN OTHERS THEN PERFORM pg_logical_emit_message(true, 'walhouse', ''); END $$";
 
-  /** Settings whose names hold a parameter. */
-  private static final Pattern FAMILIES =
-      Pattern.compile("column\\.(mask|truncate)\\..*|signal\\.(kafka|consumer|file).*");
-
-  /**
-   * Settings that cannot be changed, and are accepted with the value that says what happens anyway.
-   */
-  private static final Map<String, String> FIXED =
-      Map.of(
-          "plugin.name",
-          "pgoutput",
-          "decimal.handling.mode",
-          "precise",
-          "binary.handling.mode",
-          "bytes",
-          "include.unknown.datatypes",
-          "true",
-          "skipped.operations",
-          "none",
-          "event.converting.failure.handling.mode",
-          "fail",
-          "slot.drop.on.stop",
-          "false",
-          // A worker would drop the rows that Kafka refuses.
-          "errors.tolerance",
-          "none",
-          "lsn.flush.mode",
-          "connector");
-
   private SourceSettings() {}
 
   static ConfigDef definition() {
@@ -92,29 +60,6 @@ final class SourceSettings {
     defineBackfill(new SettingGroup(definition, "Backfill"));
     defineRecords(new SettingGroup(definition, "Records"));
     return definition;
-  }
-
-  /** Debezium's settings that would be silently ignored, each with what to do about it. */
-  static Map<String, String> unsupported(Map<String, String> settings) {
-    Set<String> supported = definition().names();
-    Set<String> debezium = PostgresConnectorConfig.ALL_FIELDS.allFieldNames();
-    Map<String, String> found = new TreeMap<>();
-    settings.forEach(
-        (key, value) -> {
-          String fixed = FIXED.get(key);
-          if (fixed != null) {
-            if (!fixed.equalsIgnoreCase(value)) {
-              found.put(key, "Remove " + key + ", or set it to " + fixed + ".");
-            }
-          } else if ((debezium.contains(key)
-                  || key.equals("post.processors")
-                  || key.equals("converters"))
-              && !supported.contains(key)
-              && !FAMILIES.matcher(key).matches()) {
-            found.put(key, "Remove " + key + ", or use Debezium's own connector as the source.");
-          }
-        });
-    return found;
   }
 
   /** Reports a list that is no regular expression, or that is set together with its opposite. */
@@ -134,7 +79,7 @@ final class SourceSettings {
 
   /** Some defaults differ from Debezium's, so it is told all of them. */
   static Map<String, String> withDefaults(Map<String, String> settings) {
-    Map<String, String> all = new HashMap<>(FIXED);
+    Map<String, String> all = new HashMap<>(Map.of("plugin.name", "pgoutput"));
     definition().configKeys().values().stream()
         .filter(key -> key.hasDefault() && key.defaultValue != null)
         .forEach(key -> all.put(key.name, key.defaultValue.toString()));

@@ -39,6 +39,10 @@ public class Problem extends ConnectException {
     return what;
   }
 
+  public @Nullable String row() {
+    return row;
+  }
+
   public String cure() {
     return cure;
   }

@@ -12,6 +12,7 @@ import io.walhouse.contract.Problem;
 import io.walhouse.contract.Route;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.Slice;
+import io.walhouse.contract.Spelling;
 import io.walhouse.contract.Type;
 import io.walhouse.contract.Verbatim;
 import java.util.ArrayList;
@@ -129,7 +130,7 @@ final class ColumnPlan implements Plan {
   }
 
   /** Also for an entry that keeps no history, since its destination may be a log of the user's. */
-private @Nullable Object @Nullable [] usableLogged(Change change) {
+  private @Nullable Object @Nullable [] usableLogged(Change change) {
     @Nullable Object[] logged = change.logged();
     if (logged == null) {
       return null;

@@ -12,6 +12,7 @@ import io.walhouse.contract.Origin;
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.Route;
 import io.walhouse.contract.Shape;
+import io.walhouse.contract.Spelling;
 import io.walhouse.contract.TableName;
 import io.walhouse.contract.UserJson;
 import java.nio.file.Path;

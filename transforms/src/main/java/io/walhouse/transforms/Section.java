@@ -1,6 +1,7 @@
 package io.walhouse.transforms;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.walhouse.contract.Spelling;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

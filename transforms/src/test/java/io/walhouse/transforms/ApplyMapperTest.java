@@ -8,9 +8,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.walhouse.contract.Change;
+import io.walhouse.contract.Op;
 import io.walhouse.contract.Slice;
 import io.walhouse.contract.envelope.ChangeReader;
 import io.walhouse.contract.envelope.Envelope;
+import io.walhouse.contract.envelope.Link;
+import io.walhouse.transforms.script.RoutedRow;
+import io.walhouse.transforms.script.RowChange;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.connect.data.SchemaAndValue;
@@ -20,7 +24,7 @@ import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.Test;
 
-class ApplyMapperTest {
+public class ApplyMapperTest {
   private static final String TOPIC = "pg.public.users";
 
   private final ApplyMapper<SourceRecord> transform = new ApplyMapper<>();
@@ -100,6 +104,27 @@ class ApplyMapperTest {
 
     assertThat(transform.apply(record(DELETE)).key()).isNull();
     assertThat(transform.apply(tombstone())).isNull();
+  }
+
+  public static List<RoutedRow> nothing(RowChange change) {
+    return List.of();
+  }
+
+  @Test
+  void aLinkedRecordThatBecomesNoRowStillKeepsItsPlace() {
+    configure(
+        "{'source_table': 'users', 'script': {'module': '%s', 'function': 'nothing'}}"
+            .formatted(getClass().getName()));
+    Link link = new Link("c", new Link.Position(1, 1), new Link.Position(1, 2), false, 0, "source");
+    SourceRecord linked = record(INSERT);
+    linked.headers().addString(Link.HEADER, link.header());
+
+    SourceRecord mapped = transform.apply(linked);
+
+    assertThat(Link.of(mapped)).isEqualTo(link);
+    assertThat(new ChangeReader().read(mapped)).extracting(Change::op).containsExactly(Op.SHAPE);
+    assertThat(((Struct) mapped.key()).schema().field("id")).isNull();
+    assertThat(transform.apply(record(INSERT))).isNull();
   }
 
   private static SourceRecord text(String key, String value) {

@@ -49,8 +49,7 @@ final class Copies {
       throw new NeedsFixAtSource(
           "%s holds rows that are newer than the position that %s now comes from: the server was restored or replaced, or the source's offset was lost."
               .formatted(planner.target(), begin.shape().origin().table()),
-          "Run `walhouse resync --epoch %d` (for a Connect cluster, with --connect URL)."
-              .formatted(epoch + 1));
+          epoch + 1);
     }
   }
 

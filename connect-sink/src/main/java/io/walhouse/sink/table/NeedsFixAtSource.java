@@ -10,8 +10,21 @@ import io.walhouse.contract.TableName;
 public final class NeedsFixAtSource extends Problem {
   private static final long serialVersionUID = 1;
 
+  private final int resyncEpoch;
+
   NeedsFixAtSource(String what, String cure) {
     super(what, cure);
+    resyncEpoch = 0;
+  }
+
+  NeedsFixAtSource(String what, int resyncEpoch) {
+    super(what, "Run `walhouse resync --epoch %d`.".formatted(resyncEpoch));
+    this.resyncEpoch = resyncEpoch;
+  }
+
+  /** The least epoch of a copy that the table would take, or 0 if any would do. */
+  public int resyncEpoch() {
+    return resyncEpoch;
   }
 
   /** For a table that keeps history, and cannot tell the previous version of a key. */

@@ -89,10 +89,12 @@ final class Planner {
   }
 
   private Migration create() {
-    if (shape.columns().stream().anyMatch(Column::lacksType)) {
+    if (shape.columns().isEmpty() || shape.columns().stream().anyMatch(Column::lacksType)) {
       throw new Problem(
           "The records for " + target + " have no schema, and the table does not exist.",
-          "Create the table, give each column a type in the mapper, or use a converter that keeps schemas.");
+          ordered
+              ? "Create the table. Or name the value.converter and its schemas.enable in the source's own settings, delete the table's topic, and run `walhouse backfill`."
+              : "Create the table, give each column a type in the mapper, or use a converter that keeps schemas.");
     }
     if (ordered && shape.identity() == Identity.NONE && !shape.route().append()) {
       throw new Problem(

@@ -1,6 +1,5 @@
 package io.walhouse.source.nats;
 
-import java.util.UUID;
 import io.nats.client.JetStreamApiException;
 import io.nats.client.JetStreamManagement;
 import io.nats.client.api.AckPolicy;
@@ -15,6 +14,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.ZonedDateTime;
 import java.util.Objects;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -85,8 +85,7 @@ final class DurableConsumer {
 
   /** Leaves the bookmark with a consumer that Walhouse has named. */
   void remember(Bookmark last) {
-    if (!isOurs()
-        || last.equals(Bookmark.parse(configuration().getDescription()))) {
+    if (!isOurs() || last.equals(Bookmark.parse(configuration().getDescription()))) {
       return;
     }
     try {
@@ -127,8 +126,8 @@ final class DurableConsumer {
       throws IOException, JetStreamApiException {
     StreamInfo now = streams.find(stream, subject);
     boolean startsAhead =
-        !isOurs() &&
-        found.getConsumerConfiguration().getDeliverPolicy() == DeliverPolicy.ByStartSequence
+        !isOurs()
+            && found.getConsumerConfiguration().getDeliverPolicy() == DeliverPolicy.ByStartSequence
             && found.getDelivered().getConsumerSequence() == 0;
     if (found.getDelivered().getStreamSequence() > now.getStreamState().getLastSequence()) {
       return !startsAhead;
@@ -169,7 +168,8 @@ final class DurableConsumer {
             .deliverPolicy(DeliverPolicy.All)
             .startSequence(null)
             .startTime(null);
-    // It keeps the messages of an interest stream meanwhile. It also finds the sequence of the time:
+    // It keeps the messages of an interest stream meanwhile. It also finds the sequence of the
+    // time:
     // a consumer that starts at a time cannot be given a bookmark.
     String holder = "walhouse_holder_" + UUID.randomUUID();
     boolean holds = selection.stream().getRetentionPolicy() != RetentionPolicy.WorkQueue;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import static org.apache.kafka.common.config.ConfigDef.NO_DEFAULT_VALUE;
 
 import io.walhouse.contract.SettingGroup;
+import io.walhouse.contract.StraySettings;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -58,6 +59,21 @@ public final class NatsConfig extends AbstractConfig {
 
   NatsConfig(Map<String, String> settings) {
     super(definition(settings), settings, false);
+    StraySettings.refuse(settings.getOrDefault("name", ""), strays(settings));
+  }
+
+  /** The settings that would be ignored, each with what to do about it. */
+  public static Map<String, String> strays(Map<String, String> settings) {
+    Map<String, String> found =
+        StraySettings.find(settings, definition(settings).names(), (key, value) -> false);
+    List<String> aliases = split(requireNonNullElse(settings.get(SUBJECTS), ""));
+    found.replaceAll(
+        (key, cure) ->
+            key.startsWith(SUBJECTS + ".")
+                    && aliases.stream().noneMatch(alias -> key.startsWith(prefix(alias)))
+                ? "Add its alias to " + SUBJECTS + ", or remove it."
+                : cure);
+    return found;
   }
 
   /** The settings of the connection, and of each subject that {@code settings} lists. */

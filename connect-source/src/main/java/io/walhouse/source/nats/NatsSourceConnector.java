@@ -1,6 +1,7 @@
 package io.walhouse.source.nats;
 
 import io.walhouse.contract.Release;
+import io.walhouse.contract.StraySettings;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.config.Config;
@@ -34,7 +35,8 @@ public final class NatsSourceConnector extends SourceConnector {
 
   @Override
   public Config validate(Map<String, String> given) {
-    return new Config(NatsConfig.definition(given).validate(given));
+    return StraySettings.addTo(
+        NatsConfig.definition(given).validate(given), NatsConfig.strays(given));
   }
 
   @Override

@@ -15,6 +15,14 @@ import org.junit.jupiter.api.Test;
 
 class LoginTest {
   @Test
+  void refusesSettingsThatWouldHaveNoEffect() {
+    assertThatThrownBy(
+            () -> new Driver("nats://127.0.0.1:1", "nats.pasword", "hush", "subjects.b.name", "b"))
+        .hasMessageContainingAll("Did you mean nats.password?", "subjects.b.name: Add its alias")
+        .hasMessageNotContaining("hush");
+  }
+
+  @Test
   void takesATokenAndAClientCertificateOverTls() {
     try (var server =
         NatsServer.startWithTls(

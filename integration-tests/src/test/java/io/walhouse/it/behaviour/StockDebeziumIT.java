@@ -26,6 +26,7 @@ class StockDebeziumIT extends Behaviour {
 
   @Test
   void thePlaceholderOfALargeValueIsNeverStored() {
+    settings.source.put("post.processors.reselect.reselect.unavailable.values", "false");
     startDebezium();
     pg.execute("UPDATE t SET n = 1");
     assertThat(pipeline.awaitFailure())

@@ -7,6 +7,7 @@ import io.walhouse.it.support.Pipeline;
 import io.walhouse.it.support.StandalonePipeline;
 import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.ConnectorConfigs;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -54,7 +55,9 @@ class StockDebeziumIT extends InCluster {
 
   @Test
   void runsInTheStandaloneJar() {
-    settings.source.putAll(stock);
+    // The jar must supply the other settings of the ready file.
+    List.of("connector.class", "plugin.name", "publication.autocreate.mode", "table.include.list")
+        .forEach(key -> settings.source.put(key, stock.get(key)));
     try (Pipeline jar = new StandalonePipeline(settings)) {
       Runnable equal = () -> jar.awaitEqual(Comparison.ofTable(pg, ch, "report"));
       assertFollows(jar::launch, equal);
@@ -63,6 +66,24 @@ class StockDebeziumIT extends InCluster {
       pg.execute("UPDATE report SET v = 'while it was stopped'");
       jar.launch();
       equal.run();
+      assertThat(jar.log()).contains("Debezium's own connector misses changes");
+      assertThat(jar.succeed("check")).contains("Debezium's own connector misses changes");
+
+      pg.execute("UPDATE report SET price = 'NaN'");
+      assertThat(jar.awaitFailure()).contains("price");
+      assertThat(ch.number("SELECT count() FROM report_current WHERE price IS NULL")).isZero();
+      settings.source.put("column.blacklist", "public.report.v");
+      settings.source.put("skipped.operations", "t");
+      settings.sink.put("transforms", "flat");
+      settings.sink.put("transforms.flat.type", "io.debezium.transforms.ExtractNewRecordState");
+      jar.launch();
+      assertThat(jar.awaitFailure()).contains("Did you mean column.exclude.list?");
+      try (var check = jar.command("check")) {
+        assertThat(check.awaitExit()).isOne();
+        assertThat(check.output())
+            .contains(
+                "column.blacklist", "Unless skipped.operations is none", "flattens its records");
+      }
     }
   }
 

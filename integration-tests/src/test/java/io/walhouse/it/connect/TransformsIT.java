@@ -29,6 +29,31 @@ class TransformsIT extends InCluster {
         .noneMatch(record -> record.value().contains("payload"));
   }
 
+  /** As when only the worker's settings turn schemas off, which the source cannot see. */
+  @Test
+  void recordsWithNoSchemaAtAllNeedTheirTable() {
+    create("t");
+    for (Map<String, String> side : List.of(settings.source, settings.sink)) {
+      side.put("value.converter", JSON);
+      side.put("value.converter.schemas.enable", "false");
+    }
+    settings.source.putAll(
+        Map.of(
+            "transforms", "drop",
+            "transforms.drop.type", "org.apache.kafka.connect.transforms.DropHeaders",
+            "transforms.drop.headers", "walhouse.schema"));
+    pipeline.launch();
+    assertThat(pipeline.awaitFailure()).contains("have no schema", "Create the table");
+
+    ch.execute(
+        "CREATE TABLE t (id Int32, v Nullable(String), _version UInt128, _deleted UInt8) ENGINE = ReplacingMergeTree(_version, _deleted) ORDER BY id");
+    restartSink();
+    pg.execute("DELETE FROM t WHERE id > 50", "UPDATE t SET v = NULL WHERE id = 1");
+    pipeline.awaitEqual(
+        Comparison.ofQueries(pg, "SELECT * FROM t", ch, "SELECT id, v FROM t FINAL"));
+    assertNoGap();
+  }
+
   @Test
   void fieldsMayBeAddedToEnvelopes() {
     settings.sink.putAll(

@@ -40,7 +40,8 @@ class HiddenKeysIT {
           {"data": [{"source_table": "masked"}, {"source_table": "logged", "mode": "append", "exclude": ["email"]}]}""";
       try (var pipeline = new StandalonePipeline(settings)) {
         pipeline.start();
-        Waits.await("progress").ignoreExceptions()
+        Waits.await("progress")
+            .ignoreExceptions()
             .until(
                 () ->
                     states(ch).stream()

@@ -19,6 +19,7 @@ import io.walhouse.source.postgres.Session;
 import io.walhouse.source.state.Checkpoint;
 import io.walhouse.source.state.State;
 import io.walhouse.source.wal.Slot;
+import io.walhouse.standalone.config.Connector;
 import io.walhouse.transforms.Mapper;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -52,7 +53,17 @@ public final class Check {
   }
 
   private void run() {
+    for (Connector connector : deployment.connectors().all()) {
+      findings.passes(connector::refuseStrays);
+      connector.losses().forEach(findings::warn);
+    }
     boolean reachable = findings.passes(this::greetClickHouse);
+    List<Connector> sources = deployment.connectors().sources();
+    if (sources.stream().noneMatch(Connector::isPostgresSource)) {
+      findings.warn(
+          "Of " + sources + " only the settings were checked, not the server or its tables.");
+      return;
+    }
     Optional<Setup> setup = findings.attempt(deployment::setup);
     boolean mapped = setup.isPresent() && findings.passes(deployment::mapper);
     boolean remembers = reachable || deployment.cluster() != null;
@@ -72,7 +83,7 @@ public final class Check {
   /** A broken mapper must not hide the server's problems. */
   private Setup withoutMapper() {
     Map<String, String> settings = new HashMap<>(deployment.connectors().postgres().settings());
-    settings.remove("transforms");
+    settings.keySet().removeIf(key -> key.startsWith("transforms"));
     return new SourceConfig(settings).setup();
   }
 

@@ -46,7 +46,7 @@ public final class Grants {
     for (String name :
         standalone
             ? List.of("_walhouse_sources", "_walhouse_offsets")
-            : List.of("_walhouse_sources")) {
+            : List.of("_walhouse_sources", "_walhouse_links")) {
       boolean exists =
           !server
               .query(

@@ -1,5 +1,6 @@
 package io.walhouse.standalone.cli;
 
+import io.debezium.DebeziumException;
 import io.walhouse.contract.Problem;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.standalone.Logging;
@@ -44,6 +45,11 @@ public final class Failures {
     return trace.toString().strip();
   }
 
+  /** Whether no deeper cause says more. */
+  private static boolean isLast(Throwable cause) {
+    return cause.getCause() == null || explain(cause.getCause()) == null;
+  }
+
   private static @Nullable String explain(Throwable failure) {
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
       if (cause instanceof Problem
@@ -56,6 +62,11 @@ public final class Failures {
       }
       if (cause instanceof OutOfMemoryError) {
         return "The JVM ran out of memory, perhaps for a very large value. Raise -Xmx; nothing is lost.";
+      }
+      if (cause instanceof DebeziumException && isLast(cause)) {
+        return "Debezium has stopped: "
+            + cause.getMessage()
+            + ". If it cannot convert a value, such as NaN in a numeric, set decimal.handling.mode to string, or use Walhouse's source.";
       }
     }
     return null;

@@ -1,6 +1,7 @@
 package io.walhouse.standalone.cli;
 
 import io.walhouse.standalone.check.Grants;
+import io.walhouse.standalone.config.Connector;
 import io.walhouse.standalone.config.Connectors;
 import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.http.Endpoint;
@@ -33,6 +34,7 @@ public final class RunCommand implements Callable<Integer> {
   public Integer call() {
     Environment environment = Environment.load();
     Connectors connectors = Connectors.of(files, environment);
+    Connector.review(connectors.all());
     Grants.warnSoon(connectors);
     return new Service(connectors, environment).run(Endpoint.of(environment));
   }

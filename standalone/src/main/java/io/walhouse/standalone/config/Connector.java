@@ -3,12 +3,18 @@ package io.walhouse.standalone.config;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.walhouse.contract.Losses;
 import io.walhouse.contract.Problem;
+import io.walhouse.contract.StraySettings;
 import io.walhouse.contract.UserJson;
 import io.walhouse.sink.ClickHouseSinkConnector;
+import io.walhouse.sink.SinkConfig;
+import io.walhouse.source.DebeziumSettings;
 import io.walhouse.source.PostgresSourceConnector;
+import io.walhouse.source.nats.NatsConfig;
 import io.walhouse.source.nats.NatsSourceConnector;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +25,7 @@ import org.apache.kafka.common.config.ConfigTransformer;
 import org.apache.kafka.common.config.provider.ConfigProvider;
 import org.apache.kafka.common.config.provider.EnvVarConfigProvider;
 import org.apache.kafka.common.config.provider.FileConfigProvider;
+import org.slf4j.LoggerFactory;
 
 /** The settings of one connector, as Kafka Connect takes them. */
 public record Connector(Map<String, String> settings) {
@@ -48,7 +55,70 @@ public record Connector(Map<String, String> settings) {
           file + " has no connector.class.",
           "Give {\"name\": ..., \"config\": {\"connector.class\": ...}}, with keys in lower case.");
     }
-    return new Connector(resolve(settings, environment));
+    return new Connector(resolve(settings, environment)).withSafeDefaults();
+  }
+
+  /** Debezium's own defaults lose data. */
+  private Connector withSafeDefaults() {
+    Map<String, String> safe =
+        new HashMap<>(isDebezium() ? DebeziumSettings.withSafeDefaults(settings) : settings);
+    settings.forEach(
+        (key, value) -> {
+          if (key.matches("transforms\\..+\\.type")
+              && value.strip().endsWith("ExtractNewRecordState")) {
+            safe.putIfAbsent(key.replaceFirst("type$", "replace.null.with.default"), "false");
+          }
+        });
+    return new Connector(safe);
+  }
+
+  private boolean isDebezium() {
+    return settings
+        .getOrDefault(CLASS, "")
+        .strip()
+        .equals("io.debezium.connector.postgresql.PostgresConnector");
+  }
+
+  /** Throws if some settings would have no effect. */
+  public void refuseStrays() {
+    Map<String, String> strays = Map.of();
+    if (isPostgresSource()) {
+      strays = DebeziumSettings.straysOfWalhouse(settings);
+    } else if (isDebezium()) {
+      strays = DebeziumSettings.straysOfDebezium(settings);
+    } else if (isClickHouseSink()) {
+      strays = SinkConfig.strays(settings);
+    } else if (type() == NatsSourceConnector.class) {
+      strays = NatsConfig.strays(settings);
+    }
+    StraySettings.refuse(name(), strays);
+  }
+
+  /** What is lost with these settings, in sentences for the user. */
+  public List<String> losses() {
+    return Stream.concat(
+            isDebezium() ? DebeziumSettings.losses(settings).stream() : Stream.empty(),
+            Losses.of(settings).stream())
+        .toList();
+  }
+
+  /** Refuses the stray settings of all in one message, and logs what no task of ours will. */
+  public static void review(List<Connector> connectors) {
+    List<String> refusals = new ArrayList<>();
+    for (Connector connector : connectors) {
+      try {
+        connector.refuseStrays();
+      } catch (Problem e) {
+        refusals.add(e.what() + " " + e.cure());
+      }
+    }
+    if (!refusals.isEmpty()) {
+      throw new Problem("Nothing was started.", String.join("\n", refusals));
+    }
+    connectors.stream()
+        .filter(Connector::isDebezium)
+        .flatMap(connector -> connector.losses().stream())
+        .forEach(loss -> LoggerFactory.getLogger(Connector.class).warn("{}", loss));
   }
 
   /** Fills in {@code ${env:NAME}} and {@code ${file:PATH:KEY}}, as a worker's providers do. */

@@ -114,6 +114,11 @@ public record Connectors(List<Connector> sources, Connector sink) {
     return pipelines.isEmpty() ? List.of(new Connectors(others, sink)) : pipelines;
   }
 
+  /** The sources and the sink. */
+  public List<Connector> all() {
+    return Stream.concat(sources.stream(), Stream.of(sink)).toList();
+  }
+
   /** The source of a pipeline from {@link #bySource}. */
   public Connector postgres() {
     List<Connector> own = sources.stream().filter(Connector::isPostgresSource).toList();

@@ -1,23 +1,28 @@
-package io.walhouse.transforms;
+package io.walhouse.contract;
 
 import static java.util.Comparator.comparingInt;
 import static java.util.stream.Collectors.joining;
 
 import java.util.Collection;
 import java.util.Locale;
+import java.util.Optional;
 
 /** The cure for a name that is not known. */
-final class Spelling {
+public final class Spelling {
   private static final int MAX_LISTED = 20;
 
   private Spelling() {}
 
-  static String suggest(String wrong, Collection<String> known) {
-    return known.stream()
-        .min(comparingInt(name -> distance(wrong, name)))
-        .filter(name -> distance(wrong, name) <= 1 + wrong.length() / 4)
+  public static String suggest(String wrong, Collection<String> known) {
+    return nearest(wrong, known, 1 + wrong.length() / 4)
         .map(name -> "Did you mean \"" + name + "\"?")
         .orElseGet(() -> list(known));
+  }
+
+  static Optional<String> nearest(String wrong, Collection<String> known, int maxEdits) {
+    return known.stream()
+        .min(comparingInt(name -> distance(wrong, name)))
+        .filter(name -> distance(wrong, name) <= maxEdits);
   }
 
   private static String list(Collection<String> known) {
