@@ -12,6 +12,7 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.charset.Charset;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
@@ -96,7 +97,12 @@ public record ClickHouseDatabase(ClickHouseServer server, String name) implement
   @Override
   public void close() {
     if (server.isAlive()) {
-      server.database("system").execute("DROP DATABASE IF EXISTS " + name + " SYNC");
+      // The drop fails if a running sink creates a table meanwhile.
+      Waits.await("the drop of " + name)
+          .atMost(Duration.ofSeconds(30))
+          .ignoreException(IllegalStateException.class)
+          .untilAsserted(
+              () -> server.database("system").execute("DROP DATABASE IF EXISTS " + name + " SYNC"));
     }
   }
 }

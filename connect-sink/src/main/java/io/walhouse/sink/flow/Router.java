@@ -146,7 +146,8 @@ final class Router {
     Lane lane = lanes.of(shape);
     Destination destination = lane.destination();
     // A TRUNCATE of another source need not tell the table's columns.
-    if (op != Op.RENAME
+    if (!shape.columns().isEmpty()
+        && op != Op.RENAME
         && op != Op.DROP
         && (change.commit().isOrdered() || op == Op.SHAPE)
         && feed(change).prepared() == null) {

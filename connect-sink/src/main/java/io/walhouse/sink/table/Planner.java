@@ -89,7 +89,7 @@ final class Planner {
   }
 
   private Migration create() {
-    if (shape.columns().isEmpty() || shape.columns().stream().anyMatch(Column::lacksType)) {
+    if (shape.columns().stream().anyMatch(Column::lacksType)) {
       throw new Problem(
           "The records for " + target + " have no schema, and the table does not exist.",
           ordered

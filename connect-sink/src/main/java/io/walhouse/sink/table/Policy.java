@@ -1,5 +1,6 @@
 package io.walhouse.sink.table;
 
+import io.walhouse.contract.Kind;
 import io.walhouse.contract.Shape;
 
 /**
@@ -7,7 +8,7 @@ import io.walhouse.contract.Shape;
  *
  * @param ours Walhouse created the table. The columns of any other are never dropped or retyped.
  * @param additive a shape that lacks a column proves nothing: other sources write here, or this one
- *     sends no copy after a change. Columns are only added or widened.
+ *     sends no copy after a change or no schema. Columns are only added or widened.
  * @param history the table holds rows that the source cannot send again
  */
 record Policy(boolean ours, boolean additive, boolean history) {
@@ -16,7 +17,11 @@ record Policy(boolean ours, boolean additive, boolean history) {
     Table table = claim.table();
     return new Policy(
         table.isOurs(),
-        !ordered || shape.route().scripted() || claim.isShared() || becomesShared,
+        !ordered
+            || shape.columns().stream().anyMatch(column -> column.type().kind() == Kind.UNTYPED)
+            || shape.route().scripted()
+            || claim.isShared()
+            || becomesShared,
         shape.route().keepDeleted()
             || (table.design() != null && table.design().mode() == Mode.LOG));
   }

@@ -66,7 +66,7 @@ final class ForeignReader {
     }
     previous.origin = event.origin();
     if (!event.op().isRow() && event.logged() == null) {
-      return control(event);
+      return control(event, requireNonNullElse(given, NOTHING));
     }
     if (event.format() == Format.PLAIN) {
       return change(record, event, NOTHING);
@@ -101,11 +101,18 @@ final class ForeignReader {
     return Event.of(Format.FLAT, origin, Op.DELETE, Formats.micros(record), key);
   }
 
-  /** It has neither row nor key, so it borrows the shape of the table's last row. */
-  private Change control(Event event) {
+  /**
+   * It has neither row nor key, so it borrows the shape of the table's last row. Before the first,
+   * the names in a key of ours must do.
+   */
+  private Change control(Event event, Fields key) {
     Shape shape = table(event).shape;
     if (shape == null) {
-      shape = intern.apply(outline(event, List.of()));
+      List<String> names =
+          key.has(Keys.FIELD)
+              ? key.names().stream().filter(name -> !name.equals(Keys.FIELD)).toList()
+              : List.of();
+      shape = new Layout(outline(event, names), true, NOTHING, NOTHING, intern).shape(false);
     }
     return Change.control(shape, event.op(), event.commit(), event.ordinal());
   }

@@ -54,6 +54,7 @@ class CompactionIT extends InCluster {
   @Test
   void mappedRecordsSurviveToo() {
     List.of("t", "hidden").forEach(this::create);
+    pg.execute("ALTER TABLE hidden REPLICA IDENTITY FULL");
     settings.source.putAll(COMPACTED);
     settings.mapper =
         """

@@ -107,6 +107,23 @@ class LostRecordsIT extends InCluster {
       obey(pipeline.awaitFailure());
       restartSink();
       pipeline.awaitEqual(equal);
+
+      // A restore between a row and its position has the record read again, or else is a gap.
+      server.takeSnapshot();
+      pg.execute("UPDATE t SET v = 'just before the restore' WHERE id = 2");
+      String arrived = "SELECT count() FROM t WHERE v = 'just before the restore'";
+      Waits.await("the row")
+          .pollInterval(Duration.ofMillis(1))
+          .until(() -> target.number(arrived) > 0);
+      server.restoreSnapshot();
+      Waits.await("the row again, or a failure")
+          .until(() -> target.number(arrived) > 0 || !rest.failures(pipeline.sink()).isEmpty());
+      if (target.number(arrived) == 0) {
+        obey(pipeline.awaitFailure());
+        restartSink();
+      }
+      pipeline.awaitEqual(equal);
+      pipeline.stop();
     }
   }
 
