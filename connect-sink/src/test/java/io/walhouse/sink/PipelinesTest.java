@@ -3,6 +3,7 @@ package io.walhouse.sink;
 import static io.walhouse.sink.Shapes.adopted;
 import static io.walhouse.sink.Shapes.column;
 import static io.walhouse.sink.Shapes.inPipeline;
+import static io.walhouse.sink.Shapes.routed;
 import static io.walhouse.sink.Shapes.shape;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,6 +12,7 @@ import io.walhouse.contract.Column;
 import io.walhouse.contract.Kind;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Revision;
+import io.walhouse.contract.Route;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.Type;
 import java.util.List;
@@ -96,5 +98,18 @@ class PipelinesTest {
                     T.route(),
                     new Revision("2", 1, us.lsn, true))))
         .hasMessageContaining("two Postgres servers");
+  }
+
+  @Test
+  void soIsOneWhoseSinkKeepsItsStatesElsewhere() {
+    copy(eu, inPipeline(T, "eu"), 1, "eu");
+    try (Host other = new Host()) {
+      Shape qualified =
+          routed(
+              inPipeline(T, "us"),
+              new Route(eu.db.name(), "t", null, false, false, false, List.of(), null));
+
+      other.refuses(other.begin(qualified)).hasMessageContaining("the same database");
+    }
   }
 }

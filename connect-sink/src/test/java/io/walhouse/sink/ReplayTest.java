@@ -18,6 +18,7 @@ import io.walhouse.contract.Route;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.TableName;
 import io.walhouse.contract.Verbatim;
+import io.walhouse.testkit.Waits;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -147,5 +148,23 @@ class ReplayTest {
 
     assertThat(host.rows("(SELECT id, n, body FROM t)"))
         .containsExactlyInAnyOrderElementsOf(expected);
+  }
+
+  @Test
+  void aTableThatSomeoneEmptiesIsCopiedAgainThoughRowsKeepComing() {
+    try (Host.Standalone standalone = new Host.Standalone()) {
+      Shape shape = adopted(T, standalone.lsn, true);
+      standalone.send(standalone.begin(shape));
+      Change sweep = standalone.control(shape, Op.SWEEP);
+      standalone.send(standalone.insert(shape, 1, "x"), sweep);
+      standalone.crash();
+      standalone.db.execute("TRUNCATE t");
+
+      standalone.send(standalone.insert(shape, 2, "y"), standalone.insert(shape, 3, "z"));
+
+      Waits.await("a request")
+          .until(() -> standalone.offer(List.of()) && !standalone.requests.isEmpty());
+      assertThat(standalone.requests).containsExactly(T.origin().table());
+    }
   }
 }

@@ -61,8 +61,16 @@ public record Change(
     return Version.of(commit.epoch(), commit.lsn(), ordinal);
   }
 
+  /** The change as it happened, with this new row. */
+  public Change asLogged(@Nullable Object @Nullable [] row) {
+    return new Change(shape, loggedOp(), commit, ordinal, before, row);
+  }
+
   /** What the change was that left {@link #logged}. */
   public Op loggedOp() {
+    if (op == Op.INCLUDED) {
+      return logged == null ? Op.DELETE : before == null ? Op.INSERT : Op.UPDATE;
+    }
     if (op != Op.SUPERSEDED) {
       return op;
     }

@@ -27,6 +27,11 @@ public enum Op {
    * matters only to a destination that keeps history.
    */
   SUPERSEDED("m"),
+  /**
+   * A change of a table without a key that the copy under way has seen already. Its rows are {@code
+   * before} and {@link Change#logged}. It matters only to a destination that keeps history.
+   */
+  INCLUDED("m"),
   /** The last event under the table's old name. A copy follows under {@link Origin#successor}. */
   RENAME("m"),
   /** The table was dropped or is no longer published. */
@@ -53,6 +58,11 @@ public enum Op {
   /** Debezium's code for this operation. */
   public String code() {
     return code;
+  }
+
+  /** Whether it tells of a row's change, if only for the sake of history. */
+  public boolean hasRows() {
+    return isRow() || this == SUPERSEDED || this == INCLUDED;
   }
 
   public boolean isRow() {

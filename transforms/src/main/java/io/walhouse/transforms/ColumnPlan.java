@@ -114,6 +114,7 @@ final class ColumnPlan implements Plan {
   @Override
   public List<Change> map(Change change) {
     Op op = change.op();
+    Op done = change.loggedOp();
     @Nullable Object[] logged = usableLogged(change);
     if (op == Op.SUPERSEDED && logged == null) {
       return List.of();
@@ -124,9 +125,9 @@ final class ColumnPlan implements Plan {
             op,
             change.commit(),
             change.ordinal(),
-            map(change.before(), op),
-            map(change.after(), op),
-            map(logged, change.loggedOp())));
+            map(change.before(), done),
+            map(change.after(), done),
+            map(logged, done)));
   }
 
   /** Also for an entry that keeps no history, since its destination may be a log of the user's. */

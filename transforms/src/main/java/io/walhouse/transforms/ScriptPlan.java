@@ -61,17 +61,13 @@ final class ScriptPlan implements Plan {
   @Override
   public List<Change> map(Change change) {
     @Nullable Object[] logged = change.logged();
+    if (change.op() == Op.INCLUDED) {
+      return List.of();
+    }
     if (logged != null
         && entry.keepsHistory()
         && !Arrays.asList(logged).contains(Verbatim.UNTOUCHED)) {
-      return route(
-          new Change(
-              input,
-              change.loggedOp(),
-              change.commit(),
-              change.ordinal(),
-              change.before(),
-              logged));
+      return route(change.asLogged(logged));
     }
     return change.op() == Op.SUPERSEDED ? List.of() : route(change);
   }

@@ -56,9 +56,11 @@ public final class Block {
   public void add(Change change, Version version) {
     try {
       rows +=
-          previous == null
-              ? write(change, version.high(), version.low())
-              : writeHistory(previous, change, version);
+          previous != null
+              ? writeHistory(previous, change, version)
+              : change.op() == Op.INCLUDED
+                  ? undo(change, version)
+                  : write(change, version.high(), version.low());
     } catch (RuntimeException | Error e) {
       Arrays.stream(runs).forEach(Bytes::rollBack);
       throw e;
@@ -69,6 +71,20 @@ public final class Block {
     }
     // A history block also keeps its rows, and the messages that they point into.
     runBytes = previous == null ? size : 3 * size + 256L * rows;
+  }
+
+  /** For a stage, whose rows have signs. */
+  private int undo(Change change, Version version) {
+    int count = 0;
+    if (change.logged() != null) {
+      format.writeDeleted(change.logged(), version.high(), version.low(), runs);
+      count++;
+    }
+    if (change.before() != null) {
+      format.writeLive(change.before(), Op.READ, version.high(), version.low(), runs);
+      count++;
+    }
+    return count;
   }
 
   /** Writes the row as the change left it, and not as the source found it later. */
@@ -90,17 +106,7 @@ public final class Block {
     Op op = change.loggedOp();
     int count = 1;
     if (untouched.isEmpty()) {
-      count =
-          write(
-              new Change(
-                  change.shape(),
-                  op,
-                  change.commit(),
-                  change.ordinal(),
-                  change.before(),
-                  row.values()),
-              version.high(),
-              version.low());
+      count = write(change.asLogged(row.values()), version.high(), version.low());
     } else {
       String flags =
           fields.stream().map(field -> untouched.contains(field) ? "1" : "0").collect(joining());

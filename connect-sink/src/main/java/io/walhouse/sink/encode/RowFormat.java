@@ -87,7 +87,8 @@ public final class RowFormat {
             ? format.addRaw("_version", ColumnType.parse("UInt128"))
             : storage.versioning() == Versioning.FULL ? ABSENT : raw(format, storage.sequence());
     deletedRun = staged ? ABSENT : raw(format, storage.deleted());
-    signRun = staged ? ABSENT : raw(format, storage.sign());
+    signRun =
+        staged ? format.addRaw("_sign", ColumnType.parse("Int8")) : raw(format, storage.sign());
     op = staged ? null : text(format, storage.op());
     source = staged ? null : text(format, storage.source());
     sourceName = Slice.of(layout.source());
@@ -176,7 +177,7 @@ public final class RowFormat {
   }
 
   void writeDeleted(@Nullable Object[] row, long high, long low, Bytes[] runs) {
-    if (storage.mode() == Mode.DELTAS) {
+    if (signRun != ABSENT) {
       fields.write(row, runs);
     } else {
       fields.writeDeleted(row, storage.mode() == Mode.LOG, runs);

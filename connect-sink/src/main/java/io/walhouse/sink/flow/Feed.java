@@ -41,15 +41,15 @@ final class Feed {
       if (table == null || (version.isBefore(floor) && change.commit().isOrdered())) {
         return null;
       }
-      if (stagesCopies && change.op() == Op.READ) {
+      if (stagesCopies && (change.op() == Op.READ || change.op() == Op.INCLUDED)) {
         stage = stage != null ? stage : formats.of(table.layout(), RowFormat.Use.STAGE);
         return stage;
       }
-      @Nullable Object[] logged = change.logged();
+      @Nullable Object[] logged = change.op() == Op.INCLUDED ? null : change.logged();
       if (logged != null && history == null && needsHistory(table.layout(), logged)) {
         history = formats.of(table.layout(), RowFormat.Use.HISTORY);
       }
-      return history != null ? history : change.op() == Op.SUPERSEDED ? null : table;
+      return history != null ? history : change.op().isRow() ? table : null;
     }
 
     private static boolean needsHistory(Layout layout, @Nullable Object[] logged) {

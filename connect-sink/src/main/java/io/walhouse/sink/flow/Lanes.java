@@ -12,6 +12,7 @@ import io.walhouse.sink.table.Destination;
 import io.walhouse.sink.table.States;
 import io.walhouse.sink.table.Survey;
 import io.walhouse.sink.table.Target;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +29,10 @@ final class Lanes {
   private final Senders senders;
   private final Pacing pacing;
   private final Journal journal;
+
+  /** A worker cannot ask for a copy. Whoever has emptied a table is likely to start one soon. */
+  private final Duration emptiedGrace;
+
   private final Map<Target, Lane> lanes = new ConcurrentHashMap<>();
 
   Lanes(ClickHouse server, Senders senders, SinkConfig config, Journal journal) {
@@ -35,6 +40,7 @@ final class Lanes {
     this.senders = senders;
     pacing = Pacing.of(config);
     this.journal = journal;
+    emptiedGrace = config.isInWorker() ? Duration.ofMinutes(1) : Duration.ZERO;
     states = new States(server);
     survey = new Survey(server);
     scheduleAudit();
@@ -105,13 +111,19 @@ final class Lanes {
     Target all = everything(server);
     try {
       Set<String> databases = lanes.keySet().stream().map(Target::database).collect(toSet());
-      Map<Target, String> stamps =
-          databases.isEmpty() ? Map.of() : new Catalog(server).stamps(databases);
+      Map<Target, Catalog.Glance> tables =
+          databases.isEmpty() ? Map.of() : new Catalog(server).glances(databases);
       lanes.forEach(
           (target, lane) -> {
-            String known = lane.destination().stamp();
-            if (!known.isEmpty() && !known.equals(stamps.get(target)) && !lane.isPreparing()) {
-              lane.prepare(lane.destination()::inspect, null);
+            Destination destination = lane.destination();
+            Catalog.Glance table = tables.get(target);
+            if (destination.stamp().isEmpty() || lane.isPreparing()) {
+              return;
+            }
+            if (table == null || !table.stamp().equals(destination.stamp())) {
+              lane.prepare(destination::inspect, null);
+            } else if (destination.mayBeEmptied(table.rows())) {
+              lane.prepare(() -> destination.checkEmptied(emptiedGrace), null);
             }
           });
       journal.succeeded(all);

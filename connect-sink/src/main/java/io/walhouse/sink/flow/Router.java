@@ -56,7 +56,12 @@ final class Router {
       waiter.accept(senders::hasRoom);
     }
     Shape shape = change.shape();
-    if (change.op().isRow() || change.op() == Op.SUPERSEDED) {
+    if (change.op() == Op.INCLUDED) {
+      // Taken out of the staged copy, which so becomes the table as it was before.
+      if (write(feed(change), change, version, cursor)) {
+        write(feed(change), change.asLogged(change.logged()), version, cursor);
+      }
+    } else if (change.op().hasRows()) {
       write(feed(change), change, version, cursor);
     } else if (shape.route().scripted() && shape.route().table() == null) {
       if (change.op() == Op.TRUNCATE || change.op() == Op.SWEEP || change.op() == Op.END) {
@@ -69,17 +74,18 @@ final class Router {
     }
   }
 
-  private void write(Feed feed, Change change, Version version, Cursor cursor) {
+  /** Returns whether the destination had a use for the change. */
+  private boolean write(Feed feed, Change change, Version version, Cursor cursor) {
     while (true) {
       RowFormat format = formatOf(feed, change, version, cursor);
       if (format == null) {
-        return;
+        return false;
       }
       try {
         if (feed.lane().write(feed, format, change, version, cursor)) {
           sleeping.add(feed.lane());
         }
-        return;
+        return true;
       } catch (BadValue e) {
         Layout layout = format.layout();
         if (!layout.table().isOurs()) {
@@ -90,7 +96,7 @@ final class Router {
             throw e;
           }
           refusals.add(change, cursor, e);
-          return;
+          return false;
         }
       }
     }

@@ -43,18 +43,24 @@ public final class Catalog {
     this.rows = rows;
   }
 
-  /** The {@link Table#stamp} of every table in some databases. */
-  public Map<Target, String> stamps(Set<String> databases) {
+  /** A table's {@link Table#stamp}, and the number of its stored rows. */
+  public record Glance(String stamp, long rows) {}
+
+  /** Of every table in some databases. */
+  public Map<Target, Glance> glances(Set<String> databases) {
     String names = databases.stream().map(Sql::literal).collect(joining(", "));
     return server
         .query(
             "SELECT database, name, "
                 + STAMP
-                + " FROM system.tables WHERE database IN ("
+                + ", ifNull(total_rows, 0) FROM system.tables WHERE database IN ("
                 + names
                 + ")")
         .stream()
-        .collect(toMap(row -> new Target(row.get(0), row.get(1)), row -> row.get(2)));
+        .collect(
+            toMap(
+                row -> new Target(row.get(0), row.get(1)),
+                row -> new Glance(row.get(2), Long.parseLong(row.get(3)))));
   }
 
   Optional<Entry> entry(Target name) {

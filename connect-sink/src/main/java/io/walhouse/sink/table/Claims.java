@@ -69,6 +69,19 @@ final class Claims {
       others.values().stream()
           .filter(other -> !other.isOfPipeline(origin))
           .forEach(other -> admit(claim, other));
+      if (claim.constants().isEmpty() && server.exists("SELECT 1 FROM " + table.name().quoted())) {
+        states.ofOtherSinks(table).stream()
+            .filter(other -> !other.isOfPipeline(origin))
+            .findFirst()
+            .ifPresent(
+                other -> {
+                  throw new Problem(
+                      "%s gets %s through a sink with another database, which this one cannot agree with."
+                          .formatted(table.name(), describe(other.origin())),
+                      "Give both sinks the same database in their address, or give %s another dest_table in the mapper."
+                          .formatted(origin.table()));
+                });
+      }
     }
     return claim;
   }

@@ -47,11 +47,6 @@ final class ColumnChanges {
       return old != null && !Types.widens(old.type(), type);
     }
 
-    /** Whether a view of the table as it was would fail. */
-    boolean breaksView() {
-      return converts() || (old != null && !old.name().equals(name));
-    }
-
     boolean retypes() {
       return old != null && !old.type().equals(type);
     }
@@ -279,6 +274,15 @@ final class ColumnChanges {
                             : Stream.of(edit.binding.at(edit.name, null).storedAs(edit.type))),
             leftOut.stream())
         .toList();
+  }
+
+  /** Whether a view of the table as it was would fail once the edits are made. */
+  boolean breakView(List<Edit> made) {
+    return !dropped.isEmpty()
+        || made.stream()
+            .anyMatch(
+                edit ->
+                    edit.converts() || (edit.old != null && !edit.old.name().equals(edit.name)));
   }
 
   List<Table.Slot> dropped() {

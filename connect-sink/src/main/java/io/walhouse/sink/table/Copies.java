@@ -12,9 +12,16 @@ final class Copies {
   private final ClickHouse server;
   private final States states;
   private final ViewFreezer view;
+  private final TruncateWatch truncates;
   private final Consumer<String> warnings;
 
-  Copies(ClickHouse server, States states, ViewFreezer view, Consumer<String> warnings) {
+  Copies(
+      ClickHouse server,
+      States states,
+      ViewFreezer view,
+      TruncateWatch truncates,
+      Consumer<String> warnings) {
+    this.truncates = truncates;
     this.server = server;
     this.states = states;
     this.view = view;
@@ -102,7 +109,9 @@ final class Copies {
               default -> state;
             };
     if (!next.equals(state) && claim.known()) {
-      states.save(claim.with(next));
+      Claim marked = claim.with(truncates.mark(claim.with(next)));
+      states.save(marked);
+      truncates.follow(marked);
     }
     if (ordered && CopyStage.serves(claim) && change.op() != Op.TRUNCATE) {
       new CopyStage(server, claim).drop();

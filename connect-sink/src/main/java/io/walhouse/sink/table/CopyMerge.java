@@ -111,8 +111,8 @@ final class CopyMerge {
     // The delete of a row whose key the mapper left out holds no values, and so cancels nothing.
     String both =
         """
-        SELECT %s, %s AS _walhouse_row, %s AS _walhouse_match, toInt64(%s) AS _walhouse_old, 0 AS _walhouse_new FROM %s%s WHERE (%s < %s OR %s)%s \
-        UNION ALL SELECT %s, %s, %s, 0, 1 FROM %s"""
+        SELECT %s, %s AS _walhouse_row, %s AS _walhouse_match, toInt64(%s) AS _walhouse_old, toInt8(0) AS _walhouse_new FROM %s%s WHERE (%s < %s OR %s)%s \
+        UNION ALL SELECT %s, %s, %s, 0, _sign FROM %s"""
             .formatted(
                 columns.stream()
                     .map(binding -> quote(stored(binding)) + " AS " + alias(binding))

@@ -96,10 +96,10 @@ public final class CopyStage {
     List<String> key = keyColumns();
     String identity =
         key.isEmpty()
-            ? "_version, if(bitAnd(toUInt64(_version), 0xFFFFFFFFFF) = 0, rand64(), 0)"
+            ? "_version, _sign, if(bitAnd(toUInt64(_version), 0xFFFFFFFFFF) = 0, rand64(), 0)"
             : quoteAll(key);
     server.execute(
-        "CREATE TABLE IF NOT EXISTS %s%s (%s, _version UInt128, %s FixedString(16) DEFAULT %s) ENGINE = %s ORDER BY %s SETTINGS %s COMMENT %s"
+        "CREATE TABLE IF NOT EXISTS %s%s (%s, _version UInt128, _sign Int8, %s FixedString(16) DEFAULT %s) ENGINE = %s ORDER BY %s SETTINGS %s COMMENT %s"
             .formatted(
                 name.quoted(),
                 server.onCluster(),

@@ -11,6 +11,7 @@ import io.walhouse.contract.TableName;
 import io.walhouse.contract.Version;
 import io.walhouse.sink.client.ClickHouse;
 import io.walhouse.sink.client.Unavailable;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -38,6 +39,7 @@ public final class Destination {
   private final ViewFreezer view;
   private final Copies copies;
   private final LogCeilings ceilings;
+  private final TruncateWatch truncates;
 
   /** The latest shape of each source whose history is watched, to mend a table that is dropped. */
   private final Map<String, Shape> watched = new ConcurrentHashMap<>();
@@ -58,7 +60,8 @@ public final class Destination {
     catalog = new Catalog(server);
     merges = new Merges(server, target);
     view = new ViewFreezer(server, target);
-    copies = new Copies(server, states, view, text -> listener.warn(target, text));
+    truncates = new TruncateWatch(server);
+    copies = new Copies(server, states, view, truncates, text -> listener.warn(target, text));
     ceilings = new LogCeilings(server);
   }
 
@@ -112,8 +115,9 @@ public final class Destination {
           }
           if (ordered && !shape.route().scripted()) {
             watched.put(fitted.source(), shape);
+            truncates.follow(fitted.claim());
             if (!excused && fitted.claim().state().history() != SourceState.History.COMPLETE) {
-              withClaim(shape, true, claim -> checkHistory(claim));
+              withClaim(shape, true, this::checkHistory);
             }
           }
         });
@@ -240,10 +244,37 @@ public final class Destination {
     }
   }
 
+  /** For the auditing thread, with the number of the table's rows. */
+  public boolean mayBeEmptied(long rows) {
+    return !watched.isEmpty() && truncates.isDue(rows);
+  }
+
+  /** Reports a table that someone else has emptied, once that is so long ago. */
+  public void checkEmptied(Duration grace) {
+    watched
+        .values()
+        .forEach(
+            shape ->
+                withClaim(
+                    shape,
+                    true,
+                    claim -> {
+                      Claim marked = claim.with(truncates.mark(claim));
+                      if (!marked.equals(claim)) {
+                        states.save(marked);
+                      }
+                      truncates.follow(marked);
+                      if (truncates.check(marked, grace)) {
+                        checkHistory(marked.with(marked.state().doubted()));
+                      }
+                    }));
+  }
+
   /** For any thread, when another task may take over: the shapes seen here may grow stale. */
   public void forgetShapes() {
     watched.clear();
     ceilings.forget();
+    truncates.forget();
     generation.incrementAndGet();
   }
 

@@ -131,7 +131,7 @@ public record Layout(
     }
     if (ordered
         && storage.mode() == Mode.LOG
-        && storage.sequence() == null
+        && storage.lacksVersions()
         && !Storage.canHideVersion(table())) {
       limits.add(
           "The table is a log with no versions, so a replay or a second copy repeats rows. Add a column _version UInt128 to it.");

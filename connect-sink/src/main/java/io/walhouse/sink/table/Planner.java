@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNullElse;
 import io.walhouse.contract.Column;
 import io.walhouse.contract.Identity;
 import io.walhouse.contract.Problem;
-import io.walhouse.contract.Revision;
 import io.walhouse.contract.Shape;
 import io.walhouse.sink.client.ClickHouse;
 import io.walhouse.sink.types.Call;
@@ -16,7 +15,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -142,11 +140,10 @@ final class Planner {
   private Migration evolve(Claim known) {
     Table table = known.table();
     SourceState before = known.state();
-    checkServer(before);
+    Adoption adoption = new Adoption(before, shape);
+    adoption.checkServer();
     String soleSource = requireNonNull(claims).soleSourceOnceShared(known);
     Policy policy = Policy.of(known, shape, ordered, soleSource != null);
-    boolean copied = isCopied(before);
-    boolean remapped = !copied && isRemapped(before);
     ColumnChanges changes =
         new ColumnChanges(
             server,
@@ -154,10 +151,11 @@ final class Planner {
             before,
             shape,
             policy,
-            (copied || remapped) && !before.columns().isEmpty());
+            adoption.awaitsCopy() && !before.columns().isEmpty());
     List<ColumnChanges.Edit> edits = changes.named(slot -> isPinned(table, slot));
+    boolean doubted = adoption.isRemapped() || (ordered && changes.needsCopy());
     SourceState state =
-        (remapped || (changes.needsCopy() && ordered) ? before.doubted() : before)
+        (doubted ? before.doubted() : before)
             .following(target, shape)
             .with(changes.bindings(edits));
     Rebuild rebuild = null;
@@ -168,30 +166,25 @@ final class Planner {
       rebuild =
           new Rebuild(ddl, table, redesign(table, state, soleSource != null), edits, soleSource);
     }
+
+    boolean untilCopied =
+        adoption.awaitsCopy()
+            && known.known()
+            && (changes.replacesValues() || (rebuild != null && !rebuild.keepsKey()));
+    state = adoption.awaitsCopy() ? state.with(state.progress().awaitingCopy(untilCopied)) : state;
     List<Step> steps = new ArrayList<>();
-    if (copied || remapped) {
-      boolean freezes =
-          known.known() && (changes.replacesValues() || (rebuild != null && !rebuild.keepsKey()));
-      state = state.with(state.progress().awaitingCopy(freezes));
-      if (freezes) {
-        steps.add(new Step.Remember(target, known.source(), before.with(state.progress())));
-      }
+    if (untilCopied) {
+      steps.add(new Step.Remember(target, known.source(), before.with(state.progress())));
     }
-    if (!steps.isEmpty()
-        || rebuild != null
-        || !changes.dropped().isEmpty()
-        || edits.stream().anyMatch(ColumnChanges.Edit::breaksView)) {
+    if (untilCopied || rebuild != null || changes.breakView(edits)) {
+      // A state of format 1 does not tell the key.
       steps.add(
           new Step.Freeze(
               before.key().isEmpty() ? known.with(before.following(target, shape)) : known));
     }
-    // Each start gives a shape a new revision, which alone is not worth a write.
+
     boolean changed =
-        !known.known()
-            || copied
-            || rebuild != null
-            || !state.equals(claims.stored(known))
-            || !hasEpochOf(before);
+        rebuild != null || adoption.mustBeStored() || !state.equals(claims.stored(known));
     Claim next = known.with(changed ? state.with(state.progress().at(shape.revision())) : state);
     if (rebuild != null) {
       steps.addAll(rebuild.steps(policy, next, catalog.definition(target)));
@@ -215,61 +208,15 @@ final class Planner {
     return migration;
   }
 
-  /**
-   * Whether the shape is new to the table, and brings a copy. A script may send it no row of that.
-   */
-  private boolean isCopied(SourceState state) {
-    Revision revision = shape.revision();
-    return revision != null
-        && revision.copied()
-        && !revision.equals(state.progress().revision())
-        && !shape.route().scripted();
-  }
-
-  /** Whether a mapper on the sink's side has changed, which the source knows nothing of. */
-  private boolean isRemapped(SourceState state) {
-    return shape.revision() != null
-        && state.progress().revision() != null
-        && !shape.route().scripted()
-        && !Objects.equals(state.route().mapping(), shape.route().mapping());
-  }
-
-  private boolean hasEpochOf(SourceState state) {
-    Revision stored = state.progress().revision();
-    return shape.revision() == null
-        || (stored != null && stored.epoch() == shape.revision().epoch());
-  }
-
-  /** A resync, which is the way to another server, raises the epoch. */
-  private void checkServer(SourceState state) {
-    Revision stored = state.progress().revision();
-    if (stored != null
-        && shape.revision() != null
-        && hasEpochOf(state)
-        && !stored.system().equals(shape.revision().system())) {
-      throw new NeedsFixAtSource(
-          "%s gets %s from two Postgres servers under the topic.prefix %s."
-              .formatted(target, shape.origin().table(), shape.origin().server()),
-          "Give each source a topic.prefix of its own. If the second server replaces the first, run `walhouse resync` (for a Connect cluster, with --connect URL).");
-    }
-  }
-
-  /** Without versions, a user's log could not tell a replayed change from a new one. */
   private List<Step> hiddenVersion(Claim known) {
     Table table = known.table();
-    boolean lacks =
-        shape.revision() != null
-            && known.storage().sequence() == null
-            && Storage.canHideVersion(table);
-    return Step.alter(
-        ddl.alter(
-            table,
-            lacks
-                ? List.of(
-                    "ADD COLUMN IF NOT EXISTS "
-                        + Storage.HIDDEN_VERSION
-                        + " UInt128 MATERIALIZED 0")
-                : List.of()));
+    if (shape.revision() == null
+        || !known.storage().lacksVersions()
+        || !Storage.canHideVersion(table)) {
+      return List.of();
+    }
+    String add = "ADD COLUMN IF NOT EXISTS " + Storage.HIDDEN_VERSION + " UInt128 MATERIALIZED 0";
+    return Step.alter(ddl.alter(table, List.of(add)));
   }
 
   private Migration finish(List<Step> steps, Claim next) {

@@ -57,8 +57,12 @@ final class Rebuild {
   /** The claim on the new table. */
   Claim result(Claim claim) {
     Map<String, SourceState> others = new TreeMap<>();
-    claim.others().forEach((source, state) -> others.put(keyFor(source), state));
-    return new Claim(result, keyFor(claim.source()), claim.state(), true, others);
+    claim.others().forEach((source, state) -> others.put(keyFor(source), inNewParts(state)));
+    return new Claim(result, keyFor(claim.source()), inNewParts(claim.state()), true, others);
+  }
+
+  private static SourceState inNewParts(SourceState state) {
+    return state.with(state.progress().withSeenPart(0));
   }
 
   private String keyFor(String source) {

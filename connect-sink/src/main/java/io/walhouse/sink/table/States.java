@@ -1,6 +1,7 @@
 package io.walhouse.sink.table;
 
 import static io.walhouse.sink.client.Sql.literal;
+import static io.walhouse.sink.client.Sql.quote;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
@@ -11,6 +12,7 @@ import io.walhouse.contract.Problem;
 import io.walhouse.contract.Shape;
 import io.walhouse.sink.client.ClickHouse;
 import io.walhouse.sink.client.Refusal;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -65,6 +67,29 @@ public final class States {
 
   void saveFormerly(Target name, SourceState state) {
     save(formerName(name), Claims.qualified(state.origin(), ""), state);
+  }
+
+  /**
+   * The states that sinks with another database keep about a table, as far as this user may see
+   * them.
+   */
+  List<SourceState> ofOtherSinks(Table destination) {
+    List<SourceState> found = new ArrayList<>();
+    for (List<String> other :
+        server.query(
+            "SELECT database FROM system.tables WHERE name = %s AND database != %s"
+                .formatted(literal(NAME), literal(server.database())))) {
+      try {
+        server
+            .query(
+                "SELECT source, format, state FROM %s FINAL WHERE destination = %s"
+                    .formatted(quote(other.get(0), NAME), literal(destination.id())))
+            .forEach(row -> found.add(parse(row)));
+      } catch (Refusal e) {
+        LOG.debug("The states in {} cannot be read", other.get(0), e);
+      }
+    }
+    return found;
   }
 
   private static String formerName(Target name) {

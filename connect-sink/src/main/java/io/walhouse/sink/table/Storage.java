@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * null when the table has none.
  *
  * @param sequence holds a whole {@link Version}: the version column, or one that is hidden in a
- *     user's log
+ *     user's table
  */
 public record Storage(
     Mode mode,
@@ -90,7 +90,15 @@ public record Storage(
    * In any other engine, a further column would be summed or merged, or need DDL on every shard.
    */
   static boolean canHideVersion(Table table) {
-    return table.shards() == null && table.engine().name().equals("MergeTree");
+    return table.shards() == null && table.engine().name().matches("(Replacing)?MergeTree");
+  }
+
+  /**
+   * Whether the table cannot tell a replayed change from a new one, or a copied row from a stale
+   * one.
+   */
+  boolean lacksVersions() {
+    return sequence == null && (mode == Mode.LOG || !versioning.isWritten());
   }
 
   static boolean isText(Table.@Nullable Slot slot) {

@@ -9,7 +9,10 @@ import io.walhouse.contract.Version;
 import io.walhouse.sink.client.ClickHouse;
 import io.walhouse.sink.client.Sql;
 import java.math.BigInteger;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Removes a source's rows below a version, for a TRUNCATE or at the end of a copy. Rows that
@@ -48,13 +51,30 @@ final class Sweep {
           "Delete those rows, run ALTER TABLE %s ADD COLUMN _source LowCardinality(String), and restart."
               .formatted(table.name().quoted()));
     }
+    if (!apart) {
+      sweptByAll(version)
+          .flatMap(all -> doomed(false, all))
+          .ifPresent(condition -> remove(condition, beforeRemoval));
+    }
     Optional<String> doomed = apart ? doomed(truncate, version) : Optional.empty();
     doomed.ifPresent(condition -> remove(condition + claim.scope(), beforeRemoval));
     return doomed.isPresent()
         ? Optional.empty()
         : Optional.of(
-            "The table does not show which rows are left over after a %s of %s, so none were removed."
+            "The table does not show which rows are left over after a %s of %s, so some may stay. Give it a version column, and if it is shared a column _source."
                 .formatted(truncate ? "TRUNCATE" : "copy", state.origin().table()));
+  }
+
+  /** A row from before the last copy of every source is stale, whichever of them it came from. */
+  private Optional<Version> sweptByAll(Version version) {
+    Collection<SourceState> others = claim.others().values();
+    return others.isEmpty()
+            || !others.stream()
+                .allMatch(
+                    other -> other.isOfPipeline(state.origin()) && !other.route().keepDeleted())
+        ? Optional.empty()
+        : Stream.concat(Stream.of(version), others.stream().map(other -> other.progress().swept()))
+            .min(Comparator.naturalOrder());
   }
 
   /** A TRUNCATE follows all rows so far, so it needs no version to tell that they are older. */
@@ -69,8 +89,15 @@ final class Sweep {
                   + column
                   + (truncate ? " <= " : " < ")
                   + Versioning.shorten(version));
-      case CLOCK -> Optional.of(written()).filter(any -> truncate);
-      case OTHER -> Optional.of("1").filter(any -> truncate && state.since() == 0);
+      case CLOCK, OTHER -> {
+        boolean allOurs = storage.versioning() == Versioning.CLOCK || state.since() == 0;
+        yield Optional.ofNullable(storage.sequence())
+            .map(
+                hidden -> written() + " AND " + quote(hidden.name()) + " < " + Sql.version(version))
+            // A copy that began before the column was there has written rows without a version.
+            .filter(any -> truncate || state.progress().begunMicros() != 0)
+            .or(() -> Optional.of(written()).filter(any -> truncate && allOurs));
+      }
     };
   }
 
@@ -81,7 +108,10 @@ final class Sweep {
       case FULL -> column + " > 0";
       case SHORT -> column + " >= " + Versioning.SHORT_FLOOR;
       case CLOCK -> column + " >= toDateTime(" + state.since() + ")";
-      case OTHER -> "1";
+      case OTHER ->
+          state.since() == 0 || storage.sequence() == null
+              ? "1"
+              : quote(storage.sequence().name()) + " > 0";
     };
   }
 

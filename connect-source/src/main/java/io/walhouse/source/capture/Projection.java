@@ -165,6 +165,11 @@ public final class Projection {
     }
   }
 
+  /** Whether a row that was read since the last reset lacks a value. */
+  public boolean isIncomplete() {
+    return incomplete;
+  }
+
   private @Nullable Object[] newRow() {
     @Nullable Object[] row = new Object[fields.length];
     if (system != null) {

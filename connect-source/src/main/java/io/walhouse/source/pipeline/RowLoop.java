@@ -83,6 +83,25 @@ final class RowLoop implements Pgoutput.Handler {
     for (Projection projection : projections(relation)) {
       if (!projection.capture().watcher().includes(xid())) {
         row(op, projection, before, after);
+      } else {
+        included(op, projection, before, after);
+      }
+    }
+  }
+
+  /**
+   * A history wants it all the same. One whose values are not all in the WAL is left to the copy.
+   */
+  private void included(
+      Op op, Projection projection, @Nullable Tuple before, @Nullable Tuple after) {
+    projection.reset();
+    if (projection.canRead(op)) {
+      Capture capture = projection.capture();
+      @Nullable Object[] old = before == null ? null : projection.row(before, null);
+      @Nullable Object[] row = after == null ? null : projection.row(after, before);
+      if (!projection.isIncomplete()) {
+        outbox.add(
+            capture, new Change(capture.shape(), Op.INCLUDED, commit, ordinal - 1, old, null, row));
       }
     }
   }

@@ -1,6 +1,7 @@
 package io.walhouse.it.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.walhouse.it.support.Host;
 import java.util.regex.Matcher;
@@ -92,5 +93,25 @@ class DestinationChangesIT extends Behaviour {
     awaitSame(
         "SELECT note FROM u WHERE id = 3",
         "SELECT DISTINCT note FROM ids WHERE note LIKE 'after%'");
+  }
+
+  @Test
+  void aTableWithoutVersionsLosesItsStaleRowsToACopy() {
+    assumeTrue(POSTGRES >= 11);
+    pg.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, v text) PARTITION BY RANGE (id)",
+        "CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (10)",
+        "CREATE TABLE high PARTITION OF t FOR VALUES FROM (10) TO (20)",
+        "INSERT INTO t VALUES (1, 'a'), (11, 'b')");
+    ch.execute(
+        "CREATE TABLE t (id Int32, v String) ENGINE = ReplacingMergeTree ORDER BY id",
+        "INSERT INTO t VALUES (99, 'theirs')");
+    pipeline.start();
+    awaitSame("TABLE t UNION ALL SELECT 99, 'theirs'", "SELECT * FROM t FINAL");
+
+    pg.execute("DROP TABLE low");
+    awaitSame("TABLE t UNION ALL SELECT 99, 'theirs'", "SELECT * FROM t FINAL");
+    pg.execute("TRUNCATE t");
+    awaitSame("SELECT 99 AS id", "SELECT id FROM t FINAL");
   }
 }

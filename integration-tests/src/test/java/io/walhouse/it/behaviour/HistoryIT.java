@@ -2,6 +2,8 @@ package io.walhouse.it.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -143,5 +145,31 @@ class HistoryIT extends Behaviour {
 
     awaitLog("docs", "_version", "u:1:seen:O");
     awaitEqual("bag");
+  }
+
+  @Test
+  void copiesUnderWritesLeaveEachChangeOnceWithoutAKey() {
+    pg.execute(
+        "CREATE TABLE bag (id int, n int); ALTER TABLE bag REPLICA IDENTITY FULL",
+        "INSERT INTO bag SELECT g, 0 FROM generate_series(1, 20) g");
+    settings.mapper =
+        mapper(
+            "{'source_table': 'bag', 'deletes': 'ignore'}",
+            "{'source_table': 'bag', 'dest_table': 'log', 'mode': 'append'}");
+    startAndAwait("bag");
+    awaitBackfills("bag");
+
+    CompletableFuture<Void> copies =
+        CompletableFuture.runAsync(
+            () -> List.of(1, 2).forEach(n -> pipeline.succeed("backfill", "bag", "--wait")),
+            work -> new Thread(work, "operator").start());
+    while (!copies.isDone()) {
+      pg.execute(
+          "DO $$ BEGIN UPDATE bag SET n = n + 1 WHERE id = 1 + (random() * 19)::int; PERFORM pg_sleep(0.005); END $$");
+    }
+    copies.join();
+
+    awaitEqual("bag");
+    awaitSame("SELECT id, generate_series(0, n) AS n FROM bag", "SELECT id, n FROM log");
   }
 }

@@ -44,9 +44,6 @@ class WipeIT {
           rig,
           () -> {
             rig.ch.execute("DROP TABLE keyed SYNC", "TRUNCATE TABLE keyless");
-            // An emptied table is not noticed.
-            rig.awaitIdleSlot();
-            rig.pipeline.succeed("resync", "keyless");
           });
       whileStopped(rig, rig.ch::close);
     }
