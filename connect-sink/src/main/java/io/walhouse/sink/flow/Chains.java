@@ -8,7 +8,6 @@ import io.walhouse.contract.envelope.Keys;
 import io.walhouse.contract.envelope.Link;
 import io.walhouse.contract.envelope.Link.Position;
 import io.walhouse.sink.SinkConfig;
-import io.walhouse.sink.flow.Progress.Key;
 import io.walhouse.sink.flow.Progress.State;
 import java.util.HashMap;
 import java.util.List;
@@ -48,7 +47,7 @@ final class Chains {
   /** Whether a tombstone is all that these destinations will get of its delete. */
   boolean lackDelete(Link link, List<Change> changes) {
     return changes.stream()
-        .map(change -> log.get(Key.of(link, change.shape().route())))
+        .map(change -> log.get(Progress.Key.of(link, change.shape().route())))
         .anyMatch(held -> held != null && link.position().isAfter(held.position()));
   }
 
@@ -58,7 +57,7 @@ final class Chains {
    */
   boolean admit(Link link, List<Change> changes, Cursor cursor) {
     for (Change change : changes) {
-      Key key = Key.of(link, change.shape().route());
+      Progress.Key key = Progress.Key.of(link, change.shape().route());
       Progress held = log.get(key);
       Position position = held == null ? Position.NONE : held.position();
       if (!link.previous().isAfter(position)) {
@@ -116,7 +115,7 @@ final class Chains {
     }
     for (Change change : changes) {
       Origin origin = change.shape().origin();
-      follow(Key.of(link, change.shape().route()), link, change.op(), origin, cursor);
+      follow(Progress.Key.of(link, change.shape().route()), link, change.op(), origin, cursor);
     }
     if (changes.get(0).op() == Op.BEGIN || changes.get(0).op() == Op.DROP) {
       closeOldGaps(link, changes.get(0).shape().origin(), cursor);
@@ -136,7 +135,7 @@ final class Chains {
     }
   }
 
-  private void follow(Key key, Link link, Op op, Origin origin, Cursor cursor) {
+  private void follow(Progress.Key key, Link link, Op op, Origin origin, Cursor cursor) {
     Progress held = log.get(key);
     State state = State.WHOLE;
     if (op == Op.DROP) {

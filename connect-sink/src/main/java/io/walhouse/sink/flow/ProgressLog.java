@@ -4,7 +4,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.walhouse.sink.client.Threads;
 import io.walhouse.sink.client.Unavailable;
-import io.walhouse.sink.flow.Progress.Key;
 import io.walhouse.sink.flow.Progress.State;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -35,13 +34,13 @@ final class ProgressLog implements AutoCloseable {
   private final Senders senders;
   private final ScheduledExecutorService thread = Threads.scheduler("walhouse-sink-links", 1);
   private final Watermarks unwritten = new Watermarks();
-  private final Map<Key, Progress> taken = new HashMap<>();
-  private final Map<Key, Progress> stored = new HashMap<>();
-  private final Map<Key, Mark> open = new HashMap<>();
+  private final Map<Progress.Key, Progress> taken = new HashMap<>();
+  private final Map<Progress.Key, Progress> stored = new HashMap<>();
+  private final Map<Progress.Key, Mark> open = new HashMap<>();
   private final List<Mark> marks = new ArrayList<>();
 
   /** What is written without waiting for rows, since it promises none. */
-  private final Map<Key, Progress> urgent = new HashMap<>();
+  private final Map<Progress.Key, Progress> urgent = new HashMap<>();
 
   private final Set<TopicPartition> toRepeat = new HashSet<>();
   private volatile boolean current;
@@ -52,7 +51,7 @@ final class ProgressLog implements AutoCloseable {
 
   /** Records of one chain that were taken between two rounds. */
   private static final class Mark {
-    final Key key;
+    final Progress.Key key;
     final TopicPartition partition;
     final Watermarks.Hold hold;
     Progress progress;
@@ -63,7 +62,7 @@ final class ProgressLog implements AutoCloseable {
     /** ClickHouse was away after it had confirmed the rows. */
     boolean doubted;
 
-    Mark(Key key, TopicPartition partition, Watermarks.Hold hold, Progress progress) {
+    Mark(Progress.Key key, TopicPartition partition, Watermarks.Hold hold, Progress progress) {
       this.key = key;
       this.partition = partition;
       this.hold = hold;
@@ -97,19 +96,19 @@ final class ProgressLog implements AutoCloseable {
     return Senders.now() - lastRead;
   }
 
-  synchronized @Nullable Progress get(Key key) {
+  synchronized @Nullable Progress get(Progress.Key key) {
     return Progress.later(taken.get(key), stored.get(key));
   }
 
-  synchronized Map<Key, Progress> find(Predicate<Progress> wanted) {
-    Map<Key, Progress> found = new HashMap<>(stored);
+  synchronized Map<Progress.Key, Progress> find(Predicate<Progress> wanted) {
+    Map<Progress.Key, Progress> found = new HashMap<>(stored);
     taken.forEach((key, progress) -> found.merge(key, progress, Progress::later));
     found.values().removeIf(wanted.negate());
     return found;
   }
 
   /** The record at the cursor has been handed to its lanes. */
-  synchronized void advance(Key key, Progress progress, Cursor cursor) {
+  synchronized void advance(Progress.Key key, Progress progress, Cursor cursor) {
     taken.put(key, progress);
     Mark mark = open.get(key);
     if (mark == null || !mark.partition.equals(cursor.partition())) {
@@ -122,7 +121,7 @@ final class ProgressLog implements AutoCloseable {
     mark.lastOffset = cursor.offset();
   }
 
-  synchronized void writeAtOnce(Key key, Progress progress) {
+  synchronized void writeAtOnce(Progress.Key key, Progress progress) {
     taken.put(key, progress);
     urgent.put(key, progress);
     current = false;
@@ -197,7 +196,7 @@ final class ProgressLog implements AutoCloseable {
       try {
         boolean doubts = due.stream().anyMatch(mark -> mark.doubted);
         long serverStarted = doubts ? Senders.now() - table.uptimeMillis() : 0;
-        Map<Key, Progress> changed = adopt(table.read(), due, serverStarted);
+        Map<Progress.Key, Progress> changed = adopt(table.read(), due, serverStarted);
         if (!changed.isEmpty()) {
           table.write(changed);
         }
@@ -222,8 +221,8 @@ final class ProgressLog implements AutoCloseable {
   }
 
   /** Takes in what the table holds, and returns what must be written. */
-  private synchronized Map<Key, Progress> adopt(
-      Map<Key, Progress> found, List<Mark> due, long serverStarted) {
+  private synchronized Map<Progress.Key, Progress> adopt(
+      Map<Progress.Key, Progress> found, List<Mark> due, long serverStarted) {
     lastRead = Senders.now();
     stored.forEach(
         (key, was) -> {
@@ -248,12 +247,12 @@ final class ProgressLog implements AutoCloseable {
         .filter(mark -> mark.doubted && serverStarted > mark.confirmedAt)
         .forEach(mark -> toRepeat.add(mark.partition));
     due.removeIf(mark -> toRepeat.contains(mark.partition));
-    Map<Key, Progress> changed = new HashMap<>(urgent);
+    Map<Progress.Key, Progress> changed = new HashMap<>(urgent);
     due.forEach(mark -> changed.merge(mark.key, mark.progress, Progress::later));
     return changed;
   }
 
-  private synchronized void finish(Map<Key, Progress> written, List<Mark> done, int seen) {
+  private synchronized void finish(Map<Progress.Key, Progress> written, List<Mark> done, int seen) {
     written.forEach((key, progress) -> stored.merge(key, progress, Progress::later));
     urgent
         .entrySet()
