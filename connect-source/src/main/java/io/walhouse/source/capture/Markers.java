@@ -50,7 +50,9 @@ public final class Markers {
                 row -> new long[] {Lsn.parse(row.getString(1)), row.getLong(2)})
             .orElseThrow();
     Instant deadline = Instant.now().plus(STANDBY_PATIENCE);
-    for (List<String> behind; !(behind = standbys.behind(now[0])).isEmpty(); ) {
+    for (List<String> behind = standbys.behind(now[0]);
+        !behind.isEmpty();
+        behind = standbys.behind(now[0])) {
       if (Instant.now().isAfter(deadline)) {
         throw new NotYetException(
             "Postgres holds changes back for the standby slots in synchronized_standby_slots: "

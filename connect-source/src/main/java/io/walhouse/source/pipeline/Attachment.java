@@ -3,6 +3,7 @@ package io.walhouse.source.pipeline;
 import io.walhouse.contract.TableName;
 import io.walhouse.source.capture.Capture;
 import io.walhouse.source.catalog.Catalog;
+import io.walhouse.source.catalog.Edition;
 import io.walhouse.source.catalog.Rules;
 import io.walhouse.source.postgres.NotYetException;
 import io.walhouse.source.postgres.PostgresException;
@@ -65,8 +66,7 @@ final class Attachment {
     }
     stream.start(setup.slot(), setup.rules().publication(), start.lsn(), false);
     // Only now is the slot ours. Another instance may have moved it in the meantime.
-    if (Slot.read(session, setup.slot()).orElseThrow().confirmed() > start.lsn()
-        || !Objects.equals(latest.get(), known)) {
+    if (confirmed() > start.lsn() || !Objects.equals(latest.get(), known)) {
       throw new NotYetException("Slot " + setup.slot() + " has just been used by another process");
     }
     return start;
@@ -74,12 +74,13 @@ final class Attachment {
 
   private Checkpoint first(Lineage server, @Nullable Slot slot) {
     boolean published = Catalog.edition(session, setup.rules()).isPresent();
-    long lsn = prepare(slot, slot == null || slot.lost(), Map.of());
+    boolean newSlot = slot == null || slot.lost();
+    Edition edition = prepare(slot, newSlot, Map.of());
     State state = State.fresh(server.system(), server.timeline(), boot.id());
     // WAL from before the publication existed cannot be decoded with it.
     return new Checkpoint(
-        published || slot == null ? lsn : session.writeMarker(),
-        state.with(on(server, state.history())));
+        published || newSlot ? confirmed() : session.writeMarker(),
+        state.with(on(server, state.history()).with(published && !newSlot ? null : edition)));
   }
 
   private Checkpoint resume(Checkpoint known, boolean exact, Lineage server, @Nullable Slot slot) {
@@ -91,7 +92,8 @@ final class Attachment {
     if (!state.history().system().equals(server.system())) {
       state = state.forgetTables();
     }
-    return new Checkpoint(prepare(slot, true, state.firstNames()), state.with(history.with(null)));
+    Edition edition = prepare(slot, true, state.firstNames());
+    return new Checkpoint(confirmed(), state.with(history.with(edition)));
   }
 
   private State.History on(Lineage server, State.History history) {
@@ -100,7 +102,7 @@ final class Attachment {
   }
 
   /** Tries the tables against the mapper first, so that a mistake leaves no slot holding WAL. */
-  private long prepare(@Nullable Slot old, boolean newSlot, Map<Long, TableName> firstNames) {
+  private Edition prepare(@Nullable Slot old, boolean newSlot, Map<Long, TableName> firstNames) {
     Rules rules = setup.rules();
     if (Catalog.edition(session, rules).isEmpty()) {
       Catalog.createPublication(session, rules);
@@ -123,6 +125,10 @@ final class Attachment {
         Slot.create(patient, setup.slot(), setup.failoverSlot());
       }
     }
+    return reading.edition();
+  }
+
+  private long confirmed() {
     return Slot.read(session, setup.slot()).orElseThrow().confirmed();
   }
 }

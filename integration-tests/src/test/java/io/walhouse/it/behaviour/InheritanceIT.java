@@ -83,9 +83,7 @@ class InheritanceIT extends Behaviour {
   }
 
   private void awaitFamilies() {
-    for (String table : List.of("keyed", "keyed_a", "payment")) {
-      awaitSame("SELECT * FROM " + table, "SELECT * EXCEPT (tableoid) FROM " + table + "_current");
-    }
+    awaitEqual("keyed", "keyed_a", "payment");
   }
 
   @Test

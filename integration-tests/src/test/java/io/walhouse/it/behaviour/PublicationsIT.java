@@ -74,7 +74,7 @@ class PublicationsIT extends Behaviour {
         "UPDATE parent SET v = v || '!'; INSERT INTO inserts_only VALUES (1)",
         "ALTER TABLE unfinished ADD id int PRIMARY KEY; INSERT INTO unfinished VALUES (1)");
     awaitEqual("child", "inserts_only", "unfinished");
-    awaitSame("SELECT * FROM parent", "SELECT id, v FROM parent_current");
+    awaitEqual("parent");
 
     awaitBackfills("unfinished");
     pipeline.stop();
