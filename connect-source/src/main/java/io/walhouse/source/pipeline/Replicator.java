@@ -55,6 +55,7 @@ public final class Replicator implements AutoCloseable {
   private Instant nextWarning = Instant.MIN;
   private boolean owesHeartbeat;
   private boolean answered;
+  private @Nullable GapException gap;
   private int failures;
 
   /** {@code store} reads the stored offset; {@code heartbeat} makes a record that only moves it. */
@@ -76,7 +77,7 @@ public final class Replicator implements AutoCloseable {
       }
       if (closed || Instant.now().isBefore(nextAttempt)) {
         Thread.sleep(WAIT_MILLIS);
-      } else {
+      } else if (gap == null) {
         connect();
       }
     } catch (PostgresException e) {
@@ -87,27 +88,30 @@ public final class Replicator implements AutoCloseable {
       answered |= !e.isUnanswered();
       disconnect("Postgres is unavailable: " + e.getMessage());
     } catch (GapException e) {
-      return storeBefore(e);
+      gap = e;
+      disconnect(e.what() + " Walhouse stops once its position is stored");
     } catch (NotYetException | OutdatedException e) {
       disconnect(String.valueOf(e.getMessage()));
     } catch (RejectedExecutionException | CancellationException e) {
       // Another thread closed the pipeline while a copy was starting a chunk.
       disconnect("The connection to Postgres was given up");
     }
-    return List.of();
+    return gap == null || closed || Instant.now().isBefore(nextAttempt)
+        ? List.of()
+        : storeBefore(gap);
   }
 
   /** A gap may show only against what this process has sent. The next start must find it too. */
-  private List<SourceRecord> storeBefore(GapException gap) {
+  private List<SourceRecord> storeBefore(GapException found) {
     Checkpoint ours = released;
     Checkpoint theirs = readStore();
     if (ours == null
         || (theirs != null
             && (theirs.isAfter(ours)
                 || (theirs.lsn() == ours.lsn() && theirs.witness().equals(ours.witness()))))) {
-      throw gap;
+      throw found;
     }
-    disconnect(gap.what() + " Walhouse stops once its position is stored");
+    nextAttempt = Instant.now().plusSeconds(1);
     return List.of(heartbeat.apply(ours));
   }
 
