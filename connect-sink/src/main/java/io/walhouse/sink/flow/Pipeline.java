@@ -49,7 +49,7 @@ public final class Pipeline implements AutoCloseable {
   private final @Nullable ErrantRecordReporter deadLetters;
   private final int epoch;
   private final boolean inWorker;
-  private final long maxOffsetJump;
+  private final OffsetJumps jumps;
   private final ChangeReader reader = new ChangeReader();
   private final Watermarks watermarks = new Watermarks();
   private final Commands commands = new Commands();
@@ -66,7 +66,7 @@ public final class Pipeline implements AutoCloseable {
     this.context = context;
     epoch = config.epoch();
     inWorker = config.isInWorker();
-    maxOffsetJump = config.maxOffsetJump();
+    jumps = new OffsetJumps(context, config.maxOffsetJump());
     deadLetters = config.toleratesBadRecords() ? context.errantRecordReporter() : null;
     journal = new Journal(context instanceof CopyRequests copies ? copies : null);
     server = connect(config, journal);
@@ -164,13 +164,11 @@ public final class Pipeline implements AutoCloseable {
       }
       awaitLog();
     }
-    boolean unlinked = link == null || link.previous().equals(Link.Position.NONE);
-    boolean afterGap = inWorker && unlinked && followsGap(cursor, offset, changes);
+    boolean unlinked = inWorker && (link == null || link.previous().equals(Link.Position.NONE));
+    List<Change> afterGap = unlinked ? jumps.afterGap(cursor, offset, changes) : List.of();
     int first = cursor.enter(offset, again);
-    if (afterGap) {
-      changes.stream()
-          .filter(Pipeline::needsHistory)
-          .forEach(change -> router.missed(change, cursor));
+    if (!afterGap.isEmpty()) {
+      afterGap.forEach(change -> router.missed(change, cursor));
     }
     for (int i = first; i < changes.size(); i++) {
       Change change = changes.get(i);
@@ -229,30 +227,6 @@ public final class Pipeline implements AutoCloseable {
     // The host waits for its reports before it commits.
     var unused = deadLetters.report(record, cause);
     journal.badRecord();
-  }
-
-  /**
-   * Judges a record that links to no other by its Kafka offset. A consumer that retention has
-   * passed moves on without a word. A worker tells its position only with a commit, so one is asked
-   * for before the first record of a partition is judged.
-   */
-  private boolean followsGap(Cursor cursor, long offset, List<Change> changes) {
-    if (cursor.skippedBefore(offset) <= maxOffsetJump
-        || changes.stream().noneMatch(Pipeline::needsHistory)) {
-      return false;
-    }
-    if (cursor.offset() < 0 && !cursor.knowsHost()) {
-      context.requestCommit();
-      context.timeout(1);
-      throw new Backlogged("Checking that no records were lost. This is not an error.");
-    }
-    return true;
-  }
-
-  private static boolean needsHistory(Change change) {
-    return change.commit().isOrdered()
-        && change.op() != Op.BEGIN
-        && !change.shape().route().scripted();
   }
 
   private void checkOnePartition(TopicPartition partition, Change truncate) {

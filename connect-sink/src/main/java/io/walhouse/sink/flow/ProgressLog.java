@@ -43,6 +43,10 @@ final class ProgressLog implements AutoCloseable {
   private final Map<Progress.Key, Progress> urgent = new HashMap<>();
 
   private final Set<TopicPartition> toRepeat = new HashSet<>();
+
+  /** A linked record has come. A sink for other records needs no access to the table. */
+  private volatile boolean needed;
+
   private volatile boolean current;
   private volatile @Nullable Throwable failure;
   private boolean started;
@@ -85,11 +89,14 @@ final class ProgressLog implements AutoCloseable {
 
   /** Whether the table was read since the last rebalance, and has every gap that was found. */
   boolean isCurrent() {
+    if (!needed) {
+      needed = true;
+    }
     return current;
   }
 
   @Nullable Throwable failure() {
-    return failure;
+    return needed ? failure : null;
   }
 
   synchronized long millisSinceRead() {
@@ -189,7 +196,9 @@ final class ProgressLog implements AutoCloseable {
       int seen;
       synchronized (this) {
         seen = assignments;
-        if (failure != null || (current && due.isEmpty() && millisSinceRead() < IDLE_READ_MILLIS)) {
+        boolean watching = needed || !stored.isEmpty();
+        boolean idle = current && due.isEmpty();
+        if (failure != null || (idle && (!watching || millisSinceRead() < IDLE_READ_MILLIS))) {
           return;
         }
       }

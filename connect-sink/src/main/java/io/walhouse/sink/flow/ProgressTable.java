@@ -71,10 +71,14 @@ final class ProgressTable {
   }
 
   private static String line(Progress.Key key, Progress progress) {
+    long rank =
+        switch (progress.state()) {
+          case WHOLE -> 0;
+          case ENDED -> 1;
+          case BROKEN -> 2;
+        };
     var version =
-        new Version(
-            progress.position().run(),
-            progress.position().sequence() << 2 | progress.state().ordinal());
+        new Version(progress.position().run(), progress.position().sequence() << 2 | rank);
     return Json.write(
         List.of(key.chain(), key.destination(), version.toString(), FORMAT, Json.write(progress)));
   }
