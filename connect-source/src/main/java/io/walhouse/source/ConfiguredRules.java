@@ -77,6 +77,11 @@ final class ConfiguredRules implements Rules {
   }
 
   @Override
+  public boolean keepsHistory(TableName table, String column) {
+    return mapper != null && mapper.keepsHistory(table, column);
+  }
+
+  @Override
   public void checkWithoutCopy(Shape shape) {
     for (Shape mapped : mapper == null ? List.<Shape>of() : mapper.map(shape)) {
       Problem problem = mapped.problemWithoutCopy();

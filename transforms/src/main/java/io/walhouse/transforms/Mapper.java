@@ -119,6 +119,13 @@ public final class Mapper {
     return bindings(table).stream().anyMatch(binding -> binding.entry().reads(column));
   }
 
+  /** Whether an entry that keeps history reads this column. */
+  public boolean keepsHistory(TableName table, String column) {
+    return bindings(table).stream()
+        .map(Binding::entry)
+        .anyMatch(entry -> entry.keepsHistory() && entry.reads(column));
+  }
+
   /** A hash of all that decides the table's destinations and their content. */
   public String digest(TableName table) {
     return Digest.of(

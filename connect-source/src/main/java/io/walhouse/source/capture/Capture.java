@@ -15,6 +15,7 @@ import io.walhouse.contract.envelope.Envelope;
 import io.walhouse.source.catalog.Attribute;
 import io.walhouse.source.catalog.Rules;
 import io.walhouse.source.catalog.Table;
+import io.walhouse.source.postgres.Sql;
 import io.walhouse.source.state.Fingerprint;
 import io.walhouse.source.value.Decoder;
 import io.walhouse.source.value.Tuple;
@@ -23,6 +24,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One table in one shape: which columns are replicated, and how their values are read. */
@@ -35,6 +37,7 @@ public final class Capture {
   private final String topic;
   private final Map<Integer, List<Attribute>> operandsById = new HashMap<>();
   private final List<Attribute> operands;
+  private final Predicate<Attribute> inHistory;
   private Shape shape;
   private @Nullable Envelope envelope;
   private Watcher watcher = Watcher.NONE;
@@ -87,6 +90,7 @@ public final class Capture {
     topic = rules.topic(table.name());
     TableName known =
         alias == null || (rules.namesTables() && rules.wants(table.name())) ? table.name() : alias;
+    inHistory = column -> rules.keepsHistory(known, column.name());
     print =
         new Fingerprint(
             table.name(),
@@ -112,6 +116,17 @@ public final class Capture {
     Capture capture = new Capture(print.toTable(oid), print.alias(), rules);
     capture.dropped = true;
     return capture;
+  }
+
+  /** For a generated column of which the WAL has some operands, and lacks a large one. */
+  void checkEstimate(Attribute column) {
+    if (shape.identity() == Identity.KEY && inHistory.test(column)) {
+      throw new Problem(
+          "An update of %s left out a large value from which column %s is generated, so its history could not be exact."
+              .formatted(table.name(), column.name()),
+          "Run: ALTER TABLE %s REPLICA IDENTITY FULL; or leave the column out of that entry of the mapper."
+              .formatted(Sql.name(table.name())));
+    }
   }
 
   /** Makes this the shape in which rows leave. {@code old} is the table as it was known before. */

@@ -99,6 +99,9 @@ final class Gaps {
           && operands.stream().allMatch(this::isUntouched)) {
         return Verbatim.UNTOUCHED;
       }
+      if (operands.stream().anyMatch(this::isUntouched)) {
+        capture.checkEstimate(column);
+      }
       return column.isComputable()
               && operands.stream().allMatch(operand -> isLogged(operand) || isReplicated(operand))
           ? MISSING

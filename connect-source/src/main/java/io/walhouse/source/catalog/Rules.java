@@ -27,6 +27,9 @@ public interface Rules {
   /** Throws if the mapper cannot map this shape. */
   void check(Shape shape);
 
+  /** Whether an entry that keeps history reads this column. */
+  boolean keepsHistory(TableName table, String column);
+
   /** Throws if a destination of the table needs its existing rows. */
   void checkWithoutCopy(Shape shape);
 

@@ -1,6 +1,7 @@
 package io.walhouse.it.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -171,5 +172,23 @@ class HistoryIT extends Behaviour {
 
     awaitEqual("bag");
     awaitSame("SELECT id, generate_series(0, n) AS n FROM bag", "SELECT id, n FROM log");
+  }
+
+  @Test
+  void aColumnGeneratedFromAnUntouchedValueNeedsWholeRows() {
+    assumeTrue(POSTGRES >= 12 && POSTGRES < 18);
+    pg.execute(
+        "CREATE TABLE docs (id int PRIMARY KEY, status text, body text, digest text GENERATED ALWAYS AS (md5(status || body)) STORED)",
+        "INSERT INTO docs VALUES (1, 'old', %s)".formatted(large('O')));
+    settings.mapper = mapper("{'source_table': 'docs', 'mode': 'append'}");
+    startAndAwait("docs");
+
+    pg.execute("UPDATE docs SET status = 'seen'");
+    String fix = "ALTER TABLE \"public\".\"docs\" REPLICA IDENTITY FULL";
+    assertThat(pipeline.awaitFailure()).contains("column digest", fix);
+    pg.execute(fix);
+
+    startAndAwait("docs");
+    awaitLog("docs", "_version", "r:1:old:O u:1:seen:O");
   }
 }
