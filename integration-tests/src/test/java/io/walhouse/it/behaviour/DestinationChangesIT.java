@@ -45,6 +45,7 @@ class DestinationChangesIT extends Behaviour {
         "CREATE TABLE t (id int PRIMARY KEY, tags text[])",
         "INSERT INTO t VALUES (1, '{a,b}'), (2, NULL)");
     startAndAwait("t");
+    awaitBackfills("t");
     pg.execute("INSERT INTO t VALUES (3, '{{a},{b}}')");
     Matcher fix =
         Pattern.compile("(ALTER TABLE .*?), then restart").matcher(pipeline.awaitFailure());
