@@ -1,7 +1,6 @@
 package io.walhouse.sink.table;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toSet;
 
 import io.walhouse.contract.Column;
 import io.walhouse.contract.Origin;
@@ -11,7 +10,6 @@ import io.walhouse.sink.client.ClickHouse;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -156,10 +154,7 @@ final class Claims {
     return server.sharedSources().size() > 1 && server.sharedSources().contains(any.server());
   }
 
-  /**
-   * A pipeline with a new name may as well replace the old one, whose rows would then stay for
-   * ever.
-   */
+  /** Throws unless this source may share the table with one of another pipeline. */
   private void admit(Claim claim, SourceState other) {
     boolean replaces = claim.storage().mode() == Mode.CURRENT;
     if (claim.differs(other, slot -> slot.sorts() || !replaces)) {
@@ -171,27 +166,12 @@ final class Claims {
           other,
           "To share it, sort it by a String column _source, or by a column that each mapper fills with a constant of its own. Or give one of them another dest_table in the mapper.");
     }
-    if (!isListed(origin)
-        || !isListed(other.origin())
-        || origin.server().equals(other.origin().server())) {
-      throw taken(
-          other,
-          "To share it, give each source a topic.prefix of its own, and set shared.sources=%s,%s on the sink. Or give one of them another dest_table in the mapper."
-              .formatted(other.origin().server(), origin.server()));
-    }
-    if (shape.route().table() == null && other.route().table() == null && !isAlike(other)) {
-      throw taken(
-          other,
-          "They have different columns. In the mapper, give one of them another dest_table, or name this one as dest_table to share it.");
-    }
-  }
-
-  /** One of the two may be a migration ahead. */
-  private boolean isAlike(SourceState other) {
-    Set<String> own = shape.columns().stream().map(Column::name).collect(toSet());
-    Set<String> theirs =
-        other.columns().stream().filter(Binding::live).map(Binding::name).collect(toSet());
-    return own.containsAll(theirs) || theirs.containsAll(own);
+    Sharer.of(shape)
+        .fixToJoin(Sharer.of(other), server.sharedSources())
+        .ifPresent(
+            fix -> {
+              throw taken(other, fix);
+            });
   }
 
   private Problem taken(SourceState owner, String cure) {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Origin;
-import io.walhouse.contract.Problem;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.TableName;
 import io.walhouse.contract.Version;
@@ -27,7 +26,6 @@ import org.jspecify.annotations.Nullable;
  * table's earlier rows are confirmed, and each method can be run again after a failure.
  */
 public final class Destination {
-  private static final int MAX_ROUNDS = 5;
 
   private final ClickHouse server;
   private final Catalog catalog;
@@ -36,8 +34,8 @@ public final class Destination {
   private final Listener listener;
   private final Target target;
   private final Merges merges;
-  private final ViewFreezer view;
-  private final Copies copies;
+  private final Migrator migrator;
+  private final CopyEvents copies;
   private final LogCeilings ceilings;
   private final TruncateWatch truncates;
 
@@ -59,9 +57,10 @@ public final class Destination {
     this.target = target;
     catalog = new Catalog(server);
     merges = new Merges(server, target);
-    view = new ViewFreezer(server, target);
+    ViewFreezer view = new ViewFreezer(server, target);
     truncates = new TruncateWatch(server);
-    copies = new Copies(server, states, view, truncates, text -> listener.warn(target, text));
+    copies = new CopyEvents(server, states, view, truncates, text -> listener.warn(target, text));
+    migrator = new Migrator(server, states, survey, target, view, copies, listener, this::alter);
     ceilings = new LogCeilings(server);
   }
 
@@ -97,12 +96,13 @@ public final class Destination {
       @Nullable Change begin,
       boolean excused,
       Consumer<Layout> check) {
-    Optional<Layout> layout = begin == null ? asItIs(shape, ordered) : Optional.empty();
+    Optional<Layout> layout =
+        begin == null ? migrator.asItIs(shape, ordered, stamp.isEmpty()) : Optional.empty();
     layout.ifPresent(check);
     if (layout.isEmpty()) {
       layout =
           TableLock.holding(
-              server, target, shape.origin(), () -> migrate(shape, ordered, begin, check));
+              server, target, shape.origin(), () -> migrator.migrate(shape, ordered, begin, check));
     }
     layout.ifPresent(
         fitted -> {
@@ -122,74 +122,6 @@ public final class Destination {
           }
         });
     return layout;
-  }
-
-  /**
-   * The layout, if the table needs no change for it. A start with many tables asks the survey
-   * first.
-   */
-  private Optional<Layout> asItIs(Shape shape, boolean ordered) {
-    Optional<Layout> surveyed =
-        stamp.isEmpty() && survey.serves()
-            ? asItIs(planner(survey, shape, ordered))
-            : Optional.empty();
-    return surveyed.or(() -> asItIs(planner(Rows.of(server), shape, ordered)));
-  }
-
-  private static Optional<Layout> asItIs(Planner planner) {
-    return planner.claim().isEmpty() || planner.isOutdated()
-        ? Optional.empty()
-        : Optional.of(planner.plan()).filter(Migration::isDone).map(Migration::layout);
-  }
-
-  private Optional<Layout> migrate(
-      Shape shape, boolean ordered, @Nullable Change begin, Consumer<Layout> check) {
-    for (int round = 0; round < MAX_ROUNDS; round++) {
-      Planner planner = planner(Rows.of(server), shape, ordered);
-      if (round == 0 && begin != null) {
-        copies.checkBegin(planner, begin);
-      }
-      if (round == 0 && planner.isOutdated()) {
-        return Optional.empty();
-      }
-      Migration migration = planner.plan();
-      Layout layout = migration.layout();
-      check.accept(layout);
-      migration.steps().forEach(step -> take(step, layout.table()));
-      if (!migration.altersTable()) {
-        if (migration.view().isPresent()) {
-          survey.end();
-          view.refresh(layout.claim()).ifPresent(sql -> listener.changed(target, sql));
-        }
-        return Optional.of(layout);
-      }
-    }
-    throw new Problem(
-        "%s does not settle on the columns of %s.".formatted(target, shape.origin().table()),
-        "Spell the mapper's types as system.columns does, and let nothing else alter the table.");
-  }
-
-  private Planner planner(Rows rows, Shape shape, boolean ordered) {
-    return new Planner(server, rows, states, target, shape, ordered);
-  }
-
-  private void take(Step step, Table planned) {
-    survey.end();
-    if (step instanceof Step.Alter alter) {
-      alter(alter.sql());
-    } else if (step instanceof Step.Warn warn) {
-      listener.warn(target, warn.text());
-    } else if (step instanceof Step.Freeze freeze) {
-      view.freeze(freeze.claim());
-    } else if (step instanceof Step.AwaitInserts) {
-      server.awaitInserts(target.quoted());
-    } else if (step instanceof Step.Remember remember) {
-      String id =
-          remember.table().equals(target) && !planned.id().isEmpty()
-              ? planned.id()
-              : catalog.entry(remember.table()).orElseThrow().id();
-      states.save(id, remember.source(), remember.state());
-    }
   }
 
   private void alter(String sql) {
@@ -288,7 +220,7 @@ public final class Destination {
     locked(
         shape,
         () -> {
-          Planner planner = planner(Rows.of(server), shape, true);
+          Planner planner = migrator.planner(shape, true);
           copies.checkBegin(planner, begin);
           planner
               .claim()
@@ -331,7 +263,7 @@ public final class Destination {
     locked(
         shape,
         () -> {
-          Planner planner = planner(Rows.of(server), shape, ordered);
+          Planner planner = migrator.planner(shape, ordered);
           planner.claim().filter(claim -> !planner.isOutdated()).ifPresent(action);
         });
   }

@@ -71,7 +71,7 @@ final class TruncateWatch {
     }
   }
 
-  /** The state with the number of a part that has a row of the source, if it had none. */
+  /** The state with the number of the last part that has a row of the source, if it had none. */
   SourceState mark(Claim claim) {
     if (!watches(claim) || seenPart(claim) != 0) {
       return claim.state();
@@ -79,7 +79,7 @@ final class TruncateWatch {
     String number =
         server
             .query(
-                "SELECT max(n) FROM (SELECT %s AS n FROM %s LIMIT 1)"
+                "SELECT max(%s) FROM (SELECT DISTINCT _part FROM %s)"
                     .formatted(NUMBER, rowsOf(claim)))
             .get(0)
             .get(0);

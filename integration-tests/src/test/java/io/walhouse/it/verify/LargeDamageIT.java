@@ -27,7 +27,7 @@ class LargeDamageIT {
       Verdict.awaitCopies(pipeline);
       ch.execute(
           "DELETE FROM tokens WHERE n % 60 = 0",
-          "TRUNCATE TABLE wreck",
+          "DELETE FROM wreck WHERE id > 1",
           "INSERT INTO wreck (id) SELECT 100000 + number FROM numbers(9000)");
 
       Verdict repaired = Verdict.of(pipeline, "--repair").is(0, "repaired");

@@ -1,12 +1,9 @@
 package io.walhouse.standalone.check;
 
-import static java.util.stream.Collectors.toSet;
-
-import io.walhouse.contract.Column;
 import io.walhouse.contract.Problem;
 import io.walhouse.contract.Shape;
+import io.walhouse.sink.table.Sharer;
 import io.walhouse.sink.table.Target;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
@@ -28,27 +25,12 @@ record NewTable(String sink, Target target, Shape shape, Set<String> sharedSourc
                 shape.origin().table(),
                 prefix(),
                 target);
-    if (!sharedSources.containsAll(List.of(prefix(), other.prefix()))) {
-      return Optional.of(
-          new Problem(
-              what,
-              "To share it, set shared.sources=%s,%s on the sink. Or give one of them another dest_table in the mapper."
-                  .formatted(other.prefix(), prefix())));
-    }
-    boolean named = shape.route().table() != null || other.shape.route().table() != null;
-    return named || columns().containsAll(other.columns()) || other.columns().containsAll(columns())
-        ? Optional.empty()
-        : Optional.of(
-            new Problem(
-                what,
-                "They have different columns. In the mapper, give one of them another dest_table, or name this one as dest_table to share it."));
+    return Sharer.of(shape)
+        .fixToJoin(Sharer.of(other.shape), sharedSources)
+        .map(fix -> new Problem(what, fix));
   }
 
   private String prefix() {
     return shape.origin().server();
-  }
-
-  private Set<String> columns() {
-    return shape.columns().stream().map(Column::name).collect(toSet());
   }
 }

@@ -8,14 +8,14 @@ import io.walhouse.sink.client.ClickHouse;
 import java.util.function.Consumer;
 
 /** What the start and the end of a copy, and a truncate, do to one source's rows and state. */
-final class Copies {
+final class CopyEvents {
   private final ClickHouse server;
   private final States states;
   private final ViewFreezer view;
   private final TruncateWatch truncates;
   private final Consumer<String> warnings;
 
-  Copies(
+  CopyEvents(
       ClickHouse server,
       States states,
       ViewFreezer view,
