@@ -16,7 +16,7 @@ public final class Sql {
   }
 
   public static String name(TableName table) {
-    return name(table.schema()) + "." + name(table.name());
+    return table.quoted();
   }
 
   public static String names(List<String> names) {
