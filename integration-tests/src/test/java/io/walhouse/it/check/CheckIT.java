@@ -65,7 +65,7 @@ class CheckIT {
       pg.execute(
           "CREATE ROLE " + role + " LOGIN PASSWORD 'pw'",
           "CREATE SCHEMA shop; CREATE TABLE shop.orders (id int PRIMARY KEY, v text); INSERT INTO shop.orders VALUES (1, 'a'), (2, 'b')",
-          "CREATE TABLE guarded (id int PRIMARY KEY); ALTER TABLE guarded ENABLE ROW LEVEL SECURITY; INSERT INTO guarded VALUES (1)",
+          "CREATE TABLE guarded (id int PRIMARY KEY); ALTER TABLE guarded ENABLE ROW LEVEL SECURITY; INSERT INTO guarded VALUES (1), (2)",
           "CREATE TABLE heap (v int); GRANT SELECT ON heap TO " + role);
       ch.execute(
           "CREATE TABLE guarded (id Int32, sign Int8) ENGINE = CollapsingMergeTree(sign) ORDER BY id");
@@ -120,10 +120,11 @@ class CheckIT {
                         == 1);
         pipeline.awaitEqual(orders);
         expect(pipeline.command("backfill", "--wait"), 0);
+        // Row 2 stays: a table that has lost all its rows is backfilled without a repair.
         ch.execute("INSERT INTO guarded (id) VALUES (9)", "DELETE FROM guarded WHERE id = 1");
         assertThat(expect(pipeline.command("verify", "guarded", "--repair"), 0))
             .contains(
-                "guarded -> analytics.guarded: repaired, 1 row; 1 missing, 1 extra, 0 differing",
+                "guarded -> analytics.guarded: repaired, 2 rows; 1 missing, 1 extra, 0 differing",
                 "missing    id=1",
                 "extra      id=9");
         Comparison.ofTable(pg, ch, "guarded").assertEqual();
