@@ -19,6 +19,7 @@
     <module>testkit</module>
     <module>contract</module>
     <module>transforms</module>
+    <module>connect-nats</module>
     <module>connect-source</module>
     <module>connect-sink</module>
     <module>standalone</module>
@@ -38,7 +39,7 @@
     <slf4j.version>2.0.20</slf4j.version>
 
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
-    <lint.main>${errorprone} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.walhouse -XepOpt:NullAway:CustomInitializerAnnotations=io.walhouse.contract.Initializer</lint.main>
+    <lint.main>${errorprone} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.walhouse -XepOpt:NullAway:CustomInitializerAnnotations=io.walhouse.contract.runtime.Initializer</lint.main>
     <lint.test>${errorprone} -Xep:NullAway:OFF</lint.test>
   </properties>
 
@@ -73,6 +74,11 @@
       <dependency>
         <groupId>io.walhouse</groupId>
         <artifactId>walhouse-transforms</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.walhouse</groupId>
+        <artifactId>walhouse-connect-nats</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -32,8 +32,10 @@
       </exclusions>
     </dependency>
     <dependency>
-      <groupId>io.nats</groupId>
-      <artifactId>jnats</artifactId>
+      <!-- Only for the archive, which offers both source connectors. -->
+      <groupId>io.walhouse</groupId>
+      <artifactId>walhouse-connect-nats</artifactId>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>

@@ -17,6 +17,10 @@
     </dependency>
     <dependency>
       <groupId>io.walhouse</groupId>
+      <artifactId>walhouse-connect-nats</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.walhouse</groupId>
       <artifactId>walhouse-connect-sink</artifactId>
     </dependency>
     <dependency>

@@ -1,10 +1,11 @@
 package io.walhouse.sink;
 
-import io.walhouse.contract.Release;
-import io.walhouse.contract.StraySettings;
-import io.walhouse.sink.client.ClickHouse;
-import io.walhouse.sink.client.Refusal;
-import io.walhouse.sink.client.Unavailable;
+import io.walhouse.contract.config.UnknownSettings;
+import io.walhouse.contract.runtime.ReleaseVersion;
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.client.RequestRefusedException;
+import io.walhouse.sink.client.ServerUnavailableException;
+import io.walhouse.sink.config.SinkConfig;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -21,7 +22,7 @@ public final class ClickHouseSinkConnector extends SinkConnector {
 
   @Override
   public String version() {
-    return Release.version();
+    return ReleaseVersion.version();
   }
 
   @Override
@@ -50,20 +51,21 @@ public final class ClickHouseSinkConnector extends SinkConnector {
   @Override
   public Config validate(Map<String, String> settings) {
     Config result =
-        StraySettings.addTo(super.validate(settings).configValues(), SinkConfig.strays(settings));
+        UnknownSettings.addTo(super.validate(settings).configValues(), SinkConfig.strays(settings));
     if (result.configValues().stream().allMatch(value -> value.errorMessages().isEmpty())) {
-      try (ClickHouse server = new ClickHouse(new SinkConfig(settings))) {
+      try (ClickHouseClient server = new ClickHouseClient(new SinkConfig(settings))) {
         server.ping();
-      } catch (Refusal e) {
+      } catch (RequestRefusedException e) {
         reject(result, blamed(e.reason(), settings), e);
-      } catch (Unavailable e) {
+      } catch (ServerUnavailableException e) {
         reject(result, SinkConfig.URL, e);
       }
     }
     return result;
   }
 
-  private static String blamed(Refusal.Reason reason, Map<String, String> settings) {
+  private static String blamed(
+      RequestRefusedException.Reason reason, Map<String, String> settings) {
     return switch (reason) {
       case LOGIN ->
           settings.get(SinkConfig.PASSWORD) != null ? SinkConfig.PASSWORD : SinkConfig.URL;

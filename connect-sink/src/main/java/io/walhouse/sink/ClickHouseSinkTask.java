@@ -1,10 +1,12 @@
 package io.walhouse.sink;
 
-import io.walhouse.contract.Initializer;
-import io.walhouse.contract.JmxName;
-import io.walhouse.contract.Losses;
-import io.walhouse.contract.Release;
-import io.walhouse.sink.flow.Pipeline;
+import io.walhouse.contract.config.LossySettings;
+import io.walhouse.contract.runtime.Initializer;
+import io.walhouse.contract.runtime.JmxName;
+import io.walhouse.contract.runtime.ReleaseVersion;
+import io.walhouse.sink.config.SinkConfig;
+import io.walhouse.sink.host.SinkStatus;
+import io.walhouse.sink.write.SinkWriter;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Map;
@@ -18,7 +20,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Adapts a {@link Pipeline} to Connect. When {@code put} throws a {@link RetriableException}, the
+ * Adapts a {@link SinkWriter} to Connect. When {@code put} throws a {@link RetriableException}, the
  * host must offer the same records again.
  */
 public final class ClickHouseSinkTask extends SinkTask {
@@ -26,33 +28,33 @@ public final class ClickHouseSinkTask extends SinkTask {
   private static final Duration FLUSH_PATIENCE = Duration.ofSeconds(10);
   private static final Duration COMMIT_PATIENCE = Duration.ofSeconds(2);
 
-  private Pipeline pipeline;
+  private SinkWriter writer;
   private boolean inWorker;
   private volatile @Nullable JmxName bean;
 
   @Override
   public String version() {
-    return Release.version();
+    return ReleaseVersion.version();
   }
 
   @Initializer
   @Override
   public void start(Map<String, String> settings) {
     SinkConfig config = new SinkConfig(settings);
-    Losses.of(settings).forEach(loss -> LOG.warn("{}", loss));
+    LossySettings.of(settings).forEach(loss -> LOG.warn("{}", loss));
     inWorker = config.isInWorker();
-    pipeline = new Pipeline(config, context);
-    bean = JmxName.register("sink", config.name(), new StatusBean(pipeline::status));
+    writer = new SinkWriter(config, context);
+    bean = JmxName.register("sink", config.name(), new SinkStatusBean(writer::status));
   }
 
   @Override
   public void open(Collection<TopicPartition> partitions) {
-    pipeline.assign(partitions);
+    writer.assign(partitions);
   }
 
   @Override
   public void put(Collection<SinkRecord> records) {
-    pipeline.put(records);
+    writer.put(records);
   }
 
   @Override
@@ -61,22 +63,22 @@ public final class ClickHouseSinkTask extends SinkTask {
     // A worker commits seldom, and does not say which commit is the last before it takes the
     // partitions away. Rows confirmed after that one would be written again.
     if (inWorker) {
-      pipeline.drain(COMMIT_PATIENCE);
+      writer.drain(COMMIT_PATIENCE);
     }
-    return pipeline.confirmed(offsets);
+    return writer.confirmed(offsets);
   }
 
   /** Waits a while for ClickHouse. {@link #preCommit} tells how far it got. */
   @Override
   public void flush(Map<TopicPartition, OffsetAndMetadata> offsets) {
-    pipeline.drain(FLUSH_PATIENCE);
-    pipeline.checkHealth();
+    writer.drain(FLUSH_PATIENCE);
+    writer.checkHealth();
   }
 
   @Override
   public void close(Collection<TopicPartition> partitions) {
-    pipeline.drain(inWorker ? COMMIT_PATIENCE : FLUSH_PATIENCE);
-    pipeline.revoke(partitions);
+    writer.drain(inWorker ? COMMIT_PATIENCE : FLUSH_PATIENCE);
+    writer.revoke(partitions);
   }
 
   @Override
@@ -85,12 +87,12 @@ public final class ClickHouseSinkTask extends SinkTask {
     if (started != null) {
       bean = null;
       started.unregister();
-      pipeline.close();
+      writer.close();
     }
   }
 
   /** May be called from any thread once the task has started. */
   public SinkStatus status() {
-    return pipeline.status();
+    return writer.status();
   }
 }

@@ -1,15 +1,16 @@
 package io.walhouse.sink;
 
-import static io.walhouse.sink.Shapes.column;
-import static io.walhouse.sink.Shapes.shape;
+import static io.walhouse.sink.TestShapes.column;
+import static io.walhouse.sink.TestShapes.shape;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.walhouse.contract.Kind;
-import io.walhouse.contract.Problem;
+import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Shape;
-import io.walhouse.sink.client.Address;
+import io.walhouse.contract.ValueKind;
+import io.walhouse.sink.client.ServerAddress;
+import io.walhouse.sink.config.SinkConfig;
 import io.walhouse.testkit.ClickHouseServer;
 import io.walhouse.testkit.TcpProxy;
 import java.util.Map;
@@ -20,9 +21,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ConnectionTest {
-  private static final Shape T = shape("t", column(1, "id", Kind.INT32));
+  private static final Shape T = shape("t", column(1, "id", ValueKind.INT32));
 
-  @AutoClose private final Host host = new Host();
+  @AutoClose private final SinkTaskDriver host = new SinkTaskDriver();
 
   private Map<String, String> errors() {
     return new ClickHouseSinkConnector()
@@ -36,10 +37,10 @@ class ConnectionTest {
       delimiter = ' ',
       value = {"p@ss:w/o#r?d|x p@ss:w/o#r?d|x", "p%40ss+%C3%A9 p@ss+é", "100% 100%", "%ff %ff"})
   void readsPasswordsRawOrEncoded(String written, String meant) {
-    assertThat(Address.parseAll("https://me:" + written + "@a/db | http://b:1"))
+    assertThat(ServerAddress.parseAll("https://me:" + written + "@a/db | http://b:1"))
         .containsExactly(
-            new Address(true, "a", 8443, "db", "me", meant),
-            new Address(false, "b", 1, "default", "default", ""));
+            new ServerAddress(true, "a", 8443, "db", "me", meant),
+            new ServerAddress(false, "b", 1, "default", "default", ""));
   }
 
   @Test
@@ -52,11 +53,11 @@ class ConnectionTest {
     host.settings.put(SinkConfig.PASSWORD, "wrong-secret");
     assertThat(errors()).containsOnlyKeys(SinkConfig.PASSWORD);
     assertThatThrownBy(host::task)
-        .isInstanceOf(Problem.class)
+        .isInstanceOf(ActionableException.class)
         .hasMessageContaining("password")
         .hasMessageNotContaining("secret");
 
-    try (TcpProxy closed = TcpProxy.to(Host.SERVER.port())) {
+    try (TcpProxy closed = TcpProxy.to(SinkTaskDriver.SERVER.port())) {
       closed.refuse();
       host.settings.put(SinkConfig.URL, host.db.url(closed));
       assertThat(errors().get(SinkConfig.URL)).contains("does not answer").doesNotContain("secret");
@@ -71,7 +72,8 @@ class ConnectionTest {
   @Test
   void compressesInserts() {
     host.settings.put(SinkConfig.COMPRESSION, "lz4");
-    Shape texts = shape("texts", column(1, "id", Kind.INT32), column(2, "text", Kind.TEXT));
+    Shape texts =
+        shape("texts", column(1, "id", ValueKind.INT32), column(2, "text", ValueKind.TEXT));
     host.send(
         host.begin(texts), host.insert(texts, 1, "ab".repeat(2 << 20)), host.insert(texts, 2, "c"));
     assertThat(host.rows("(SELECT id, countSubstrings(text, 'ab') FROM texts)"))
@@ -81,9 +83,9 @@ class ConnectionTest {
   @Test
   void httpsVerifiesUnlessToldNotTo() {
     try (ClickHouseServer server = ClickHouseServer.startWithTls();
-        Host secure = new Host(server.createDatabase())) {
+        SinkTaskDriver secure = new SinkTaskDriver(server.createDatabase())) {
       assertThatThrownBy(secure::task)
-          .isInstanceOf(Problem.class)
+          .isInstanceOf(ActionableException.class)
           .hasMessageContaining(SinkConfig.SSL_CA);
 
       secure.settings.put(SinkConfig.SSL_MODE, "require");

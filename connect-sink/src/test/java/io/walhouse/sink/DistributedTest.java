@@ -1,13 +1,14 @@
 package io.walhouse.sink;
 
-import static io.walhouse.sink.Shapes.column;
-import static io.walhouse.sink.Shapes.shape;
+import static io.walhouse.sink.TestShapes.column;
+import static io.walhouse.sink.TestShapes.shape;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.contract.Kind;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Shape;
-import io.walhouse.sink.client.ClickHouse;
+import io.walhouse.contract.ValueKind;
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.config.SinkConfig;
 import io.walhouse.testkit.ClickHouseDatabase;
 import io.walhouse.testkit.ClickHouseServer;
 import io.walhouse.testkit.TcpProxy;
@@ -20,22 +21,24 @@ import org.junit.jupiter.api.Test;
 
 class DistributedTest {
   private static final Shape T =
-      shape("t", column(1, "id", Kind.INT32), column(2, "name", Kind.TEXT));
+      shape("t", column(1, "id", ValueKind.INT32), column(2, "name", ValueKind.TEXT));
 
   @AutoClose private static ClickHouseServer front;
 
-  @AutoClose private final Host host = new Host(front.createDatabase());
-  @AutoClose private final ClickHouseDatabase second = Host.SERVER.database(host.db.name());
+  @AutoClose private final SinkTaskDriver host = new SinkTaskDriver(front.createDatabase());
+
+  @AutoClose
+  private final ClickHouseDatabase second = SinkTaskDriver.SERVER.database(host.db.name());
 
   @BeforeAll
   static void startFront() {
-    front = ClickHouseServer.startInFrontOf(Host.SERVER);
+    front = ClickHouseServer.startInFrontOf(SinkTaskDriver.SERVER);
   }
 
   private void create(String shardingKey) {
     String local =
         "CREATE TABLE t_local (id Int32, name String, v UInt128, gone UInt8) ENGINE = ReplacingMergeTree(v, gone) ORDER BY id";
-    Host.SERVER.database("system").execute("CREATE DATABASE " + second.name());
+    SinkTaskDriver.SERVER.database("system").execute("CREATE DATABASE " + second.name());
     second.execute(local);
     host.db.execute(
         local,
@@ -66,8 +69,8 @@ class DistributedTest {
   @Test
   void aNamedClusterGetsReplicatedTablesBehindADistributedOne() {
     host.settings.put(SinkConfig.CLUSTER, "pair");
-    try (ClickHouse server = new ClickHouse(new SinkConfig(host.settings))) {
-      List<String> statements = Inspector.preview(server, T).statements();
+    try (ClickHouseClient server = new ClickHouseClient(new SinkConfig(host.settings))) {
+      List<String> statements = SinkDryRun.preview(server, T).statements();
       assertThat(statements).hasSize(3).allMatch(sql -> sql.contains(" ON CLUSTER `pair` "));
       assertThat(statements.get(0)).contains("`t_local`", "ReplicatedReplacingMergeTree(");
       assertThat(statements.get(1)).contains("Distributed('pair'");
@@ -79,7 +82,7 @@ class DistributedTest {
   @Test
   void anInsertWhoseAnswerIsLostIsNotDoubled() {
     String local = "CREATE TABLE t_local (id Int32, name String) ENGINE = MergeTree ORDER BY id";
-    Host.SERVER.database("system").execute("CREATE DATABASE " + second.name());
+    SinkTaskDriver.SERVER.database("system").execute("CREATE DATABASE " + second.name());
     second.execute(local);
     host.db.execute(
         local,
@@ -107,7 +110,7 @@ class DistributedTest {
   @Test
   void failsOverOnlyForATableThatEveryAddressShares() {
     create("id");
-    Shape local = shape("plain", column(1, "id", Kind.INT32));
+    Shape local = shape("plain", column(1, "id", ValueKind.INT32));
     try (TcpProxy first = TcpProxy.to(front.port())) {
       host.settings.put(SinkConfig.URL, host.db.url(first) + "|" + host.db.url());
       host.send(host.begin(T), host.begin(local), host.insert(T, 1, "a"), host.insert(local, 1));

@@ -1,19 +1,19 @@
 package io.walhouse.sink;
 
-import static io.walhouse.sink.Shapes.column;
-import static io.walhouse.sink.Shapes.keyed;
-import static io.walhouse.sink.Shapes.nullable;
-import static io.walhouse.sink.Shapes.row;
-import static io.walhouse.sink.Shapes.shape;
+import static io.walhouse.sink.TestShapes.column;
+import static io.walhouse.sink.TestShapes.keyed;
+import static io.walhouse.sink.TestShapes.nullable;
+import static io.walhouse.sink.TestShapes.row;
+import static io.walhouse.sink.TestShapes.shape;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Column;
-import io.walhouse.contract.Commit;
-import io.walhouse.contract.Identity;
-import io.walhouse.contract.Kind;
+import io.walhouse.contract.CommitPosition;
 import io.walhouse.contract.Op;
+import io.walhouse.contract.RowIdentity;
 import io.walhouse.contract.Shape;
+import io.walhouse.contract.ValueKind;
 import io.walhouse.testkit.Waits;
 import java.util.List;
 import java.util.Map;
@@ -27,13 +27,13 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class ExistingTablesTest {
   private static final Shape T =
-      shape("t", column(1, "id", Kind.INT32), column(2, "name", Kind.TEXT));
+      shape("t", column(1, "id", ValueKind.INT32), column(2, "name", ValueKind.TEXT));
 
-  @AutoClose private final Host host = new Host();
+  @AutoClose private final SinkTaskDriver host = new SinkTaskDriver();
 
   /** All in one transaction, where only the order of the inserts tells the changes apart. */
   private void sendTogether(Change... changes) {
-    Commit commit = changes[0].commit();
+    CommitPosition commit = changes[0].commit();
     host.send(
         IntStream.range(0, changes.length)
             .mapToObj(
@@ -99,7 +99,7 @@ class ExistingTablesTest {
     host.refuses(host.begin(T)).hasMessageContaining("REPLICA IDENTITY FULL");
     host.crash();
 
-    Shape full = keyed(T, Identity.KEY_AND_OLD_ROW, "id");
+    Shape full = keyed(T, RowIdentity.KEY_AND_OLD_ROW, "id");
     host.send(host.begin(full), host.insert(full, 1, "z"));
     sendTogether(
         host.change(full, Op.UPDATE, row(1, "z"), row(1, "m")),
@@ -115,10 +115,10 @@ class ExistingTablesTest {
         keyed(
             shape(
                 "t",
-                column(1, "id", Kind.INT32),
-                nullable(2, "name", Kind.TEXT),
-                column(3, "at", Kind.TIMESTAMP)),
-            Identity.KEY_AND_OLD_ROW,
+                column(1, "id", ValueKind.INT32),
+                nullable(2, "name", ValueKind.TEXT),
+                column(3, "at", ValueKind.TIMESTAMP)),
+            RowIdentity.KEY_AND_OLD_ROW,
             "id");
     host.send(host.begin(full), host.insert(full, 1, null, 5L), host.insert(full, 2, null, 5L));
     host.send(
@@ -131,7 +131,7 @@ class ExistingTablesTest {
   void deletesManyRowsByACompositeKey() {
     host.db.execute(
         "CREATE TABLE t (id Int32, name String, v UInt64) ENGINE = ReplacingMergeTree(v) ORDER BY (name, id)");
-    Shape pair = keyed(T, Identity.KEY, "id", "name");
+    Shape pair = keyed(T, RowIdentity.KEY, "id", "name");
     host.send(host.begin(pair));
     host.send(
         IntStream.range(0, 20_000)
@@ -161,14 +161,14 @@ class ExistingTablesTest {
   void followsTheSourceWithoutDroppingOrRetyping() {
     host.db.execute(
         "CREATE TABLE t (id Int64, a String, b String) ENGINE = ReplacingMergeTree ORDER BY id");
-    Column id = column(1, "id", Kind.INT32);
+    Column id = column(1, "id", ValueKind.INT32);
     Shape first =
         shape(
             "t",
             id,
-            column(2, "a", Kind.TEXT),
-            column(3, "b", Kind.TEXT),
-            column(4, "secret", Kind.TEXT));
+            column(2, "a", ValueKind.TEXT),
+            column(3, "b", ValueKind.TEXT),
+            column(4, "secret", ValueKind.TEXT));
     host.send(host.begin(first), host.insert(first, 1, "a", "b", "s"));
     assertThat(host.warnings()).singleElement().asString().contains("left out", "secret");
     host.crash();
@@ -177,9 +177,9 @@ class ExistingTablesTest {
         shape(
             "t",
             id,
-            column(2, "renamed", Kind.INT32),
-            column(4, "secret", Kind.TEXT),
-            nullable(5, "b", Kind.TEXT));
+            column(2, "renamed", ValueKind.INT32),
+            column(4, "secret", ValueKind.TEXT),
+            nullable(5, "b", ValueKind.TEXT));
     host.send(host.insert(second, 2, 5, "s", "new"));
 
     assertThat(host.columns("t"))
@@ -193,7 +193,8 @@ class ExistingTablesTest {
     host.db.execute(
         "CREATE TABLE t (id Int32, name String) ENGINE = MergeTree ORDER BY id",
         "CREATE MATERIALIZED VIEW names ENGINE = MergeTree ORDER BY name AS SELECT name FROM t");
-    Shape renamed = shape("t", column(1, "id", Kind.INT32), column(2, "title", Kind.TEXT));
+    Shape renamed =
+        shape("t", column(1, "id", ValueKind.INT32), column(2, "title", ValueKind.TEXT));
     host.send(host.begin(T), host.insert(T, 1, "a"), host.insert(renamed, 2, "b"));
     assertThat(host.rows("names")).containsExactly("a", "b");
     assertThat(host.columns("t_current")).containsExactly("id Int32", "title String");

@@ -1,20 +1,21 @@
 package io.walhouse.sink;
 
-import static io.walhouse.sink.Shapes.column;
-import static io.walhouse.sink.Shapes.routed;
-import static io.walhouse.sink.Shapes.shape;
+import static io.walhouse.sink.TestShapes.column;
+import static io.walhouse.sink.TestShapes.routed;
+import static io.walhouse.sink.TestShapes.shape;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.ByteSlice;
 import io.walhouse.contract.Change;
-import io.walhouse.contract.Kind;
+import io.walhouse.contract.DataType;
 import io.walhouse.contract.Op;
-import io.walhouse.contract.Problem;
 import io.walhouse.contract.Route;
 import io.walhouse.contract.Shape;
-import io.walhouse.contract.Slice;
-import io.walhouse.contract.Type;
+import io.walhouse.contract.ValueKind;
 import io.walhouse.contract.Verbatim;
-import io.walhouse.sink.client.ClickHouse;
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.config.SinkConfig;
 import io.walhouse.testkit.TcpProxy;
 import io.walhouse.testkit.Waits;
 import java.lang.management.ManagementFactory;
@@ -36,11 +37,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class FaultsTest {
   private static final Shape T =
-      shape("t", column(1, "id", Kind.INT32), column(2, "name", Kind.TEXT));
-  private static final Shape OTHER = shape("other", column(1, "id", Kind.INT32));
+      shape("t", column(1, "id", ValueKind.INT32), column(2, "name", ValueKind.TEXT));
+  private static final Shape OTHER = shape("other", column(1, "id", ValueKind.INT32));
 
-  @AutoClose private final Host host = new Host();
-  @AutoClose private final TcpProxy proxy = TcpProxy.to(Host.SERVER.port());
+  @AutoClose private final SinkTaskDriver host = new SinkTaskDriver();
+  @AutoClose private final TcpProxy proxy = TcpProxy.to(SinkTaskDriver.SERVER.port());
 
   @BeforeEach
   void goThroughTheProxy() {
@@ -60,7 +61,7 @@ class FaultsTest {
     awaitRetries();
     assertThat(host.confirmed()).isZero();
     assertThat(host.task().status().trouble().retrying()).isTrue();
-    assertThat(host.task().status().toString()).doesNotContain(Host.SERVER.password());
+    assertThat(host.task().status().toString()).doesNotContain(SinkTaskDriver.SERVER.password());
 
     proxy.restore();
     host.send(host.insert(T, 1, "a"));
@@ -113,7 +114,7 @@ class FaultsTest {
   void givesUpOnAConnectionThatHangsInTheMiddleOfAHugeValue() {
     host.send(host.begin(T), host.insert(T, 1, "a"));
     proxy.hang();
-    host.put(host.insert(T, 2, Slice.of(new byte[50 << 20])));
+    host.put(host.insert(T, 2, ByteSlice.of(new byte[50 << 20])));
     Waits.await("a retry").until(() -> host.task().status().retries() > 0);
 
     proxy.cut();
@@ -125,7 +126,7 @@ class FaultsTest {
 
   @Test
   void waitsForAStatementThatOutlastsTheTimeout() {
-    try (ClickHouse server = new ClickHouse(new SinkConfig(host.settings))) {
+    try (ClickHouseClient server = new ClickHouseClient(new SinkConfig(host.settings))) {
       assertThat(
               server.query("SELECT sleep(1.2), {text:String}, NULL", Map.of("text", "a\t'\\n\n")))
           .containsExactly(Arrays.asList("0", "a\t'\\n\n", null));
@@ -154,7 +155,8 @@ class FaultsTest {
     host.refuses(host.begin(T), host.insert(T, 7, "long"))
         .hasMessageContainingAll(
             "column name of public.t", "too long", "(id=7)", "MODIFY COLUMN `name` String")
-        .satisfies(problem -> assertThat(((Problem) problem).what()).doesNotContain("id=7"));
+        .satisfies(
+            problem -> assertThat(((ActionableException) problem).what()).doesNotContain("id=7"));
   }
 
   @Test
@@ -163,17 +165,18 @@ class FaultsTest {
     Shape wide =
         shape(
             "t",
-            column(1, "id", Kind.INT32),
-            column(2, "list", Type.of(Kind.TEXT).toArray()),
-            column(3, "n", Kind.NUMERIC));
-    List<Slice> big = List.of(Slice.of("x".repeat(70_000)), Slice.of("y".repeat(2 << 20)));
+            column(1, "id", ValueKind.INT32),
+            column(2, "list", DataType.of(ValueKind.TEXT).toArray()),
+            column(3, "n", ValueKind.NUMERIC));
+    List<ByteSlice> big =
+        List.of(ByteSlice.of("x".repeat(70_000)), ByteSlice.of("y".repeat(2 << 20)));
     Verbatim nan = new Verbatim("NaN");
     host.send(
         host.begin(wide),
         host.insert(wide, 0, big, nan),
         host.insert(wide, 1, big, BigDecimal.ONE),
         host.insert(wide, 2, big, nan),
-        host.insert(wide, 3, List.of(Slice.of("z")), BigDecimal.TEN));
+        host.insert(wide, 3, List.of(ByteSlice.of("z")), BigDecimal.TEN));
 
     assertThat(host.rows("(SELECT id, arrayMap(x -> (left(x, 1), length(x)), list), n FROM t)"))
         .containsExactly("1 [('x',70000),('y',2097152)] 1", "3 [('z',1)] 10");
@@ -203,7 +206,7 @@ class FaultsTest {
     host.send(host.begin(T), host.insert(T, 1, "a"));
     proxy.refuse();
     host.put(host.insert(T, 2, "b"), host.control(T, Op.TRUNCATE));
-    host.task().close(List.of(Host.PARTITION));
+    host.task().close(List.of(SinkTaskDriver.PARTITION));
 
     proxy.restore();
     Waits.await("an empty buffer").until(() -> host.task().status().bufferedBytes() == 0);

@@ -1,14 +1,15 @@
 package io.walhouse.sink;
 
-import static io.walhouse.sink.Shapes.column;
-import static io.walhouse.sink.Shapes.shape;
+import static io.walhouse.sink.TestShapes.column;
+import static io.walhouse.sink.TestShapes.shape;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.contract.Change;
-import io.walhouse.contract.Kind;
 import io.walhouse.contract.Shape;
-import io.walhouse.contract.envelope.Link;
-import io.walhouse.contract.envelope.Link.Position;
+import io.walhouse.contract.ValueKind;
+import io.walhouse.contract.envelope.RecordLink;
+import io.walhouse.contract.envelope.RecordLink.Position;
+import io.walhouse.sink.config.SinkConfig;
 import io.walhouse.testkit.Waits;
 import java.util.List;
 import org.apache.kafka.connect.sink.SinkRecord;
@@ -18,9 +19,9 @@ import org.junit.jupiter.api.Test;
 
 /** Which missing records are a gap. */
 class LinksTest {
-  private static final Shape T = shape("t", column(1, "id", Kind.INT32));
+  private static final Shape T = shape("t", column(1, "id", ValueKind.INT32));
 
-  @AutoClose private final Host worker = new Host();
+  @AutoClose private final SinkTaskDriver worker = new SinkTaskDriver();
   private long compactedMillis;
 
   @BeforeEach
@@ -30,8 +31,8 @@ class LinksTest {
 
   private void send(Position previous, Position position, Change change) {
     List<SinkRecord> records = worker.records(change);
-    Link link = new Link("c", previous, position, false, compactedMillis, "source");
-    records.get(0).headers().addString(Link.HEADER, link.header());
+    RecordLink link = new RecordLink("c", previous, position, false, compactedMillis, "source");
+    records.get(0).headers().addString(RecordLink.HEADER, link.header());
     Waits.await("the task to take the record").until(() -> worker.offer(records));
     worker.settle();
   }

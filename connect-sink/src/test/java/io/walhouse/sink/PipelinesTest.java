@@ -1,20 +1,21 @@
 package io.walhouse.sink;
 
-import static io.walhouse.sink.Shapes.adopted;
-import static io.walhouse.sink.Shapes.column;
-import static io.walhouse.sink.Shapes.inPipeline;
-import static io.walhouse.sink.Shapes.routed;
-import static io.walhouse.sink.Shapes.shape;
+import static io.walhouse.sink.TestShapes.adopted;
+import static io.walhouse.sink.TestShapes.column;
+import static io.walhouse.sink.TestShapes.inPipeline;
+import static io.walhouse.sink.TestShapes.routed;
+import static io.walhouse.sink.TestShapes.shape;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Column;
-import io.walhouse.contract.Kind;
+import io.walhouse.contract.DataType;
 import io.walhouse.contract.Op;
-import io.walhouse.contract.Revision;
 import io.walhouse.contract.Route;
 import io.walhouse.contract.Shape;
-import io.walhouse.contract.Type;
+import io.walhouse.contract.ShapeRevision;
+import io.walhouse.contract.ValueKind;
+import io.walhouse.sink.config.SinkConfig;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -24,15 +25,15 @@ import org.junit.jupiter.api.Test;
 /** Tables of the same name in two databases, whose positions have nothing to do with each other. */
 class PipelinesTest {
   private static final Shape T =
-      shape("t", column(1, "id", Kind.INT32), column(2, "name", Kind.TEXT));
+      shape("t", column(1, "id", ValueKind.INT32), column(2, "name", ValueKind.TEXT));
 
-  @AutoClose private final Host eu = new Host();
-  @AutoClose private final Host us = new Host(eu.db);
+  @AutoClose private final SinkTaskDriver eu = new SinkTaskDriver();
+  @AutoClose private final SinkTaskDriver us = new SinkTaskDriver(eu.db);
 
-  private static void copy(Host host, Shape shape, Object... row) {
+  private static void copy(SinkTaskDriver host, Shape shape, Object... row) {
     host.put(host.begin(shape));
     Change sweep = host.control(shape, Op.SWEEP);
-    host.send(host.change(shape, Op.READ, null, Shapes.row(row)), sweep);
+    host.send(host.change(shape, Op.READ, null, TestShapes.row(row)), sweep);
   }
 
   @Test
@@ -69,9 +70,15 @@ class PipelinesTest {
             inPipeline(
                 shape(
                     "t",
-                    column(0, "id", Kind.INT32),
+                    column(0, "id", ValueKind.INT32),
                     new Column(
-                        "region", Type.of(Kind.TEXT), false, 0, null, Column.Tie.CONSTANT, region)),
+                        "region",
+                        DataType.of(ValueKind.TEXT),
+                        false,
+                        0,
+                        null,
+                        Column.Tie.CONSTANT,
+                        region)),
                 region);
     eu.lsn = 1_000_000;
     copy(eu, in.apply("eu"), 1, "eu");
@@ -96,14 +103,14 @@ class PipelinesTest {
                     T.key(),
                     T.identity(),
                     T.route(),
-                    new Revision("2", 1, us.lsn, true))))
+                    new ShapeRevision("2", 1, us.lsn, true))))
         .hasMessageContaining("two Postgres servers");
   }
 
   @Test
   void soIsOneWhoseSinkKeepsItsStatesElsewhere() {
     copy(eu, inPipeline(T, "eu"), 1, "eu");
-    try (Host other = new Host()) {
+    try (SinkTaskDriver other = new SinkTaskDriver()) {
       Shape qualified =
           routed(
               inPipeline(T, "us"),

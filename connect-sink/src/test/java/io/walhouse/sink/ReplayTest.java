@@ -1,22 +1,22 @@
 package io.walhouse.sink;
 
-import static io.walhouse.sink.Shapes.adopted;
-import static io.walhouse.sink.Shapes.column;
-import static io.walhouse.sink.Shapes.nullable;
-import static io.walhouse.sink.Shapes.routed;
-import static io.walhouse.sink.Shapes.row;
-import static io.walhouse.sink.Shapes.shape;
+import static io.walhouse.sink.TestShapes.adopted;
+import static io.walhouse.sink.TestShapes.column;
+import static io.walhouse.sink.TestShapes.nullable;
+import static io.walhouse.sink.TestShapes.routed;
+import static io.walhouse.sink.TestShapes.row;
+import static io.walhouse.sink.TestShapes.shape;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Column;
-import io.walhouse.contract.Identity;
-import io.walhouse.contract.Kind;
 import io.walhouse.contract.Op;
-import io.walhouse.contract.Origin;
 import io.walhouse.contract.Route;
+import io.walhouse.contract.RowIdentity;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.TableName;
+import io.walhouse.contract.TableOrigin;
+import io.walhouse.contract.ValueKind;
 import io.walhouse.contract.Verbatim;
 import io.walhouse.testkit.Waits;
 import java.util.ArrayList;
@@ -32,12 +32,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A destination never goes back behind what it has applied, and a log takes no change twice. */
 class ReplayTest {
-  private static final Column ID = column(1, "id", Kind.INT32);
-  private static final Shape T = shape("t", ID, column(2, "a", Kind.TEXT));
+  private static final Column ID = column(1, "id", ValueKind.INT32);
+  private static final Shape T = shape("t", ID, column(2, "a", ValueKind.TEXT));
   private static final Route APPEND =
       new Route(null, null, null, false, true, false, List.of(), null);
 
-  @AutoClose private final Host host = new Host();
+  @AutoClose private final SinkTaskDriver host = new SinkTaskDriver();
 
   /** Sends the first records again, and not what followed them. */
   private void rewind(int records) {
@@ -55,7 +55,7 @@ class ReplayTest {
         host.insert(first, 2, "y"));
     Shape second =
         adopted(
-            shape("t", ID, column(2, "b", Kind.TEXT), nullable(3, "c", Kind.TEXT)),
+            shape("t", ID, column(2, "b", ValueKind.TEXT), nullable(3, "c", ValueKind.TEXT)),
             host.lsn,
             false);
     host.send(host.insert(second, 3, "z", "kept"));
@@ -79,19 +79,22 @@ class ReplayTest {
 
   @Test
   void aRenamedTableIsNotRevived() {
-    Origin old = T.origin();
+    TableOrigin old = T.origin();
     TableName name = new TableName("public", "u");
     Shape first = adopted(T, host.lsn, false);
     host.send(host.begin(first), host.insert(first, 1, "x"));
-    Function<Origin, Shape> under =
+    Function<TableOrigin, Shape> under =
         origin ->
             adopted(
-                new Shape(origin, T.columns(), T.key(), Identity.KEY, Route.DEFAULT), 2000, false);
+                new Shape(origin, T.columns(), T.key(), RowIdentity.KEY, Route.DEFAULT),
+                2000,
+                false);
     host.lsn = 2000;
     host.send(
         host.control(
-            under.apply(new Origin("pg", "shop", old.table(), old.id(), null, name)), Op.RENAME),
-        host.begin(under.apply(new Origin("pg", "shop", name, old.id(), old.table(), null))));
+            under.apply(new TableOrigin("pg", "shop", old.table(), old.id(), null, name)),
+            Op.RENAME),
+        host.begin(under.apply(new TableOrigin("pg", "shop", name, old.id(), old.table(), null))));
 
     rewind(2);
 
@@ -107,7 +110,8 @@ class ReplayTest {
     Shape log =
         adopted(
             routed(
-                shape("t", ID, column(2, "n", Kind.INT32), column(3, "body", Kind.TEXT)), APPEND),
+                shape("t", ID, column(2, "n", ValueKind.INT32), column(3, "body", ValueKind.TEXT)),
+                APPEND),
             host.lsn,
             false);
     Map<Integer, Object[]> table = new HashMap<>();
@@ -152,7 +156,7 @@ class ReplayTest {
 
   @Test
   void aTableThatSomeoneEmptiesIsCopiedAgainThoughRowsKeepComing() {
-    try (Host.Standalone standalone = new Host.Standalone()) {
+    try (SinkTaskDriver.Standalone standalone = new SinkTaskDriver.Standalone()) {
       Shape shape = adopted(T, standalone.lsn, true);
       standalone.send(standalone.begin(shape));
       Change sweep = standalone.control(shape, Op.SWEEP);

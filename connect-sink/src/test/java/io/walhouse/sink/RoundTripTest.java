@@ -1,16 +1,16 @@
 package io.walhouse.sink;
 
-import static io.walhouse.sink.Shapes.column;
-import static io.walhouse.sink.Shapes.shape;
+import static io.walhouse.sink.TestShapes.column;
+import static io.walhouse.sink.TestShapes.shape;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.walhouse.contract.ByteSlice;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Column;
-import io.walhouse.contract.Kind;
+import io.walhouse.contract.DataType;
 import io.walhouse.contract.PostgresText;
 import io.walhouse.contract.Shape;
-import io.walhouse.contract.Slice;
-import io.walhouse.contract.Type;
+import io.walhouse.contract.ValueKind;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Instant;
@@ -42,20 +42,20 @@ class RoundTripTest {
 
   /** {@code read} is the SQL that spells {@code v} as {@code spelling} does. */
   private record Family(
-      Type type, Arbitrary<?> values, String read, Function<Object, String> spelling) {
-    static Family plain(Kind kind, Arbitrary<?> values) {
-      return new Family(Type.of(kind), values, "toString(v)", Object::toString);
+      DataType type, Arbitrary<?> values, String read, Function<Object, String> spelling) {
+    static Family plain(ValueKind kind, Arbitrary<?> values) {
+      return new Family(DataType.of(kind), values, "toString(v)", Object::toString);
     }
 
-    static Family bytes(Kind kind, Arbitrary<Slice> values) {
+    static Family bytes(ValueKind kind, Arbitrary<ByteSlice> values) {
       return new Family(
-          Type.of(kind),
+          DataType.of(kind),
           values,
           "lower(hex(v))",
-          value -> HexFormat.of().formatHex(((Slice) value).toBytes()));
+          value -> HexFormat.of().formatHex(((ByteSlice) value).toBytes()));
     }
 
-    static Family decimal(Type type, Arbitrary<BigDecimal> values) {
+    static Family decimal(DataType type, Arbitrary<BigDecimal> values) {
       return new Family(
           type,
           values,
@@ -65,13 +65,13 @@ class RoundTripTest {
 
     static Family decimal(int precision, int scale) {
       return decimal(
-          Type.decimal(precision, scale),
+          DataType.decimal(precision, scale),
           digits(precision).map(digits -> new BigDecimal(digits, scale)));
     }
 
-    static Family timestamp(Kind kind) {
+    static Family timestamp(ValueKind kind) {
       return new Family(
-          Type.of(kind),
+          DataType.of(kind),
           Arbitraries.longs().between(FIRST_DAY * 86_400_000_000L, LAST_DAY * 86_400_000_000L),
           "toString(v)",
           value -> MICROS.format(Instant.EPOCH.plus((Long) value, ChronoUnit.MICROS)));
@@ -85,20 +85,20 @@ class RoundTripTest {
 
   private static final List<Family> FAMILIES =
       List.of(
-          Family.plain(Kind.BOOLEAN, Arbitraries.of(true, false)),
-          Family.plain(Kind.INT16, Arbitraries.shorts()),
-          Family.plain(Kind.INT32, Arbitraries.integers()),
-          Family.plain(Kind.INT64, Arbitraries.longs()),
+          Family.plain(ValueKind.BOOLEAN, Arbitraries.of(true, false)),
+          Family.plain(ValueKind.INT16, Arbitraries.shorts()),
+          Family.plain(ValueKind.INT32, Arbitraries.integers()),
+          Family.plain(ValueKind.INT64, Arbitraries.longs()),
           Family.plain(
-              Kind.UUID,
+              ValueKind.UUID,
               Combinators.combine(Arbitraries.longs(), Arbitraries.longs()).as(UUID::new)),
           new Family(
-              Type.of(Kind.FLOAT32),
+              DataType.of(ValueKind.FLOAT32),
               Arbitraries.integers().map(Float::intBitsToFloat),
               "toString(reinterpretAsInt32(v))",
               value -> "" + Float.floatToIntBits((Float) value)),
           new Family(
-              Type.of(Kind.FLOAT64),
+              DataType.of(ValueKind.FLOAT64),
               Arbitraries.longs().map(Double::longBitsToDouble),
               "toString(reinterpretAsInt64(v))",
               value -> "" + Double.doubleToLongBits((Double) value)),
@@ -109,26 +109,27 @@ class RoundTripTest {
           Family.decimal(5, -20),
           Family.decimal(3, 7),
           Family.decimal(
-              Type.of(Kind.NUMERIC),
+              DataType.of(ValueKind.NUMERIC),
               Combinators.combine(digits(20), Arbitraries.integers().between(-18, 38))
                   .as(BigDecimal::new)),
           new Family(
-              Type.of(Kind.DATE),
+              DataType.of(ValueKind.DATE),
               Arbitraries.integers().between((int) FIRST_DAY, (int) LAST_DAY),
               "toString(v)",
               value -> LocalDate.ofEpochDay((Integer) value).toString()),
           new Family(
-              Type.of(Kind.TIME),
+              DataType.of(ValueKind.TIME),
               Arbitraries.longs().between(0, 86_400_000_000L),
               "v",
-              value -> PostgresText.of(Type.of(Kind.TIME), value)),
-          Family.timestamp(Kind.TIMESTAMP),
-          Family.timestamp(Kind.TIMESTAMPTZ),
-          Family.bytes(Kind.TEXT, Arbitraries.strings().ofMaxLength(200).map(Slice::of)),
-          Family.bytes(Kind.JSON, Arbitraries.strings().ofMaxLength(5).map(Slice::of)),
-          Family.bytes(Kind.ENUM, Arbitraries.of("", "a", "é").map(Slice::of)),
+              value -> PostgresText.of(DataType.of(ValueKind.TIME), value)),
+          Family.timestamp(ValueKind.TIMESTAMP),
+          Family.timestamp(ValueKind.TIMESTAMPTZ),
+          Family.bytes(ValueKind.TEXT, Arbitraries.strings().ofMaxLength(200).map(ByteSlice::of)),
+          Family.bytes(ValueKind.JSON, Arbitraries.strings().ofMaxLength(5).map(ByteSlice::of)),
+          Family.bytes(ValueKind.ENUM, Arbitraries.of("", "a", "é").map(ByteSlice::of)),
           Family.bytes(
-              Kind.BYTES, Arbitraries.bytes().array(byte[].class).ofMaxSize(20).map(Slice::of)));
+              ValueKind.BYTES,
+              Arbitraries.bytes().array(byte[].class).ofMaxSize(20).map(ByteSlice::of)));
 
   /** For each family, a list of values. */
   @Provide
@@ -144,13 +145,13 @@ class RoundTripTest {
 
   @Property(tries = 3, seed = "1", shrinking = ShrinkingMode.OFF)
   void everyKindComesBackAloneAndInArrays(@ForAll("values") List<List<?>> values) {
-    List<Column> columns = new ArrayList<>(List.of(column(1, "id", Kind.INT32)));
+    List<Column> columns = new ArrayList<>(List.of(column(1, "id", ValueKind.INT32)));
     for (int i = 0; i < FAMILIES.size(); i++) {
       columns.add(new Column("one" + i, FAMILIES.get(i).type, true, 2 * i + 2, null));
       columns.add(new Column("many" + i, FAMILIES.get(i).type.toArray(), true, 2 * i + 3, null));
     }
     Shape shape = shape("t", columns.toArray(Column[]::new));
-    try (Host host = new Host()) {
+    try (SinkTaskDriver host = new SinkTaskDriver()) {
       host.put(host.begin(shape));
       // Row n holds value n, and an array of the values 3n to 3n + 2.
       host.send(

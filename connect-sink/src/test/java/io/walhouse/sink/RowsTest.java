@@ -1,29 +1,30 @@
 package io.walhouse.sink;
 
-import static io.walhouse.sink.Shapes.column;
-import static io.walhouse.sink.Shapes.into;
-import static io.walhouse.sink.Shapes.keyed;
-import static io.walhouse.sink.Shapes.nullable;
-import static io.walhouse.sink.Shapes.routed;
-import static io.walhouse.sink.Shapes.row;
-import static io.walhouse.sink.Shapes.shape;
-import static io.walhouse.sink.client.Sql.quote;
+import static io.walhouse.sink.TestShapes.column;
+import static io.walhouse.sink.TestShapes.into;
+import static io.walhouse.sink.TestShapes.keyed;
+import static io.walhouse.sink.TestShapes.nullable;
+import static io.walhouse.sink.TestShapes.routed;
+import static io.walhouse.sink.TestShapes.row;
+import static io.walhouse.sink.TestShapes.shape;
+import static io.walhouse.sink.client.ClickHouseSql.quote;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Column;
-import io.walhouse.contract.Commit;
-import io.walhouse.contract.Identity;
-import io.walhouse.contract.Kind;
+import io.walhouse.contract.CommitPosition;
+import io.walhouse.contract.DataType;
 import io.walhouse.contract.Op;
-import io.walhouse.contract.Origin;
 import io.walhouse.contract.Route;
+import io.walhouse.contract.RowIdentity;
+import io.walhouse.contract.RowVersion;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.TableName;
-import io.walhouse.contract.Type;
+import io.walhouse.contract.TableOrigin;
+import io.walhouse.contract.ValueKind;
 import io.walhouse.contract.Verbatim;
-import io.walhouse.contract.Version;
-import io.walhouse.sink.client.ClickHouse;
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.config.SinkConfig;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -33,9 +34,9 @@ import org.junit.jupiter.api.Test;
 
 class RowsTest {
   private static final Shape USERS =
-      shape("users", column(1, "id", Kind.INT32), column(2, "name", Kind.TEXT));
+      shape("users", column(1, "id", ValueKind.INT32), column(2, "name", ValueKind.TEXT));
 
-  @AutoClose private final Host host = new Host();
+  @AutoClose private final SinkTaskDriver host = new SinkTaskDriver();
 
   @Test
   void keepsTheLatestRowOfEachKey() {
@@ -51,7 +52,7 @@ class RowsTest {
     assertThat(host.columns("users"))
         .containsExactly("id Int32", "name String", "_version UInt128", "_deleted UInt8");
     assertThat(host.db.value("SELECT max(_version) FROM users"))
-        .isEqualTo(Version.of(1, host.lsn, 1).toString());
+        .isEqualTo(RowVersion.of(1, host.lsn, 1).toString());
     assertThat(host.task().status().destinations().get(0).rows())
         .containsEntry("INSERT", 3L)
         .containsEntry("DELETE", 1L);
@@ -139,18 +140,18 @@ class RowsTest {
 
   @Test
   void namesStayNames() {
-    Type numbers = Type.of(Kind.INT32).toArray();
+    DataType numbers = DataType.of(ValueKind.INT32).toArray();
     Shape odd =
         shape(
             "we`ird 'tä\\ble'.{x:String}?%s",
-            column(1, "i`d", Kind.INT32),
-            column(2, "_version", Kind.TEXT),
-            column(3, "_version_", Kind.INT32),
-            column(4, "_deleted", Kind.INT32),
+            column(1, "i`d", ValueKind.INT32),
+            column(2, "_version", ValueKind.TEXT),
+            column(3, "_version_", ValueKind.INT32),
+            column(4, "_deleted", ValueKind.INT32),
             column(5, "a.b", numbers),
             column(6, "a.c", numbers),
-            column(7, "_walhouse", Kind.TEXT),
-            column(8, "名 \"前\"", Kind.TEXT));
+            column(7, "_walhouse", ValueKind.TEXT),
+            column(8, "名 \"前\"", ValueKind.TEXT));
     String view = quote(odd.origin().table().name() + "_current");
 
     host.send(
@@ -169,8 +170,8 @@ class RowsTest {
   void aKeylessTableKeepsItsDuplicatesThroughReplayAndADroppedColumn() {
     Shape both =
         keyed(
-            shape("bag", nullable(1, "a", Kind.INT32), nullable(2, "b", Kind.TEXT)),
-            Identity.WHOLE_ROW);
+            shape("bag", nullable(1, "a", ValueKind.INT32), nullable(2, "b", ValueKind.TEXT)),
+            RowIdentity.WHOLE_ROW);
     host.send(
         host.begin(both),
         host.insert(both, 1, null),
@@ -182,7 +183,7 @@ class RowsTest {
     host.replay(2);
     assertThat(host.rows("bag_current")).containsExactly("1 null", "1 null", "2 x", "3 y");
 
-    Shape one = keyed(shape("bag", nullable(1, "a", Kind.INT32)), Identity.WHOLE_ROW);
+    Shape one = keyed(shape("bag", nullable(1, "a", ValueKind.INT32)), RowIdentity.WHOLE_ROW);
     host.send(host.delete(one, 2));
     assertThat(host.rows("bag_current")).containsExactly("1", "1", "3");
   }
@@ -192,7 +193,7 @@ class RowsTest {
     Function<String, Shape> bag =
         name ->
             routed(
-                keyed(shape(name, nullable(1, "a", Kind.FLOAT64)), Identity.WHOLE_ROW),
+                keyed(shape(name, nullable(1, "a", ValueKind.FLOAT64)), RowIdentity.WHOLE_ROW),
                 into("bags", name));
     Shape one = bag.apply("one");
     Shape two = bag.apply("two");
@@ -205,14 +206,14 @@ class RowsTest {
         host.insert(two, nan),
         host.delete(one, nan));
     assertThat(host.rows("bags_current")).containsExactly("nan", "nan");
-    try (ClickHouse server = new ClickHouse(new SinkConfig(host.settings))) {
-      assertThat(server.query(Inspector.preview(server, one).layout().liveRows())).isEmpty();
+    try (ClickHouseClient server = new ClickHouseClient(new SinkConfig(host.settings))) {
+      assertThat(server.query(SinkDryRun.preview(server, one).layout().liveRows())).isEmpty();
     }
   }
 
   @Test
   void equalVersionsInOneInsertFallToTheLaterRow() {
-    Commit chunk = new Commit(1, 5000, 0, 0);
+    CommitPosition chunk = new CommitPosition(1, 5000, 0, 0);
     host.send(host.begin(USERS));
     host.db.execute("SYSTEM STOP MERGES users");
     host.send(
@@ -253,11 +254,11 @@ class RowsTest {
   void sourcesOfASharedTableStayApart() {
     Shape web =
         routed(
-            shape("web", column(1, "id", Kind.INT32), column(2, "url", Kind.TEXT)),
+            shape("web", column(1, "id", ValueKind.INT32), column(2, "url", ValueKind.TEXT)),
             into("events", "web"));
     Shape app =
         routed(
-            shape("app", column(1, "id", Kind.INT64), column(2, "os", Kind.TEXT)),
+            shape("app", column(1, "id", ValueKind.INT64), column(2, "os", ValueKind.TEXT)),
             into("events", "app"));
     host.send(
         host.begin(web),
@@ -292,7 +293,7 @@ class RowsTest {
         .hasMessageContaining("ALTER TABLE \"public\".\"users\" REPLICA IDENTITY FULL");
     host.crash();
 
-    Shape full = keyed(routed(USERS, sorted), Identity.KEY_AND_OLD_ROW, "id");
+    Shape full = keyed(routed(USERS, sorted), RowIdentity.KEY_AND_OLD_ROW, "id");
     host.send(
         host.begin(full),
         host.insert(full, 1, "a"),
@@ -305,31 +306,32 @@ class RowsTest {
   @Test
   void otherSourcesAreOrderedByOffset() {
     host.send(
-        Host.unordered(host.insert(USERS, 1, "a")),
-        Host.unordered(host.control(USERS, Op.TRUNCATE)),
-        Host.unordered(host.insert(USERS, 2, "b")),
-        Host.unordered(host.update(USERS, 2, "c")));
+        SinkTaskDriver.unordered(host.insert(USERS, 1, "a")),
+        SinkTaskDriver.unordered(host.control(USERS, Op.TRUNCATE)),
+        SinkTaskDriver.unordered(host.insert(USERS, 2, "b")),
+        SinkTaskDriver.unordered(host.update(USERS, 2, "c")));
     assertThat(host.rows("users_current")).containsExactly("2 c");
 
-    host.assignment.add(new TopicPartition(Host.PARTITION.topic(), 1));
-    host.refuses(Host.unordered(host.control(USERS, Op.TRUNCATE)))
+    host.assignment.add(new TopicPartition(SinkTaskDriver.PARTITION.topic(), 1));
+    host.refuses(SinkTaskDriver.unordered(host.control(USERS, Op.TRUNCATE)))
         .hasMessageContaining("one partition");
   }
 
   @Test
   void refusesTwoSourcesWithOneName() {
-    Origin other = new Origin("pg", "shop", new TableName("a", "b"), 7, null, null);
-    host.send(host.begin(shape("a_b", column(1, "id", Kind.INT32))), host.begin(USERS));
+    TableOrigin other = new TableOrigin("pg", "shop", new TableName("a", "b"), 7, null, null);
+    host.send(host.begin(shape("a_b", column(1, "id", ValueKind.INT32))), host.begin(USERS));
     host.refuses(
-            host.begin(new Shape(other, USERS.columns(), USERS.key(), Identity.KEY, Route.DEFAULT)))
+            host.begin(
+                new Shape(other, USERS.columns(), USERS.key(), RowIdentity.KEY, Route.DEFAULT)))
         .hasMessageContainingAll("public.a_b", "a.b (");
     host.crash();
-    host.refuses(host.begin(shape("users_current", column(1, "id", Kind.INT32))))
+    host.refuses(host.begin(shape("users_current", column(1, "id", ValueKind.INT32))))
         .hasMessageContaining("users_current is a View");
   }
 
   @Test
   void refusesToCreateATableWhoseKeyTheMapperDropped() {
-    host.refuses(host.begin(keyed(USERS, Identity.NONE))).hasMessageContaining("append");
+    host.refuses(host.begin(keyed(USERS, RowIdentity.NONE))).hasMessageContaining("append");
   }
 }

@@ -1,25 +1,26 @@
 package io.walhouse.sink;
 
-import static io.walhouse.sink.Shapes.column;
-import static io.walhouse.sink.Shapes.into;
-import static io.walhouse.sink.Shapes.keyed;
-import static io.walhouse.sink.Shapes.nullable;
-import static io.walhouse.sink.Shapes.routed;
-import static io.walhouse.sink.Shapes.row;
-import static io.walhouse.sink.Shapes.shape;
+import static io.walhouse.sink.TestShapes.column;
+import static io.walhouse.sink.TestShapes.into;
+import static io.walhouse.sink.TestShapes.keyed;
+import static io.walhouse.sink.TestShapes.nullable;
+import static io.walhouse.sink.TestShapes.routed;
+import static io.walhouse.sink.TestShapes.row;
+import static io.walhouse.sink.TestShapes.shape;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Column;
-import io.walhouse.contract.Identity;
-import io.walhouse.contract.Kind;
+import io.walhouse.contract.DataType;
 import io.walhouse.contract.Op;
-import io.walhouse.contract.Origin;
 import io.walhouse.contract.Route;
+import io.walhouse.contract.RowIdentity;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.TableName;
-import io.walhouse.contract.Type;
-import io.walhouse.sink.client.ClickHouse;
+import io.walhouse.contract.TableOrigin;
+import io.walhouse.contract.ValueKind;
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.config.SinkConfig;
 import java.math.BigDecimal;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
@@ -27,11 +28,11 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class SchemaChangeTest {
-  private static final Column ID = column(1, "id", Kind.INT32);
+  private static final Column ID = column(1, "id", ValueKind.INT32);
   private static final Shape START =
-      shape("t", ID, column(2, "a", Kind.TEXT), column(3, "b", Kind.INT32));
+      shape("t", ID, column(2, "a", ValueKind.TEXT), column(3, "b", ValueKind.INT32));
 
-  @AutoClose private final Host host = new Host();
+  @AutoClose private final SinkTaskDriver host = new SinkTaskDriver();
 
   @BeforeEach
   void fill() {
@@ -55,9 +56,9 @@ class SchemaChangeTest {
         shape(
             "t",
             ID,
-            column(3, "b", Kind.INT32),
-            nullable(4, "c", Kind.TEXT),
-            column(5, "d", Type.of(Kind.INT16).toArray()));
+            column(3, "b", ValueKind.INT32),
+            nullable(4, "c", ValueKind.TEXT),
+            column(5, "d", DataType.of(ValueKind.INT16).toArray()));
     host.send(host.insert(next, 2, 20, "y", List.of((short) 1)));
     expect(
         List.of("id Int32", "b Int32", "c Nullable(String)", "d Array(Nullable(Int16))"),
@@ -67,7 +68,7 @@ class SchemaChangeTest {
 
   @Test
   void aColumnAddedUnderAnOldNameIsEmpty() {
-    Shape next = shape("t", ID, column(3, "b", Kind.INT32), nullable(4, "a", Kind.TEXT));
+    Shape next = shape("t", ID, column(3, "b", ValueKind.INT32), nullable(4, "a", ValueKind.TEXT));
     host.send(host.control(next, Op.SHAPE));
     expect(List.of("id Int32", "b Int32", "a Nullable(String)"), "1 10 null");
   }
@@ -77,9 +78,9 @@ class SchemaChangeTest {
     Shape next =
         shape(
             "t",
-            column(1, "key", Kind.INT32),
-            column(2, "b", Kind.TEXT),
-            column(3, "a", Kind.INT32));
+            column(1, "key", ValueKind.INT32),
+            column(2, "b", ValueKind.TEXT),
+            column(3, "a", ValueKind.INT32));
     host.send(host.insert(next, 2, "y", 20));
     expect(List.of("key Int32", "b String", "a Int32"), "1 x 10", "2 y 20");
     assertThat(host.columns("t")).startsWith("id Int32", "b String", "a Int32");
@@ -91,16 +92,16 @@ class SchemaChangeTest {
         shape(
             "t",
             ID,
-            nullable(2, "a", Kind.TEXT),
-            column(3, "b", Kind.INT64),
-            new Column("m", Type.decimal(4, 1), true, 4, null));
+            nullable(2, "a", ValueKind.TEXT),
+            column(3, "b", ValueKind.INT64),
+            new Column("m", DataType.decimal(4, 1), true, 4, null));
     Shape more =
         shape(
             "t",
             ID,
-            nullable(2, "a", Kind.TEXT),
-            column(3, "b", Kind.INT64),
-            new Column("m", Type.decimal(30, 1), true, 4, null));
+            nullable(2, "a", ValueKind.TEXT),
+            column(3, "b", ValueKind.INT64),
+            new Column("m", DataType.decimal(30, 1), true, 4, null));
     host.send(
         host.insert(money, 2, null, 1L << 40, new BigDecimal("1.5")), host.control(more, Op.SHAPE));
     expect(
@@ -114,9 +115,9 @@ class SchemaChangeTest {
     Shape next =
         shape(
             "t",
-            column(1, "id", Kind.INT64),
-            column(2, "a", Kind.TEXT),
-            column(3, "b", Kind.INT32));
+            column(1, "id", ValueKind.INT64),
+            column(2, "a", ValueKind.TEXT),
+            column(3, "b", ValueKind.INT32));
     host.send(
         host.insert(START, 2, "gone", 0),
         host.delete(START, 2),
@@ -128,7 +129,7 @@ class SchemaChangeTest {
 
   @Test
   void anotherTypeIsFilledByTheCopy() {
-    Shape next = shape("t", ID, column(2, "a", Kind.BOOLEAN), column(3, "b", Kind.INT32));
+    Shape next = shape("t", ID, column(2, "a", ValueKind.BOOLEAN), column(3, "b", ValueKind.INT32));
     Change sweep = host.control(next, Op.SWEEP);
     host.send(host.change(next, Op.READ, null, row(1, true, 10)), sweep);
     expect(List.of("id Int32", "a Bool", "b Int32"), "1 true 10");
@@ -136,7 +137,7 @@ class SchemaChangeTest {
 
   @Test
   void anotherKeyIsFilledByTheCopy() {
-    Shape next = keyed(START, Identity.KEY, "a", "b");
+    Shape next = keyed(START, RowIdentity.KEY, "a", "b");
     Change sweep = host.control(next, Op.SWEEP);
     host.send(
         host.change(next, Op.READ, null, row(1, "x", 10)), sweep, host.insert(next, 1, "y", 10));
@@ -145,7 +146,7 @@ class SchemaChangeTest {
 
   @Test
   void aTableThatLosesItsKeyBecomesDeltas() {
-    Shape next = keyed(START, Identity.WHOLE_ROW);
+    Shape next = keyed(START, RowIdentity.WHOLE_ROW);
     Change sweep = host.control(next, Op.SWEEP);
     host.send(
         host.change(next, Op.READ, null, row(1, "x", 10)), sweep, host.insert(next, 1, "x", 10));
@@ -158,8 +159,8 @@ class SchemaChangeTest {
         shape(
             "t",
             ID,
-            column(2, "a", Kind.TEXT),
-            new Column("b", Type.of(Kind.INT32), false, 3, "String"));
+            column(2, "a", ValueKind.TEXT),
+            new Column("b", DataType.of(ValueKind.INT32), false, 3, "String"));
     host.send(host.control(next, Op.SHAPE));
     expect(List.of("id Int32", "a String", "b String"), "1 x 10");
   }
@@ -170,8 +171,8 @@ class SchemaChangeTest {
         shape(
             "t",
             ID,
-            new Column("a", Type.of(Kind.TEXT), false, 2, "UUID"),
-            new Column("b", Type.of(Kind.INT32), false, 3, "UInt8"));
+            new Column("a", DataType.of(ValueKind.TEXT), false, 2, "UUID"),
+            new Column("b", DataType.of(ValueKind.INT32), false, 3, "UInt8"));
     host.send(host.control(next, Op.SHAPE));
     assertThat(host.warnings()).anyMatch(text -> text.contains("a stays String"));
     expect(List.of("id Int32", "a String", "b UInt8"), "1 x 10");
@@ -187,7 +188,9 @@ class SchemaChangeTest {
   void historyKeepsTheValuesOfADroppedColumn() {
     Route kept = new Route(null, null, null, false, false, true, List.of(), null);
     Shape next =
-        routed(shape("t", ID, column(3, "b", Kind.INT32), nullable(4, "a", Kind.INT32)), kept);
+        routed(
+            shape("t", ID, column(3, "b", ValueKind.INT32), nullable(4, "a", ValueKind.INT32)),
+            kept);
     host.send(host.insert(next, 2, 20, 5));
     assertThat(host.rows("t_current")).containsExactly("1 10 null", "2 20 5");
     assertThat(host.rows("(SELECT id, _retired_a FROM t)")).containsExactly("1 x", "2 null");
@@ -197,14 +200,16 @@ class SchemaChangeTest {
   void aLogFollowsEveryKindOfChangeThroughAReplay() {
     Route append = new Route(null, null, null, false, true, false, List.of(), null);
     Shape first =
-        routed(shape("log", ID, column(2, "a", Kind.TEXT), column(3, "b", Kind.ENUM)), append);
+        routed(
+            shape("log", ID, column(2, "a", ValueKind.TEXT), column(3, "b", ValueKind.ENUM)),
+            append);
     Shape second =
         routed(
             shape(
                 "log",
-                column(1, "key", Kind.INT64),
-                column(2, "a", Kind.INT32),
-                nullable(4, "c", Kind.TEXT)),
+                column(1, "key", ValueKind.INT64),
+                column(2, "a", ValueKind.INT32),
+                nullable(4, "c", ValueKind.TEXT)),
             append);
     host.send(host.begin(first), host.insert(first, 1, "x", "e"), host.insert(second, 2L, 5, "c"));
     host.replay(2);
@@ -215,7 +220,7 @@ class SchemaChangeTest {
   @Test
   void aNewOrderKeepsTheRows() {
     Route sorted = new Route(null, null, null, false, false, false, List.of("b"), "b % 2");
-    Shape next = keyed(routed(START, sorted), Identity.KEY_AND_OLD_ROW, "id");
+    Shape next = keyed(routed(START, sorted), RowIdentity.KEY_AND_OLD_ROW, "id");
     host.send(host.insert(next, 2, "y", 21));
     expect(List.of("id Int32", "a String", "b Int32"), "1 x 10", "2 y 21");
     assertThat(host.db.value("SHOW CREATE t")).contains("PARTITION BY b % 2", "ORDER BY (b, id)");
@@ -223,19 +228,19 @@ class SchemaChangeTest {
 
   @Test
   void anotherSourceNeverCostsAColumn() {
-    Shape without = shape("u", column(0, "id", Kind.INT32), column(0, "b", Kind.TEXT));
-    Shape with = shape("u", column(0, "id", Kind.INT32), column(0, "a", Kind.TEXT));
+    Shape without = shape("u", column(0, "id", ValueKind.INT32), column(0, "b", ValueKind.TEXT));
+    Shape with = shape("u", column(0, "id", ValueKind.INT32), column(0, "a", ValueKind.TEXT));
     host.send(
-        Host.unordered(host.insert(with, 1, "a")),
-        Host.unordered(host.insert(without, 2, "b")),
-        Host.unordered(host.insert(with, 3, "c")));
+        SinkTaskDriver.unordered(host.insert(with, 1, "a")),
+        SinkTaskDriver.unordered(host.insert(without, 2, "b")),
+        SinkTaskDriver.unordered(host.insert(with, 3, "c")));
     assertThat(host.rows("u_current")).containsExactly("1 a null", "2 null b", "3 c null");
   }
 
   @Test
   void aTableThatGainsASecondSourceKeepsItsRows() {
     Shape first = routed(START, into("t", "public.t"));
-    Shape second = routed(shape("u", ID, column(2, "a", Kind.TEXT)), into("t", "public.u"));
+    Shape second = routed(shape("u", ID, column(2, "a", ValueKind.TEXT)), into("t", "public.u"));
     host.send(
         host.begin(second),
         host.insert(second, 1, "u"),
@@ -246,13 +251,13 @@ class SchemaChangeTest {
 
   @Test
   void aTableCreatedAnewIsMatchedByName() {
-    Origin anew = new Origin("pg", "shop", START.origin().table(), 5, null, null);
+    TableOrigin anew = new TableOrigin("pg", "shop", START.origin().table(), 5, null, null);
     Shape next =
         new Shape(
             anew,
-            List.of(ID, column(2, "b", Kind.INT32), column(3, "a", Kind.TEXT)),
+            List.of(ID, column(2, "b", ValueKind.INT32), column(3, "a", ValueKind.TEXT)),
             START.key(),
-            Identity.KEY,
+            RowIdentity.KEY,
             Route.DEFAULT);
     host.send(host.control(START, Op.DROP), host.begin(next));
     assertThat(host.rows("t_current")).containsExactly("1 10 x");
@@ -261,21 +266,21 @@ class SchemaChangeTest {
 
   @Test
   void theTableFollowsARenamedSource() {
-    Origin old = START.origin();
+    TableOrigin old = START.origin();
     TableName name = new TableName("public", "renamed");
     Shape leaving =
         new Shape(
-            new Origin("pg", "shop", old.table(), old.id(), null, name),
+            new TableOrigin("pg", "shop", old.table(), old.id(), null, name),
             START.columns(),
             START.key(),
-            Identity.KEY,
+            RowIdentity.KEY,
             Route.DEFAULT);
     Shape arriving =
         new Shape(
-            new Origin("pg", "shop", name, old.id(), old.table(), null),
+            new TableOrigin("pg", "shop", name, old.id(), old.table(), null),
             START.columns(),
             START.key(),
-            Identity.KEY,
+            RowIdentity.KEY,
             Route.DEFAULT);
     host.send(
         host.control(leaving, Op.RENAME), host.begin(arriving), host.insert(arriving, 2, "y", 20));
@@ -285,14 +290,14 @@ class SchemaChangeTest {
 
   @Test
   void aPreviewChangesNothing() {
-    Shape next = shape("t", ID, column(2, "c", Kind.TEXT), column(3, "b", Kind.INT32));
-    try (ClickHouse server = new ClickHouse(new SinkConfig(host.settings))) {
-      assertThat(Inspector.preview(server, START).statements()).isEmpty();
-      assertThat(server.query(Inspector.preview(server, START).layout().liveRows()))
+    Shape next = shape("t", ID, column(2, "c", ValueKind.TEXT), column(3, "b", ValueKind.INT32));
+    try (ClickHouseClient server = new ClickHouseClient(new SinkConfig(host.settings))) {
+      assertThat(SinkDryRun.preview(server, START).statements()).isEmpty();
+      assertThat(server.query(SinkDryRun.preview(server, START).layout().liveRows()))
           .containsExactly(List.of("1", "x", "10"));
-      assertThat(Inspector.preview(server, next).statements().get(0))
+      assertThat(SinkDryRun.preview(server, next).statements().get(0))
           .endsWith("RENAME COLUMN IF EXISTS `a` TO `c`");
-      assertThat(Inspector.preview(server, shape("other", ID)).statements())
+      assertThat(SinkDryRun.preview(server, shape("other", ID)).statements())
           .hasSize(2)
           .allMatch(sql -> sql.startsWith("CREATE"));
     }

@@ -1,19 +1,20 @@
 package io.walhouse.sink;
 
-import static io.walhouse.sink.Shapes.column;
-import static io.walhouse.sink.Shapes.keyed;
-import static io.walhouse.sink.Shapes.row;
-import static io.walhouse.sink.Shapes.shape;
+import static io.walhouse.sink.TestShapes.column;
+import static io.walhouse.sink.TestShapes.keyed;
+import static io.walhouse.sink.TestShapes.row;
+import static io.walhouse.sink.TestShapes.shape;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.walhouse.contract.Column;
-import io.walhouse.contract.Identity;
-import io.walhouse.contract.Kind;
+import io.walhouse.contract.DataType;
 import io.walhouse.contract.Op;
+import io.walhouse.contract.RowIdentity;
 import io.walhouse.contract.Shape;
-import io.walhouse.contract.Type;
+import io.walhouse.contract.ValueKind;
 import io.walhouse.contract.Verbatim;
+import io.walhouse.sink.config.SinkConfig;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.List;
@@ -30,23 +31,23 @@ import org.junit.jupiter.params.provider.MethodSource;
 class ValuesTest {
   static Stream<Arguments> keysThatWouldMerge() {
     return Stream.of(
-        Arguments.of(Kind.DATE, "Date32", 1, new Verbatim("infinity")),
-        Arguments.of(Kind.TIMESTAMP, "DateTime", 1_000_000L, 1_500_000L),
-        Arguments.of(Kind.TEXT, "Int32", "1", "01"),
+        Arguments.of(ValueKind.DATE, "Date32", 1, new Verbatim("infinity")),
+        Arguments.of(ValueKind.TIMESTAMP, "DateTime", 1_000_000L, 1_500_000L),
+        Arguments.of(ValueKind.TEXT, "Int32", "1", "01"),
         Arguments.of(
-            Kind.TEXT,
+            ValueKind.TEXT,
             "UUID",
             "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
             "A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11"),
-        Arguments.of(Kind.TEXT, "IPv6", "1.2.3.4", "::ffff:1.2.3.4"),
-        Arguments.of(Kind.BYTES, "FixedString(2)", "a", "a\0"));
+        Arguments.of(ValueKind.TEXT, "IPv6", "1.2.3.4", "::ffff:1.2.3.4"),
+        Arguments.of(ValueKind.BYTES, "FixedString(2)", "a", "a\0"));
   }
 
   @ParameterizedTest
   @MethodSource("keysThatWouldMerge")
-  void twoKeysNeverBecomeOne(Kind kind, String type, Object exact, Object twin) {
-    Shape keys = shape("keys", new Column("k", Type.of(kind), false, 1, type));
-    try (Host own = new Host()) {
+  void twoKeysNeverBecomeOne(ValueKind kind, String type, Object exact, Object twin) {
+    Shape keys = shape("keys", new Column("k", DataType.of(kind), false, 1, type));
+    try (SinkTaskDriver own = new SinkTaskDriver()) {
       own.send(own.begin(keys), own.insert(keys, exact));
 
       own.refuses(own.insert(keys, twin))
@@ -58,105 +59,114 @@ class ValuesTest {
   private static final String REFUSED = "refused";
   private static final long NOON = 1_700_000_000_123_456L;
 
-  @AutoClose private static final Host HOST = new Host();
+  @AutoClose private static final SinkTaskDriver HOST = new SinkTaskDriver();
   private static final AtomicInteger TABLES = new AtomicInteger();
 
-  private static Arguments is(Kind kind, Object value, String type, String expected) {
-    return arguments(Type.of(kind), kind == Kind.UNTYPED ? value : row(value)[0], type, expected);
+  private static Arguments is(ValueKind kind, Object value, String type, String expected) {
+    return arguments(
+        DataType.of(kind), kind == ValueKind.UNTYPED ? value : row(value)[0], type, expected);
   }
 
   static Stream<Arguments> cases() {
-    Type integers = Type.of(Kind.INT32).toArray();
+    DataType integers = DataType.of(ValueKind.INT32).toArray();
     return Stream.of(
-        is(Kind.INT32, 255, "UInt8", "255"),
-        is(Kind.INT32, 256, "UInt8", REFUSED),
-        is(Kind.INT64, -1L, "UInt64", REFUSED),
-        is(Kind.INT64, Long.MIN_VALUE, "Int256", "-9223372036854775808"),
-        is(Kind.INT64, (1L << 53) + 1, "Float64", REFUSED),
-        is(Kind.INT32, -7, "Decimal(38, 30)", "-7"),
-        is(Kind.INT32, null, "Int32", REFUSED),
-        is(Kind.INT32, null, "LowCardinality(Nullable(String))", null),
-        is(Kind.BOOLEAN, true, "UInt8", "1"),
-        is(Kind.BOOLEAN, true, "String", "t"),
-        is(Kind.NUMERIC, new BigDecimal("18446744073709551615"), "UInt64", "18446744073709551615"),
-        is(Kind.NUMERIC, new BigDecimal("19.99"), "Float32", "19.99"),
-        is(Kind.NUMERIC, new BigDecimal("1.005"), "Decimal(9, 2)", REFUSED),
-        is(Kind.NUMERIC, new BigDecimal("1e70"), "Decimal(76, 38)", REFUSED),
-        is(Kind.NUMERIC, new Verbatim("NaN"), "Decimal(76, 38)", REFUSED),
-        is(Kind.NUMERIC, new Verbatim("NaN"), "String", "NaN"),
-        is(Kind.FLOAT64, new Verbatim("-0"), "Float64", "-0"),
-        is(Kind.FLOAT32, new Verbatim("-Infinity"), "Float32", "-inf"),
-        is(Kind.FLOAT64, Math.PI, "Float32", REFUSED),
-        is(Kind.DATE, -1, "Date", REFUSED),
-        is(Kind.DATE, 1, "DateTime", "1970-01-02 00:00:00"),
-        is(Kind.DATE, new Verbatim("infinity"), "Date32", "9999-12-31"),
-        is(Kind.DATE, new Verbatim("0044-03-15 BC"), "Date32", REFUSED),
+        is(ValueKind.INT32, 255, "UInt8", "255"),
+        is(ValueKind.INT32, 256, "UInt8", REFUSED),
+        is(ValueKind.INT64, -1L, "UInt64", REFUSED),
+        is(ValueKind.INT64, Long.MIN_VALUE, "Int256", "-9223372036854775808"),
+        is(ValueKind.INT64, (1L << 53) + 1, "Float64", REFUSED),
+        is(ValueKind.INT32, -7, "Decimal(38, 30)", "-7"),
+        is(ValueKind.INT32, null, "Int32", REFUSED),
+        is(ValueKind.INT32, null, "LowCardinality(Nullable(String))", null),
+        is(ValueKind.BOOLEAN, true, "UInt8", "1"),
+        is(ValueKind.BOOLEAN, true, "String", "t"),
         is(
-            Kind.TIMESTAMP,
+            ValueKind.NUMERIC,
+            new BigDecimal("18446744073709551615"),
+            "UInt64",
+            "18446744073709551615"),
+        is(ValueKind.NUMERIC, new BigDecimal("19.99"), "Float32", "19.99"),
+        is(ValueKind.NUMERIC, new BigDecimal("1.005"), "Decimal(9, 2)", REFUSED),
+        is(ValueKind.NUMERIC, new BigDecimal("1e70"), "Decimal(76, 38)", REFUSED),
+        is(ValueKind.NUMERIC, new Verbatim("NaN"), "Decimal(76, 38)", REFUSED),
+        is(ValueKind.NUMERIC, new Verbatim("NaN"), "String", "NaN"),
+        is(ValueKind.FLOAT64, new Verbatim("-0"), "Float64", "-0"),
+        is(ValueKind.FLOAT32, new Verbatim("-Infinity"), "Float32", "-inf"),
+        is(ValueKind.FLOAT64, Math.PI, "Float32", REFUSED),
+        is(ValueKind.DATE, -1, "Date", REFUSED),
+        is(ValueKind.DATE, 1, "DateTime", "1970-01-02 00:00:00"),
+        is(ValueKind.DATE, new Verbatim("infinity"), "Date32", "9999-12-31"),
+        is(ValueKind.DATE, new Verbatim("0044-03-15 BC"), "Date32", REFUSED),
+        is(
+            ValueKind.TIMESTAMP,
             new Verbatim("-infinity"),
             "DateTime64(6)",
             "0000-01-01 00:00:00.000000"),
-        is(Kind.TIMESTAMP, new Verbatim("infinity"), "DateTime", "2106-02-07 06:28:15"),
-        is(Kind.TIMESTAMPTZ, NOON, "DateTime('Asia/Tokyo')", "2023-11-15 07:13:20"),
-        is(Kind.TIMESTAMPTZ, NOON, "DateTime64(9)", "2023-11-14 22:13:20.123456000"),
-        is(Kind.TIMESTAMPTZ, NOON, "Date", REFUSED),
-        is(Kind.TIME, 86_400_000_000L, "String", "24:00:00"),
-        is(Kind.ENUM, "it's", "Enum8('a, b' = -1, 'it\\'s' = 5)", "it's"),
-        is(Kind.ENUM, "new", "Enum16('old' = 300)", REFUSED),
-        is(Kind.TEXT, "192.168.0.1", "IPv4", "192.168.0.1"),
-        is(Kind.TEXT, "192.168.0.0/24", "IPv4", REFUSED),
-        is(Kind.TEXT, "2001:db8::1", "IPv6", "2001:db8::1"),
-        is(Kind.TEXT, "10.0.0.1", "IPv6", "::ffff:10.0.0.1"),
+        is(ValueKind.TIMESTAMP, new Verbatim("infinity"), "DateTime", "2106-02-07 06:28:15"),
+        is(ValueKind.TIMESTAMPTZ, NOON, "DateTime('Asia/Tokyo')", "2023-11-15 07:13:20"),
+        is(ValueKind.TIMESTAMPTZ, NOON, "DateTime64(9)", "2023-11-14 22:13:20.123456000"),
+        is(ValueKind.TIMESTAMPTZ, NOON, "Date", REFUSED),
+        is(ValueKind.TIME, 86_400_000_000L, "String", "24:00:00"),
+        is(ValueKind.ENUM, "it's", "Enum8('a, b' = -1, 'it\\'s' = 5)", "it's"),
+        is(ValueKind.ENUM, "new", "Enum16('old' = 300)", REFUSED),
+        is(ValueKind.TEXT, "192.168.0.1", "IPv4", "192.168.0.1"),
+        is(ValueKind.TEXT, "192.168.0.0/24", "IPv4", REFUSED),
+        is(ValueKind.TEXT, "2001:db8::1", "IPv6", "2001:db8::1"),
+        is(ValueKind.TEXT, "10.0.0.1", "IPv6", "::ffff:10.0.0.1"),
         is(
-            Kind.TEXT,
+            ValueKind.TEXT,
             "00112233-4455-6677-8899-aabbccddeeff",
             "UUID",
             "00112233-4455-6677-8899-aabbccddeeff"),
-        is(Kind.JSON, "{\"a\": [1]}", "JSON", "{\"a\":[1]}"),
-        is(Kind.JSON, "[1]", "JSON", REFUSED),
+        is(ValueKind.JSON, "{\"a\": [1]}", "JSON", "{\"a\":[1]}"),
+        is(ValueKind.JSON, "[1]", "JSON", REFUSED),
         is(
-            Kind.JSON,
+            ValueKind.JSON,
             "{\"a\": 1, \"b\": null}",
             "Map(LowCardinality(String), Nullable(Int8))",
             "{'a':1,'b':NULL}"),
         arguments(integers, Arrays.asList(1, null), "String", "{1,NULL}"),
         arguments(integers, Arrays.asList(1, null), "Array(Int32)", REFUSED),
         arguments(integers, new Verbatim("{{1},{2}}"), "Array(Int32)", REFUSED),
-        is(Kind.UNTYPED, "2024-02-29T10:00:00.5+02:00", "DateTime64(1)", "2024-02-29 08:00:00.5"),
-        is(Kind.UNTYPED, "2023-02-29", "Date", REFUSED),
-        is(Kind.UNTYPED, NOON, "DateTime64(6)", REFUSED),
-        is(Kind.UNTYPED, "12.5", "Decimal(9, 2)", "12.5"),
-        is(Kind.UNTYPED, "1234", "Decimal(9, 2)", REFUSED),
-        is(Kind.UNTYPED, Map.of("scale", 1, "value", "BNI="), "Decimal(9, 2)", "123.4"),
-        is(Kind.UNTYPED, List.of(List.of(1), List.of()), "Array(Array(UInt8))", "[[1],[]]"));
+        is(
+            ValueKind.UNTYPED,
+            "2024-02-29T10:00:00.5+02:00",
+            "DateTime64(1)",
+            "2024-02-29 08:00:00.5"),
+        is(ValueKind.UNTYPED, "2023-02-29", "Date", REFUSED),
+        is(ValueKind.UNTYPED, NOON, "DateTime64(6)", REFUSED),
+        is(ValueKind.UNTYPED, "12.5", "Decimal(9, 2)", "12.5"),
+        is(ValueKind.UNTYPED, "1234", "Decimal(9, 2)", REFUSED),
+        is(ValueKind.UNTYPED, Map.of("scale", 1, "value", "BNI="), "Decimal(9, 2)", "123.4"),
+        is(ValueKind.UNTYPED, List.of(List.of(1), List.of()), "Array(Array(UInt8))", "[[1],[]]"));
   }
 
   @ParameterizedTest
   @MethodSource("cases")
-  void convertsExactlyOrNotAtAll(Type source, Object value, String type, String expected) {
+  void convertsExactlyOrNotAtAll(DataType source, Object value, String type, String expected) {
     HOST.settings.put("errors.tolerance", "all");
     assertThat(store(HOST, source, value, type)).isEqualTo(expected);
   }
 
   @Test
   void settingsSayHowToReadWhatIsAmbiguous() {
-    try (Host host = new Host()) {
+    try (SinkTaskDriver host = new SinkTaskDriver()) {
       host.settings.putAll(Map.of(SinkConfig.TIME_UNIT, "micros", SinkConfig.DECIMALS, "base64"));
-      Type untyped = Type.of(Kind.UNTYPED);
+      DataType untyped = DataType.of(ValueKind.UNTYPED);
       assertThat(store(host, untyped, NOON, "DateTime64(3)")).isEqualTo("2023-11-14 22:13:20.123");
       assertThat(store(host, untyped, 2L, "Date")).isEqualTo("1970-01-03");
       assertThat(store(host, untyped, "BNI=", "Decimal(9, 2)")).isEqualTo("12.34");
     }
   }
 
-  private static String store(Host host, Type source, Object value, String type) {
+  private static String store(SinkTaskDriver host, DataType source, Object value, String type) {
     String table = "t" + TABLES.incrementAndGet();
     host.db.execute("CREATE TABLE " + table + " (v " + type + ") ENGINE = Memory");
     host.deadLetters.clear();
     host.send(
-        Host.unordered(
+        SinkTaskDriver.unordered(
             host.change(
-                keyed(shape(table, column(0, "v", source)), Identity.NONE),
+                keyed(shape(table, column(0, "v", source)), RowIdentity.NONE),
                 Op.INSERT,
                 null,
                 new Object[] {value})));

@@ -3,7 +3,7 @@ package io.walhouse.source;
 import static java.util.Map.entry;
 
 import io.debezium.connector.postgresql.PostgresConnectorConfig;
-import io.walhouse.contract.StraySettings;
+import io.walhouse.contract.config.UnknownSettings;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -118,7 +118,7 @@ public final class DebeziumSettings {
         .filter(OWN_PROPERTIES.asMatchPredicate().negate())
         .forEach(known::add);
     Map<String, String> found =
-        StraySettings.find(
+        UnknownSettings.find(
             settings,
             known,
             (key, value) ->
@@ -165,7 +165,7 @@ public final class DebeziumSettings {
                     + settings.getOrDefault("post.processors", ""))
                 .strip()
                 .split("\\s*,\\s*", -1));
-    return StraySettings.find(
+    return UnknownSettings.find(
         settings,
         known,
         (key, value) ->

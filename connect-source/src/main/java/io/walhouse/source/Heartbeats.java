@@ -2,8 +2,8 @@ package io.walhouse.source;
 
 import io.debezium.connector.postgresql.PostgresConnectorConfig;
 import io.debezium.heartbeat.HeartbeatImpl;
-import io.walhouse.source.postgres.Session;
-import io.walhouse.source.state.Checkpoint;
+import io.walhouse.source.postgres.PostgresSession;
+import io.walhouse.source.state.SourceOffset;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +20,7 @@ final class Heartbeats implements AutoCloseable {
   private final SourceConfig config;
   private final Map<String, String> partition;
   private final HeartbeatImpl records;
-  private volatile @Nullable Session session;
+  private volatile @Nullable PostgresSession session;
 
   Heartbeats(SourceConfig config) {
     this.config = config;
@@ -29,15 +29,15 @@ final class Heartbeats implements AutoCloseable {
     records =
         new HeartbeatImpl(
             Duration.ZERO,
-            ConfiguredRules.topics(debezium).heartbeatTopic(),
+            ConfiguredCaptureRules.topics(debezium).heartbeatTopic(),
             debezium.getLogicalName(),
             debezium.schemaNameAdjuster());
   }
 
-  SourceRecord record(Checkpoint checkpoint) {
+  SourceRecord record(SourceOffset offset) {
     List<SourceRecord> made = new ArrayList<>();
     try {
-      records.forcedBeat(partition, checkpoint, made::add);
+      records.forcedBeat(partition, offset, made::add);
     } catch (InterruptedException e) {
       throw new AssertionError("Adding to a list does not block", e);
     }
@@ -47,7 +47,7 @@ final class Heartbeats implements AutoCloseable {
   void act() {
     String query = config.getString(SourceSettings.HEARTBEAT_QUERY);
     if (!query.isBlank()) {
-      try (Session open = config.server().open(SILENCE)) {
+      try (PostgresSession open = config.sessions().open(SILENCE)) {
         session = open;
         open.execute(query);
       }
@@ -56,7 +56,7 @@ final class Heartbeats implements AutoCloseable {
 
   @Override
   public void close() {
-    Session open = session;
+    PostgresSession open = session;
     if (open != null) {
       open.abort();
     }

@@ -3,13 +3,13 @@ package io.walhouse.source;
 import static java.util.Objects.requireNonNull;
 
 import io.debezium.connector.postgresql.PostgresConnector;
-import io.walhouse.contract.Problem;
-import io.walhouse.contract.Release;
-import io.walhouse.contract.StraySettings;
-import io.walhouse.source.pipeline.Prerequisites;
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.config.UnknownSettings;
+import io.walhouse.contract.runtime.ReleaseVersion;
 import io.walhouse.source.postgres.PostgresException;
-import io.walhouse.source.postgres.Session;
-import io.walhouse.source.state.Checkpoint;
+import io.walhouse.source.postgres.PostgresSession;
+import io.walhouse.source.replication.PostgresPrerequisites;
+import io.walhouse.source.state.SourceOffset;
 import io.walhouse.transforms.Mapper;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -29,7 +29,7 @@ public final class PostgresSourceConnector extends PostgresConnector {
 
   @Override
   public String version() {
-    return Release.version();
+    return ReleaseVersion.version();
   }
 
   @Override
@@ -54,7 +54,7 @@ public final class PostgresSourceConnector extends PostgresConnector {
       Map<String, String> settings, Map<Map<String, ?>, Map<String, ?>> offsets) {
     offsets.values().stream()
         .filter(Objects::nonNull)
-        .forEach(offset -> requireNonNull(Checkpoint.read(offset, null).state()));
+        .forEach(offset -> requireNonNull(SourceOffset.read(offset, null).state()));
     return true;
   }
 
@@ -70,14 +70,14 @@ public final class PostgresSourceConnector extends PostgresConnector {
         && values.values().stream().allMatch(value -> value.errorMessages().isEmpty())) {
       validateServer(new SourceConfig(settings), error);
     }
-    return StraySettings.addTo(values.values(), strays);
+    return UnknownSettings.addTo(values.values(), strays);
   }
 
   private static void validateMapper(
       Map<String, String> settings, BiConsumer<String, String> error) {
     try {
       Mapper.ofConnector(settings);
-    } catch (Problem e) {
+    } catch (ActionableException e) {
       String key =
           settings.keySet().stream()
               .filter(name -> name.matches("transforms\\..+\\.mapper\\.(file|json)"))
@@ -88,8 +88,8 @@ public final class PostgresSourceConnector extends PostgresConnector {
   }
 
   private static void validateServer(SourceConfig config, BiConsumer<String, String> error) {
-    try (Session session = config.server().open(SILENCE)) {
-      Prerequisites.ofServer(session, config.slot())
+    try (PostgresSession session = config.sessions().open(SILENCE)) {
+      PostgresPrerequisites.ofServer(session, config.slot())
           .problems()
           .forEach(problem -> error.accept(SourceSettings.HOST, problem.getMessage()));
     } catch (PostgresException e) {

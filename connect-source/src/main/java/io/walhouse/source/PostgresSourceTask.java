@@ -11,8 +11,8 @@ import io.debezium.connector.postgresql.PostgresOffsetContext;
 import io.debezium.connector.postgresql.PostgresPartition;
 import io.debezium.pipeline.ChangeEventSourceCoordinator;
 import io.debezium.pipeline.ErrorHandler;
-import io.walhouse.contract.Losses;
-import io.walhouse.contract.Release;
+import io.walhouse.contract.config.LossySettings;
+import io.walhouse.contract.runtime.ReleaseVersion;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -28,11 +28,11 @@ public final class PostgresSourceTask
   private static final Logger LOG = LoggerFactory.getLogger(PostgresSourceTask.class);
 
   private @Nullable SourceConfig config;
-  private volatile @Nullable Source source;
+  private volatile @Nullable PostgresSource source;
 
   @Override
   public String version() {
-    return Release.version();
+    return ReleaseVersion.version();
   }
 
   @Override
@@ -43,7 +43,7 @@ public final class PostgresSourceTask
   @Override
   public CdcSourceTaskContext<PostgresConnectorConfig> preStart(Configuration settings) {
     config = new SourceConfig(settings.asMap());
-    Losses.of(settings.asMap()).forEach(loss -> LOG.warn("{}", loss));
+    LossySettings.of(settings.asMap()).forEach(loss -> LOG.warn("{}", loss));
     return new CdcSourceTaskContext<>(settings, config.debezium(), Map.of());
   }
 
@@ -51,19 +51,19 @@ public final class PostgresSourceTask
   protected @Nullable ChangeEventSourceCoordinator<PostgresPartition, PostgresOffsetContext> start(
       Configuration settings) {
     source =
-        new Source(
+        new PostgresSource(
             requireNonNull(config), context.offsetStorageReader(), getAvailableSignalChannels());
     return null;
   }
 
   /** The running source, for a host that offers an API. Null unless it runs. */
-  public @Nullable Source source() {
+  public @Nullable PostgresSource source() {
     return source;
   }
 
   @Override
   protected List<SourceRecord> doPoll() throws InterruptedException {
-    Source running = source;
+    PostgresSource running = source;
     return running == null ? List.of() : running.poll();
   }
 
@@ -73,7 +73,7 @@ public final class PostgresSourceTask
 
   @Override
   public void commit() {
-    Source running = source;
+    PostgresSource running = source;
     if (running != null) {
       running.offsetsWereStored();
     }
@@ -81,7 +81,7 @@ public final class PostgresSourceTask
 
   @Override
   protected void doStop() {
-    Source running = source;
+    PostgresSource running = source;
     source = null;
     if (running != null) {
       running.close();

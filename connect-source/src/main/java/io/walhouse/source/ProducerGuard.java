@@ -1,6 +1,6 @@
 package io.walhouse.source;
 
-import io.walhouse.contract.Problem;
+import io.walhouse.contract.ActionableException;
 import java.util.Map;
 import org.apache.kafka.clients.producer.ProducerInterceptor;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -53,7 +53,7 @@ public final class ProducerGuard
     // An interceptor cannot replace the exception, but what it adds shows in the task's trace.
     if (failure instanceof RecordTooLargeException && failure.getSuppressed().length == 0) {
       failure.addSuppressed(
-          new Problem(
+          new ActionableException(
               "A row for topic " + metadata.topic() + " is larger than Kafka accepts.",
               "Raise max.message.bytes on that topic, and producer.override.max.request.size and producer.override.buffer.memory on this connector, or leave the large column out. Then restart the task."));
     }

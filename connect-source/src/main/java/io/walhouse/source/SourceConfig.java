@@ -6,12 +6,12 @@ import io.debezium.config.Configuration;
 import io.debezium.connector.postgresql.PostgresConnectorConfig;
 import io.debezium.connector.postgresql.connection.PostgresConnection;
 import io.debezium.jdbc.JdbcConfiguration;
-import io.walhouse.contract.Losses;
-import io.walhouse.contract.StraySettings;
-import io.walhouse.contract.envelope.Link;
-import io.walhouse.source.pipeline.Prerequisites;
-import io.walhouse.source.pipeline.Setup;
-import io.walhouse.source.postgres.Server;
+import io.walhouse.contract.config.LossySettings;
+import io.walhouse.contract.config.UnknownSettings;
+import io.walhouse.contract.envelope.RecordLink;
+import io.walhouse.source.postgres.SessionFactory;
+import io.walhouse.source.replication.PostgresPrerequisites;
+import io.walhouse.source.replication.ReplicationSettings;
 import io.walhouse.transforms.Mapper;
 import java.net.URLEncoder;
 import java.time.Duration;
@@ -26,7 +26,7 @@ public final class SourceConfig extends AbstractConfig {
 
   public SourceConfig(Map<String, String> settings) {
     super(SourceSettings.definition(), settings, false);
-    StraySettings.refuse(
+    UnknownSettings.refuse(
         settings.getOrDefault("name", ""), DebeziumSettings.straysOfWalhouse(settings));
     this.settings = Map.copyOf(settings);
     debezium =
@@ -62,7 +62,8 @@ public final class SourceConfig extends AbstractConfig {
   }
 
   /**
-   * See {@link Link#compactedMillis}. Kafka's defaults stand for what the connector leaves open.
+   * See {@link RecordLink#compactedMillis}. Kafka's defaults stand for what the connector leaves
+   * open.
    */
   long compactedMillis() {
     return settings.keySet().stream()
@@ -99,14 +100,14 @@ public final class SourceConfig extends AbstractConfig {
   }
 
   boolean flattens() {
-    return Losses.flattens(settings);
+    return LossySettings.flattens(settings);
   }
 
   public String slot() {
     return getString(SourceSettings.SLOT);
   }
 
-  public Server server() {
+  public SessionFactory sessions() {
     return extra -> connection(extra).connection();
   }
 
@@ -117,14 +118,14 @@ public final class SourceConfig extends AbstractConfig {
         JdbcConfiguration.DATABASE, URLEncoder.encode(getString(SourceSettings.DATABASE), UTF_8));
     extra.forEach(driver::with);
     return new PostgresConnection(
-        JdbcConfiguration.adapt(driver.build()), Prerequisites.APPLICATION_NAME);
+        JdbcConfiguration.adapt(driver.build()), PostgresPrerequisites.APPLICATION_NAME);
   }
 
   /** Loads the mapper, if the connector has one. */
-  public Setup setup() {
-    return new Setup(
-        server(),
-        new ConfiguredRules(this, Mapper.ofConnector(settings)),
+  public ReplicationSettings replicationSettings() {
+    return new ReplicationSettings(
+        sessions(),
+        new ConfiguredCaptureRules(this, Mapper.ofConnector(settings)),
         slot(),
         getBoolean(SourceSettings.FAILOVER),
         partition(),

@@ -13,7 +13,7 @@ import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 import io.debezium.config.Configuration;
 import io.debezium.config.Field;
 import io.debezium.connector.postgresql.PostgresConnectorConfig;
-import io.walhouse.contract.SettingGroup;
+import io.walhouse.contract.config.SettingGroup;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;

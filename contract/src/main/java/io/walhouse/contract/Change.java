@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  * One event of one table: a row's change, or a control event such as a sweep.
  *
  * <p>{@code before} and {@code after} hold one value per column of the shape: null, a {@link
- * Verbatim}, or the class that the column's {@link Kind} names. {@code after} is always a whole
- * row. How much of {@code before} is filled depends on the shape's {@link Identity}.
+ * Verbatim}, or the class that the column's {@link ValueKind} names. {@code after} is always a
+ * whole row. How much of {@code before} is filled depends on the shape's {@link RowIdentity}.
  *
  * @param logged null unless {@code after} had to be read from the table, and may so be newer than
  *     the change. It is then the new row as the change left it, with {@link Verbatim#UNTOUCHED} for
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 public record Change(
     Shape shape,
     Op op,
-    Commit commit,
+    CommitPosition commit,
     long ordinal,
     @Nullable Object @Nullable [] before,
     @Nullable Object @Nullable [] after,
@@ -31,19 +31,19 @@ public record Change(
   public Change(
       Shape shape,
       Op op,
-      Commit commit,
+      CommitPosition commit,
       long ordinal,
       @Nullable Object @Nullable [] before,
       @Nullable Object @Nullable [] after) {
     this(shape, op, commit, ordinal, before, after, null);
   }
 
-  public static Change control(Shape shape, Op op, Commit commit, long ordinal) {
+  public static Change control(Shape shape, Op op, CommitPosition commit, long ordinal) {
     return new Change(shape, op, commit, ordinal, null, null);
   }
 
   /** The BEGIN of a table whose existing rows are skipped. */
-  public static Change beginWithoutCopy(Shape shape, Commit commit) {
+  public static Change beginWithoutCopy(Shape shape, CommitPosition commit) {
     return control(shape, Op.BEGIN, commit, 1);
   }
 
@@ -57,8 +57,8 @@ public record Change(
     return requireNonNull(after != null ? after : before, "A control event has no row");
   }
 
-  public Version version() {
-    return Version.of(commit.epoch(), commit.lsn(), ordinal);
+  public RowVersion version() {
+    return RowVersion.of(commit.epoch(), commit.lsn(), ordinal);
   }
 
   /** The change as it happened, with this new row. */

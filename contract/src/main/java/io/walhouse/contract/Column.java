@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Column(
     String name,
-    Type type,
+    DataType type,
     boolean nullable,
     int id,
     @Nullable String override,
@@ -33,11 +33,11 @@ public record Column(
     OPERATION
   }
 
-  public Column(String name, Type type, boolean nullable, int id, @Nullable String override) {
+  public Column(String name, DataType type, boolean nullable, int id, @Nullable String override) {
     this(name, type, nullable, id, override, null, null);
   }
 
-  public static Column of(String name, Type type, boolean nullable) {
+  public static Column of(String name, DataType type, boolean nullable) {
     return new Column(name, type, nullable, 0, null);
   }
 
@@ -48,6 +48,6 @@ public record Column(
 
   /** Whether only a column that exists in the destination can say what its values are. */
   public boolean lacksType() {
-    return type.kind() == Kind.UNTYPED && override == null;
+    return type.kind() == ValueKind.UNTYPED && override == null;
   }
 }

@@ -42,7 +42,7 @@ public final class Json {
 
   private Json() {}
 
-  /** A value of {@link Kind#UNTYPED}, whose numbers keep every digit. */
+  /** A value of {@link ValueKind#UNTYPED}, whose numbers keep every digit. */
   public static Object readUntyped(byte[] json) {
     try {
       return UNTYPED.readValue(json);

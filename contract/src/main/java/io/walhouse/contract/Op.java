@@ -32,7 +32,9 @@ public enum Op {
    * before} and {@link Change#logged}. It matters only to a destination that keeps history.
    */
   INCLUDED("m"),
-  /** The last event under the table's old name. A copy follows under {@link Origin#successor}. */
+  /**
+   * The last event under the table's old name. A copy follows under {@link TableOrigin#successor}.
+   */
   RENAME("m"),
   /** The table was dropped or is no longer published. */
   DROP("m");

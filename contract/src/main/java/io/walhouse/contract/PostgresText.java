@@ -28,7 +28,7 @@ public final class PostgresText {
 
   private PostgresText() {}
 
-  public static String of(Type type, Object value) {
+  public static String of(DataType type, Object value) {
     if (value instanceof Verbatim verbatim) {
       return verbatim.text();
     }
@@ -46,12 +46,12 @@ public final class PostgresText {
       case TIME -> time((Long) value);
       case TIMESTAMP -> timestamp((Long) value);
       case TIMESTAMPTZ -> timestamp((Long) value) + "+00";
-      case BYTES -> "\\x" + HexFormat.of().formatHex(((Slice) value).toBytes());
+      case BYTES -> "\\x" + HexFormat.of().formatHex(((ByteSlice) value).toBytes());
       case UNTYPED -> value instanceof String text ? text : Json.write(value);
     };
   }
 
-  private static String element(Type type, @Nullable Object value) {
+  private static String element(DataType type, @Nullable Object value) {
     if (value == null) {
       return "NULL";
     }

@@ -12,19 +12,23 @@ import org.jspecify.annotations.Nullable;
  * @param revision null in records of other sources, and in those of format 1
  */
 public record Shape(
-    Origin origin,
+    TableOrigin origin,
     List<Column> columns,
     List<String> key,
-    Identity identity,
+    RowIdentity identity,
     Route route,
-    @Nullable Revision revision) {
+    @Nullable ShapeRevision revision) {
   public Shape {
     columns = List.copyOf(columns);
     key = List.copyOf(key);
   }
 
   public Shape(
-      Origin origin, List<Column> columns, List<String> key, Identity identity, Route route) {
+      TableOrigin origin,
+      List<Column> columns,
+      List<String> key,
+      RowIdentity identity,
+      Route route) {
     this(origin, columns, key, identity, route, null);
   }
 
@@ -44,7 +48,7 @@ public record Shape(
 
   /** The columns that an update may leave out of the WAL, because their values can be large. */
   public List<Column> omissibleColumns() {
-    return identity == Identity.KEY
+    return identity == RowIdentity.KEY
         ? columns.stream()
             .filter(column -> column.type().mayBeLarge() && !key.contains(column.name()))
             .toList()
@@ -52,10 +56,10 @@ public record Shape(
   }
 
   /** Why this table's history cannot begin without a copy of its rows. Null if it can. */
-  public @Nullable Problem problemWithoutCopy() {
+  public @Nullable ActionableException problemWithoutCopy() {
     return !route.keepsHistory() || omissibleColumns().isEmpty()
         ? null
-        : new Problem(
+        : new ActionableException(
             "The history of %s would begin without its existing rows, so the large values that an update leaves out of the WAL would be unknown."
                 .formatted(origin.table()),
             "Run ALTER TABLE %s REPLICA IDENTITY FULL in Postgres, or use snapshot.mode=initial."

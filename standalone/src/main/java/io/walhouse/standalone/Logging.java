@@ -11,8 +11,8 @@ import ch.qos.logback.core.ConsoleAppender;
 import ch.qos.logback.core.LayoutBase;
 import ch.qos.logback.core.encoder.LayoutWrappingEncoder;
 import ch.qos.logback.core.spi.ContextAwareBase;
+import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Json;
-import io.walhouse.contract.Problem;
 import io.walhouse.standalone.config.Environment;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
@@ -57,7 +57,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
   private static String choice(Environment environment, String name, List<String> choices) {
     String given = environment.get(name).orElse(choices.get(0)).strip().toLowerCase(Locale.ROOT);
     if (!choices.contains(given)) {
-      throw new Problem(
+      throw new ActionableException(
           name + " is " + given + ".", "Set it to one of " + String.join(", ", choices) + ".");
     }
     return given;

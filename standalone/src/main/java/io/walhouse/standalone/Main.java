@@ -1,10 +1,10 @@
 package io.walhouse.standalone;
 
-import io.walhouse.contract.Problem;
-import io.walhouse.contract.Release;
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.runtime.ReleaseVersion;
 import io.walhouse.standalone.cli.BackfillCommand;
 import io.walhouse.standalone.cli.CheckCommand;
-import io.walhouse.standalone.cli.Failures;
+import io.walhouse.standalone.cli.FailurePrinter;
 import io.walhouse.standalone.cli.NatsCommand;
 import io.walhouse.standalone.cli.ResyncCommand;
 import io.walhouse.standalone.cli.RunCommand;
@@ -51,7 +51,7 @@ public final class Main {
         new CommandLine(new Main())
             .setExecutionStrategy(Main::execute)
             .setExecutionExceptionHandler(
-                (failure, command, parsed) -> Failures.report(failure, command.getErr()))
+                (failure, command, parsed) -> FailurePrinter.report(failure, command.getErr()))
             .execute(arguments));
   }
 
@@ -63,8 +63,8 @@ public final class Main {
     }
     try {
       Logging.adjust(Environment.load());
-    } catch (Problem e) {
-      return Failures.report(e, walhouse.getErr());
+    } catch (ActionableException e) {
+      return FailurePrinter.report(e, walhouse.getErr());
     }
     return new CommandLine.RunLast().execute(parsed);
   }
@@ -72,7 +72,7 @@ public final class Main {
   static final class Version implements CommandLine.IVersionProvider {
     @Override
     public String[] getVersion() {
-      return new String[] {"walhouse " + Release.version()};
+      return new String[] {"walhouse " + ReleaseVersion.version()};
     }
   }
 }

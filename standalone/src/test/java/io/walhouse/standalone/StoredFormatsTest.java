@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.walhouse.contract.Json;
 import io.walhouse.contract.Shape;
-import io.walhouse.source.state.State;
+import io.walhouse.sink.catalog.TableDesign;
+import io.walhouse.sink.state.SourceState;
+import io.walhouse.source.state.ReplicationState;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -31,31 +33,38 @@ class StoredFormatsTest {
       Path.of("../integration-tests/src/test/resources/stored/0.1.0");
   private static final Pattern DESIGN = Pattern.compile("COMMENT '(\\{\"walhouse\".*)'$");
 
+  /** Today's classes, by the names that they had in the release that wrote the samples. */
+  private static final Map<String, Class<?>> SAMPLED_CLASSES =
+      Map.of(
+          "io.walhouse.contract.Shape", Shape.class,
+          "io.walhouse.source.state.State", ReplicationState.class,
+          "io.walhouse.sink.table.Design", TableDesign.class,
+          "io.walhouse.sink.table.SourceState", SourceState.class);
+
   /** That release's classes wrote this file with a value in every component, also the rare ones. */
   @Test
   void everyComponentKeepsItsName() throws Exception {
     JsonNode samples = read("components.json");
     assertThat(samples).hasSize(4);
     for (Map.Entry<String, JsonNode> sample : samples.properties()) {
-      assertSurvives(sample.getValue().toString(), sample.getKey());
+      assertSurvives(sample.getValue().toString(), SAMPLED_CLASSES.get(sample.getKey()));
     }
   }
 
   @Test
   void everyFieldOfTheSamplesSurvives() throws Exception {
-    Set<String> seen = new HashSet<>();
+    Set<Class<?>> seen = new HashSet<>();
     for (String file : List.of("standalone.json", "connect.json")) {
       JsonNode sample = read(file);
       List<JsonNode> offsets = new ArrayList<>(sample.path("offsets").findValues("offset"));
       for (JsonNode table : sample.path("tables")) {
         Matcher design = DESIGN.matcher(table.path("ddl").asText());
         if (design.find()) {
-          seen.add(assertSurvives(design.group(1), "io.walhouse.sink.table.Design"));
+          seen.add(assertSurvives(design.group(1), TableDesign.class));
         }
         for (JsonNode row : table.path("rows")) {
           if (table.path("name").asText().equals("_walhouse_sources")) {
-            seen.add(
-                assertSurvives(row.path("state").asText(), "io.walhouse.sink.table.SourceState"));
+            seen.add(assertSurvives(row.path("state").asText(), SourceState.class));
           } else if (table.path("name").asText().equals("_walhouse_offsets")) {
             offsets.add(Json.read(row.path("value").asText(), JsonNode.class));
           }
@@ -67,12 +76,12 @@ class StoredFormatsTest {
         seen.add(
             assertSurvives(
                 new String(new GZIPInputStream(packed).readAllBytes(), UTF_8),
-                State.class.getName()));
+                ReplicationState.class));
       }
       for (JsonNode record : sample.path("topics").findValues("value")) {
         for (String shape :
             Json.read(record.asText(), JsonNode.class).findValuesAsText("walhouse.shape.1")) {
-          seen.add(assertSurvives(shape, Shape.class.getName()));
+          seen.add(assertSurvives(shape, Shape.class));
         }
       }
     }
@@ -84,9 +93,9 @@ class StoredFormatsTest {
   }
 
   /** Returns the type. */
-  private static String assertSurvives(String json, String type) throws ClassNotFoundException {
+  private static Class<?> assertSurvives(String json, Class<?> type) {
     assertHolds(
-        Json.tree(Json.read(json, Class.forName(type))), Json.read(json, JsonNode.class), type);
+        Json.tree(Json.read(json, type)), Json.read(json, JsonNode.class), type.getSimpleName());
     return type;
   }
 

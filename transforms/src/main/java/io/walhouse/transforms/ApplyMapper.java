@@ -1,18 +1,18 @@
 package io.walhouse.transforms;
 
-import io.walhouse.contract.Cache;
 import io.walhouse.contract.Change;
-import io.walhouse.contract.Initializer;
 import io.walhouse.contract.Op;
-import io.walhouse.contract.Release;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.envelope.ChangeReader;
 import io.walhouse.contract.envelope.Envelope;
-import io.walhouse.contract.envelope.Fanout;
-import io.walhouse.contract.envelope.Keys;
-import io.walhouse.contract.envelope.Link;
+import io.walhouse.contract.envelope.FanoutRecord;
+import io.walhouse.contract.envelope.RecordKeys;
+import io.walhouse.contract.envelope.RecordLink;
 import io.walhouse.contract.envelope.SchemaHeader;
 import io.walhouse.contract.envelope.Tombstones;
+import io.walhouse.contract.runtime.BoundedCache;
+import io.walhouse.contract.runtime.Initializer;
+import io.walhouse.contract.runtime.ReleaseVersion;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -31,11 +31,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ApplyMapper<R extends ConnectRecord<R>> implements Transformation<R>, Versioned {
   private final ChangeReader reader = new ChangeReader();
-  private final Cache<Shape, Envelope> envelopes = Cache.byIdentity();
-  private final Cache<List<Envelope>, Fanout> fanouts = Cache.byEquality();
-  private final Keys keys = new Keys();
+  private final BoundedCache<Shape, Envelope> envelopes = BoundedCache.byIdentity();
+  private final BoundedCache<List<Envelope>, FanoutRecord> fanouts = BoundedCache.byEquality();
+  private final RecordKeys keys = new RecordKeys();
   private final SchemaHeader schemas = new SchemaHeader();
-  private final Cache<Shape, List<Shape>> entries = Cache.byIdentity();
+  private final BoundedCache<Shape, List<Shape>> entries = BoundedCache.byIdentity();
   private Mapper mapper;
 
   /** What the last delete became. Empty if it lost its key, and null before the first. */
@@ -59,7 +59,7 @@ public final class ApplyMapper<R extends ConnectRecord<R>> implements Transforma
         changes.size() == 1
             ? mapper.map(first)
             : changes.stream().flatMap(change -> mapper.map(change).stream()).toList();
-    Link link = Link.of(record);
+    RecordLink link = RecordLink.of(record);
     boolean keepKey =
         (showsKey(mapped) && !mustOutliveKey(link, mapped)) || ordersByKey(record, first);
     if (first.op() == Op.DELETE) {
@@ -146,10 +146,10 @@ public final class ApplyMapper<R extends ConnectRecord<R>> implements Transforma
   }
 
   /** Whether compaction by the row's key would take a change that a destination needs. */
-  private static boolean mustOutliveKey(@Nullable Link link, List<Change> mapped) {
+  private static boolean mustOutliveKey(@Nullable RecordLink link, List<Change> mapped) {
     return link != null
         && link.compactedMillis() > 0
-        && !mapped.stream().map(Change::shape).allMatch(Keys::toleratesCompaction);
+        && !mapped.stream().map(Change::shape).allMatch(RecordKeys::toleratesCompaction);
   }
 
   /** Changes without a version stay in order only while their key picks the partition. */
@@ -165,7 +165,7 @@ public final class ApplyMapper<R extends ConnectRecord<R>> implements Transforma
     for (Change change : mapped) {
       parts.add(envelope(topic, change));
     }
-    return fanouts.get(parts, Fanout::new).value(mapped);
+    return fanouts.get(parts, FanoutRecord::new).value(mapped);
   }
 
   private Envelope envelope(String topic, Change change) {
@@ -179,7 +179,7 @@ public final class ApplyMapper<R extends ConnectRecord<R>> implements Transforma
 
   @Override
   public String version() {
-    return Release.version();
+    return ReleaseVersion.version();
   }
 
   @Override

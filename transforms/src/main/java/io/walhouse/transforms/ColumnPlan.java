@@ -3,18 +3,18 @@ package io.walhouse.transforms;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.ByteSlice;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Column;
-import io.walhouse.contract.Identity;
-import io.walhouse.contract.Kind;
+import io.walhouse.contract.DataType;
 import io.walhouse.contract.Op;
-import io.walhouse.contract.Problem;
 import io.walhouse.contract.Route;
+import io.walhouse.contract.RowIdentity;
 import io.walhouse.contract.Shape;
-import io.walhouse.contract.Slice;
-import io.walhouse.contract.Spelling;
-import io.walhouse.contract.Type;
+import io.walhouse.contract.ValueKind;
 import io.walhouse.contract.Verbatim;
+import io.walhouse.contract.config.NameSuggestions;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -29,20 +29,20 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Copies, leaves out or remaps the columns of a shape, as an entry without a script says. */
-final class ColumnPlan implements Plan {
+final class ColumnPlan implements EntryPlan {
   private static final Logger LOG = LoggerFactory.getLogger(ColumnPlan.class);
 
   /** A column that a remap may read from any change: Debezium's code for the operation. */
-  static final Column OP = Column.of("__op", Type.of(Kind.TEXT), false);
+  static final Column OP = Column.of("__op", DataType.of(ValueKind.TEXT), false);
 
-  private final Entry entry;
+  private final MapperEntry entry;
   private final Shape source;
-  private final Output[] outputs;
+  private final OutputColumn[] outputs;
   private final Shape shape;
   private final boolean sameRows;
   private final boolean readsOp;
 
-  ColumnPlan(Entry entry, Route route, Shape source) {
+  ColumnPlan(MapperEntry entry, Route route, Shape source) {
     this.entry = entry;
     this.source = source;
     readsOp =
@@ -52,18 +52,18 @@ final class ColumnPlan implements Plan {
                 .anyMatch(value -> value.columns().contains(OP.name()));
     Shape input = readsOp ? withOp(source) : source;
     List<String> available = names(input.columns());
-    Map<String, Expression> expressions = expressions(entry, input);
+    Map<String, RemapExpression> expressions = expressions(entry, input);
     outputs =
         expressions.entrySet().stream()
             .filter(column -> available.containsAll(column.getValue().columns()))
-            .map(column -> new Output(column.getKey(), column.getValue(), input, entry))
-            .toArray(Output[]::new);
-    List<Column> columns = Stream.of(outputs).map(Output::column).toList();
+            .map(column -> new OutputColumn(column.getKey(), column.getValue(), input, entry))
+            .toArray(OutputColumn[]::new);
+    List<Column> columns = Stream.of(outputs).map(OutputColumn::column).toList();
 
     // Records that differ from one another prove a name wrong only when no name is right.
     try {
       check(entry, expressions, available, input.origin().table().toString());
-    } catch (Problem unknownColumn) {
+    } catch (ActionableException unknownColumn) {
       if (!mayLackColumns(source) || (readsNothing(expressions, source) && !isKeyOnly(source))) {
         throw unknownColumn;
       }
@@ -79,7 +79,7 @@ final class ColumnPlan implements Plan {
             input.origin(),
             columns,
             key,
-            keyLost ? Identity.NONE : input.identity(),
+            keyLost ? RowIdentity.NONE : input.identity(),
             route,
             input.revision());
     sameRows = entry.remap() == null && outputs.length == available.size();
@@ -90,8 +90,8 @@ final class ColumnPlan implements Plan {
     return shape;
   }
 
-  List<Expression> expressions() {
-    return Stream.of(outputs).map(Output::expression).toList();
+  List<RemapExpression> expressions() {
+    return Stream.of(outputs).map(OutputColumn::expression).toList();
   }
 
   @Override
@@ -104,7 +104,7 @@ final class ColumnPlan implements Plan {
     if (shape.key().isEmpty()) {
       throw entry.needsWholeRows(source, "it leaves out the key");
     }
-    for (Output output : outputs) {
+    for (OutputColumn output : outputs) {
       if (output.mixes(large::contains)) {
         throw entry.needsWholeRows(source, output.column().name() + " is made of several columns");
       }
@@ -149,7 +149,7 @@ final class ColumnPlan implements Plan {
     @Nullable Object[] values = row;
     if (readsOp) {
       values = Arrays.copyOf(row, row.length + 1);
-      values[row.length] = Slice.of(op.code());
+      values[row.length] = ByteSlice.of(op.code());
     }
     @Nullable Object[] mapped = new Object[outputs.length];
     for (int i = 0; i < mapped.length; i++) {
@@ -164,20 +164,21 @@ final class ColumnPlan implements Plan {
         source.origin(),
         Stream.concat(source.columns().stream(), Stream.of(OP)).toList(),
         source.key(),
-        source.key().isEmpty() ? Identity.NONE : source.identity(),
+        source.key().isEmpty() ? RowIdentity.NONE : source.identity(),
         source.route(),
         source.revision());
   }
 
   /** A system column completes the key, so no entry needs to name it. */
-  private static Map<String, Expression> expressions(Entry entry, Shape input) {
-    Map<String, Expression> expressions =
+  private static Map<String, RemapExpression> expressions(MapperEntry entry, Shape input) {
+    Map<String, RemapExpression> expressions =
         new LinkedHashMap<>(requireNonNullElse(entry.remap(), Map.of()));
     input.columns().stream()
         .filter(column -> entry.remap() == null || column.isSystem())
         .forEach(
             column ->
-                expressions.putIfAbsent(column.name(), new Expression.Reference(column.name())));
+                expressions.putIfAbsent(
+                    column.name(), new RemapExpression.Reference(column.name())));
     entry.exclude().forEach(expressions::remove);
     return expressions;
   }
@@ -220,9 +221,10 @@ final class ColumnPlan implements Plan {
       return true;
     }
     return input.origin().id() == 0
-        && (input.identity() == Identity.NONE
+        && (input.identity() == RowIdentity.NONE
             || isKeyOnly(input)
-            || input.columns().stream().anyMatch(column -> column.type().kind() == Kind.UNTYPED));
+            || input.columns().stream()
+                .anyMatch(column -> column.type().kind() == ValueKind.UNTYPED));
   }
 
   /** As the shape of a tombstone is, or of a truncate without a schema. */
@@ -230,33 +232,36 @@ final class ColumnPlan implements Plan {
     return input.columns().size() == input.key().size();
   }
 
-  private static boolean readsNothing(Map<String, Expression> expressions, Shape source) {
+  private static boolean readsNothing(Map<String, RemapExpression> expressions, Shape source) {
     return expressions.values().stream()
         .flatMap(expression -> expression.columns().stream())
         .allMatch(column -> source.indexOf(column) < 0);
   }
 
   private static void check(
-      Entry entry, Map<String, Expression> expressions, List<String> available, String table) {
-    Place place = entry.place();
-    require(entry.exclude(), available, table, place.inside("exclude"));
+      MapperEntry entry,
+      Map<String, RemapExpression> expressions,
+      List<String> available,
+      String table) {
+    MapperLocation location = entry.location();
+    require(entry.exclude(), available, table, location.inside("exclude"));
     expressions.forEach(
         (name, value) ->
-            require(value.columns(), available, table, place.inside("remap, " + name)));
+            require(value.columns(), available, table, location.inside("remap, " + name)));
     if (expressions.isEmpty() && !available.isEmpty()) {
-      throw place.problem("exclude leaves no column", "Keep one, or remove the entry.");
+      throw location.problem("exclude leaves no column", "Keep one, or remove the entry.");
     }
     Collection<String> written = expressions.keySet();
-    require(entry.types().keySet(), written, "the destination", place.inside("types"));
-    require(entry.orderBy(), written, "the destination", place.inside("order_by"));
+    require(entry.types().keySet(), written, "the destination", location.inside("types"));
+    require(entry.orderBy(), written, "the destination", location.inside("order_by"));
   }
 
   private static void require(
-      Collection<String> names, Collection<String> known, String table, Place place) {
+      Collection<String> names, Collection<String> known, String table, MapperLocation location) {
     for (String name : names) {
       if (!known.contains(name)) {
-        throw place.problem(
-            table + " has no column \"" + name + "\"", Spelling.suggest(name, known));
+        throw location.problem(
+            table + " has no column \"" + name + "\"", NameSuggestions.suggest(name, known));
       }
     }
   }

@@ -6,15 +6,15 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.walhouse.contract.Cache;
+import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Change;
-import io.walhouse.contract.Origin;
-import io.walhouse.contract.Problem;
 import io.walhouse.contract.Route;
 import io.walhouse.contract.Shape;
-import io.walhouse.contract.Spelling;
 import io.walhouse.contract.TableName;
-import io.walhouse.contract.UserJson;
+import io.walhouse.contract.TableOrigin;
+import io.walhouse.contract.config.NameSuggestions;
+import io.walhouse.contract.config.UserJson;
+import io.walhouse.contract.runtime.BoundedCache;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -34,26 +34,26 @@ import org.slf4j.LoggerFactory;
 
 /**
  * A loaded mapper.json: which tables go where, and with which columns. Whatever is wrong with it is
- * thrown as a {@link Problem}. Thread-safe.
+ * thrown as a {@link ActionableException}. Thread-safe.
  */
 public final class Mapper {
   private static final Logger LOG = LoggerFactory.getLogger(Mapper.class);
   private static final Set<String> TRANSFORM_NAMES =
       Set.of(ApplyMapper.class.getName(), ApplyMapper.class.getSimpleName());
 
-  private final List<Entry> entries;
-  private final Map<String, List<Name>> destinationsByTable;
-  private final Map<Name, Origin> firstMatches = new HashMap<>();
-  private final Cache<Shape, List<Plan>> plans = Cache.byIdentity();
-  private final Function<Shape, List<Plan>> planner = this::plan;
+  private final List<MapperEntry> entries;
+  private final Map<String, List<MapperTableName>> destinationsByTable;
+  private final Map<MapperTableName, TableOrigin> firstMatches = new HashMap<>();
+  private final BoundedCache<Shape, List<EntryPlan>> plans = BoundedCache.byIdentity();
+  private final Function<Shape, List<EntryPlan>> planner = this::plan;
 
   Mapper(JsonNode json, String name, Path pluginsDir) {
-    entries = MapperFile.entries(json, new Place(name), pluginsDir);
+    entries = MapperFile.entries(json, new MapperLocation(name), pluginsDir);
     destinationsByTable =
         entries.stream()
             .filter(entry -> entry.script() == null)
-            .map(Entry::declaredDestination)
-            .collect(groupingBy(Name::table));
+            .map(MapperEntry::declaredDestination)
+            .collect(groupingBy(MapperTableName::table));
   }
 
   public static Mapper load(Path file, Path pluginsDir) {
@@ -85,7 +85,7 @@ public final class Mapper {
   /** As {@code table} or {@code database.table}. Those that a script chooses are not known. */
   public List<String> destinations(TableName table) {
     return bindings(table).stream()
-        .map(Binding::entry)
+        .map(TableMatch::entry)
         .filter(entry -> entry.script() == null)
         .map(entry -> entry.destinationOf(table).toString())
         .distinct()
@@ -95,7 +95,7 @@ public final class Mapper {
   /** The names that the table's entries read in {@code remap}. */
   public List<String> remapInputs(TableName table) {
     return bindings(table).stream()
-        .flatMap(binding -> Stream.ofNullable(binding.entry().remap()))
+        .flatMap(match -> Stream.ofNullable(match.entry().remap()))
         .flatMap(remap -> remap.values().stream())
         .flatMap(expression -> expression.columns().stream())
         .distinct()
@@ -105,32 +105,32 @@ public final class Mapper {
   /** Whether the entries name every destination, so that none depends on the table's name. */
   public boolean namesDestinations(TableName table) {
     return bindings(table).stream()
-        .map(Binding::entry)
+        .map(TableMatch::entry)
         .allMatch(entry -> entry.script() == null && entry.destination() != null);
   }
 
   /** Whether the table shares a destination, whose columns then follow no single source. */
   public boolean sharesDestination(TableName table) {
-    return bindings(table).stream().anyMatch(binding -> binding.label() != null);
+    return bindings(table).stream().anyMatch(match -> match.label() != null);
   }
 
   /** Whether any destination may depend on this column. */
   public boolean reads(TableName table, String column) {
-    return bindings(table).stream().anyMatch(binding -> binding.entry().reads(column));
+    return bindings(table).stream().anyMatch(match -> match.entry().reads(column));
   }
 
   /** Whether an entry that keeps history reads this column. */
   public boolean keepsHistory(TableName table, String column) {
     return bindings(table).stream()
-        .map(Binding::entry)
+        .map(TableMatch::entry)
         .anyMatch(entry -> entry.keepsHistory() && entry.reads(column));
   }
 
   /** A hash of all that decides the table's destinations and their content. */
   public String digest(TableName table) {
-    return Digest.of(
+    return StableHash.of(
         bindings(table).stream()
-            .map(binding -> binding.describe(table))
+            .map(match -> match.describe(table))
             .sorted()
             .collect(joining())
             .getBytes(UTF_8));
@@ -138,16 +138,16 @@ public final class Mapper {
 
   /** Checks that every entry names exactly one of these tables. */
   public void check(Collection<TableName> tablesOfTheDatabase) {
-    for (Problem problem : problems(tablesOfTheDatabase)) {
+    for (ActionableException problem : problems(tablesOfTheDatabase)) {
       throw problem;
     }
   }
 
   /** One for each entry that does not name exactly one of these tables. */
-  public List<Problem> problems(Collection<TableName> tablesOfTheDatabase) {
-    List<Problem> problems = new ArrayList<>();
-    for (Entry entry : entries) {
-      Name source = entry.source();
+  public List<ActionableException> problems(Collection<TableName> tablesOfTheDatabase) {
+    List<ActionableException> problems = new ArrayList<>();
+    for (MapperEntry entry : entries) {
+      MapperTableName source = entry.source();
       List<TableName> matches =
           tablesOfTheDatabase.stream().filter(source::matches).distinct().toList();
       if (matches.size() > 1) {
@@ -156,16 +156,20 @@ public final class Mapper {
       if (matches.isEmpty()) {
         List<String> known =
             tablesOfTheDatabase.stream()
-                .map(t -> source.qualifier() == null ? new Name(null, t.name()) : Name.of(t))
-                .map(Name::toString)
+                .map(
+                    t ->
+                        source.qualifier() == null
+                            ? new MapperTableName(null, t.name())
+                            : MapperTableName.of(t))
+                .map(MapperTableName::toString)
                 .sorted()
                 .toList();
         problems.add(
             entry
-                .place()
+                .location()
                 .problem(
                     "the database has no table " + source,
-                    Spelling.suggest(source.toString(), known)));
+                    NameSuggestions.suggest(source.toString(), known)));
       }
     }
     return problems;
@@ -173,58 +177,60 @@ public final class Mapper {
 
   /** Checks the entries of a table against its columns. */
   public synchronized void check(Shape shape) {
-    plans.get(shape, planner).forEach(Plan::checkHistory);
+    plans.get(shape, planner).forEach(EntryPlan::checkHistory);
   }
 
   /** One shape for each entry of the table. That of a scripted entry has no table or columns. */
   public synchronized List<Shape> map(Shape shape) {
-    return plans.get(shape, planner).stream().map(Plan::shape).toList();
+    return plans.get(shape, planner).stream().map(EntryPlan::shape).toList();
   }
 
   /** For each shape of {@link #map(Shape)}, what gives each of its columns its value. */
-  public synchronized List<List<Expression>> expressions(Shape shape) {
+  public synchronized List<List<RemapExpression>> expressions(Shape shape) {
     return plans.get(shape, planner).stream()
         .map(
             plan ->
-                plan instanceof ColumnPlan columns ? columns.expressions() : List.<Expression>of())
+                plan instanceof ColumnPlan columns
+                    ? columns.expressions()
+                    : List.<RemapExpression>of())
         .toList();
   }
 
   /** In the order of the entries; empty for a table that has none. */
   public synchronized List<Change> map(Change change) {
-    List<Plan> found = plans.get(change.shape(), planner);
+    List<EntryPlan> found = plans.get(change.shape(), planner);
     if (found.size() == 1) {
       return found.get(0).map(change);
     }
     List<Change> mapped = new ArrayList<>(found.size());
-    for (Plan plan : found) {
+    for (EntryPlan plan : found) {
       mapped.addAll(plan.map(change));
     }
     return mapped;
   }
 
-  private List<Plan> plan(Shape shape) {
-    Origin origin = shape.origin();
+  private List<EntryPlan> plan(Shape shape) {
+    TableOrigin origin = shape.origin();
     if (!shape.route().equals(Route.DEFAULT)) {
-      throw new Problem(
+      throw new ActionableException(
           "The records of " + origin.table() + " have been through a mapper already.",
           "Use ApplyMapper on the source or on the sink, not on both.");
     }
     TableName alias = origin.alias();
-    List<Binding> bindings =
+    List<TableMatch> bindings =
         bindings(alias == null || maps(origin.table()) ? origin.table() : alias);
     if (bindings.isEmpty()) {
       LOG.info("The mapper has no entry for {}, so its changes are left out", origin.table());
     }
-    bindings.forEach(binding -> checkOneSchema(binding.entry(), origin));
-    return bindings.stream().map(binding -> binding.plan(shape)).toList();
+    bindings.forEach(match -> checkOneSchema(match.entry(), origin));
+    return bindings.stream().map(match -> match.plan(shape)).toList();
   }
 
   /**
    * Beside a sink nobody has a list of the tables, so a second schema shows only in the records.
    */
-  private void checkOneSchema(Entry entry, Origin origin) {
-    Origin first = firstMatches.computeIfAbsent(entry.source(), name -> origin);
+  private void checkOneSchema(MapperEntry entry, TableOrigin origin) {
+    TableOrigin first = firstMatches.computeIfAbsent(entry.source(), name -> origin);
     boolean moved = origin.id() != 0 && origin.id() == first.id();
     if (entry.source().qualifier() == null
         && !moved
@@ -233,40 +239,42 @@ public final class Mapper {
     }
   }
 
-  private List<Binding> bindings(TableName table) {
-    List<Binding> bindings = new ArrayList<>();
+  private List<TableMatch> bindings(TableName table) {
+    List<TableMatch> bindings = new ArrayList<>();
     Map<Object, Integer> seen = new HashMap<>();
-    for (Entry entry : entries) {
+    for (MapperEntry entry : entries) {
       if (entry.source().matches(table)) {
         Script script = entry.script();
         Object target = script == null ? entry.declaredDestination() : script.name();
         int nth = seen.merge(target, 1, Integer::sum);
         String label =
-            Name.of(table) + (script == null ? "" : "#" + target) + (nth == 1 ? "" : "#" + nth);
+            MapperTableName.of(table)
+                + (script == null ? "" : "#" + target)
+                + (nth == 1 ? "" : "#" + nth);
         bindings.add(
-            script != null ? new Binding(entry, label, null) : binding(entry, table, label));
+            script != null ? new TableMatch(entry, label, null) : binding(entry, table, label));
       }
     }
     return bindings;
   }
 
   /** Whether {@code orders} is {@code analytics.orders} depends on the sink's database. */
-  private Binding binding(Entry entry, TableName table, String label) {
-    Name own = entry.declaredDestination();
-    List<Name> namesakes = requireNonNull(destinationsByTable.get(own.table()));
+  private TableMatch binding(MapperEntry entry, TableName table, String label) {
+    MapperTableName own = entry.declaredDestination();
+    List<MapperTableName> namesakes = requireNonNull(destinationsByTable.get(own.table()));
     if (Collections.frequency(namesakes, own) > 1) {
-      return new Binding(entry, label, null);
+      return new TableMatch(entry, label, null);
     }
-    Name bare = new Name(null, own.table());
+    MapperTableName bare = new MapperTableName(null, own.table());
     List<String> databases =
         namesakes.stream()
             .filter(other -> own.equals(bare) || other.equals(own))
-            .map(Name::qualifier)
+            .map(MapperTableName::qualifier)
             .filter(Objects::nonNull)
             .distinct()
             .toList();
     if (databases.isEmpty() || !namesakes.contains(bare)) {
-      return new Binding(entry, null, null);
+      return new TableMatch(entry, null, null);
     }
     boolean twice =
         !own.equals(bare)
@@ -274,15 +282,17 @@ public final class Mapper {
                 .anyMatch(
                     other ->
                         other.source().matches(table) && other.declaredDestination().equals(bare));
-    return new Binding(entry, twice ? label + "#" + own.qualifier() : label, databases);
+    return new TableMatch(entry, twice ? label + "#" + own.qualifier() : label, databases);
   }
 
-  private static Problem ambiguous(Entry entry, List<TableName> tables) {
+  private static ActionableException ambiguous(MapperEntry entry, List<TableName> tables) {
     return entry
-        .place()
+        .location()
         .problem(
             "the name is in several schemas: "
-                + tables.stream().map(table -> Name.of(table).toString()).collect(joining(", ")),
+                + tables.stream()
+                    .map(table -> MapperTableName.of(table).toString())
+                    .collect(joining(", ")),
             "Write source_table as schema.table.");
   }
 }

@@ -2,8 +2,8 @@ package io.walhouse.transforms;
 
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
-import io.walhouse.contract.Problem;
-import io.walhouse.contract.UserJson;
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.config.UserJson;
 import java.nio.file.Path;
 import java.util.Map;
 import org.apache.kafka.common.config.AbstractConfig;
@@ -31,7 +31,7 @@ final class MapperConfig extends AbstractConfig {
     String file = getString(FILE);
     String json = getString(JSON);
     if (file.isEmpty() == json.isEmpty()) {
-      throw new Problem(
+      throw new ActionableException(
           "ApplyMapper has " + (file.isEmpty() ? "no mapper." : "two mappers."),
           "Set either " + FILE + " or " + JSON + ".");
     }

@@ -26,10 +26,10 @@ final class MapperFile {
 
   private MapperFile() {}
 
-  static List<Entry> entries(JsonNode json, Place file, Path pluginsDir) {
-    Plugins plugins = new Plugins(pluginsDir);
-    List<Entry> entries = new ArrayList<>();
-    for (JsonNode entry : new Section(json, file, List.of("data")).list("data")) {
+  static List<MapperEntry> entries(JsonNode json, MapperLocation file, Path pluginsDir) {
+    ScriptClasses plugins = new ScriptClasses(pluginsDir);
+    List<MapperEntry> entries = new ArrayList<>();
+    for (JsonNode entry : new JsonSection(json, file, List.of("data")).list("data")) {
       String table = entry.path("source_table").asText();
       String label = "entry " + (entries.size() + 1) + (table.isEmpty() ? "" : " (" + table + ")");
       entries.add(entry(entry, file.inside(label), plugins));
@@ -40,63 +40,67 @@ final class MapperFile {
     return List.copyOf(entries);
   }
 
-  private static Entry entry(JsonNode json, Place place, Plugins plugins) {
-    Section entry = new Section(json, place, ENTRY_KEYS);
-    atMostOne(entry, place, "remap", "exclude", "script");
-    atMostOne(entry, place, "dest_table", "script");
+  private static MapperEntry entry(JsonNode json, MapperLocation location, ScriptClasses plugins) {
+    JsonSection entry = new JsonSection(json, location, ENTRY_KEYS);
+    atMostOne(entry, location, "remap", "exclude", "script");
+    atMostOne(entry, location, "dest_table", "script");
     String destination = entry.optionalText("dest_table");
-    return new Entry(
-        place,
-        Name.parse(entry.text("source_table"), place.inside("source_table")),
-        destination == null ? null : Name.parse(destination, place.inside("dest_table")),
-        entry.get("remap") == null ? null : remap(entry, place.inside("remap")),
+    return new MapperEntry(
+        location,
+        MapperTableName.parse(entry.text("source_table"), location.inside("source_table")),
+        destination == null
+            ? null
+            : MapperTableName.parse(destination, location.inside("dest_table")),
+        entry.get("remap") == null ? null : remap(entry, location.inside("remap")),
         entry.names("exclude"),
-        script(entry.get("script"), place.inside("script"), plugins),
-        types(entry, place.inside("types")),
+        script(entry.get("script"), location.inside("script"), plugins),
+        types(entry, location.inside("types")),
         entry.names("order_by"),
         entry.optionalText("partition_by"),
         entry.chooses("mode", "current", "append"),
         entry.chooses("deletes", "apply", "ignore"));
   }
 
-  private static void atMostOne(Section entry, Place place, String... keys) {
+  private static void atMostOne(JsonSection entry, MapperLocation location, String... keys) {
     List<String> given = Stream.of(keys).filter(key -> entry.get(key) != null).toList();
     if (given.size() > 1) {
-      throw place.problem(
+      throw location.problem(
           String.join(" and ", given) + " cannot be used together", "Keep one of them.");
     }
   }
 
-  private static Map<String, Expression> remap(Section entry, Place place) {
-    Map<String, Expression> remap = new LinkedHashMap<>();
+  private static Map<String, RemapExpression> remap(JsonSection entry, MapperLocation location) {
+    Map<String, RemapExpression> remap = new LinkedHashMap<>();
     entry
         .byColumn("remap")
         .forEach(
             (column, json) -> {
               if (!json.isNull()) {
-                remap.put(column, Expression.of(json, place.inside(column)));
+                remap.put(column, RemapExpression.of(json, location.inside(column)));
               }
             });
     if (remap.isEmpty()) {
-      throw place.problem(
+      throw location.problem(
           "no column has a value", "List the columns, or remove remap to copy all.");
     }
     return remap;
   }
 
-  private static Map<String, String> types(Section entry, Place place) {
+  private static Map<String, String> types(JsonSection entry, MapperLocation location) {
     Map<String, String> types = new LinkedHashMap<>();
     entry
         .byColumn("types")
-        .forEach((column, type) -> types.put(column, Section.text(type, place.inside(column))));
+        .forEach(
+            (column, type) -> types.put(column, JsonSection.text(type, location.inside(column))));
     return types;
   }
 
-  private static @Nullable Script script(@Nullable JsonNode json, Place place, Plugins plugins) {
+  private static @Nullable Script script(
+      @Nullable JsonNode json, MapperLocation location, ScriptClasses plugins) {
     if (json == null) {
       return null;
     }
-    Section script = new Section(json, place, List.of("module", "function"));
-    return Script.find(plugins, script.text("module"), script.text("function"), place);
+    JsonSection script = new JsonSection(json, location, List.of("module", "function"));
+    return Script.find(plugins, script.text("module"), script.text("function"), location);
   }
 }

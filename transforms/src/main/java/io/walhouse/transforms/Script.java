@@ -18,10 +18,11 @@ import java.util.stream.Stream;
  *
  * @param digest of its class file and of all else in the folder's jars, which it may call or read
  */
-record Script(Method method, String digest, Place place) {
+record Script(Method method, String digest, MapperLocation location) {
   private static final String RESULT = List.class.getName() + "<" + RoutedRow.class.getName() + ">";
 
-  static Script find(Plugins plugins, String module, String function, Place place) {
+  static Script find(
+      ScriptClasses plugins, String module, String function, MapperLocation location) {
     try {
       Class<?> type = plugins.load(module);
       Method method =
@@ -30,7 +31,7 @@ record Script(Method method, String digest, Place place) {
               .findAny()
               .orElseThrow(
                   () ->
-                      place.problem(
+                      location.problem(
                           module + " has no script named " + function,
                           "In a public class, declare: public static List<RoutedRow> %s(RowChange change)."
                               .formatted(function)));
@@ -38,15 +39,15 @@ record Script(Method method, String digest, Place place) {
       try (InputStream code = type.getResourceAsStream("/" + file)) {
         return new Script(
             method,
-            Digest.of(requireNonNull(code).readAllBytes()) + plugins.digestBeside(file),
-            place);
+            StableHash.of(requireNonNull(code).readAllBytes()) + plugins.digestBeside(file),
+            location);
       }
     } catch (ClassNotFoundException e) {
-      throw place.problem(
+      throw location.problem(
           "no jar in " + plugins.folder() + " holds the class " + module,
           "Put the script's jar there, or correct plugins.dir or the class's full name.");
     } catch (IOException | LinkageError e) {
-      throw place.problem(
+      throw location.problem(
           "the class " + module + " cannot be loaded",
           "Compile it for this Java release, and put the jars it needs in "
               + plugins.folder()
@@ -70,14 +71,14 @@ record Script(Method method, String digest, Place place) {
     try {
       List<?> rows = (List<?>) method.invoke(null, change);
       if (rows == null || !rows.stream().allMatch(RoutedRow.class::isInstance)) {
-        throw place.problem(
+        throw location.problem(
             name() + " returned null, or a list with a null", "Return List.of() for no rows.");
       }
       return rows.stream().map(RoutedRow.class::cast).toList();
     } catch (ReflectiveOperationException | LinkageError e) {
       boolean wrapped =
           e instanceof InvocationTargetException || e instanceof ExceptionInInitializerError;
-      throw place.problem(
+      throw location.problem(
           name() + " failed on a change (" + change.op() + ") of " + change.table(),
           "Mend the script and restart. A delete may hold only the key.",
           wrapped ? requireNonNull(e.getCause()) : e);

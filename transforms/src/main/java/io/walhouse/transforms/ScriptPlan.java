@@ -1,13 +1,13 @@
 package io.walhouse.transforms;
 
-import io.walhouse.contract.Cache;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Column;
-import io.walhouse.contract.Identity;
 import io.walhouse.contract.Op;
+import io.walhouse.contract.RowIdentity;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.Verbatim;
-import io.walhouse.transforms.JavaValues.Typed;
+import io.walhouse.contract.runtime.BoundedCache;
+import io.walhouse.transforms.ScriptValues.Typed;
 import io.walhouse.transforms.script.RoutedRow;
 import io.walhouse.transforms.script.RowChange;
 import io.walhouse.transforms.script.RowChange.Operation;
@@ -20,19 +20,19 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Hands each row to a script, and gives the rows that come back a shape. */
-final class ScriptPlan implements Plan {
-  private final Binding binding;
-  private final Entry entry;
+final class ScriptPlan implements EntryPlan {
+  private final TableMatch match;
+  private final MapperEntry entry;
   private final Script script;
   private final Shape input;
   private final Shape control;
-  private final Cache<Layout, Shape> shapes = Cache.byEquality();
+  private final BoundedCache<Layout, Shape> shapes = BoundedCache.byEquality();
 
   private record Layout(String destination, List<Column> columns, List<String> key) {}
 
-  ScriptPlan(Binding binding, Script script, Shape input) {
-    this.binding = binding;
-    entry = binding.entry();
+  ScriptPlan(TableMatch match, Script script, Shape input) {
+    this.match = match;
+    entry = match.entry();
     this.script = script;
     this.input = input;
     // The source's columns are the script's secret.
@@ -41,8 +41,8 @@ final class ScriptPlan implements Plan {
             input.origin(),
             List.of(),
             List.of(),
-            Identity.NONE,
-            binding.route(null),
+            RowIdentity.NONE,
+            match.route(null),
             input.revision());
   }
 
@@ -91,7 +91,7 @@ final class ScriptPlan implements Plan {
     Map<String, @Nullable Object> values = new LinkedHashMap<>();
     for (int i = 0; row != null && i < row.length; i++) {
       Column column = input.columns().get(i);
-      values.put(column.name(), JavaValues.toJava(column.type(), row[i]));
+      values.put(column.name(), ScriptValues.toJava(column.type(), row[i]));
     }
     return values;
   }
@@ -117,10 +117,10 @@ final class ScriptPlan implements Plan {
 
   private @Nullable Typed typed(String column, @Nullable Object value) {
     try {
-      return JavaValues.fromJava(value);
+      return ScriptValues.fromJava(value);
     } catch (IllegalArgumentException | UncheckedIOException e) {
       throw script
-          .place()
+          .location()
           .problem(
               script.name() + " returned a value for \"" + column + "\" that no column can hold",
               "Return a string, number, boolean, UUID, byte[], java.time value, or a list of one.",
@@ -134,13 +134,13 @@ final class ScriptPlan implements Plan {
             input.origin(),
             layout.columns(),
             layout.key(),
-            layout.key().isEmpty() ? Identity.NONE : Identity.KEY,
-            binding.route(Name.parse(layout.destination(), script.place())),
+            layout.key().isEmpty() ? RowIdentity.NONE : RowIdentity.KEY,
+            match.route(MapperTableName.parse(layout.destination(), script.location())),
             input.revision());
     for (String column : layout.key()) {
       if (shape.indexOf(column) < 0) {
         throw script
-            .place()
+            .location()
             .problem(
                 script.name() + " returned a row with no value for its key \"" + column + "\"",
                 "Build the key from the source's key: a delete may hold nothing else.");

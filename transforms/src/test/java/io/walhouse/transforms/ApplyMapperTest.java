@@ -1,18 +1,18 @@
 package io.walhouse.transforms;
 
-import static io.walhouse.transforms.Fixtures.DELETE;
-import static io.walhouse.transforms.Fixtures.INSERT;
-import static io.walhouse.transforms.Fixtures.json;
+import static io.walhouse.transforms.MapperFixtures.DELETE;
+import static io.walhouse.transforms.MapperFixtures.INSERT;
+import static io.walhouse.transforms.MapperFixtures.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.walhouse.contract.ByteSlice;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Op;
-import io.walhouse.contract.Slice;
 import io.walhouse.contract.envelope.ChangeReader;
 import io.walhouse.contract.envelope.Envelope;
-import io.walhouse.contract.envelope.Link;
+import io.walhouse.contract.envelope.RecordLink;
 import io.walhouse.transforms.script.RoutedRow;
 import io.walhouse.transforms.script.RowChange;
 import java.util.List;
@@ -76,7 +76,7 @@ public class ApplyMapperTest {
     assertThat(new String(bytes, UTF_8)).doesNotContain("Åsa");
     assertThat(changes)
         .extracting(Change::after)
-        .containsExactly(new Object[] {1L, 365}, new Object[] {Slice.of("u1")});
+        .containsExactly(new Object[] {1L, 365}, new Object[] {ByteSlice.of("u1")});
     assertThat(changes.get(1).shape().route().table()).isEqualTo("ids");
   }
 
@@ -115,13 +115,15 @@ public class ApplyMapperTest {
     configure(
         "{'source_table': 'users', 'script': {'module': '%s', 'function': 'nothing'}}"
             .formatted(getClass().getName()));
-    Link link = new Link("c", new Link.Position(1, 1), new Link.Position(1, 2), false, 0, "source");
+    RecordLink link =
+        new RecordLink(
+            "c", new RecordLink.Position(1, 1), new RecordLink.Position(1, 2), false, 0, "source");
     SourceRecord linked = record(INSERT);
-    linked.headers().addString(Link.HEADER, link.header());
+    linked.headers().addString(RecordLink.HEADER, link.header());
 
     SourceRecord mapped = transform.apply(linked);
 
-    assertThat(Link.of(mapped)).isEqualTo(link);
+    assertThat(RecordLink.of(mapped)).isEqualTo(link);
     assertThat(new ChangeReader().read(mapped)).extracting(Change::op).containsExactly(Op.SHAPE);
     assertThat(((Struct) mapped.key()).schema().field("id")).isNull();
     assertThat(transform.apply(record(INSERT))).isNull();
@@ -142,7 +144,7 @@ public class ApplyMapperTest {
     String key = "{\"id\": 1}";
 
     assertThat(mapAndRead(sink, key, "{\"id\": 1, \"name\": \"a\"}").get(0).after())
-        .containsExactly(1, Slice.of("<a>"));
+        .containsExactly(1, ByteSlice.of("<a>"));
     assertThat(mapAndRead(sink, key, "{\"id\": 1, \"x\": 2}").get(0).after()).containsExactly(1);
     assertThat(mapAndRead(sink, key, null).get(0).shape().key()).containsExactly("user");
     assertThatThrownBy(() -> transform.apply(text(null, "{\"__op\": \"c\", \"ID\": 1}")))

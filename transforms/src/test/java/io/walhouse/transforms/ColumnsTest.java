@@ -1,26 +1,26 @@
 package io.walhouse.transforms;
 
-import static io.walhouse.transforms.Fixtures.COMMIT;
-import static io.walhouse.transforms.Fixtures.DELETE;
-import static io.walhouse.transforms.Fixtures.INSERT;
-import static io.walhouse.transforms.Fixtures.USERS;
-import static io.walhouse.transforms.Fixtures.USERS_TABLE;
-import static io.walhouse.transforms.Fixtures.insert;
-import static io.walhouse.transforms.Fixtures.names;
-import static io.walhouse.transforms.Fixtures.shape;
-import static io.walhouse.transforms.Fixtures.users;
+import static io.walhouse.transforms.MapperFixtures.COMMIT;
+import static io.walhouse.transforms.MapperFixtures.DELETE;
+import static io.walhouse.transforms.MapperFixtures.INSERT;
+import static io.walhouse.transforms.MapperFixtures.USERS;
+import static io.walhouse.transforms.MapperFixtures.USERS_TABLE;
+import static io.walhouse.transforms.MapperFixtures.insert;
+import static io.walhouse.transforms.MapperFixtures.names;
+import static io.walhouse.transforms.MapperFixtures.shape;
+import static io.walhouse.transforms.MapperFixtures.users;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.ByteSlice;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Column;
-import io.walhouse.contract.Identity;
-import io.walhouse.contract.Kind;
+import io.walhouse.contract.DataType;
 import io.walhouse.contract.Op;
-import io.walhouse.contract.Problem;
+import io.walhouse.contract.RowIdentity;
 import io.walhouse.contract.Shape;
-import io.walhouse.contract.Slice;
-import io.walhouse.contract.Type;
+import io.walhouse.contract.ValueKind;
 import java.math.BigDecimal;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -34,7 +34,7 @@ class ColumnsTest {
     assertThat(mapped.after()).isSameAs(INSERT.after());
     assertThat(mapped.version()).isEqualTo(INSERT.version());
     assertThat(mapped.shape().columns().get(1))
-        .isEqualTo(new Column("name", Type.of(Kind.TEXT), true, 2, "FixedString(4)"));
+        .isEqualTo(new Column("name", DataType.of(ValueKind.TEXT), true, 2, "FixedString(4)"));
   }
 
   @Test
@@ -61,21 +61,21 @@ class ColumnsTest {
     assertThat(mapped.after())
         .containsExactly(
             1L,
-            Slice.of("{Åsa} 1971-01-01"),
-            Slice.of("a{b"),
+            ByteSlice.of("{Åsa} 1971-01-01"),
+            ByteSlice.of("a{b"),
             3L,
             new BigDecimal("1.10"),
             true,
-            Slice.of("[1,{\"a\":null}]"));
-    assertThat(mapper.map(DELETE).get(0).before()).startsWith(1L, null, Slice.of("a{b"));
+            ByteSlice.of("[1,{\"a\":null}]"));
+    assertThat(mapper.map(DELETE).get(0).before()).startsWith(1L, null, ByteSlice.of("a{b"));
   }
 
   @Test
   void theOperationCanBeAColumn() {
     Mapper mapper = users("'remap': {'id': '{id}', 'op': '{__op}'}");
 
-    assertThat(mapper.map(INSERT).get(0).after()).containsExactly(1L, Slice.of("c"));
-    assertThat(mapper.map(DELETE).get(0).before()).containsExactly(1L, Slice.of("d"));
+    assertThat(mapper.map(INSERT).get(0).after()).containsExactly(1L, ByteSlice.of("c"));
+    assertThat(mapper.map(DELETE).get(0).before()).containsExactly(1L, ByteSlice.of("d"));
   }
 
   @Test
@@ -89,15 +89,15 @@ class ColumnsTest {
 
   @Test
   void bothImagesOfAKeylessRowAreMapped() {
-    Shape keyless = shape(USERS_TABLE, null, Identity.WHOLE_ROW);
+    Shape keyless = shape(USERS_TABLE, null, RowIdentity.WHOLE_ROW);
     Change update =
         new Change(
             keyless, Op.UPDATE, COMMIT, 1, new Object[] {1L, null, 0}, new Object[] {2L, null, 0});
     Change mapped = users("'remap': {'n': '#{id}'}").map(update).get(0);
 
-    assertThat(mapped.shape().identity()).isEqualTo(Identity.WHOLE_ROW);
-    assertThat(mapped.before()).containsExactly(Slice.of("#1"));
-    assertThat(mapped.after()).containsExactly(Slice.of("#2"));
+    assertThat(mapped.shape().identity()).isEqualTo(RowIdentity.WHOLE_ROW);
+    assertThat(mapped.before()).containsExactly(ByteSlice.of("#1"));
+    assertThat(mapped.after()).containsExactly(ByteSlice.of("#2"));
   }
 
   @ParameterizedTest
@@ -109,13 +109,13 @@ class ColumnsTest {
     "u-{id}, NONE",
     "{id}-{born}-{name}, NONE"
   })
-  void aTemplateIsAKeyOnlyWhenKeysCannotCollide(String template, Identity identity) {
-    Shape composite = shape(USERS_TABLE, null, Identity.KEY, "id", "name");
+  void aTemplateIsAKeyOnlyWhenKeysCannotCollide(String template, RowIdentity identity) {
+    Shape composite = shape(USERS_TABLE, null, RowIdentity.KEY, "id", "name");
     Change mapped =
         users("'remap': {'k': '" + template + "'}").map(insert(composite, 1L, null, 0)).get(0);
 
     assertThat(mapped.shape().identity()).isEqualTo(identity);
-    assertThat(mapped.shape().key()).hasSize(identity == Identity.KEY ? 1 : 0);
+    assertThat(mapped.shape().key()).hasSize(identity == RowIdentity.KEY ? 1 : 0);
   }
 
   @ParameterizedTest
@@ -134,7 +134,7 @@ class ColumnsTest {
     Mapper mapper = users(keys);
 
     assertThatThrownBy(() -> mapper.check(USERS))
-        .isInstanceOf(Problem.class)
+        .isInstanceOf(ActionableException.class)
         .hasMessageStartingWith("m.json, entry 1 (users)")
         .hasMessageContaining(message);
   }

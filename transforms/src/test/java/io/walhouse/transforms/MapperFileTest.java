@@ -1,12 +1,12 @@
 package io.walhouse.transforms;
 
-import static io.walhouse.transforms.Fixtures.USERS;
-import static io.walhouse.transforms.Fixtures.mapper;
-import static io.walhouse.transforms.Fixtures.users;
+import static io.walhouse.transforms.MapperFixtures.USERS;
+import static io.walhouse.transforms.MapperFixtures.mapper;
+import static io.walhouse.transforms.MapperFixtures.users;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.walhouse.contract.Problem;
+import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.TableName;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
@@ -53,7 +53,7 @@ class MapperFileTest {
           """)
   void mistakesAreNamed(String keys, String message) {
     assertThatThrownBy(() -> users(keys))
-        .isInstanceOf(Problem.class)
+        .isInstanceOf(ActionableException.class)
         .hasMessageStartingWith("m.json, ")
         .hasMessageContaining(message);
   }

@@ -1,17 +1,17 @@
 package io.walhouse.transforms;
 
-import static io.walhouse.transforms.Fixtures.USERS;
-import static io.walhouse.transforms.Fixtures.USERS_TABLE;
-import static io.walhouse.transforms.Fixtures.json;
-import static io.walhouse.transforms.Fixtures.mapper;
-import static io.walhouse.transforms.Fixtures.shape;
-import static io.walhouse.transforms.Fixtures.users;
+import static io.walhouse.transforms.MapperFixtures.USERS;
+import static io.walhouse.transforms.MapperFixtures.USERS_TABLE;
+import static io.walhouse.transforms.MapperFixtures.json;
+import static io.walhouse.transforms.MapperFixtures.mapper;
+import static io.walhouse.transforms.MapperFixtures.shape;
+import static io.walhouse.transforms.MapperFixtures.users;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
-import io.walhouse.contract.Identity;
 import io.walhouse.contract.Route;
+import io.walhouse.contract.RowIdentity;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.TableName;
 import java.util.HashMap;
@@ -24,7 +24,9 @@ class RoutingTest {
   private static final TableName AUDIT_USERS = new TableName("audit", "users");
 
   private static List<Route> routes(Mapper mapper, TableName table, TableName alias) {
-    return mapper.map(shape(table, alias, Identity.KEY, "id")).stream().map(Shape::route).toList();
+    return mapper.map(shape(table, alias, RowIdentity.KEY, "id")).stream()
+        .map(Shape::route)
+        .toList();
   }
 
   @Test
@@ -91,7 +93,7 @@ class RoutingTest {
 
   @Test
   void historyThatCannotTakeAValueFromThePreviousVersionNeedsFullIdentity() {
-    Shape full = shape(USERS_TABLE, null, Identity.KEY_AND_OLD_ROW, "id");
+    Shape full = shape(USERS_TABLE, null, RowIdentity.KEY_AND_OLD_ROW, "id");
     for (String remap : List.of("{'n': '{name}'}", "{'id': '{id}', 'n': '{name} {born}'}")) {
       Mapper mapper = users("'mode': 'append', 'remap': " + remap);
       assertThatThrownBy(() -> mapper.check(USERS))

@@ -1,26 +1,26 @@
 package io.walhouse.transforms;
 
-import static io.walhouse.transforms.Fixtures.COMMIT;
-import static io.walhouse.transforms.Fixtures.DELETE;
-import static io.walhouse.transforms.Fixtures.INSERT;
-import static io.walhouse.transforms.Fixtures.USERS;
-import static io.walhouse.transforms.Fixtures.insert;
-import static io.walhouse.transforms.Fixtures.json;
-import static io.walhouse.transforms.Fixtures.names;
-import static io.walhouse.transforms.Fixtures.users;
+import static io.walhouse.transforms.MapperFixtures.COMMIT;
+import static io.walhouse.transforms.MapperFixtures.DELETE;
+import static io.walhouse.transforms.MapperFixtures.INSERT;
+import static io.walhouse.transforms.MapperFixtures.USERS;
+import static io.walhouse.transforms.MapperFixtures.insert;
+import static io.walhouse.transforms.MapperFixtures.json;
+import static io.walhouse.transforms.MapperFixtures.names;
+import static io.walhouse.transforms.MapperFixtures.users;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.ByteSlice;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Column;
-import io.walhouse.contract.Identity;
-import io.walhouse.contract.Kind;
+import io.walhouse.contract.DataType;
 import io.walhouse.contract.Op;
-import io.walhouse.contract.Problem;
 import io.walhouse.contract.Route;
+import io.walhouse.contract.RowIdentity;
 import io.walhouse.contract.Shape;
-import io.walhouse.contract.Slice;
-import io.walhouse.contract.Type;
+import io.walhouse.contract.ValueKind;
 import io.walhouse.contract.Verbatim;
 import io.walhouse.transforms.script.RoutedRow;
 import io.walhouse.transforms.script.RowChange;
@@ -99,10 +99,10 @@ class ScriptTest {
 
     assertThat(rows).extracting(Change::op).containsExactly(Op.INSERT, Op.DELETE);
     assertThat(rows).extracting(Change::version).containsOnly(INSERT.version());
-    assertThat(rows.get(0).shape().identity()).isEqualTo(Identity.NONE);
+    assertThat(rows.get(0).shape().identity()).isEqualTo(RowIdentity.NONE);
     assertThat(rows.get(1).shape().route().table()).isEqualTo("waiting");
     assertThat(rows.get(1).shape().columns())
-        .containsExactly(Column.of("id", Type.of(Kind.INT64), false));
+        .containsExactly(Column.of("id", DataType.of(ValueKind.INT64), false));
   }
 
   @Test
@@ -122,25 +122,26 @@ class ScriptTest {
   static Stream<Arguments> values() {
     Verbatim nan = new Verbatim("NaN");
     return Stream.of(
-        Arguments.of(Type.of(Kind.INT16), (short) 1),
-        Arguments.of(Type.of(Kind.FLOAT32), nan),
-        Arguments.of(Type.of(Kind.FLOAT64), new Verbatim("-0")),
-        Arguments.of(Type.of(Kind.NUMERIC).toArray(), Arrays.asList(BigDecimal.TEN, null, nan)),
-        Arguments.of(Type.of(Kind.DATE), -1),
-        Arguments.of(Type.of(Kind.DATE), new Verbatim("infinity")),
-        Arguments.of(Type.of(Kind.TIME), 86_400_000_000L),
-        Arguments.of(Type.of(Kind.TIMESTAMP), -1L),
-        Arguments.of(Type.of(Kind.TIMESTAMPTZ), 1L),
-        Arguments.of(Type.of(Kind.UUID), new UUID(1, 2)),
-        Arguments.of(Type.of(Kind.BYTES), Slice.of(new byte[] {-1})),
-        Arguments.of(Type.of(Kind.TEXT).toArray(), new Verbatim("{{a}}")));
+        Arguments.of(DataType.of(ValueKind.INT16), (short) 1),
+        Arguments.of(DataType.of(ValueKind.FLOAT32), nan),
+        Arguments.of(DataType.of(ValueKind.FLOAT64), new Verbatim("-0")),
+        Arguments.of(
+            DataType.of(ValueKind.NUMERIC).toArray(), Arrays.asList(BigDecimal.TEN, null, nan)),
+        Arguments.of(DataType.of(ValueKind.DATE), -1),
+        Arguments.of(DataType.of(ValueKind.DATE), new Verbatim("infinity")),
+        Arguments.of(DataType.of(ValueKind.TIME), 86_400_000_000L),
+        Arguments.of(DataType.of(ValueKind.TIMESTAMP), -1L),
+        Arguments.of(DataType.of(ValueKind.TIMESTAMPTZ), 1L),
+        Arguments.of(DataType.of(ValueKind.UUID), new UUID(1, 2)),
+        Arguments.of(DataType.of(ValueKind.BYTES), ByteSlice.of(new byte[] {-1})),
+        Arguments.of(DataType.of(ValueKind.TEXT).toArray(), new Verbatim("{{a}}")));
   }
 
   @ParameterizedTest
   @MethodSource("values")
-  void aValueThatIsPassedOnStaysTheSame(Type type, Object value) {
+  void aValueThatIsPassedOnStaysTheSame(DataType type, Object value) {
     List<Column> columns = List.of(Column.of("v", type, true));
-    Shape shape = new Shape(USERS.origin(), columns, List.of(), Identity.NONE, Route.DEFAULT);
+    Shape shape = new Shape(USERS.origin(), columns, List.of(), RowIdentity.NONE, Route.DEFAULT);
     Change copied = scripted("copy").map(insert(shape, value)).get(0);
 
     assertThat(copied.shape().columns()).isEqualTo(columns);
@@ -156,7 +157,7 @@ class ScriptTest {
   })
   void aScriptThatGoesWrongIsAProblem(String function, String message) {
     assertThatThrownBy(() -> scripted(function).map(INSERT))
-        .isInstanceOf(Problem.class)
+        .isInstanceOf(ActionableException.class)
         .hasMessageContainingAll("entry 1 (users), script", function, message);
   }
 
@@ -176,9 +177,9 @@ class ScriptTest {
     Mapper second = fromJar(folder.resolve("second"), "b");
 
     assertThat(first.map(INSERT).get(0).shape().route().table()).isEqualTo("a");
-    assertThat(first.digest(Fixtures.USERS_TABLE))
-        .isNotEqualTo(second.digest(Fixtures.USERS_TABLE))
-        .isEqualTo(fromJar(folder.resolve("again"), "a").digest(Fixtures.USERS_TABLE));
+    assertThat(first.digest(MapperFixtures.USERS_TABLE))
+        .isNotEqualTo(second.digest(MapperFixtures.USERS_TABLE))
+        .isEqualTo(fromJar(folder.resolve("again"), "a").digest(MapperFixtures.USERS_TABLE));
   }
 
   private static Mapper fromJar(Path folder, String destination) throws IOException {

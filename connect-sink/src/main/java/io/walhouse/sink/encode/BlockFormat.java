@@ -1,8 +1,8 @@
 package io.walhouse.sink.encode;
 
-import io.walhouse.contract.Kind;
-import io.walhouse.contract.Slice;
-import io.walhouse.contract.Type;
+import io.walhouse.contract.ByteSlice;
+import io.walhouse.contract.DataType;
+import io.walhouse.contract.ValueKind;
 import io.walhouse.sink.types.ColumnType;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -15,22 +15,25 @@ import java.util.stream.Stream;
 
 /** The columns of a Native block, each with the encoder that its pair of types calls for. */
 final class BlockFormat {
-  private static final Type UNTYPED = Type.of(Kind.UNTYPED);
+  private static final DataType UNTYPED = DataType.of(ValueKind.UNTYPED);
 
   private record Header(String name, String type, int firstRun, int endRun) {}
 
-  private final Conventions conventions;
+  private final EncodingOptions options;
   private final List<Header> headers = new ArrayList<>();
   private int runCount;
 
-  BlockFormat(Conventions conventions) {
-    this.conventions = conventions;
+  BlockFormat(EncodingOptions options) {
+    this.options = options;
   }
 
-  /** Adds a column. Throws a {@link Misfit} if no value of the source's type could go there. */
-  Encoder add(String name, Type source, ColumnType target, boolean inKey) {
+  /**
+   * Adds a column. Throws a {@link ValueDoesNotFitException} if no value of the source's type could
+   * go there.
+   */
+  ColumnEncoder add(String name, DataType source, ColumnType target, boolean inKey) {
     int firstRun = runCount;
-    Encoder encoder = encoder(source, target, inKey);
+    ColumnEncoder encoder = encoder(source, target, inKey);
     headers.add(new Header(name, sent(target), firstRun, runCount));
     return encoder;
   }
@@ -41,53 +44,57 @@ final class BlockFormat {
     return runCount++;
   }
 
-  private Encoder encoder(Type source, ColumnType target, boolean inKey) {
+  private ColumnEncoder encoder(DataType source, ColumnType target, boolean inKey) {
     if (target.isCollection() && !source.array() && !mayBeJson(source)) {
-      throw Misfit.not("a collection");
+      throw ValueDoesNotFitException.not("a collection");
     }
     if (target.is("Array")) {
-      return new Encoder.ArrayOf(
+      return new ColumnEncoder.ArrayOf(
           runCount++,
           encoder(source.array() ? source.element() : UNTYPED, target.nested(0), inKey));
     }
     if (target.is("Map")) {
-      return new Encoder.MapOf(
+      return new ColumnEncoder.MapOf(
           runCount++,
           encoder(UNTYPED, target.nested(0), inKey),
           encoder(UNTYPED, target.nested(1), inKey));
     }
-    Scalar any = scalar(source, target).orElseThrow(() -> Misfit.not("convertible"));
-    Scalar scalar = inKey ? ExactKey.of(any, source, target) : any;
+    ScalarEncoder any =
+        scalar(source, target).orElseThrow(() -> ValueDoesNotFitException.not("convertible"));
+    ScalarEncoder scalar = inKey ? ExactKeyEncoder.of(any, source, target) : any;
     return target.nullable()
-        ? new Encoder.OrNull(scalar, runCount++, runCount++)
-        : new Encoder.Required(scalar, runCount++);
+        ? new ColumnEncoder.OrNull(scalar, runCount++, runCount++)
+        : new ColumnEncoder.Required(scalar, runCount++);
   }
 
-  private Optional<? extends Scalar> scalar(Type source, ColumnType target) {
-    boolean number = Numbers.mayBe(source);
+  private Optional<? extends ScalarEncoder> scalar(DataType source, ColumnType target) {
+    boolean number = ExactNumbers.mayBe(source);
     boolean text = mayBeJson(source);
     return Optional.ofNullable(
         switch (target.integerBits() > 0 ? "Int" : target.family()) {
-          case "Int", "Bool" -> number ? Integers.of(target) : null;
-          case "Float32" -> number ? new Floats(4) : null;
-          case "Float64" -> number ? new Floats(8) : null;
-          case "Decimal" -> number ? new Decimals(target, conventions.decimals()) : null;
+          case "Int", "Bool" -> number ? IntegerEncoder.of(target) : null;
+          case "Float32" -> number ? new FloatEncoder(4) : null;
+          case "Float64" -> number ? new FloatEncoder(8) : null;
+          case "Decimal" -> number ? new DecimalEncoder(target, options.decimals()) : null;
           case "Date", "Date32", "DateTime", "DateTime64" ->
-              Times.mayBe(source) ? new Times(source.kind(), target, conventions) : null;
-          case "String" -> new Strings(source);
-          case "FixedString" -> new FixedStrings(source, target.number(0, 0));
-          case "Enum", "Enum8", "Enum16" -> new Enums(source, target);
-          case "UUID" -> text || source.equals(Type.of(Kind.UUID)) ? new Uuids() : null;
-          case "IPv4" -> text ? new IpAddresses(4) : null;
-          case "IPv6" -> text ? new IpAddresses(16) : null;
-          case "JSON" -> text ? new JsonObjects(source) : null;
+              TimeEncoder.mayBe(source) ? new TimeEncoder(source.kind(), target, options) : null;
+          case "String" -> new StringEncoder(source);
+          case "FixedString" -> new FixedStringEncoder(source, target.number(0, 0));
+          case "Enum", "Enum8", "Enum16" -> new EnumEncoder(source, target);
+          case "UUID" ->
+              text || source.equals(DataType.of(ValueKind.UUID)) ? new UuidEncoder() : null;
+          case "IPv4" -> text ? new IpAddressEncoder(4) : null;
+          case "IPv6" -> text ? new IpAddressEncoder(16) : null;
+          case "JSON" -> text ? new JsonEncoder(source) : null;
           default -> null;
         });
   }
 
-  private static boolean mayBeJson(Type type) {
+  private static boolean mayBeJson(DataType type) {
     return !type.array()
-        && (type.kind() == Kind.TEXT || type.kind() == Kind.JSON || type.kind() == Kind.UNTYPED);
+        && (type.kind() == ValueKind.TEXT
+            || type.kind() == ValueKind.JSON
+            || type.kind() == ValueKind.UNTYPED);
   }
 
   /** The server builds the dictionary of a LowCardinality column, and parses JSON. */
@@ -111,19 +118,19 @@ final class BlockFormat {
     return headers.equals(other.headers);
   }
 
-  Bytes[] newRuns() {
-    return Stream.generate(Bytes::new).limit(runCount).toArray(Bytes[]::new);
+  ChunkedBuffer[] newRuns() {
+    return Stream.generate(ChunkedBuffer::new).limit(runCount).toArray(ChunkedBuffer[]::new);
   }
 
-  void write(Bytes[] runs, int rows, OutputStream out) throws IOException {
-    Bytes counts = new Bytes();
+  void write(ChunkedBuffer[] runs, int rows, OutputStream out) throws IOException {
+    ChunkedBuffer counts = new ChunkedBuffer();
     counts.putLength(headers.size());
     counts.putLength(rows);
     counts.writeTo(out);
     for (Header header : headers) {
-      Bytes title = new Bytes();
-      title.putString(Slice.of(header.name));
-      title.putString(Slice.of(header.type));
+      ChunkedBuffer title = new ChunkedBuffer();
+      title.putString(ByteSlice.of(header.name));
+      title.putString(ByteSlice.of(header.type));
       title.writeTo(out);
       for (int i = header.firstRun; i < header.endRun; i++) {
         runs[i].writeTo(out);

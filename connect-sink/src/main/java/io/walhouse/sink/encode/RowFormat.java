@@ -2,21 +2,21 @@ package io.walhouse.sink.encode;
 
 import static java.util.stream.Collectors.toMap;
 
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.ByteSlice;
 import io.walhouse.contract.Column;
-import io.walhouse.contract.Kind;
+import io.walhouse.contract.DataType;
 import io.walhouse.contract.Op;
-import io.walhouse.contract.Problem;
+import io.walhouse.contract.RowVersion;
 import io.walhouse.contract.Shape;
-import io.walhouse.contract.Slice;
-import io.walhouse.contract.Type;
-import io.walhouse.contract.Version;
-import io.walhouse.sink.table.CopyStage;
-import io.walhouse.sink.table.HistoryInsert;
-import io.walhouse.sink.table.Layout;
-import io.walhouse.sink.table.Mode;
-import io.walhouse.sink.table.Storage;
-import io.walhouse.sink.table.Table;
-import io.walhouse.sink.table.Versioning;
+import io.walhouse.contract.ValueKind;
+import io.walhouse.sink.catalog.ClickHouseTable;
+import io.walhouse.sink.catalog.TableMode;
+import io.walhouse.sink.history.HistoryInsert;
+import io.walhouse.sink.history.StagingTable;
+import io.walhouse.sink.layout.TableLayout;
+import io.walhouse.sink.state.MetadataColumns;
+import io.walhouse.sink.state.VersionKind;
 import io.walhouse.sink.types.ColumnType;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -29,102 +29,111 @@ import org.jspecify.annotations.Nullable;
 
 /** How the changes of one shape become rows of one table. Immutable. */
 public final class RowFormat {
-  private static final Type TEXT = Type.of(Kind.TEXT);
+  private static final DataType TEXT = DataType.of(ValueKind.TEXT);
   private static final int ABSENT = -1;
-  private static final Slice WHOLE = Slice.of("");
-  private static final Map<Op, Slice> CODES =
-      Stream.of(Op.values()).collect(toMap(op -> op, op -> Slice.of(op.code())));
+  private static final ByteSlice WHOLE = ByteSlice.of("");
+  private static final Map<Op, ByteSlice> CODES =
+      Stream.of(Op.values()).collect(toMap(op -> op, op -> ByteSlice.of(op.code())));
 
-  private final Layout layout;
-  private final Storage storage;
+  private final TableLayout layout;
+  private final MetadataColumns metadata;
   private final BlockFormat format;
-  private final Fields fields;
+  private final FieldEncoder fields;
   private final BlockFormat placeFormat;
-  private final Fields place;
+  private final FieldEncoder place;
   private final int[] movable;
   private final int versionRun;
   private final int deletedRun;
   private final int signRun;
-  private final @Nullable Encoder op;
-  private final @Nullable Encoder source;
-  private final Slice sourceName;
+  private final @Nullable ColumnEncoder op;
+  private final @Nullable ColumnEncoder source;
+  private final ByteSlice sourceName;
   private final Use use;
   private final int hiddenVersionRun;
   private final int untouchedRun;
-  private final Fields previousKey;
+  private final FieldEncoder previousKey;
 
   /** What a block is for. */
   public enum Use {
     /** Whole rows for the table. */
     TABLE,
-    /** Copied rows for a {@link CopyStage}. */
+    /** Copied rows for a {@link StagingTable}. */
     STAGE,
     /** Rows for a {@link HistoryInsert}, which may lack values. */
     HISTORY
   }
 
-  public RowFormat(Layout layout, Conventions conventions, Use use) {
+  public RowFormat(TableLayout layout, EncodingOptions options, Use use) {
     this.layout = layout;
     this.use = use;
-    storage = layout.storage();
-    format = new BlockFormat(conventions);
+    metadata = layout.metadata();
+    format = new BlockFormat(options);
     boolean staged = use == Use.STAGE;
     fields =
-        new Fields(
-            layout, layout.fields(), format, staged ? this::stageColumn : Layout.Field::column);
-    placeFormat = new BlockFormat(conventions);
-    place = new Fields(layout, layout.place(), placeFormat);
+        new FieldEncoder(
+            layout,
+            layout.fields(),
+            format,
+            staged ? this::stageColumn : TableLayout.Field::column);
+    placeFormat = new BlockFormat(options);
+    place = new FieldEncoder(layout, layout.place(), placeFormat);
     Shape shape = layout.shape();
     movable =
         layout.place().stream()
-            .mapToInt(Layout.Field::index)
+            .mapToInt(TableLayout.Field::index)
             .filter(index -> !shape.key().contains(shape.columns().get(index).name()))
             .toArray();
     versionRun =
-        storage.versioning().isWritten() && !staged ? raw(format, storage.version()) : ABSENT;
+        metadata.versionKind().isWritten() && !staged ? raw(format, metadata.version()) : ABSENT;
     hiddenVersionRun =
         staged
             ? format.addRaw("_version", ColumnType.parse("UInt128"))
-            : storage.versioning() == Versioning.FULL ? ABSENT : raw(format, storage.sequence());
-    deletedRun = staged ? ABSENT : raw(format, storage.deleted());
+            : metadata.versionKind() == VersionKind.FULL
+                ? ABSENT
+                : raw(format, metadata.sequence());
+    deletedRun = staged ? ABSENT : raw(format, metadata.deleted());
     signRun =
-        staged ? format.addRaw("_sign", ColumnType.parse("Int8")) : raw(format, storage.sign());
-    op = staged ? null : text(format, storage.op());
-    source = staged ? null : text(format, storage.source());
-    sourceName = Slice.of(layout.source());
-    List<Layout.Field> key = use == Use.HISTORY ? layout.key() : List.of();
+        staged ? format.addRaw("_sign", ColumnType.parse("Int8")) : raw(format, metadata.sign());
+    op = staged ? null : text(format, metadata.op());
+    source = staged ? null : text(format, metadata.source());
+    sourceName = ByteSlice.of(layout.source());
+    List<TableLayout.Field> key = use == Use.HISTORY ? layout.key() : List.of();
     previousKey =
-        new Fields(layout, key, format, field -> HistoryInsert.previousKey(key.indexOf(field)));
+        new FieldEncoder(
+            layout, key, format, field -> HistoryInsert.previousKey(key.indexOf(field)));
     untouchedRun =
         use == Use.HISTORY
             ? format.addRaw(HistoryInsert.UNTOUCHED, ColumnType.parse("String"))
             : ABSENT;
   }
 
-  private String stageColumn(Layout.Field field) {
+  private String stageColumn(TableLayout.Field field) {
     Column column = layout.shape().columns().get(field.index());
-    return CopyStage.column(column.name(), column.id());
+    return StagingTable.column(column.name(), column.id());
   }
 
   public Use use() {
     return use;
   }
 
-  /** Throws a {@link Problem} if some column's type could take no value of its source. */
-  public static void check(Layout layout) {
-    var anyConventions = new Conventions(true, null, Conventions.Decimals.UNSET);
-    var unused = new Fields(layout, layout.fields(), new BlockFormat(anyConventions));
+  /**
+   * Throws a {@link ActionableException} if some column's type could take no value of its source.
+   */
+  public static void check(TableLayout layout) {
+    var anyConventions = new EncodingOptions(true, null, EncodingOptions.Decimals.UNSET);
+    var unused = new FieldEncoder(layout, layout.fields(), new BlockFormat(anyConventions));
   }
 
-  private static int raw(BlockFormat format, Table.@Nullable Slot column) {
+  private static int raw(BlockFormat format, ClickHouseTable.@Nullable Column column) {
     return column == null ? ABSENT : format.addRaw(column.name(), column.type());
   }
 
-  private static @Nullable Encoder text(BlockFormat format, Table.@Nullable Slot column) {
+  private static @Nullable ColumnEncoder text(
+      BlockFormat format, ClickHouseTable.@Nullable Column column) {
     return column == null ? null : format.add(column.name(), TEXT, column.type(), false);
   }
 
-  public Layout layout() {
+  public TableLayout layout() {
     return layout;
   }
 
@@ -146,7 +155,7 @@ public final class RowFormat {
     return false;
   }
 
-  void writeLive(@Nullable Object[] row, Op operation, long high, long low, Bytes[] runs) {
+  void writeLive(@Nullable Object[] row, Op operation, long high, long low, ChunkedBuffer[] runs) {
     fields.write(row, runs);
     writeMarks(operation, false, high, low, runs);
     writeUntouched(WHOLE, null, runs);
@@ -158,40 +167,41 @@ public final class RowFormat {
    */
   void writePartial(
       @Nullable Object[] row,
-      Slice untouched,
+      ByteSlice untouched,
       @Nullable Object[] previous,
       Op operation,
-      Version version,
-      Bytes[] runs) {
+      RowVersion version,
+      ChunkedBuffer[] runs) {
     fields.writePartial(row, runs);
     writeMarks(operation, false, version.high(), version.low(), runs);
     writeUntouched(untouched, previous, runs);
   }
 
   private void writeUntouched(
-      Slice untouched, @Nullable Object @Nullable [] previous, Bytes[] runs) {
+      ByteSlice untouched, @Nullable Object @Nullable [] previous, ChunkedBuffer[] runs) {
     if (untouchedRun != ABSENT) {
       previousKey.writePartial(previous, runs);
       runs[untouchedRun].putString(untouched);
     }
   }
 
-  void writeDeleted(@Nullable Object[] row, long high, long low, Bytes[] runs) {
+  void writeDeleted(@Nullable Object[] row, long high, long low, ChunkedBuffer[] runs) {
     if (signRun != ABSENT) {
       fields.write(row, runs);
     } else {
-      fields.writeDeleted(row, storage.mode() == Mode.LOG, runs);
+      fields.writeDeleted(row, metadata.mode() == TableMode.LOG, runs);
     }
     writeMarks(Op.DELETE, true, high, low, runs);
     writeUntouched(WHOLE, null, runs);
   }
 
-  private void writeMarks(Op operation, boolean deleted, long high, long low, Bytes[] runs) {
-    if (versionRun != ABSENT && storage.versioning() == Versioning.FULL) {
+  private void writeMarks(
+      Op operation, boolean deleted, long high, long low, ChunkedBuffer[] runs) {
+    if (versionRun != ABSENT && metadata.versionKind() == VersionKind.FULL) {
       runs[versionRun].putLong(low);
       runs[versionRun].putLong(high);
     } else if (versionRun != ABSENT) {
-      runs[versionRun].putLong(Versioning.shorten(new Version(high, low)));
+      runs[versionRun].putLong(VersionKind.shorten(new RowVersion(high, low)));
     }
     if (hiddenVersionRun != ABSENT) {
       runs[hiddenVersionRun].putLong(low);
@@ -212,8 +222,8 @@ public final class RowFormat {
   }
 
   /** The values that place a row, as a Native block of their own. */
-  Slice placeOf(@Nullable Object[] row) {
-    Bytes[] runs = placeFormat.newRuns();
+  ByteSlice placeOf(@Nullable Object[] row) {
+    ChunkedBuffer[] runs = placeFormat.newRuns();
     place.writeDeleted(row, false, runs);
     var block = new ByteArrayOutputStream();
     try {
@@ -221,6 +231,6 @@ public final class RowFormat {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    return Slice.of(block.toByteArray());
+    return ByteSlice.of(block.toByteArray());
   }
 }

@@ -1,9 +1,20 @@
 package io.walhouse.sink.table;
 
+import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Change;
-import io.walhouse.contract.Problem;
 import io.walhouse.contract.Shape;
-import io.walhouse.sink.client.ClickHouse;
+import io.walhouse.sink.catalog.CatalogPrefetch;
+import io.walhouse.sink.catalog.CatalogRows;
+import io.walhouse.sink.catalog.ClickHouseCatalog;
+import io.walhouse.sink.catalog.ClickHouseTable;
+import io.walhouse.sink.catalog.ClickHouseTableName;
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.layout.TableLayout;
+import io.walhouse.sink.migrate.Migration;
+import io.walhouse.sink.migrate.MigrationPlanner;
+import io.walhouse.sink.migrate.MigrationStep;
+import io.walhouse.sink.state.SourcesTable;
+import io.walhouse.sink.view.ViewFreezer;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -14,13 +25,13 @@ import org.jspecify.annotations.Nullable;
  * @param statements runs a statement that changes the table
  */
 record Migrator(
-    ClickHouse server,
-    States states,
-    Survey survey,
-    Target target,
+    ClickHouseClient server,
+    SourcesTable sourcesTable,
+    CatalogPrefetch prefetch,
+    ClickHouseTableName target,
     ViewFreezer view,
-    CopyEvents copies,
-    Listener listener,
+    BackfillEvents copies,
+    DestinationListener listener,
     Consumer<String> statements) {
   private static final int MAX_ROUNDS = 5;
 
@@ -28,22 +39,22 @@ record Migrator(
    * The layout, if the table needs no change for it. For the {@code first} shape of a table, a
    * start with many tables asks the survey.
    */
-  Optional<Layout> asItIs(Shape shape, boolean ordered, boolean first) {
-    Optional<Layout> surveyed =
-        first && survey.serves() ? asItIs(planner(survey, shape, ordered)) : Optional.empty();
+  Optional<TableLayout> asItIs(Shape shape, boolean ordered, boolean first) {
+    Optional<TableLayout> surveyed =
+        first && prefetch.serves() ? asItIs(planner(prefetch, shape, ordered)) : Optional.empty();
     return surveyed.or(() -> asItIs(planner(shape, ordered)));
   }
 
-  private static Optional<Layout> asItIs(Planner planner) {
+  private static Optional<TableLayout> asItIs(MigrationPlanner planner) {
     return planner.claim().isEmpty() || planner.isOutdated()
         ? Optional.empty()
         : Optional.of(planner.plan()).filter(Migration::isDone).map(Migration::layout);
   }
 
-  Optional<Layout> migrate(
-      Shape shape, boolean ordered, @Nullable Change begin, Consumer<Layout> check) {
+  Optional<TableLayout> migrate(
+      Shape shape, boolean ordered, @Nullable Change begin, Consumer<TableLayout> check) {
     for (int round = 0; round < MAX_ROUNDS; round++) {
-      Planner planner = planner(shape, ordered);
+      MigrationPlanner planner = planner(shape, ordered);
       if (round == 0 && begin != null) {
         copies.checkBegin(planner, begin);
       }
@@ -51,46 +62,46 @@ record Migrator(
         return Optional.empty();
       }
       Migration migration = planner.plan();
-      Layout layout = migration.layout();
+      TableLayout layout = migration.layout();
       check.accept(layout);
       migration.steps().forEach(step -> take(step, layout.table()));
       if (!migration.altersTable()) {
         if (migration.view().isPresent()) {
-          survey.end();
-          view.refresh(layout.claim()).ifPresent(sql -> listener.changed(target, sql));
+          prefetch.end();
+          view.refresh(layout.tableSource()).ifPresent(sql -> listener.changed(target, sql));
         }
         return Optional.of(layout);
       }
     }
-    throw new Problem(
+    throw new ActionableException(
         "%s does not settle on the columns of %s.".formatted(target, shape.origin().table()),
         "Spell the mapper's types as system.columns does, and let nothing else alter the table.");
   }
 
-  Planner planner(Shape shape, boolean ordered) {
-    return planner(Rows.of(server), shape, ordered);
+  MigrationPlanner planner(Shape shape, boolean ordered) {
+    return planner(CatalogRows.of(server), shape, ordered);
   }
 
-  private Planner planner(Rows rows, Shape shape, boolean ordered) {
-    return new Planner(server, rows, states, target, shape, ordered);
+  private MigrationPlanner planner(CatalogRows rows, Shape shape, boolean ordered) {
+    return new MigrationPlanner(server, rows, sourcesTable, target, shape, ordered);
   }
 
-  private void take(Step step, Table planned) {
-    survey.end();
-    if (step instanceof Step.Alter alter) {
+  private void take(MigrationStep step, ClickHouseTable planned) {
+    prefetch.end();
+    if (step instanceof MigrationStep.Alter alter) {
       statements.accept(alter.sql());
-    } else if (step instanceof Step.Warn warn) {
+    } else if (step instanceof MigrationStep.Warn warn) {
       listener.warn(target, warn.text());
-    } else if (step instanceof Step.Freeze freeze) {
-      view.freeze(freeze.claim());
-    } else if (step instanceof Step.AwaitInserts) {
+    } else if (step instanceof MigrationStep.Freeze freeze) {
+      view.freeze(freeze.tableSource());
+    } else if (step instanceof MigrationStep.AwaitInserts) {
       server.awaitInserts(target.quoted());
-    } else if (step instanceof Step.Remember remember) {
+    } else if (step instanceof MigrationStep.Remember remember) {
       String id =
           remember.table().equals(target) && !planned.id().isEmpty()
               ? planned.id()
-              : new Catalog(server).entry(remember.table()).orElseThrow().id();
-      states.save(id, remember.source(), remember.state());
+              : new ClickHouseCatalog(server).entry(remember.table()).orElseThrow().id();
+      sourcesTable.save(id, remember.source(), remember.state());
     }
   }
 }

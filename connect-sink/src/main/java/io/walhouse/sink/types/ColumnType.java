@@ -5,11 +5,11 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A ClickHouse type, with its wrappers taken off and held as flags. */
-public record ColumnType(Call base, boolean nullable, boolean lowCardinality) {
+public record ColumnType(TypeExpression base, boolean nullable, boolean lowCardinality) {
   private static final Pattern INTEGER = Pattern.compile("U?Int(8|16|32|64|128|256)");
 
   public static ColumnType parse(String text) {
-    Call call = Call.parse(text);
+    TypeExpression call = TypeExpression.parse(text);
     List<String> arguments = call.arguments();
     if (arguments.isEmpty()) {
       return call.name().equals("Decimal") ? decimal(10, 0) : new ColumnType(call, false, false);
@@ -30,7 +30,9 @@ public record ColumnType(Call base, boolean nullable, boolean lowCardinality) {
 
   static ColumnType decimal(Object precision, Object scale) {
     return new ColumnType(
-        new Call("Decimal", List.of(precision.toString(), scale.toString())), false, false);
+        new TypeExpression("Decimal", List.of(precision.toString(), scale.toString())),
+        false,
+        false);
   }
 
   static ColumnType arrayOf(ColumnType element) {

@@ -2,16 +2,16 @@ package io.walhouse.source.capture;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.walhouse.contract.Kind;
-import io.walhouse.contract.Problem;
-import io.walhouse.contract.Slice;
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.ByteSlice;
+import io.walhouse.contract.DataType;
 import io.walhouse.contract.TableName;
-import io.walhouse.contract.Type;
+import io.walhouse.contract.ValueKind;
 import io.walhouse.source.catalog.Attribute;
-import io.walhouse.source.catalog.Rules;
-import io.walhouse.source.catalog.Table;
-import io.walhouse.source.state.Fingerprint;
-import io.walhouse.source.value.Decoder;
+import io.walhouse.source.catalog.CaptureRules;
+import io.walhouse.source.catalog.PublishedTable;
+import io.walhouse.source.state.TableFingerprint;
+import io.walhouse.source.value.ValueDecoder;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
@@ -24,14 +24,16 @@ import org.jspecify.annotations.Nullable;
  * What the publication's column list and Debezium's filters and masks do to one column.
  *
  * @param decoder null for a column that is left out
- * @param digest see {@link Fingerprint.Attr}
+ * @param digest see {@link TableFingerprint.Attr}
  */
-record ColumnRule(@Nullable Decoder decoder, String digest) {
-  private static final Set<Kind> MASKABLE = EnumSet.of(Kind.TEXT, Kind.JSON, Kind.ENUM);
+record ColumnRule(@Nullable ValueDecoder decoder, String digest) {
+  private static final Set<ValueKind> MASKABLE =
+      EnumSet.of(ValueKind.TEXT, ValueKind.JSON, ValueKind.ENUM);
   private static final String PROBE = "probe".repeat(1000);
   private static final int VARCHAR_HEADER = 4;
 
-  static ColumnRule of(Table table, Attribute column, List<TableName> names, Rules rules) {
+  static ColumnRule of(
+      PublishedTable table, Attribute column, List<TableName> names, CaptureRules rules) {
     if (column.isSystem()) {
       return new ColumnRule(column.type().decoder(), "");
     }
@@ -41,11 +43,11 @@ record ColumnRule(@Nullable Decoder decoder, String digest) {
         || rules.excludes(names, column.name())
         || table.relatives().stream().anyMatch(name -> rules.hides(name, column.name()))) {
       if (inKey) {
-        throw new Problem(
+        throw new ActionableException(
             "The filters leave out " + subject + ", which is part of its key.",
             "Include the column, or mask it with column.mask.hash.");
       }
-      return new ColumnRule(null, Fingerprint.Attr.HIDDEN);
+      return new ColumnRule(null, TableFingerprint.Attr.HIDDEN);
     }
     int length = column.modifier() - VARCHAR_HEADER;
     UnaryOperator<String> mask =
@@ -57,19 +59,19 @@ record ColumnRule(@Nullable Decoder decoder, String digest) {
     if (mask == null) {
       return new ColumnRule(column.type().decoder(), "");
     }
-    Type type = column.type().type();
+    DataType type = column.type().type();
     if (type.array() || !MASKABLE.contains(type.kind())) {
-      throw new Problem(
+      throw new ActionableException(
           "A mask applies to " + subject + ", which is not text.",
           "Leave the column out with column.exclude.list instead.");
     }
     if (inKey && mask.apply(PROBE + 1).equals(mask.apply(PROBE + 2))) {
-      throw new Problem(
+      throw new ActionableException(
           "The mask of " + subject + " would merge different keys.",
           "Use column.mask.hash for it.");
     }
     return new ColumnRule(
-        (text, from, to) -> Slice.of(mask.apply(new String(text, from, to - from, UTF_8))),
+        (text, from, to) -> ByteSlice.of(mask.apply(new String(text, from, to - from, UTF_8))),
         Integer.toHexString(mask.apply(PROBE).hashCode()));
   }
 }

@@ -1,8 +1,8 @@
 package io.walhouse.source.catalog;
 
-import io.walhouse.contract.Kind;
-import io.walhouse.contract.Type;
-import io.walhouse.source.postgres.Sql;
+import io.walhouse.contract.DataType;
+import io.walhouse.contract.ValueKind;
+import io.walhouse.source.postgres.PostgresSql;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +24,7 @@ public record Attribute(
     long typeOid,
     int modifier,
     String cast,
-    ValueType type,
+    PostgresType type,
     boolean notNull,
     boolean filled,
     @Nullable String fill,
@@ -40,7 +40,7 @@ public record Attribute(
           Oid.OID,
           -1,
           "::oid",
-          new ValueType(Type.of(Kind.INT64), false, ',', "", List.of()),
+          new PostgresType(DataType.of(ValueKind.INT64), false, ',', "", List.of()),
           true,
           false,
           null,
@@ -60,7 +60,9 @@ public record Attribute(
     List<String> names = TOKEN.matcher(expression).results().map(token -> token.group(1)).toList();
     return columns.stream()
         .filter(column -> !column.isGenerated())
-        .filter(column -> names.contains(column.name()) || names.contains(Sql.name(column.name())))
+        .filter(
+            column ->
+                names.contains(column.name()) || names.contains(PostgresSql.name(column.name())))
         .toList();
   }
 
@@ -77,6 +79,6 @@ public record Attribute(
   }
 
   public String literal(@Nullable String text) {
-    return Sql.literal(text) + cast;
+    return PostgresSql.literal(text) + cast;
   }
 }

@@ -1,9 +1,9 @@
 package io.walhouse.source.catalog;
 
-import io.walhouse.contract.Problem;
+import io.walhouse.contract.ActionableException;
 import io.walhouse.source.postgres.PostgresException;
-import io.walhouse.source.postgres.Session;
-import io.walhouse.source.postgres.Sql;
+import io.walhouse.source.postgres.PostgresSession;
+import io.walhouse.source.postgres.PostgresSql;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param schemas the entry of each schema that it lists
  */
 record Publication(
-    Edition edition,
+    PublicationVersion publicationVersion,
     boolean ours,
     boolean allTables,
     boolean viaRoot,
@@ -35,47 +35,50 @@ record Publication(
 
   /** One that Walhouse has just created. */
   static Publication empty() {
-    return new Publication(new Edition(0, 0), true, false, false, Map.of(), Map.of());
+    return new Publication(new PublicationVersion(0, 0), true, false, false, Map.of(), Map.of());
   }
 
   long oid() {
-    return edition.oid();
+    return publicationVersion.oid();
   }
 
   /** This one, had these tables been added. */
-  Publication with(List<Node> added) {
+  Publication with(List<CatalogRelation> added) {
     Map<Long, Listing> more = new HashMap<>(entries);
-    added.forEach(node -> more.putIfAbsent(node.oid(), new Listing(0, List.of(), null)));
-    return new Publication(edition, ours, allTables, viaRoot, more, schemas);
+    added.forEach(relation -> more.putIfAbsent(relation.oid(), new Listing(0, List.of(), null)));
+    return new Publication(publicationVersion, ours, allTables, viaRoot, more, schemas);
   }
 
-  static List<String> creation(Session session, String name) {
+  static List<String> creation(PostgresSession session, String name) {
     String options = session.version() >= 18 ? " WITH (publish_generated_columns = stored)" : "";
     return List.of(
-        "CREATE PUBLICATION " + Sql.name(name) + options,
-        "COMMENT ON PUBLICATION " + Sql.name(name) + " IS " + Sql.literal(MARK));
+        "CREATE PUBLICATION " + PostgresSql.name(name) + options,
+        "COMMENT ON PUBLICATION " + PostgresSql.name(name) + " IS " + PostgresSql.literal(MARK));
   }
 
-  static void create(Session session, String name) {
+  static void create(PostgresSession session, String name) {
     try {
       session.execute(String.join("; ", creation(session, name)));
     } catch (PostgresException e) {
       throw e.is(PostgresException.NO_PRIVILEGE)
-          ? new Problem(
+          ? new ActionableException(
               "Publication " + name + " does not exist, and this user may not create it.",
-              "As the tables' owner, run: CREATE PUBLICATION " + Sql.name(name) + " FOR TABLE ...;",
+              "As the tables' owner, run: CREATE PUBLICATION "
+                  + PostgresSql.name(name)
+                  + " FOR TABLE ...;",
               e)
           : e;
     }
   }
 
-  static Optional<Edition> edition(Session session, String name) {
+  static Optional<PublicationVersion> edition(PostgresSession session, String name) {
     return session.first(
-        "SELECT oid, xmin::text::int8 FROM pg_publication WHERE pubname = " + Sql.literal(name),
-        row -> new Edition(row.getLong(1), row.getLong(2)));
+        "SELECT oid, xmin::text::int8 FROM pg_publication WHERE pubname = "
+            + PostgresSql.literal(name),
+        row -> new PublicationVersion(row.getLong(1), row.getLong(2)));
   }
 
-  static Optional<Publication> read(Session session, String name) {
+  static Optional<Publication> read(PostgresSession session, String name) {
     String sql =
         """
         SELECT p.oid, obj_description(p.oid, 'pg_publication'), puballtables,
@@ -85,19 +88,20 @@ record Publication(
         FROM pg_publication p WHERE pubname =
         """;
     return session.first(
-        sql + Sql.literal(name),
+        sql + PostgresSql.literal(name),
         row -> {
           if (!row.getBoolean(5)) {
-            throw new Problem(
+            throw new ActionableException(
                 "Publication "
                     + name
                     + " leaves out some kinds of change, so the copy could not be exact.",
                 "Run: ALTER PUBLICATION %s SET (publish = 'insert, update, delete%s'); To keep deleted rows, use \"deletes\": \"ignore\" in the mapper."
-                    .formatted(Sql.name(name), session.version() >= 11 ? ", truncate" : ""));
+                    .formatted(
+                        PostgresSql.name(name), session.version() >= 11 ? ", truncate" : ""));
           }
           long oid = row.getLong(1);
           return new Publication(
-              new Edition(oid, row.getLong(6)),
+              new PublicationVersion(oid, row.getLong(6)),
               MARK.equals(row.getString(2)),
               row.getBoolean(3),
               row.getBoolean(4),
@@ -107,73 +111,75 @@ record Publication(
   }
 
   /** The published leaves at or below a table. */
-  List<Table.Part> parts(Node root) {
-    Map<Long, Table.Part> parts = new LinkedHashMap<>();
-    Predicate<Node> fits = root.inherited() ? Inheritance.of(root)::fits : leaf -> true;
+  List<PublishedTable.Part> parts(CatalogRelation root) {
+    Map<Long, PublishedTable.Part> parts = new LinkedHashMap<>();
+    Predicate<CatalogRelation> fits =
+        root.inherited() ? InheritanceTree.of(root)::fits : leaf -> true;
     collect(root, oid() + "/", null, fits, parts);
     return List.copyOf(parts.values());
   }
 
   /** {@code top} is the highest partitioned ancestor that the publication includes. */
   private void collect(
-      Node node,
+      CatalogRelation relation,
       String path,
-      @Nullable Node top,
-      Predicate<Node> fits,
-      Map<Long, Table.Part> parts) {
-    Listing entry = entries.get(node.oid());
-    Node included = top == null && includes(node) ? node : top;
+      @Nullable CatalogRelation top,
+      Predicate<CatalogRelation> fits,
+      Map<Long, PublishedTable.Part> parts) {
+    Listing entry = entries.get(relation.oid());
+    CatalogRelation included = top == null && includes(relation) ? relation : top;
     String membership =
         "%s:%s:%s"
             .formatted(
                 path,
                 entry == null ? "" : entry.oid(),
-                schemas.getOrDefault(node.name().schema(), 0L));
-    if (included != null && node.kind() == 'r' && node.logged() && fits.test(node)) {
-      parts.putIfAbsent(node.oid(), part(node, included, membership));
+                schemas.getOrDefault(relation.name().schema(), 0L));
+    if (included != null && relation.kind() == 'r' && relation.logged() && fits.test(relation)) {
+      parts.putIfAbsent(relation.oid(), part(relation, included, membership));
     }
-    for (Node child : node.children()) {
-      String below = membership + "/" + child.parents().get(node.oid());
-      collect(child, below, node.partitioned() ? included : null, fits, parts);
+    for (CatalogRelation child : relation.children()) {
+      String below = membership + "/" + child.parents().get(relation.oid());
+      collect(child, below, relation.partitioned() ? included : null, fits, parts);
     }
   }
 
-  private Table.Part part(Node leaf, Node included, String membership) {
-    Node sender = viaRoot ? included : leaf;
+  private PublishedTable.Part part(
+      CatalogRelation leaf, CatalogRelation included, String membership) {
+    CatalogRelation sender = viaRoot ? included : leaf;
     Listing rule = includesAllOf(sender.name().schema()) ? null : entries.get(sender.oid());
     String filter = rule == null ? null : rule.filter();
     boolean bySchema = !allTables && !entries.containsKey(included.oid());
-    return new Table.Part(
+    return new PublishedTable.Part(
         leaf.oid(),
         leaf.file(),
         leaf.toast(),
         filter == null ? membership : membership + "/" + sender.oid(),
-        edition.written() + (bySchema ? ":" + included.placement() : ""),
+        publicationVersion.written() + (bySchema ? ":" + included.placement() : ""),
         entries.containsKey(leaf.oid()),
         filter);
   }
 
-  boolean includes(Node node) {
-    return entries.containsKey(node.oid()) || includesAllOf(node.name().schema());
+  boolean includes(CatalogRelation relation) {
+    return entries.containsKey(relation.oid()) || includesAllOf(relation.name().schema());
   }
 
   private boolean includesAllOf(String schema) {
     return allTables || schemas.containsKey(schema);
   }
 
-  boolean covers(Node root) {
+  boolean covers(CatalogRelation root) {
     return (includes(root) && root.logged()) || (root.partitioned() && !parts(root).isEmpty());
   }
 
-  boolean publishes(Node root, String column) {
+  boolean publishes(CatalogRelation root, String column) {
     return root.family()
-        .map(node -> entries.get(node.oid()))
+        .map(relation -> entries.get(relation.oid()))
         .allMatch(
             entry ->
                 entry == null || entry.columns().isEmpty() || entry.columns().contains(column));
   }
 
-  private static Map<Long, Listing> entries(Session session, long oid) {
+  private static Map<Long, Listing> entries(PostgresSession session, long oid) {
     String listed = session.version() >= 15 ? "attnum = ANY (prattrs::int2[])" : "false";
     String filter = session.version() >= 15 ? "pg_get_expr(prqual, prrelid)" : "NULL";
     return map(
@@ -189,7 +195,7 @@ record Publication(
                     row.getString(4))));
   }
 
-  private static Map<String, Long> schemas(Session session, long oid) {
+  private static Map<String, Long> schemas(PostgresSession session, long oid) {
     return session.version() < 15
         ? Map.of()
         : map(
@@ -200,7 +206,7 @@ record Publication(
   }
 
   private static <K, V> Map<K, V> map(
-      Session session, String sql, Session.RowReader<Map.Entry<K, V>> reader) {
+      PostgresSession session, String sql, PostgresSession.RowReader<Map.Entry<K, V>> reader) {
     Map<K, V> map = new HashMap<>();
     session.list(sql, reader).forEach(entry -> map.put(entry.getKey(), entry.getValue()));
     return map;

@@ -1,13 +1,13 @@
 package io.walhouse.source.catalog;
 
-import io.walhouse.contract.Slice;
-import io.walhouse.source.postgres.Lookout;
+import io.walhouse.contract.ByteSlice;
+import io.walhouse.source.postgres.BlockingReadCanceller;
 import io.walhouse.source.postgres.PostgresException;
+import io.walhouse.source.postgres.PostgresSession;
+import io.walhouse.source.postgres.PostgresSql;
 import io.walhouse.source.postgres.RowStream;
-import io.walhouse.source.postgres.Server;
-import io.walhouse.source.postgres.Session;
-import io.walhouse.source.postgres.Snapshot;
-import io.walhouse.source.postgres.Sql;
+import io.walhouse.source.postgres.SessionFactory;
+import io.walhouse.source.postgres.TransactionSnapshot;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.CancellationException;
@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The one way to read the application's tables. It always yields: it gives up on a lock well before
- * Postgres would look for a deadlock, and its {@link Lookout} ends a read that someone waits for.
- * One thread reads; any may {@link #close}.
+ * Postgres would look for a deadlock, and its {@link BlockingReadCanceller} ends a read that
+ * someone waits for. One thread reads; any may {@link #close}.
  */
 public final class TableReader implements AutoCloseable {
   private static final Duration SILENCE = Duration.ofMinutes(10);
@@ -34,23 +34,23 @@ public final class TableReader implements AutoCloseable {
       SET LOCAL enable_indexonlyscan = off; SET LOCAL enable_bitmapscan = off
       """;
 
-  private final Server server;
-  private final Lookout lookout;
-  private volatile @Nullable Session session;
-  private volatile @Nullable Session holder;
+  private final SessionFactory sessions;
+  private final BlockingReadCanceller canceller;
+  private volatile @Nullable PostgresSession session;
+  private volatile @Nullable PostgresSession holder;
   private volatile boolean closed;
   private int pid;
 
-  public TableReader(Server server, Lookout lookout) {
-    this.server = server;
-    this.lookout = lookout;
+  public TableReader(SessionFactory sessions, BlockingReadCanceller canceller) {
+    this.sessions = sessions;
+    this.canceller = canceller;
   }
 
   /** For queries that read no table. */
-  public Session session() {
-    Session open = session;
+  public PostgresSession session() {
+    PostgresSession open = session;
     if (open == null) {
-      open = server.open(SILENCE);
+      open = sessions.open(SILENCE);
       session = open;
       requireOpen();
       // Reads are too short to gain by workers or compilation.
@@ -59,31 +59,33 @@ public final class TableReader implements AutoCloseable {
               open.text(
                   "SET max_parallel_workers_per_gather = 0; "
                       + (open.version() >= 11 ? "SET jit = off; " : "")
-                      + Sql.yieldLocks(false)
+                      + PostgresSql.yieldLocks(false)
                       + "; SELECT pg_backend_pid()"));
     }
     return open;
   }
 
-  /** Works on the table in one transaction. Throws a {@link YieldException} if it gave way. */
-  public <T> T read(Table table, Function<Session, T> work) {
+  /**
+   * Works on the table in one transaction. Throws a {@link LockConflictException} if it gave way.
+   */
+  public <T> T read(PublishedTable table, Function<PostgresSession, T> work) {
     return read(table, "BEGIN READ ONLY", work);
   }
 
   /** The same, as often as it takes. */
-  public <T> T readPatiently(Table table, Function<Session, T> work) {
+  public <T> T readPatiently(PublishedTable table, Function<PostgresSession, T> work) {
     while (true) {
       try {
         return read(table, work);
-      } catch (YieldException e) {
+      } catch (LockConflictException e) {
         pause();
       }
     }
   }
 
-  private <T> T read(Table table, String begin, Function<Session, T> work) {
-    Session open = session();
-    Lookout.Read watched = lookout.watch(pid);
+  private <T> T read(PublishedTable table, String begin, Function<PostgresSession, T> work) {
+    PostgresSession open = session();
+    BlockingReadCanceller.Read watched = canceller.watch(pid);
     boolean reusable = false;
     try (watched) {
       table.lock(open, begin);
@@ -95,7 +97,7 @@ public final class TableReader implements AutoCloseable {
       return result;
     } catch (PostgresException e) {
       if (watched.wasEnded() || e.isLocked()) {
-        throw new YieldException(table.name());
+        throw new LockConflictException(table.name());
       }
       throw e;
     } finally {
@@ -110,11 +112,11 @@ public final class TableReader implements AutoCloseable {
    * lock, so that after giving way the read goes on at the next row.
    */
   public void scan(
-      Table table,
-      Function<Session, String> select,
-      Consumer<Snapshot> taken,
-      Consumer<Slice> rows) {
-    try (Session keeper = server.open(SILENCE)) {
+      PublishedTable table,
+      Function<PostgresSession, String> select,
+      Consumer<TransactionSnapshot> taken,
+      Consumer<ByteSlice> rows) {
+    try (PostgresSession keeper = sessions.open(SILENCE)) {
       holder = keeper;
       requireOpen();
       String name =
@@ -122,13 +124,13 @@ public final class TableReader implements AutoCloseable {
       taken.accept(keeper.snapshot());
       String begin =
           "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET TRANSACTION SNAPSHOT %s; %s"
-              .formatted(Sql.literal(name), IN_ORDER);
+              .formatted(PostgresSql.literal(name), IN_ORDER);
       Scan scan = new Scan(table, select, rows);
       while (true) {
         try {
           var unused = read(table, begin, scan);
           return;
-        } catch (YieldException e) {
+        } catch (LockConflictException e) {
           if (Instant.now().isAfter(scan.lastLocked.plus(LOCKED_PATIENCE))) {
             throw e;
           }
@@ -140,25 +142,25 @@ public final class TableReader implements AutoCloseable {
     }
   }
 
-  private static final class Scan implements Function<Session, Long> {
-    private final Table table;
-    private final Function<Session, String> select;
-    private final Consumer<Slice> rows;
+  private static final class Scan implements Function<PostgresSession, Long> {
+    private final PublishedTable table;
+    private final Function<PostgresSession, String> select;
+    private final Consumer<ByteSlice> rows;
     private long count;
     Instant lastLocked = Instant.now();
 
-    Scan(Table table, Function<Session, String> select, Consumer<Slice> rows) {
+    Scan(PublishedTable table, Function<PostgresSession, String> select, Consumer<ByteSlice> rows) {
       this.table = table;
       this.select = select;
       this.rows = rows;
     }
 
     @Override
-    public Long apply(Session session) {
+    public Long apply(PostgresSession session) {
       try {
         table.requireSameFiles(session);
         RowStream stream = session.stream(select.apply(session) + " OFFSET " + count);
-        for (Slice row; (row = stream.next()) != null; count++) {
+        for (ByteSlice row; (row = stream.next()) != null; count++) {
           rows.accept(row);
         }
         return count;
@@ -186,7 +188,7 @@ public final class TableReader implements AutoCloseable {
 
   /** Ends a query whose remaining rows are not wanted. The next read connects anew. */
   public void cut() {
-    Session open = session;
+    PostgresSession open = session;
     session = null;
     if (open != null) {
       open.abort();
@@ -197,7 +199,7 @@ public final class TableReader implements AutoCloseable {
   public void close() {
     closed = true;
     cut();
-    Session keeper = holder;
+    PostgresSession keeper = holder;
     if (keeper != null) {
       keeper.abort();
     }

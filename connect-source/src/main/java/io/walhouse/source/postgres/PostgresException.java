@@ -3,7 +3,7 @@ package io.walhouse.source.postgres;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.walhouse.contract.Problem;
+import io.walhouse.contract.ActionableException;
 import java.io.IOException;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
@@ -43,7 +43,7 @@ public final class PostgresException extends RuntimeException {
   }
 
   /** Whether the same call may succeed later with nobody's help. */
-  public boolean isPassing() {
+  public boolean isTransient() {
     return is(LOCK_NOT_AVAILABLE)
         || is(OBJECT_IN_USE)
         || (is("55000") && isCopyOnClosedConnection())
@@ -97,12 +97,12 @@ public final class PostgresException extends RuntimeException {
   }
 
   /** {@code doing} completes "Postgres failed while ...". */
-  public Problem toProblem(String doing) {
+  public ActionableException toProblem(String doing) {
     String what = "Postgres failed while " + doing + ": " + getMessage();
-    return new Problem(what.endsWith(".") ? what : what + ".", cure(), this);
+    return new ActionableException(what.endsWith(".") ? what : what + ".", fix(), this);
   }
 
-  private String cure() {
+  private String fix() {
     if (isLogin() || is(REJECTED)) {
       return "Check DB_USERNAME and DB_PASSWORD (database.user, database.password), DB_SSLMODE"
           + " (database.sslmode), and that pg_hba.conf admits this user from this host.";

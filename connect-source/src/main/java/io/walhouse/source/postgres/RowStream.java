@@ -2,7 +2,7 @@ package io.walhouse.source.postgres;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.walhouse.contract.Slice;
+import io.walhouse.contract.ByteSlice;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -66,7 +66,7 @@ public final class RowStream {
   }
 
   /** Null at the end. Until then, or until it throws, the session can only be closed. */
-  public @Nullable Slice next() {
+  public @Nullable ByteSlice next() {
     PostgresException failure = null;
     try {
       while (true) {
@@ -74,7 +74,7 @@ public final class RowStream {
         byte type = buffer.get();
         int length = buffer.getInt() - Integer.BYTES;
         require(length);
-        Slice body = new Slice(buffer.array(), buffer.position(), length);
+        ByteSlice body = new ByteSlice(buffer.array(), buffer.position(), length);
         buffer.position(buffer.position() + length);
         if (type == 'D') {
           return body;

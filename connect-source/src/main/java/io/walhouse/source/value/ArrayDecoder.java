@@ -8,29 +8,29 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Arrays of one dimension that start at 1. Any other array stays text. */
-final class ArrayDecoder implements Decoder {
+final class ArrayDecoder implements ValueDecoder {
   private static final byte[] NULL = "NULL".getBytes(US_ASCII);
 
-  private final Decoder element;
+  private final ValueDecoder element;
   private final char delimiter;
 
-  ArrayDecoder(Decoder element, char delimiter) {
+  ArrayDecoder(ValueDecoder element, char delimiter) {
     this.element = element;
     this.delimiter = delimiter;
   }
 
   @Override
   public Object decode(byte[] text, int from, int to) {
-    Scalars.require(to - from >= 2 && text[to - 1] == '}', "array");
-    Scalars.require(text[from] == '[' || text[from] == '{', "array");
+    ScalarDecoding.require(to - from >= 2 && text[to - 1] == '}', "array");
+    ScalarDecoding.require(text[from] == '[' || text[from] == '{', "array");
     if (text[from] == '[' || text[from + 1] == '{') {
-      return Scalars.verbatim(text, from, to);
+      return ScalarDecoding.verbatim(text, from, to);
     }
     List<@Nullable Object> items = new ArrayList<>();
     int end = to - 1;
     for (int at = from + 1; at < end; at++) {
       at = text[at] == '"' ? quoted(text, at + 1, end, items) : bare(text, at, end, items);
-      Scalars.require(at == end || (text[at] == delimiter && at + 1 < end), "array");
+      ScalarDecoding.require(at == end || (text[at] == delimiter && at + 1 < end), "array");
     }
     return items;
   }
@@ -39,9 +39,9 @@ final class ArrayDecoder implements Decoder {
     int to = from;
     while (to < end && text[to] != delimiter) {
       byte next = text[to++];
-      Scalars.require(next != '"' && next != '\\' && next != '{' && next != '}', "array");
+      ScalarDecoding.require(next != '"' && next != '\\' && next != '{' && next != '}', "array");
     }
-    Scalars.require(to > from, "array");
+    ScalarDecoding.require(to > from, "array");
     items.add(
         Arrays.equals(text, from, to, NULL, 0, NULL.length)
             ? null
@@ -58,7 +58,7 @@ final class ArrayDecoder implements Decoder {
         to++;
       }
     }
-    Scalars.require(to < end, "array");
+    ScalarDecoding.require(to < end, "array");
     if (escapes == 0) {
       items.add(element.decode(text, from, to));
     } else {

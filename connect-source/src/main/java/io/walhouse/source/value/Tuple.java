@@ -2,7 +2,7 @@ package io.walhouse.source.value;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.walhouse.contract.Slice;
+import io.walhouse.contract.ByteSlice;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -41,7 +41,7 @@ public final class Tuple {
   }
 
   /** Reads a row of a query: the body of a DataRow message. */
-  public void readRow(Slice message, int columns) {
+  public void readRow(ByteSlice message, int columns) {
     ByteBuffer in = ByteBuffer.wrap(message.array(), message.offset(), message.length());
     reset(message.array(), in.getChar());
     for (int i = 0; i < size; i++) {
@@ -88,7 +88,7 @@ public final class Tuple {
     return lengths[column] >= 0;
   }
 
-  public @Nullable Object decode(int column, Decoder decoder) {
+  public @Nullable Object decode(int column, ValueDecoder decoder) {
     int length = lengths[column];
     return length < 0 ? null : decoder.decode(data, starts[column], starts[column] + length);
   }

@@ -2,12 +2,12 @@ package io.walhouse.source.wal;
 
 import static java.util.Objects.requireNonNull;
 
-import io.walhouse.source.postgres.GapException;
 import io.walhouse.source.postgres.Lsn;
 import io.walhouse.source.postgres.PostgresException;
-import io.walhouse.source.postgres.Server;
-import io.walhouse.source.postgres.Session;
-import io.walhouse.source.postgres.Sql;
+import io.walhouse.source.postgres.PostgresSession;
+import io.walhouse.source.postgres.PostgresSql;
+import io.walhouse.source.postgres.SessionFactory;
+import io.walhouse.source.postgres.WalGapException;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -26,23 +26,23 @@ import org.postgresql.replication.fluent.logical.ChainedLogicalStreamBuilder;
 public final class WalStream implements AutoCloseable {
   private static final int STATUS_SECONDS = 10;
 
-  private final Session session;
+  private final PostgresSession session;
   private final PacedSocket socket;
   private @Nullable PGReplicationStream stream;
   private boolean drained;
 
-  private WalStream(Session session, PacedSocket socket) {
+  private WalStream(PostgresSession session, PacedSocket socket) {
     this.session = session;
     this.socket = socket;
   }
 
-  public static WalStream connect(Server server) {
-    Session session;
+  public static WalStream connect(SessionFactory sessions) {
+    PostgresSession session;
     PacedSocket socket;
     try {
       session =
-          Session.open(
-              server,
+          PostgresSession.open(
+              sessions,
               Map.of(
                   "replication", "database",
                   "preferQueryMode", "simple",
@@ -55,13 +55,13 @@ public final class WalStream implements AutoCloseable {
   }
 
   /** Call before {@link #start}. */
-  public Lineage lineage() {
-    Lineage server =
+  public ServerTimeline timeline() {
+    ServerTimeline server =
         session
             .first(
                 "IDENTIFY_SYSTEM",
                 row ->
-                    new Lineage(
+                    new ServerTimeline(
                         row.getString(1), row.getInt(2), Lsn.parse(row.getString(3)), Map.of()))
             .orElseThrow();
     return server.timeline() == 1
@@ -88,9 +88,9 @@ public final class WalStream implements AutoCloseable {
             .getReplicationAPI()
             .replicationStream()
             .logical()
-            .withSlotName(Sql.name(slot))
+            .withSlotName(PostgresSql.name(slot))
             .withSlotOption("proto_version", 1)
-            .withSlotOption("publication_names", Sql.name(publication).replace("'", "''"))
+            .withSlotOption("publication_names", PostgresSql.name(publication).replace("'", "''"))
             .withStartPosition(LogSequenceNumber.valueOf(lsn))
             .withStatusInterval(STATUS_SECONDS, TimeUnit.SECONDS)
             .withAutomaticFlush(false);
@@ -98,7 +98,7 @@ public final class WalStream implements AutoCloseable {
     if (markers && session.version() >= 15) {
       options.withSlotOption("messages", true);
     }
-    stream = Session.call(options::start);
+    stream = PostgresSession.call(options::start);
   }
 
   /** The next message, or null if none has arrived. */
@@ -116,7 +116,7 @@ public final class WalStream implements AutoCloseable {
     } catch (SQLException e) {
       PostgresException failure = new PostgresException(e);
       throw failure.isUndefinedObject()
-          ? new GapException("the publication did not exist when some were made")
+          ? new WalGapException("the publication did not exist when some were made")
           : failure;
     } catch (IOException e) {
       throw PostgresException.broken(e);

@@ -3,7 +3,7 @@ package io.walhouse.source.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.walhouse.contract.Slice;
+import io.walhouse.contract.ByteSlice;
 import io.walhouse.source.value.Tuple;
 import io.walhouse.testkit.PostgresDatabase;
 import io.walhouse.testkit.PostgresServer;
@@ -20,7 +20,8 @@ import org.junit.jupiter.api.Test;
 class RowStreamTest {
   private static final PostgresServer SERVER = PostgresServer.start();
   private static final PostgresDatabase DATABASE = SERVER.createDatabase();
-  private final Session session = Session.open(extra -> DATABASE.connect(), Map.of());
+  private final PostgresSession session =
+      PostgresSession.open(extra -> DATABASE.connect(), Map.of());
 
   @AfterEach
   void disconnect() {
@@ -32,7 +33,7 @@ class RowStreamTest {
     SERVER.close();
   }
 
-  private static String text(Slice row) {
+  private static String text(ByteSlice row) {
     Tuple tuple = new Tuple();
     tuple.readRow(row, 1);
     return tuple.text(0);
@@ -59,7 +60,7 @@ class RowStreamTest {
             "SELECT repeat((n %% 10)::text, n) FROM unnest(ARRAY%s) n"
                 .formatted(Arrays.toString(lengths)));
 
-    List<Slice> rows = Stream.generate(stream::next).takeWhile(Objects::nonNull).toList();
+    List<ByteSlice> rows = Stream.generate(stream::next).takeWhile(Objects::nonNull).toList();
 
     assertThat(rows).hasSameSizeAs(lengths);
     for (int i = 0; i < lengths.length; i++) {
@@ -84,10 +85,10 @@ class RowStreamTest {
     assertThatThrownBy(killed::next)
         .isInstanceOfSatisfying(PostgresException.class, e -> assertThat(e.is("57P01")).isTrue());
 
-    Session other = Session.open(extra -> DATABASE.connect(), Map.of());
+    PostgresSession other = PostgresSession.open(extra -> DATABASE.connect(), Map.of());
     RowStream cut = other.stream("SELECT generate_series(1, 1e9::int)");
     other.abort();
     assertThatThrownBy(cut::next)
-        .isInstanceOfSatisfying(PostgresException.class, e -> assertThat(e.isPassing()).isTrue());
+        .isInstanceOfSatisfying(PostgresException.class, e -> assertThat(e.isTransient()).isTrue());
   }
 }

@@ -1,10 +1,10 @@
 package io.walhouse.contract.envelope;
 
-import io.walhouse.contract.Cache;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Json;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Shape;
+import io.walhouse.contract.runtime.BoundedCache;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -19,12 +19,14 @@ import org.jspecify.annotations.Nullable;
  * neither knows a wire format. Equal shapes come back as one instance. Not thread-safe.
  */
 public final class ChangeReader {
-  private final Cache<Shape, Shape> shapes = Cache.byEquality();
-  private final Cache<Schema, Declaration> declarations = Cache.byEquality();
-  private final Cache<Schema, Declaration> declarationsByIdentity = Cache.byIdentity();
-  private final Cache<Declaration, AlteredEnvelope> altered = Cache.byIdentity();
-  private final ForeignReader foreign = new ForeignReader(this::intern);
-  private @Nullable Link lastDelete;
+  private final BoundedCache<Shape, Shape> shapes = BoundedCache.byEquality();
+  private final BoundedCache<Schema, Declaration> declarations = BoundedCache.byEquality();
+  private final BoundedCache<Schema, Declaration> declarationsByIdentity =
+      BoundedCache.byIdentity();
+  private final BoundedCache<Declaration, TransformedEnvelopeReader> altered =
+      BoundedCache.byIdentity();
+  private final ForeignRecordReader foreign = new ForeignRecordReader(this::intern);
+  private @Nullable RecordLink lastDelete;
 
   /**
    * What a schema says about itself.
@@ -48,14 +50,14 @@ public final class ChangeReader {
             record,
             record.value() instanceof Struct ? record.value() : SchemaHeader.restore(record));
     if (!changes.isEmpty() && changes.get(0).op() == Op.DELETE) {
-      lastDelete = Link.of(record);
+      lastDelete = RecordLink.of(record);
     }
     return changes;
   }
 
   /** The delete of a tombstone, unless that was just read. */
   private List<Change> outlivedDelete(ConnectRecord<?> tombstone) {
-    Link link = Link.of(tombstone);
+    RecordLink link = RecordLink.of(tombstone);
     if (link == null
         || (lastDelete != null
             && lastDelete.position().equals(link.position())
@@ -71,14 +73,14 @@ public final class ChangeReader {
     if (change != null) {
       return List.of(change);
     }
-    List<Change> changes = Fanout.unwrap(value);
+    List<Change> changes = FanoutRecord.unwrap(value);
     if (changes != null) {
       return changes;
     }
-    if (value instanceof Struct struct && Fanout.NAME.equals(struct.schema().name())) {
+    if (value instanceof Struct struct && FanoutRecord.NAME.equals(struct.schema().name())) {
       changes = new ArrayList<>();
       for (Field part : struct.schema().fields()) {
-        if (part.name().startsWith(Fanout.PART)) {
+        if (part.name().startsWith(FanoutRecord.PART)) {
           changes.addAll(read(record, struct.get(part)));
         }
       }
@@ -101,7 +103,9 @@ public final class ChangeReader {
             altered
                 .get(
                     declaration,
-                    any -> new AlteredEnvelope(record, struct.schema(), declared, this::intern))
+                    any ->
+                        new TransformedEnvelopeReader(
+                            record, struct.schema(), declared, this::intern))
                 .read(record, struct));
       }
     }

@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Column;
-import io.walhouse.contract.Commit;
+import io.walhouse.contract.CommitPosition;
 import io.walhouse.contract.Json;
 import io.walhouse.contract.Op;
-import io.walhouse.contract.Origin;
-import io.walhouse.contract.Release;
 import io.walhouse.contract.Shape;
+import io.walhouse.contract.TableOrigin;
+import io.walhouse.contract.runtime.ReleaseVersion;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -51,7 +51,7 @@ public final class Envelope {
           .field("ordinal", Schema.INT64_SCHEMA)
           .build();
   private static final String LOGGED = "logged";
-  private static final String RELEASE = Release.version();
+  private static final String RELEASE = ReleaseVersion.version();
 
   private final Shape shape;
   private final int[] allColumns;
@@ -95,7 +95,7 @@ public final class Envelope {
         .field("op", Schema.STRING_SCHEMA)
         .field("ts_ms", Schema.OPTIONAL_INT64_SCHEMA)
         .field("control", Schema.OPTIONAL_STRING_SCHEMA)
-        .field("verbatim", Verbatims.SCHEMA);
+        .field("verbatim", VerbatimField.SCHEMA);
   }
 
   public Shape shape() {
@@ -155,12 +155,12 @@ public final class Envelope {
             row(envelope.getStruct("before")),
             row(envelope.getStruct("after")),
             envelope.schema().field(LOGGED) == null ? null : row(envelope.getStruct(LOGGED)));
-    Verbatims.restore(change, envelope.getMap("verbatim"));
+    VerbatimField.restore(change, envelope.getMap("verbatim"));
     return change;
   }
 
-  static Commit commit(Struct source) {
-    return new Commit(
+  static CommitPosition commit(Struct source) {
+    return new CommitPosition(
         source.getInt32("epoch"),
         source.getInt64("lsn"),
         requireNonNullElse(source.getInt64("txId"), 0L),
@@ -207,7 +207,7 @@ public final class Envelope {
     return struct.fields().stream().map(Field::name).toList();
   }
 
-  private final class Value extends ViewStruct {
+  private final class Value extends LazyStruct {
     private final Change change;
 
     Value(Change change, Schema schema) {
@@ -225,7 +225,7 @@ public final class Envelope {
         case "op" -> change.op().code();
         case "ts_ms" -> change.commit().micros() / 1000;
         case "control" -> change.op().isRow() ? null : change.op().name();
-        default -> Verbatims.of(change);
+        default -> VerbatimField.of(change);
       };
     }
 
@@ -234,7 +234,7 @@ public final class Envelope {
     }
   }
 
-  private final class Row extends ViewStruct {
+  private final class Row extends LazyStruct {
     private final int[] columns;
     private final @Nullable Object[] row;
 
@@ -251,7 +251,7 @@ public final class Envelope {
     }
   }
 
-  private static final class Source extends ViewStruct {
+  private static final class Source extends LazyStruct {
     private final Change change;
 
     Source(Change change) {
@@ -261,8 +261,8 @@ public final class Envelope {
 
     @Override
     public @Nullable Object get(Field field) {
-      Origin origin = change.shape().origin();
-      Commit commit = change.commit();
+      TableOrigin origin = change.shape().origin();
+      CommitPosition commit = change.commit();
       return switch (field.name()) {
         case "version" -> RELEASE;
         case "connector" -> "postgresql";

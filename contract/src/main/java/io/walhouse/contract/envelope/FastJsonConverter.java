@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
-import io.walhouse.contract.Cache;
+import io.walhouse.contract.ByteSlice;
 import io.walhouse.contract.Json;
-import io.walhouse.contract.Release;
-import io.walhouse.contract.Slice;
+import io.walhouse.contract.runtime.BoundedCache;
+import io.walhouse.contract.runtime.ReleaseVersion;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.Arrays;
@@ -47,17 +47,17 @@ public final class FastJsonConverter implements Converter, Versioned {
   private static final int MAX_KEPT_BYTES = 1 << 20;
 
   private final JsonConverter standard = new JsonConverter();
-  private final Cache<Schema, Optional<Known>> bySchema = Cache.byIdentity();
-  private final Cache<Slice, Optional<Known>> byPrefix = Cache.byEquality();
-  private final Cache<String, Recent> recentByTopic = Cache.byEquality();
+  private final BoundedCache<Schema, Optional<Known>> bySchema = BoundedCache.byIdentity();
+  private final BoundedCache<ByteSlice, Optional<Known>> byPrefix = BoundedCache.byEquality();
+  private final BoundedCache<String, Recent> recentByTopic = BoundedCache.byEquality();
   private @Nullable Writer writer;
   private boolean usualFormat;
 
   /** {@code prefix} is all of a record up to its payload. */
-  private record Known(Schema schema, Slice prefix, JsonCodec codec) {
+  private record Known(Schema schema, ByteSlice prefix, JsonCodec codec) {
     boolean starts(byte[] record) {
       return record.length > prefix.length()
-          && prefix.equals(new Slice(record, 0, prefix.length()));
+          && prefix.equals(new ByteSlice(record, 0, prefix.length()));
     }
   }
 
@@ -147,7 +147,7 @@ public final class FastJsonConverter implements Converter, Versioned {
       recent.known =
           length == 0
               ? null
-              : byPrefix.get(Slice.of(Arrays.copyOf(record, length)), this::learn).orElse(null);
+              : byPrefix.get(ByteSlice.of(Arrays.copyOf(record, length)), this::learn).orElse(null);
     }
     return recent.known;
   }
@@ -164,7 +164,7 @@ public final class FastJsonConverter implements Converter, Versioned {
     return 0;
   }
 
-  private Optional<Known> learn(Slice prefix) {
+  private Optional<Known> learn(ByteSlice prefix) {
     String text = prefix.toString();
     if (!text.startsWith(START)) {
       return Optional.empty();
@@ -188,7 +188,7 @@ public final class FastJsonConverter implements Converter, Versioned {
                   new String(standard.fromConnectData("", arraySchema, List.of()), UTF_8);
               String items =
                   array.substring(ARRAY_START.length(), array.length() - ARRAY_END.length());
-              return new Known(schema, Slice.of(START + items + PAYLOAD), codec);
+              return new Known(schema, ByteSlice.of(START + items + PAYLOAD), codec);
             });
   }
 
@@ -196,7 +196,7 @@ public final class FastJsonConverter implements Converter, Versioned {
     String name = String.valueOf(schema.name());
     boolean ours =
         (schema.parameters() != null && schema.parameters().containsKey(Envelope.SHAPE))
-            || name.equals(Fanout.NAME)
+            || name.equals(FanoutRecord.NAME)
             || name.endsWith(".Key");
     return ours && JsonCodec.supports(schema)
         ? Optional.of(new JsonCodec(schema))
@@ -210,7 +210,7 @@ public final class FastJsonConverter implements Converter, Versioned {
 
   @Override
   public String version() {
-    return Release.version();
+    return ReleaseVersion.version();
   }
 
   @Override
@@ -229,7 +229,7 @@ public final class FastJsonConverter implements Converter, Versioned {
       reset();
       known.codec().write(json, value);
       json.flush();
-      Slice prefix = known.prefix();
+      ByteSlice prefix = known.prefix();
       byte[] record = Arrays.copyOf(prefix.array(), prefix.length() + count + 1);
       System.arraycopy(buf, 0, record, prefix.length(), count);
       record[record.length - 1] = '}';

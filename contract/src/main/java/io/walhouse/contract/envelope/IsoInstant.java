@@ -3,7 +3,7 @@ package io.walhouse.contract.envelope;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.time.ZoneOffset.UTC;
 
-import io.walhouse.contract.Values;
+import io.walhouse.contract.ChangeValues;
 import java.time.Instant;
 import java.time.LocalDateTime;
 
@@ -17,7 +17,7 @@ final class IsoInstant {
   static String format(long micros) {
     LocalDateTime time = LocalDateTime.ofEpochSecond(Math.floorDiv(micros, 1_000_000), 0, UTC);
     if (time.getYear() < 1 || time.getYear() > 9999) {
-      return Values.instant(micros).toString();
+      return ChangeValues.instant(micros).toString();
     }
     int fraction = Math.floorMod(micros, 1_000_000);
     byte[] text = PATTERN.getBytes(ISO_8859_1);
@@ -36,7 +36,7 @@ final class IsoInstant {
   /** Microseconds, or a verbatim for an instant that they cannot hold. */
   static Object parse(String text) {
     if (!fitsPattern(text)) {
-      return Values.of(Instant.parse(text));
+      return ChangeValues.of(Instant.parse(text));
     }
     LocalDateTime time =
         LocalDateTime.of(

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.io.SerializedString;
-import io.walhouse.contract.logical.ValueReader;
+import io.walhouse.contract.logical.ConnectValueReader;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -78,7 +78,8 @@ final class JsonCodec {
       case FLOAT64 -> json.writeNumber((Double) value);
       case STRING -> json.writeString((String) value);
       case BYTES ->
-          json.writeBinary(decimal ? unscaled((BigDecimal) value) : ValueReader.bytes(value));
+          json.writeBinary(
+              decimal ? unscaled((BigDecimal) value) : ConnectValueReader.bytes(value));
       case ARRAY -> {
         json.writeStartArray();
         for (Object item : (List<?>) value) {
@@ -174,7 +175,7 @@ final class JsonCodec {
     }
     json.nextToken();
     at(json, JsonToken.END_OBJECT);
-    return new ViewStruct(schema) {
+    return new LazyStruct(schema) {
       @Override
       public @Nullable Object get(Field field) {
         return values[field.index()];

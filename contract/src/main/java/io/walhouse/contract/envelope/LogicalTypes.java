@@ -2,12 +2,12 @@ package io.walhouse.contract.envelope;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.walhouse.contract.ByteSlice;
+import io.walhouse.contract.DataType;
 import io.walhouse.contract.Json;
-import io.walhouse.contract.Kind;
-import io.walhouse.contract.Slice;
-import io.walhouse.contract.Type;
+import io.walhouse.contract.ValueKind;
 import io.walhouse.contract.Verbatim;
-import io.walhouse.contract.logical.ValueReader;
+import io.walhouse.contract.logical.ConnectValueReader;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,13 +27,13 @@ final class LogicalTypes {
   /**
    * Always optional: a delete carries only the key, and a verbatim value travels beside its row.
    */
-  static Schema schema(Type type) {
+  static Schema schema(DataType type) {
     SchemaBuilder schema =
         type.array() ? SchemaBuilder.array(schema(type.element())) : scalar(type);
     return schema.optional().build();
   }
 
-  private static SchemaBuilder scalar(Type type) {
+  private static SchemaBuilder scalar(DataType type) {
     return switch (type.kind()) {
       case BOOLEAN -> SchemaBuilder.bool();
       case INT16 -> SchemaBuilder.int16();
@@ -65,10 +65,10 @@ final class LogicalTypes {
   }
 
   private static Schema variableDecimal() {
-    return schema(Type.of(Kind.NUMERIC));
+    return schema(DataType.of(ValueKind.NUMERIC));
   }
 
-  static @Nullable Object toConnect(Type type, @Nullable Object value) {
+  static @Nullable Object toConnect(DataType type, @Nullable Object value) {
     if (value == null || value instanceof Verbatim) {
       return null;
     }
@@ -82,13 +82,13 @@ final class LogicalTypes {
               .put("value", ((BigDecimal) value).unscaledValue().toByteArray());
       case TIMESTAMPTZ -> IsoInstant.format((Long) value);
       case UUID, TEXT, JSON, ENUM -> value.toString();
-      case BYTES -> ((Slice) value).toBytes();
+      case BYTES -> ((ByteSlice) value).toBytes();
       case UNTYPED -> Json.write(value);
       default -> value;
     };
   }
 
-  static @Nullable Object fromConnect(Type type, @Nullable Object value) {
+  static @Nullable Object fromConnect(DataType type, @Nullable Object value) {
     if (value == null) {
       return null;
     }
@@ -98,11 +98,11 @@ final class LogicalTypes {
       return items;
     }
     return switch (type.kind()) {
-      case NUMERIC -> ValueReader.numeric(value);
+      case NUMERIC -> ConnectValueReader.numeric(value);
       case TIMESTAMPTZ -> IsoInstant.parse((String) value);
       case UUID -> UUID.fromString((String) value);
-      case TEXT, JSON, ENUM -> Slice.of((String) value);
-      case BYTES -> Slice.of(ValueReader.bytes(value));
+      case TEXT, JSON, ENUM -> ByteSlice.of((String) value);
+      case BYTES -> ByteSlice.of(ConnectValueReader.bytes(value));
       case UNTYPED -> Json.readUntyped(((String) value).getBytes(UTF_8));
       default -> value;
     };

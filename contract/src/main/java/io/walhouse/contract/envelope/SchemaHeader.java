@@ -2,8 +2,8 @@ package io.walhouse.contract.envelope;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.walhouse.contract.Cache;
 import io.walhouse.contract.Json;
+import io.walhouse.contract.runtime.BoundedCache;
 import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.data.Schema;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +18,7 @@ public final class SchemaHeader {
   /** Without it, Connect's header converter would parse the JSON. */
   private static final String FORMAT = "v1 ";
 
-  private final Cache<Schema, String> texts = Cache.byIdentity();
+  private final BoundedCache<Schema, String> texts = BoundedCache.byIdentity();
 
   public static boolean isOn(ConnectRecord<?> record) {
     return record.headers().lastWithName(NAME) != null;
@@ -35,10 +35,10 @@ public final class SchemaHeader {
 
   /** The record's value with its schema again, if it has lost that and is an envelope still. */
   static @Nullable Object restore(ConnectRecord<?> record) {
-    String text = Link.text(record, NAME);
+    String text = RecordLink.text(record, NAME);
     if (text == null
-        || !(Fields.of(record.value()) instanceof Fields.Untyped value)
-        || !(value.has("source") || value.has(Fanout.PART + 0))) {
+        || !(NamedValues.of(record.value()) instanceof NamedValues.Untyped value)
+        || !(value.has("source") || value.has(FanoutRecord.PART + 0))) {
       return record.value();
     }
     String json = text.substring(FORMAT.length()) + Json.write(value.map()) + "}";

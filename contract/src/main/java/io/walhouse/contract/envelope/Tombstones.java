@@ -51,7 +51,7 @@ public final class Tombstones {
 
   /** The value of the tombstone's delete, or null if it has none. */
   static @Nullable Object delete(ConnectRecord<?> tombstone) {
-    String text = Link.text(tombstone, DELETE_HEADER);
+    String text = RecordLink.text(tombstone, DELETE_HEADER);
     return text == null
         ? null
         : FastJsonConverter.Shared.INSTANCE

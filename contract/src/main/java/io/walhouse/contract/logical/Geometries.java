@@ -2,10 +2,10 @@ package io.walhouse.contract.logical;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.walhouse.contract.Kind;
+import io.walhouse.contract.ChangeValues;
+import io.walhouse.contract.DataType;
 import io.walhouse.contract.PostgresText;
-import io.walhouse.contract.Type;
-import io.walhouse.contract.Values;
+import io.walhouse.contract.ValueKind;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -22,12 +22,12 @@ final class Geometries {
 
   private Geometries() {}
 
-  static @Nullable ValueReader of(String name) {
+  static @Nullable ConnectValueReader of(String name) {
     return switch (name.replace("io.debezium.data.geometry.", "")) {
-      case "Point" -> ValueReader.text(value -> point((Struct) value));
-      case "Circle" -> ValueReader.text(value -> circle((Struct) value));
-      case "Line" -> ValueReader.text(value -> line((Struct) value));
-      case "Geometry", "Geography" -> ValueReader.text(value -> geometry((Struct) value));
+      case "Point" -> ConnectValueReader.text(value -> point((Struct) value));
+      case "Circle" -> ConnectValueReader.text(value -> circle((Struct) value));
+      case "Line" -> ConnectValueReader.text(value -> line((Struct) value));
+      case "Geometry", "Geography" -> ConnectValueReader.text(value -> geometry((Struct) value));
       default -> null;
     };
   }
@@ -54,7 +54,7 @@ final class Geometries {
   }
 
   private static String geometry(Struct geometry) {
-    ByteBuffer wkb = ByteBuffer.wrap(ValueReader.bytes(geometry.get("wkb")));
+    ByteBuffer wkb = ByteBuffer.wrap(ConnectValueReader.bytes(geometry.get("wkb")));
     wkb.order(wkb.get(0) == 0 ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN);
     Map<String, String> notes =
         geometry.schema().field("extensions") == null
@@ -90,7 +90,7 @@ final class Geometries {
   private static byte[] extended(ByteBuffer wkb, @Nullable Integer srid) {
     int type = wkb.getInt(1);
     if (srid == null || srid == 0 || (type & HAS_SRID) != 0) {
-      return ValueReader.bytes(wkb);
+      return ConnectValueReader.bytes(wkb);
     }
     return ByteBuffer.allocate(wkb.capacity() + 4)
         .order(wkb.order())
@@ -102,6 +102,6 @@ final class Geometries {
   }
 
   private static String number(Double value) {
-    return PostgresText.of(Type.of(Kind.FLOAT64), Values.of(value));
+    return PostgresText.of(DataType.of(ValueKind.FLOAT64), ChangeValues.of(value));
   }
 }

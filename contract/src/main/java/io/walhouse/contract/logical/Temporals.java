@@ -3,8 +3,8 @@ package io.walhouse.contract.logical;
 import static java.time.ZoneOffset.UTC;
 import static java.time.format.DateTimeFormatter.ISO_OFFSET_DATE;
 
-import io.walhouse.contract.Kind;
-import io.walhouse.contract.Values;
+import io.walhouse.contract.ChangeValues;
+import io.walhouse.contract.ValueKind;
 import io.walhouse.contract.Verbatim;
 import java.time.Duration;
 import java.time.Instant;
@@ -25,15 +25,15 @@ final class Temporals {
   private static final long NANOS_PER_DAY = Duration.ofDays(1).toNanos();
 
   // Debezium sends the infinities as the JDBC driver's stand-ins, which overflow in a date.
-  private static final Instant LAST = Values.instant(9_223_372_036_825_200_000L);
-  private static final Instant FIRST = Values.instant(-9_223_372_036_832_400_000L);
+  private static final Instant LAST = ChangeValues.instant(9_223_372_036_825_200_000L);
+  private static final Instant FIRST = ChangeValues.instant(-9_223_372_036_832_400_000L);
   private static final LocalDate LAST_DATE = LocalDate.of(-5_877_611, 6, 21);
   private static final LocalDate FIRST_DATE = LocalDate.of(-5_877_611, 6, 22);
   private static final int LAST_POSTGRES_YEAR = 5_874_897;
 
   private Temporals() {}
 
-  static @Nullable ValueReader of(String name) {
+  static @Nullable ConnectValueReader of(String name) {
     return switch (name.replace("io.debezium.time.", "")) {
       case "Date" -> date(days -> LocalDate.ofEpochDay((Integer) days));
       case "IsoDate" -> date(text -> LocalDate.parse((String) text, ISO_OFFSET_DATE));
@@ -49,43 +49,48 @@ final class Temporals {
       case "org.apache.kafka.connect.data.Time" ->
           time(value -> ((Date) value).toInstant().toEpochMilli() * 1_000_000);
 
-      case "Timestamp" -> timestamp(Kind.TIMESTAMP, millis -> Instant.ofEpochMilli((Long) millis));
-      case "MicroTimestamp" -> timestamp(Kind.TIMESTAMP, micros -> Values.instant((Long) micros));
-      case "NanoTimestamp" -> timestamp(Kind.TIMESTAMP, nanos -> ofNanos((Long) nanos));
-      case "IsoTimestamp" -> timestamp(Kind.TIMESTAMP, text -> instant((String) text));
-      case "StructuredTimestamp" -> timestamp(Kind.TIMESTAMP, parts -> instant((Struct) parts));
+      case "Timestamp" ->
+          timestamp(ValueKind.TIMESTAMP, millis -> Instant.ofEpochMilli((Long) millis));
+      case "MicroTimestamp" ->
+          timestamp(ValueKind.TIMESTAMP, micros -> ChangeValues.instant((Long) micros));
+      case "NanoTimestamp" -> timestamp(ValueKind.TIMESTAMP, nanos -> ofNanos((Long) nanos));
+      case "IsoTimestamp" -> timestamp(ValueKind.TIMESTAMP, text -> instant((String) text));
+      case "StructuredTimestamp" ->
+          timestamp(ValueKind.TIMESTAMP, parts -> instant((Struct) parts));
       case "org.apache.kafka.connect.data.Timestamp" ->
-          timestamp(Kind.TIMESTAMP, value -> ((Date) value).toInstant());
+          timestamp(ValueKind.TIMESTAMP, value -> ((Date) value).toInstant());
 
-      case "ZonedTimestamp" -> timestamp(Kind.TIMESTAMPTZ, text -> instant((String) text));
+      case "ZonedTimestamp" -> timestamp(ValueKind.TIMESTAMPTZ, text -> instant((String) text));
       case "StructuredZonedTimestamp" ->
-          timestamp(Kind.TIMESTAMPTZ, parts -> instant((Struct) parts));
+          timestamp(ValueKind.TIMESTAMPTZ, parts -> instant((Struct) parts));
 
       case "ZonedTime" ->
-          ValueReader.text(text -> zonedTime(nanosOfDay((String) text), offset((String) text)));
+          ConnectValueReader.text(
+              text -> zonedTime(nanosOfDay((String) text), offset((String) text)));
       case "StructuredZonedTime" ->
-          ValueReader.text(parts -> zonedTime(nanosOfDay((Struct) parts), offset((Struct) parts)));
-      case "Interval" -> ValueReader.text(text -> Intervals.of((String) text));
-      case "StructuredDuration" -> ValueReader.text(parts -> Intervals.of((Struct) parts));
+          ConnectValueReader.text(
+              parts -> zonedTime(nanosOfDay((Struct) parts), offset((Struct) parts)));
+      case "Interval" -> ConnectValueReader.text(text -> Intervals.of((String) text));
+      case "StructuredDuration" -> ConnectValueReader.text(parts -> Intervals.of((Struct) parts));
       default -> null;
     };
   }
 
-  private static ValueReader date(Function<Object, LocalDate> read) {
-    return ValueReader.of(
-        Kind.DATE,
+  private static ConnectValueReader date(Function<Object, LocalDate> read) {
+    return ConnectValueReader.of(
+        ValueKind.DATE,
         read.andThen(
             date -> {
               if (date.equals(LAST_DATE) || date.getYear() > LAST_POSTGRES_YEAR) {
                 return INFINITY;
               }
-              return date.equals(FIRST_DATE) ? MINUS_INFINITY : Values.of(date);
+              return date.equals(FIRST_DATE) ? MINUS_INFINITY : ChangeValues.of(date);
             }));
   }
 
-  private static ValueReader time(Function<Object, Long> readNanos) {
-    return ValueReader.of(
-        Kind.TIME,
+  private static ConnectValueReader time(Function<Object, Long> readNanos) {
+    return ConnectValueReader.of(
+        ValueKind.TIME,
         readNanos.andThen(
             nanos ->
                 nanos >= 0 && nanos <= NANOS_PER_DAY && nanos % 1000 == 0
@@ -93,17 +98,17 @@ final class Temporals {
                     : new Verbatim(Intervals.clock(Duration.ofNanos(nanos)))));
   }
 
-  private static ValueReader timestamp(Kind kind, Function<Object, Instant> read) {
-    return ValueReader.of(
+  private static ConnectValueReader timestamp(ValueKind kind, Function<Object, Instant> read) {
+    return ConnectValueReader.of(
         kind,
         read.andThen(
             instant -> {
               if (!instant.isBefore(LAST) || !instant.isAfter(FIRST)) {
                 return instant.isAfter(FIRST) ? INFINITY : MINUS_INFINITY;
               }
-              return kind == Kind.TIMESTAMP
-                  ? Values.of(LocalDateTime.ofInstant(instant, UTC))
-                  : Values.of(instant);
+              return kind == ValueKind.TIMESTAMP
+                  ? ChangeValues.of(LocalDateTime.ofInstant(instant, UTC))
+                  : ChangeValues.of(instant);
             }));
   }
 

@@ -1,20 +1,20 @@
 package io.walhouse.contract.envelope;
 
-import static io.walhouse.contract.envelope.Wire.SCHEMALESS;
-import static io.walhouse.contract.envelope.Wire.SCHEMAS;
-import static io.walhouse.contract.envelope.Wire.through;
+import static io.walhouse.contract.envelope.ConverterRoundTrip.SCHEMALESS;
+import static io.walhouse.contract.envelope.ConverterRoundTrip.SCHEMAS;
+import static io.walhouse.contract.envelope.ConverterRoundTrip.through;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.walhouse.contract.ByteSlice;
 import io.walhouse.contract.Change;
-import io.walhouse.contract.Identity;
-import io.walhouse.contract.Kind;
+import io.walhouse.contract.ChangeValues;
+import io.walhouse.contract.DataType;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.PostgresText;
-import io.walhouse.contract.Slice;
-import io.walhouse.contract.Type;
-import io.walhouse.contract.Values;
+import io.walhouse.contract.RowIdentity;
+import io.walhouse.contract.ValueKind;
 import io.walhouse.testkit.PostgresDatabase;
 import io.walhouse.testkit.PostgresServer;
 import java.util.ArrayList;
@@ -89,9 +89,10 @@ class AgainstPostgresTest {
         .map(
             n ->
                 List.of(
-                    PostgresText.of(Type.of(Kind.FLOAT64), Values.of(n)),
+                    PostgresText.of(DataType.of(ValueKind.FLOAT64), ChangeValues.of(n)),
                     PostgresText.of(
-                        Type.of(Kind.FLOAT32), Values.of(Float.valueOf(n.floatValue())))))
+                        DataType.of(ValueKind.FLOAT32),
+                        ChangeValues.of(Float.valueOf(n.floatValue())))))
         .isEqualTo(texts);
   }
 
@@ -165,12 +166,12 @@ class AgainstPostgresTest {
 
       assertThat(copied.op()).isEqualTo(Op.READ);
       assertThat(copied.shape().origin().table().toString()).isEqualTo("public.items");
-      assertThat(copied.after()).startsWith(1, 5, Slice.of("old"), null);
-      assertThat(delete.shape().identity()).isEqualTo(Identity.KEY);
+      assertThat(copied.after()).startsWith(1, 5, ByteSlice.of("old"), null);
+      assertThat(delete.shape().identity()).isEqualTo(RowIdentity.KEY);
       assertThat(delete.before()).containsExactly(1, null, null, null, null);
       assertThat(reader.read(through(SCHEMALESS, deleted)).get(0).before()).containsOnly(1L, null);
       assertThat(tombstone).isEmpty();
-      assertThat(update.shape().identity()).isEqualTo(Identity.KEY_AND_OLD_ROW);
+      assertThat(update.shape().identity()).isEqualTo(RowIdentity.KEY_AND_OLD_ROW);
       assertThat(update.before()).startsWith(2, 6);
       assertThat(truncate.op()).isEqualTo(Op.TRUNCATE);
       assertThat(truncate.shape()).isSameAs(update.shape());

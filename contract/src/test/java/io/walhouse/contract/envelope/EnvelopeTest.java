@@ -1,24 +1,24 @@
 package io.walhouse.contract.envelope;
 
-import static io.walhouse.contract.envelope.Wire.SCHEMALESS;
-import static io.walhouse.contract.envelope.Wire.SCHEMAS;
-import static io.walhouse.contract.envelope.Wire.record;
-import static io.walhouse.contract.envelope.Wire.through;
+import static io.walhouse.contract.envelope.ConverterRoundTrip.SCHEMALESS;
+import static io.walhouse.contract.envelope.ConverterRoundTrip.SCHEMAS;
+import static io.walhouse.contract.envelope.ConverterRoundTrip.record;
+import static io.walhouse.contract.envelope.ConverterRoundTrip.through;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.debezium.transforms.ExtractNewRecordState;
+import io.walhouse.contract.ByteSlice;
 import io.walhouse.contract.Change;
+import io.walhouse.contract.ChangeValues;
 import io.walhouse.contract.Column;
-import io.walhouse.contract.Commit;
-import io.walhouse.contract.Identity;
-import io.walhouse.contract.Kind;
+import io.walhouse.contract.CommitPosition;
+import io.walhouse.contract.DataType;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Route;
+import io.walhouse.contract.RowIdentity;
 import io.walhouse.contract.Shape;
-import io.walhouse.contract.Slice;
-import io.walhouse.contract.Type;
-import io.walhouse.contract.Values;
+import io.walhouse.contract.ValueKind;
 import io.walhouse.contract.Verbatim;
 import java.util.List;
 import java.util.Map;
@@ -30,20 +30,25 @@ import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.transforms.ReplaceField;
 
 class EnvelopeTest {
-  private static final Commit COMMIT = new Commit(2, 900, 7, 1_000_001);
+  private static final CommitPosition COMMIT = new CommitPosition(2, 900, 7, 1_000_001);
   private static final Shape SHAPE =
       new Shape(
-          Changes.ORIGIN,
+          ArbitraryChanges.ORIGIN,
           List.of(
-              new Column("id", Type.of(Kind.INT64), false, 1, null),
-              new Column("note", Type.of(Kind.TEXT), true, 2, "LowCardinality(String)"),
-              new Column("score", Type.of(Kind.FLOAT64), true, 3, null)),
+              new Column("id", DataType.of(ValueKind.INT64), false, 1, null),
+              new Column("note", DataType.of(ValueKind.TEXT), true, 2, "LowCardinality(String)"),
+              new Column("score", DataType.of(ValueKind.FLOAT64), true, 3, null)),
           List.of("id"),
-          Identity.KEY,
+          RowIdentity.KEY,
           new Route(null, "notes", null, false, false, false, List.of(), null));
   private static final Change INSERT =
       new Change(
-          SHAPE, Op.INSERT, COMMIT, 3, null, new Object[] {1L, Slice.of("é"), new Verbatim("NaN")});
+          SHAPE,
+          Op.INSERT,
+          COMMIT,
+          3,
+          null,
+          new Object[] {1L, ByteSlice.of("é"), new Verbatim("NaN")});
   private static final Change DELETE =
       new Change(SHAPE, Op.DELETE, COMMIT, 4, new Object[] {1L, null, null}, null);
   private static final Change SWEEP = Change.control(SHAPE, Op.SWEEP, COMMIT, 0);
@@ -51,15 +56,15 @@ class EnvelopeTest {
   private final ChangeReader reader = new ChangeReader();
 
   @Property(seed = "1", tries = 150)
-  void everyKindSurvivesJsonConverter(@ForAll(supplier = Changes.class) Change change) {
-    Changes.assertSame(reader.read(through(SCHEMAS, record(change))).get(0), change);
+  void everyKindSurvivesJsonConverter(@ForAll(supplier = ArbitraryChanges.class) Change change) {
+    ArbitraryChanges.assertSame(reader.read(through(SCHEMAS, record(change))).get(0), change);
   }
 
   @Property(seed = "2")
   void instantsAreWrittenAsJavaWritesThem(
       @ForAll @LongRange(min = -70_000_000_000_000_000L, max = 300_000_000_000_000_000L)
           long micros) {
-    assertThat(IsoInstant.format(micros)).isEqualTo(Values.instant(micros).toString());
+    assertThat(IsoInstant.format(micros)).isEqualTo(ChangeValues.instant(micros).toString());
   }
 
   @Example

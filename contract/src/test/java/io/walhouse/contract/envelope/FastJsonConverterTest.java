@@ -1,21 +1,21 @@
 package io.walhouse.contract.envelope;
 
-import static io.walhouse.contract.envelope.Wire.SCHEMAS;
-import static io.walhouse.contract.envelope.Wire.TOPIC;
+import static io.walhouse.contract.envelope.ConverterRoundTrip.SCHEMAS;
+import static io.walhouse.contract.envelope.ConverterRoundTrip.TOPIC;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.walhouse.contract.ByteSlice;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Column;
-import io.walhouse.contract.Commit;
-import io.walhouse.contract.Identity;
-import io.walhouse.contract.Kind;
+import io.walhouse.contract.CommitPosition;
+import io.walhouse.contract.DataType;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Route;
+import io.walhouse.contract.RowIdentity;
 import io.walhouse.contract.Shape;
-import io.walhouse.contract.Slice;
-import io.walhouse.contract.Type;
+import io.walhouse.contract.ValueKind;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.Arrays;
@@ -33,8 +33,8 @@ import org.apache.kafka.connect.storage.Converter;
 import org.junit.jupiter.api.Test;
 
 class FastJsonConverterTest {
-  private static final Envelope ENVELOPE = new Envelope(TOPIC, Changes.SHAPE);
-  private static final Fanout FANOUT = new Fanout(List.of(ENVELOPE, ENVELOPE));
+  private static final Envelope ENVELOPE = new Envelope(TOPIC, ArbitraryChanges.SHAPE);
+  private static final FanoutRecord FANOUT = new FanoutRecord(List.of(ENVELOPE, ENVELOPE));
   private static final Converter FAST = configured(new FastJsonConverter(), Map.of());
 
   private static Converter configured(Converter converter, Map<String, ?> settings) {
@@ -47,14 +47,20 @@ class FastJsonConverterTest {
   }
 
   private static Change note(String text) {
-    List<Column> columns = List.of(Column.of("note", Type.of(Kind.TEXT), true));
-    Shape shape = new Shape(Changes.ORIGIN, columns, List.of(), Identity.NONE, Route.DEFAULT);
+    List<Column> columns = List.of(Column.of("note", DataType.of(ValueKind.TEXT), true));
+    Shape shape =
+        new Shape(ArbitraryChanges.ORIGIN, columns, List.of(), RowIdentity.NONE, Route.DEFAULT);
     return new Change(
-        shape, Op.INSERT, new Commit(1, 2, 3, 4), 5, null, new Object[] {Slice.of(text)});
+        shape,
+        Op.INSERT,
+        new CommitPosition(1, 2, 3, 4),
+        5,
+        null,
+        new Object[] {ByteSlice.of(text)});
   }
 
   @Property(seed = "1", tries = 150)
-  void writesAndReadsAsJsonConverterDoes(@ForAll(supplier = Changes.class) Change change) {
+  void writesAndReadsAsJsonConverterDoes(@ForAll(supplier = ArbitraryChanges.class) Change change) {
     Struct fanout = FANOUT.value(List.of(change, change));
     for (Struct value : Arrays.asList(ENVELOPE.value(change), ENVELOPE.key(change), fanout)) {
       if (value != null) {
@@ -63,7 +69,7 @@ class FastJsonConverterTest {
 
         assertThat(new String(write(FAST, value), UTF_8)).isEqualTo(new String(bytes, UTF_8));
         assertThat(read.schema()).isEqualTo(SCHEMAS.toConnectData(TOPIC, bytes).schema());
-        assertThat(read.value()).as("the fast path's Struct").isInstanceOf(ViewStruct.class);
+        assertThat(read.value()).as("the fast path's Struct").isInstanceOf(LazyStruct.class);
         assertThat(write(SCHEMAS, (Struct) read.value())).isEqualTo(bytes);
       }
     }
@@ -81,7 +87,7 @@ class FastJsonConverterTest {
 
   @Property(seed = "2", tries = 300)
   void damagedRecordsFareAsInJsonConverter(
-      @ForAll(supplier = Changes.class) Change change,
+      @ForAll(supplier = ArbitraryChanges.class) Change change,
       @ForAll @IntRange(min = 1, max = 400) int fromEnd,
       @ForAll @IntRange(min = -1, max = 11) int damage) {
     byte[] bytes = write(SCHEMAS, ENVELOPE.value(change));
@@ -105,18 +111,24 @@ class FastJsonConverterTest {
 
   @Example
   void otherFormatsAreLeftToJsonConverter() {
-    Struct value = (Struct) Wire.record(note("a")).value();
+    Struct value = (Struct) ConverterRoundTrip.record(note("a")).value();
     Converter schemaless = configured(new FastJsonConverter(), Map.of("schemas.enable", "false"));
 
-    assertThat(write(schemaless, value)).isEqualTo(write(Wire.SCHEMALESS, value));
-    assertThat(Wire.through(FAST, Wire.record(null, Map.of("payload", "x"))).value())
+    assertThat(write(schemaless, value)).isEqualTo(write(ConverterRoundTrip.SCHEMALESS, value));
+    assertThat(
+            ConverterRoundTrip.through(
+                    FAST, ConverterRoundTrip.record(null, Map.of("payload", "x")))
+                .value())
         .isEqualTo(Map.of("payload", "x"));
   }
 
   @Example
   void aValueMayExceedJacksonsUsualLimit() {
     Change large = note("x".repeat(21_000_000));
-    Change read = new ChangeReader().read(Wire.through(FAST, Wire.record(large))).get(0);
+    Change read =
+        new ChangeReader()
+            .read(ConverterRoundTrip.through(FAST, ConverterRoundTrip.record(large)))
+            .get(0);
 
     assertThat(Arrays.equals(read.after(), large.after())).isTrue();
   }
@@ -138,10 +150,11 @@ class FastJsonConverterTest {
       Object theirs =
           plugin.loadClass(FastJsonConverter.class.getName()).getConstructor().newInstance();
       SinkRecord read =
-          Wire.through(configured((Converter) theirs, Map.of()), Wire.record(note("é")));
+          ConverterRoundTrip.through(
+              configured((Converter) theirs, Map.of()), ConverterRoundTrip.record(note("é")));
 
       assertThat(read.value().getClass().getClassLoader()).isSameAs(plugin);
-      Changes.assertSame(new ChangeReader().read(read).get(0), note("é"));
+      ArbitraryChanges.assertSame(new ChangeReader().read(read).get(0), note("é"));
     }
   }
 }

@@ -1,16 +1,16 @@
 package io.walhouse.contract.envelope;
 
-import static io.walhouse.contract.envelope.Wire.record;
+import static io.walhouse.contract.envelope.ConverterRoundTrip.record;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.ByteSlice;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Column;
-import io.walhouse.contract.Identity;
 import io.walhouse.contract.Op;
-import io.walhouse.contract.Problem;
-import io.walhouse.contract.Slice;
+import io.walhouse.contract.RowIdentity;
 import io.walhouse.contract.TableName;
 import io.walhouse.contract.Verbatim;
 import java.math.BigDecimal;
@@ -44,8 +44,9 @@ class ForeignRecordsTest {
     Change first = read("user-7", "{'b': 0.12345678901234567890, 'a': [1]}").get(0);
     Change second = read(null, "{'a': null, 'b': 'x'}").get(0);
 
-    assertThat(first.shape().origin().table()).isEqualTo(new TableName("", Wire.TOPIC));
-    assertThat(first.shape().identity()).isEqualTo(Identity.NONE);
+    assertThat(first.shape().origin().table())
+        .isEqualTo(new TableName("", ConverterRoundTrip.TOPIC));
+    assertThat(first.shape().identity()).isEqualTo(RowIdentity.NONE);
     assertThat(first.commit().isOrdered()).isFalse();
     assertThat(first.after()).containsExactly(List.of(1), new BigDecimal("0.12345678901234567890"));
     assertThat(second.shape()).isSameAs(first.shape());
@@ -74,7 +75,7 @@ class ForeignRecordsTest {
     assertThat(reader.read(record(null, value)).get(0).after())
         .containsExactly(
             null,
-            Slice.of("{\"at\":\"1970-01-01 00:00:01.5\",\"n\":{\"1\":2}}"),
+            ByteSlice.of("{\"at\":\"1970-01-01 00:00:01.5\",\"n\":{\"1\":2}}"),
             new Verbatim("1970-01-01 00:00:00.000000001"));
   }
 
@@ -85,7 +86,7 @@ class ForeignRecordsTest {
 
     assertThat(delete.op()).isEqualTo(Op.DELETE);
     assertThat(delete.shape().origin().table()).isEqualTo(new TableName("public", "t"));
-    assertThat(delete.shape().identity()).isEqualTo(Identity.KEY);
+    assertThat(delete.shape().identity()).isEqualTo(RowIdentity.KEY);
     assertThat(delete.shape().columns())
         .extracting(Column::name)
         .containsExactly("__lsn", "id", "n");
@@ -136,7 +137,7 @@ class ForeignRecordsTest {
           """)
   void whatCannotBeReadIsAProblem(String key, String value, String message) {
     assertThatThrownBy(() -> read(key, value))
-        .isInstanceOf(Problem.class)
-        .hasMessageContainingAll(Wire.TOPIC, message);
+        .isInstanceOf(ActionableException.class)
+        .hasMessageContainingAll(ConverterRoundTrip.TOPIC, message);
   }
 }

@@ -16,7 +16,7 @@ enum Bug {
   VERSIONS {
     @Override
     void plant(Debugger debugger) {
-      debugger.onEntry("contract.Version.of", Bug::reverseOrdinal);
+      debugger.onEntry("contract.RowVersion.of", Bug::reverseOrdinal);
     }
   },
 

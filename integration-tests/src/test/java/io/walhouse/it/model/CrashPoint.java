@@ -6,17 +6,17 @@ import java.util.stream.Stream;
 
 /** A moment at which a crash is most likely to do harm: the entry of a method of the product. */
 enum CrashPoint {
-  MID_TRANSACTION("source.pipeline.RowLoop.row", 50),
-  BEFORE_REREAD("source.capture.Lookup.run", 3),
-  BETWEEN_CHUNKS("source.backfill.Copy.finish", 3),
-  END_OF_COPY("source.backfill.Copy.complete", 1),
-  BEFORE_INSERT("sink.client.Connection.insert", 10),
-  AFTER_INSERT("sink.flow.Lane.finish", 10),
-  BEFORE_SWEEP("sink.table.Sweep.run", 1),
-  BETWEEN_ALTERS("sink.table.Destination.alter", 2),
-  BEFORE_SINK_STATE("sink.table.States.save", 2),
+  MID_TRANSACTION("source.replication.RowLoop.row", 50),
+  BEFORE_REREAD("source.capture.MissingValueReader.run", 3),
+  BETWEEN_CHUNKS("source.backfill.TableBackfill.finish", 3),
+  END_OF_COPY("source.backfill.TableBackfill.complete", 1),
+  BEFORE_INSERT("sink.client.ServerConnection.insert", 10),
+  AFTER_INSERT("sink.write.TableWriter.finish", 10),
+  BEFORE_SWEEP("sink.table.StaleRowSweep.run", 1),
+  BETWEEN_ALTERS("sink.table.DestinationTable.alter", 2),
+  BEFORE_SINK_STATE("sink.state.SourcesTable.save", 2),
   BEFORE_OFFSET("standalone.engine.OffsetTable.put", 2),
-  AFTER_OFFSET("source.Source.offsetsWereStored", 2);
+  AFTER_OFFSET("source.PostgresSource.offsetsWereStored", 2);
 
   final String method;
 

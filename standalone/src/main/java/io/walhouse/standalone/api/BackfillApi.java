@@ -3,15 +3,15 @@ package io.walhouse.standalone.api;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.walhouse.contract.Problem;
-import io.walhouse.contract.UserJson;
-import io.walhouse.source.state.Job;
-import io.walhouse.source.state.State;
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.config.UserJson;
+import io.walhouse.source.state.BackfillJob;
+import io.walhouse.source.state.ReplicationState;
 import io.walhouse.standalone.config.SourceNames;
-import io.walhouse.standalone.http.Api;
-import io.walhouse.standalone.http.Reply;
-import io.walhouse.standalone.http.Request;
-import io.walhouse.standalone.http.Router;
+import io.walhouse.standalone.http.ApiRequest;
+import io.walhouse.standalone.http.HttpReply;
+import io.walhouse.standalone.http.HttpRouter;
+import io.walhouse.standalone.http.JsonApi;
 import io.walhouse.standalone.state.StateAccess;
 import io.walhouse.standalone.state.TableChoice;
 import java.util.ArrayList;
@@ -45,20 +45,21 @@ public final class BackfillApi {
   }
 
   /** The routes without a server, for a source that has none. */
-  public Api client() {
-    Router router = new Router();
+  public JsonApi client() {
+    HttpRouter router = new HttpRouter();
     addTo(router);
     return router;
   }
 
-  public void addTo(Router router) {
+  public void addTo(HttpRouter router) {
     router.add("POST", PATH, this::start);
     router.add("GET", PATH, this::list);
     router.add(
         "GET",
         JOB,
         request ->
-            withJob(request, (source, job) -> Reply.json(200, Map.of("job", source.json(job)))));
+            withJob(
+                request, (source, job) -> HttpReply.json(200, Map.of("job", source.json(job)))));
     router.add("POST", JOB + "/pause", request -> withJob(request, SourceJobs::pause));
     router.add("POST", JOB + "/resume", request -> withJob(request, SourceJobs::resume));
   }
@@ -67,21 +68,21 @@ public final class BackfillApi {
     return SourceNames.select(sources, SourceJobs::name, connector);
   }
 
-  private Reply start(Request request) throws InterruptedException {
+  private HttpReply start(ApiRequest request) throws InterruptedException {
     JsonNode body;
     try {
       body = UserJson.parse("The body", request.body());
-    } catch (Problem e) {
-      return Reply.error(400, String.valueOf(e.getMessage()));
+    } catch (ActionableException e) {
+      return HttpReply.error(400, String.valueOf(e.getMessage()));
     }
     JsonNode size = body.path("batch_size");
     if (body.hasNonNull("batch_size")
         && !(size.isInt() && size.asInt() > 0 && size.asInt() <= MAX_BATCH_SIZE)) {
-      return Reply.error(
+      return HttpReply.error(
           400, "batch_size must be a whole number from 1 to " + MAX_BATCH_SIZE + ".");
     }
     List<SourceJobs> chosen = select(body.path("connector").asText(request.connector()));
-    List<State> states = new ArrayList<>();
+    List<ReplicationState> states = new ArrayList<>();
     for (SourceJobs source : chosen) {
       states.add(source.source().read());
     }
@@ -91,12 +92,12 @@ public final class BackfillApi {
     List<JsonNode> given =
         body.path("tables").isArray() ? body.path("tables").valueStream().toList() : List.of();
     if (given.isEmpty() || !given.stream().allMatch(JsonNode::isTextual)) {
-      return Reply.error(400, "Give \"tables\" as a list of names, or \"all\": true.");
+      return HttpReply.error(400, "Give \"tables\" as a list of names, or \"all\": true.");
     }
     var choice = new TableChoice(given.stream().map(JsonNode::asText).toList(), states);
     List<String> invalid = choice.invalid();
     if (!invalid.isEmpty()) {
-      return Reply.json(
+      return HttpReply.json(
           400,
           Map.of(
               "error",
@@ -117,7 +118,7 @@ public final class BackfillApi {
     }
     int[] owners = IntStream.range(0, chosen.size()).filter(i -> !choice.of(i).isEmpty()).toArray();
     if (given.size() > 1 || owners.length > 1) {
-      return Reply.error(
+      return HttpReply.error(
           400,
           "\"keys\" belong to exactly one table"
               + (owners.length > 1 ? " of one \"connector\"." : "."));
@@ -126,7 +127,7 @@ public final class BackfillApi {
         chosen.get(owners[0]), states.get(owners[0]), given.get(0).asText(), body.path("keys"));
   }
 
-  private static Reply start(
+  private static HttpReply start(
       List<SourceJobs> chosen, IntFunction<Set<Long>> tablesOf, int batchSize)
       throws InterruptedException {
     List<JsonNode> jobs = new ArrayList<>();
@@ -139,7 +140,8 @@ public final class BackfillApi {
     return started(jobs);
   }
 
-  private static Reply repair(SourceJobs source, State state, String name, JsonNode given)
+  private static HttpReply repair(
+      SourceJobs source, ReplicationState state, String name, JsonNode given)
       throws InterruptedException {
     long table = state.named(name);
     int width = state.table(table).key().size();
@@ -151,7 +153,7 @@ public final class BackfillApi {
     if (width == 0
         || keys.isEmpty()
         || keys.stream().anyMatch(key -> key.size() != width || key.contains(null))) {
-      return Reply.error(
+      return HttpReply.error(
           400,
           "Give \"keys\" as a list of keys, each a list of the texts of "
               + state.table(table).keyNames()
@@ -160,28 +162,28 @@ public final class BackfillApi {
     return source
         .repair(table, keys)
         .map(job -> started(List.of(job)))
-        .orElseGet(() -> Reply.error(409, "Another backfill of the table is under way."));
+        .orElseGet(() -> HttpReply.error(409, "Another backfill of the table is under way."));
   }
 
-  private static Reply started(List<JsonNode> jobs) {
-    return Reply.json(
+  private static HttpReply started(List<JsonNode> jobs) {
+    return HttpReply.json(
         201, Map.of("message", "Started " + jobs.size() + " backfill job(s)", "jobs", jobs));
   }
 
-  private Reply list(Request request) throws InterruptedException {
+  private HttpReply list(ApiRequest request) throws InterruptedException {
     String status = request.query("status").orElse("").toLowerCase(Locale.ROOT);
-    List<String> known = Stream.of(Job.Status.values()).map(JobJson::name).toList();
+    List<String> known = Stream.of(BackfillJob.Status.values()).map(JobJson::name).toList();
     if (!status.isEmpty() && !known.contains(status)) {
-      return Reply.error(400, "status must be one of " + String.join(", ", known) + ".");
+      return HttpReply.error(400, "status must be one of " + String.join(", ", known) + ".");
     }
     List<List<JsonNode>> jobs = new ArrayList<>();
     for (SourceJobs source : select(request.connector())) {
       jobs.add(source.list(job -> status.isEmpty() || JobJson.name(job.status()).equals(status)));
     }
-    return Reply.json(200, Map.of("jobs", JobJson.merge(jobs)));
+    return HttpReply.json(200, Map.of("jobs", JobJson.merge(jobs)));
   }
 
-  private Reply withJob(Request request, JobHandler handler) throws InterruptedException {
+  private HttpReply withJob(ApiRequest request, JobHandler handler) throws InterruptedException {
     String id = request.parameters().get(0);
     String number = JobJson.number(id);
     List<SourceJobs> owners =
@@ -189,7 +191,7 @@ public final class BackfillApi {
             .filter(source -> id.equals(number) || id.equals(source.name() + ":" + number))
             .toList();
     if (owners.size() > 1) {
-      return Reply.error(
+      return HttpReply.error(
           400,
           owners.stream()
               .map(source -> source.name() + ":" + number)
@@ -199,13 +201,13 @@ public final class BackfillApi {
                       "Each source numbers its own jobs. Give the whole id, such as ",
                       ".")));
     }
-    Optional<Job> job = owners.isEmpty() ? Optional.empty() : owners.get(0).find(number);
+    Optional<BackfillJob> job = owners.isEmpty() ? Optional.empty() : owners.get(0).find(number);
     return job.isEmpty()
-        ? Reply.error(404, "Job not found.")
+        ? HttpReply.error(404, "Job not found.")
         : handler.handle(owners.get(0), job.get());
   }
 
   private interface JobHandler {
-    Reply handle(SourceJobs source, Job job) throws InterruptedException;
+    HttpReply handle(SourceJobs source, BackfillJob job) throws InterruptedException;
   }
 }

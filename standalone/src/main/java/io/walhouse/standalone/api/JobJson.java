@@ -3,7 +3,7 @@ package io.walhouse.standalone.api;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.walhouse.source.state.Job;
+import io.walhouse.source.state.BackfillJob;
 import java.math.BigInteger;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -17,9 +17,9 @@ public final class JobJson {
   private JobJson() {}
 
   /** One source's jobs. {@code connector} is null unless there are several sources. */
-  public static List<JsonNode> latestFirst(List<Job> jobs, @Nullable String connector) {
+  public static List<JsonNode> latestFirst(List<BackfillJob> jobs, @Nullable String connector) {
     return jobs.stream()
-        .sorted(Comparator.comparingInt(Job::id).reversed())
+        .sorted(Comparator.comparingInt(BackfillJob::id).reversed())
         .map(job -> of(job, connector))
         .toList();
   }
@@ -38,7 +38,7 @@ public final class JobJson {
   /**
    * Each source counts its own jobs, so among several the id has the connector's name before it.
    */
-  static JsonNode id(Job job, @Nullable String connector) {
+  static JsonNode id(BackfillJob job, @Nullable String connector) {
     return connector == null
         ? JsonNodeFactory.instance.numberNode(job.id())
         : JsonNodeFactory.instance.textNode(connector + ":" + job.id());
@@ -49,10 +49,10 @@ public final class JobJson {
     return id.substring(id.lastIndexOf(':') + 1);
   }
 
-  static JsonNode of(Job job, @Nullable String connector) {
-    Job.Progress progress = job.progress();
+  static JsonNode of(BackfillJob job, @Nullable String connector) {
+    BackfillJob.Progress progress = job.progress();
     long total = Math.max(progress.total(), progress.processed());
-    boolean completed = job.status() == Job.Status.COMPLETED;
+    boolean completed = job.status() == BackfillJob.Status.COMPLETED;
     ObjectNode json =
         JsonNodeFactory.instance
             .objectNode()
@@ -82,7 +82,7 @@ public final class JobJson {
         .put("updated_at", time(job.updated()));
   }
 
-  static String name(Job.Status status) {
+  static String name(BackfillJob.Status status) {
     return status.name().toLowerCase(Locale.ROOT);
   }
 

@@ -1,10 +1,10 @@
 package io.walhouse.standalone.api;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.walhouse.source.state.Job;
-import io.walhouse.source.state.Jobs;
-import io.walhouse.source.state.State;
-import io.walhouse.standalone.http.Reply;
+import io.walhouse.source.state.BackfillJob;
+import io.walhouse.source.state.BackfillJobs;
+import io.walhouse.source.state.ReplicationState;
+import io.walhouse.standalone.http.HttpReply;
 import io.walhouse.standalone.state.StateAccess;
 import java.util.List;
 import java.util.Map;
@@ -23,25 +23,25 @@ record SourceJobs(StateAccess source, @Nullable String label) {
     return source.name();
   }
 
-  List<JsonNode> list(Predicate<Job> wanted) throws InterruptedException {
+  List<JsonNode> list(Predicate<BackfillJob> wanted) throws InterruptedException {
     return JobJson.latestFirst(source.read().jobs().all().stream().filter(wanted).toList(), label);
   }
 
-  Optional<Job> find(String number) throws InterruptedException {
+  Optional<BackfillJob> find(String number) throws InterruptedException {
     return number.matches("\\d{1,9}")
         ? source.read().jobs().get(Integer.parseInt(number))
         : Optional.empty();
   }
 
-  JsonNode json(Job job) {
+  JsonNode json(BackfillJob job) {
     return JobJson.of(job, label);
   }
 
   List<JsonNode> start(Set<Long> tables, int batchSize) throws InterruptedException {
-    State started =
+    ReplicationState started =
         source.change(
             state -> {
-              Jobs jobs = state.jobs();
+              BackfillJobs jobs = state.jobs();
               for (long table : tables) {
                 jobs =
                     state.tables().containsKey(table)
@@ -58,7 +58,7 @@ record SourceJobs(StateAccess source, @Nullable String label) {
 
   /** Empty while another job of the table is under way. */
   Optional<JsonNode> repair(long table, List<List<String>> keys) throws InterruptedException {
-    State after =
+    ReplicationState after =
         source.change(
             state ->
                 state.tables().containsKey(table)
@@ -72,8 +72,8 @@ record SourceJobs(StateAccess source, @Nullable String label) {
         .map(this::json);
   }
 
-  Reply pause(Job job) throws InterruptedException {
-    Job now =
+  HttpReply pause(BackfillJob job) throws InterruptedException {
+    BackfillJob now =
         job.status().isActive()
             ? source
                 .change(state -> state.with(state.jobs().pause(job.id())))
@@ -83,14 +83,14 @@ record SourceJobs(StateAccess source, @Nullable String label) {
             : job;
     return done(
         job,
-        now.status() == Job.Status.PAUSED
+        now.status() == BackfillJob.Status.PAUSED
             ? "Job paused"
             : "Job has already " + JobJson.name(now.status()));
   }
 
-  Reply resume(Job job) throws InterruptedException {
-    if (job.status() != Job.Status.PAUSED) {
-      return Reply.error(
+  HttpReply resume(BackfillJob job) throws InterruptedException {
+    if (job.status() != BackfillJob.Status.PAUSED) {
+      return HttpReply.error(
           400,
           "Job "
               + JobJson.id(job, label).asText()
@@ -102,7 +102,7 @@ record SourceJobs(StateAccess source, @Nullable String label) {
     return done(job, "Job resumed");
   }
 
-  private Reply done(Job job, String message) {
-    return Reply.json(200, Map.of("message", message, "job_id", JobJson.id(job, label)));
+  private HttpReply done(BackfillJob job, String message) {
+    return HttpReply.json(200, Map.of("message", message, "job_id", JobJson.id(job, label)));
   }
 }

@@ -1,16 +1,16 @@
 package io.walhouse.standalone.check;
 
-import io.walhouse.sink.SinkConfig;
-import io.walhouse.sink.client.ClickHouse;
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.config.SinkConfig;
 import io.walhouse.source.SourceConfig;
-import io.walhouse.source.pipeline.Setup;
-import io.walhouse.source.state.Checkpoint;
+import io.walhouse.source.replication.ReplicationSettings;
+import io.walhouse.source.state.SourceOffset;
 import io.walhouse.standalone.api.BackfillApi;
-import io.walhouse.standalone.config.Connector;
-import io.walhouse.standalone.config.Connectors;
+import io.walhouse.standalone.config.ConnectorSettings;
 import io.walhouse.standalone.config.Environment;
-import io.walhouse.standalone.http.Api;
-import io.walhouse.standalone.http.Endpoint;
+import io.walhouse.standalone.config.ProcessSettings;
+import io.walhouse.standalone.http.HttpEndpoint;
+import io.walhouse.standalone.http.JsonApi;
 import io.walhouse.standalone.state.StoredState;
 import io.walhouse.transforms.Mapper;
 import java.util.List;
@@ -21,22 +21,23 @@ import org.jspecify.annotations.Nullable;
  * made when first needed.
  */
 public final class Deployment implements AutoCloseable {
-  private final Connectors connectors;
-  private final @Nullable Cluster cluster;
+  private final ProcessSettings connectors;
+  private final @Nullable ConnectDeployment cluster;
   private final Environment environment;
-  private @Nullable Setup setup;
-  private @Nullable ClickHouse clickHouse;
+  private @Nullable ReplicationSettings settings;
+  private @Nullable ClickHouseClient clickHouse;
   private @Nullable StoredState stored;
 
   private @Nullable Mapper mapper;
 
-  public Deployment(Connectors connectors, @Nullable Cluster cluster, Environment environment) {
+  public Deployment(
+      ProcessSettings connectors, @Nullable ConnectDeployment cluster, Environment environment) {
     this.connectors = connectors;
     this.cluster = cluster;
     this.environment = environment;
   }
 
-  Connectors connectors() {
+  ProcessSettings connectors() {
     return connectors;
   }
 
@@ -46,47 +47,47 @@ public final class Deployment implements AutoCloseable {
   }
 
   /** Null for the standalone. */
-  public @Nullable Cluster cluster() {
+  public @Nullable ConnectDeployment cluster() {
     return cluster;
   }
 
-  public Setup setup() {
-    if (setup == null) {
-      setup = new SourceConfig(connectors.postgres().settings()).setup();
+  public ReplicationSettings settings() {
+    if (settings == null) {
+      settings = new SourceConfig(connectors.postgres().settings()).replicationSettings();
     }
-    return setup;
+    return settings;
   }
 
   /** That of the source, else that of the sink. */
   public @Nullable Mapper mapper() {
-    for (Connector connector : List.of(connectors.postgres(), connectors.sink())) {
+    for (ConnectorSettings connector : List.of(connectors.postgres(), connectors.sink())) {
       mapper = mapper != null ? mapper : Mapper.ofConnector(connector.settings());
     }
     return mapper;
   }
 
-  public ClickHouse clickHouse() {
+  public ClickHouseClient clickHouse() {
     if (clickHouse == null) {
-      clickHouse = new ClickHouse(new SinkConfig(connectors.sink().settings()));
+      clickHouse = new ClickHouseClient(new SinkConfig(connectors.sink().settings()));
     }
     return clickHouse;
   }
 
   /** The source's durable position. */
-  public Checkpoint checkpoint() {
+  public SourceOffset offset() {
     if (cluster != null) {
-      return cluster.source().checkpoint();
+      return cluster.source().sourceOffset();
     }
     if (stored == null) {
       stored = new StoredState(connectors);
     }
-    return stored.checkpoint();
+    return stored.offset();
   }
 
   /** The routes under {@code /api/backfill}. */
-  public Api backfill() {
+  public JsonApi backfill() {
     return cluster == null
-        ? Endpoint.of(environment).client()
+        ? HttpEndpoint.of(environment).client()
         : new BackfillApi(List.of(cluster.source())).client();
   }
 

@@ -7,13 +7,13 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.walhouse.contract.Problem;
+import io.walhouse.contract.ActionableException;
 import io.walhouse.standalone.api.BackfillApi;
 import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.config.SourceNames;
-import io.walhouse.standalone.http.Api;
-import io.walhouse.standalone.http.Endpoint;
-import io.walhouse.standalone.http.NotReady;
+import io.walhouse.standalone.http.HttpEndpoint;
+import io.walhouse.standalone.http.JsonApi;
+import io.walhouse.standalone.http.NotReadyException;
 import io.walhouse.standalone.state.ConnectState;
 import java.io.PrintWriter;
 import java.time.Duration;
@@ -89,12 +89,12 @@ public final class BackfillCommand implements Callable<Integer> {
             .filter(given -> given)
             .count();
     if (actions > 1 || (actions == 0 && !await)) {
-      throw new Problem(
+      throw new ActionableException(
           "backfill needs one thing to do.",
           "Give tables, --all, --list, --pause ID, --resume ID or --wait.");
     }
     List<ConnectState> cluster = connect.sources();
-    Api api = api(cluster);
+    JsonApi api = api(cluster);
     List<JsonNode> jobs = new ArrayList<>();
     if (pause != null || resume != null) {
       String job = PATH + "/" + SourceNames.encode(pause != null ? pause : requireNonNull(resume));
@@ -125,21 +125,21 @@ public final class BackfillCommand implements Callable<Integer> {
         : 0;
   }
 
-  private Api api(List<ConnectState> cluster) {
-    Api all =
+  private JsonApi api(List<ConnectState> cluster) {
+    JsonApi all =
         cluster.isEmpty()
-            ? Endpoint.of(Environment.load()).client()
+            ? HttpEndpoint.of(Environment.load()).client()
             : new BackfillApi(cluster).client();
     return (method, path, body) ->
         all.call(method, path + SourceNames.query(connect.connector()), body);
   }
 
   /** A first start has no jobs to show until all its tables are created, which can take minutes. */
-  private JsonNode list(Api api) throws InterruptedException {
+  private JsonNode list(JsonApi api) throws InterruptedException {
     for (boolean told = false; ; told = true) {
       try {
         return api.call("GET", PATH, null);
-      } catch (NotReady e) {
+      } catch (NotReadyException e) {
         if (!await) {
           throw e;
         }
@@ -161,7 +161,7 @@ public final class BackfillCommand implements Callable<Integer> {
     return batchSize == null ? body : body.put("batch_size", batchSize);
   }
 
-  private int await(Api api, Set<String> ids) throws InterruptedException {
+  private int await(JsonApi api, Set<String> ids) throws InterruptedException {
     ProgressBar bar = new ProgressBar(out);
     while (true) {
       List<JsonNode> jobs = new ArrayList<>();

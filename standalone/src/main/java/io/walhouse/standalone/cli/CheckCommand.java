@@ -2,9 +2,9 @@ package io.walhouse.standalone.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.walhouse.standalone.check.Check;
+import io.walhouse.standalone.check.CheckFindings;
 import io.walhouse.standalone.check.Deployment;
-import io.walhouse.standalone.check.Findings;
+import io.walhouse.standalone.check.PipelineCheck;
 import java.io.PrintWriter;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -29,15 +29,15 @@ public final class CheckCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Map<String, Findings> sources = new LinkedHashMap<>();
+    Map<String, CheckFindings> sources = new LinkedHashMap<>();
     for (Deployment deployment : pipeline.deployments()) {
       try (deployment) {
-        Findings findings = Check.of(deployment);
+        CheckFindings findings = PipelineCheck.of(deployment);
         sources.values().forEach(findings::beside);
         sources.put(deployment.name(), findings);
       }
     }
-    new PrintWriter(System.out, true, UTF_8).println(Findings.text(sources));
-    return sources.values().stream().anyMatch(Findings::hasProblems) ? 1 : 0;
+    new PrintWriter(System.out, true, UTF_8).println(CheckFindings.text(sources));
+    return sources.values().stream().anyMatch(CheckFindings::hasProblems) ? 1 : 0;
   }
 }

@@ -2,7 +2,7 @@ package io.walhouse.standalone.cli;
 
 import io.walhouse.standalone.Logging;
 import io.walhouse.standalone.config.Environment;
-import io.walhouse.standalone.http.Endpoint;
+import io.walhouse.standalone.http.HttpEndpoint;
 import io.walhouse.standalone.nats.NatsToChFile;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
@@ -33,11 +33,12 @@ public final class NatsCommand implements Callable<Integer> {
     }
     Logger log = LoggerFactory.getLogger(NatsCommand.class);
     file.notices().forEach(notice -> log.warn("{}", notice));
-    Endpoint endpoint =
+    HttpEndpoint endpoint =
         file.listenAddress()
-            .map(address -> Endpoint.of(address.getHostString(), address.getPort(), environment))
-            .orElseGet(() -> Endpoint.of(environment));
-    Service service = new Service(file.connectors(), environment);
+            .map(
+                address -> HttpEndpoint.of(address.getHostString(), address.getPort(), environment))
+            .orElseGet(() -> HttpEndpoint.of(environment));
+    ReplicationService service = new ReplicationService(file.connectors(), environment);
     // NatsToCh's users scrape it from other machines, and have no token.
     if (endpoint.token() == null) {
       service.metrics().openToAll();

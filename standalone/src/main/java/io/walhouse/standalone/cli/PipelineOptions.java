@@ -1,10 +1,10 @@
 package io.walhouse.standalone.cli;
 
-import io.walhouse.contract.Problem;
-import io.walhouse.standalone.check.Cluster;
+import io.walhouse.contract.ActionableException;
+import io.walhouse.standalone.check.ConnectDeployment;
 import io.walhouse.standalone.check.Deployment;
-import io.walhouse.standalone.config.Connectors;
 import io.walhouse.standalone.config.Environment;
+import io.walhouse.standalone.config.ProcessSettings;
 import io.walhouse.standalone.state.ConnectState;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -39,16 +39,16 @@ final class PipelineOptions {
     Environment environment = Environment.load();
     List<ConnectState> sources = connect.sources();
     if (sources.isEmpty()) {
-      return Connectors.of(files, environment).bySource(connect.connector()).stream()
+      return ProcessSettings.of(files, environment).bySource(connect.connector()).stream()
           .map(pipeline -> new Deployment(pipeline, null, environment))
           .toList();
     }
-    List<Connectors> given =
-        files.isEmpty() ? List.of() : Connectors.of(files, environment).bySource(null);
+    List<ProcessSettings> given =
+        files.isEmpty() ? List.of() : ProcessSettings.of(files, environment).bySource(null);
     List<Deployment> deployments = new ArrayList<>();
-    for (ConnectState source : Cluster.readBy(sink, sources)) {
+    for (ConnectState source : ConnectDeployment.readBy(sink, sources)) {
       // One file for one source needs no matching name.
-      Optional<Connectors> own =
+      Optional<ProcessSettings> own =
           given.stream()
               .filter(
                   pipeline ->
@@ -56,12 +56,12 @@ final class PipelineOptions {
                           || pipeline.postgres().name().equals(source.name()))
               .findFirst();
       if (own.isPresent() || given.isEmpty()) {
-        Cluster cluster = new Cluster(source, sink);
+        ConnectDeployment cluster = new ConnectDeployment(source, sink);
         deployments.add(new Deployment(own.orElseGet(cluster::connectors), cluster, environment));
       }
     }
     if (deployments.isEmpty()) {
-      throw new Problem(
+      throw new ActionableException(
           "None of the cluster's sources "
               + sources.stream().map(ConnectState::name).toList()
               + " goes with --config and --sink.",

@@ -1,11 +1,11 @@
 package io.walhouse.standalone.cli;
 
-import io.walhouse.contract.Problem;
-import io.walhouse.contract.Version;
-import io.walhouse.source.state.Jobs;
-import io.walhouse.source.state.State;
-import io.walhouse.standalone.config.Connectors;
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.RowVersion;
+import io.walhouse.source.state.BackfillJobs;
+import io.walhouse.source.state.ReplicationState;
 import io.walhouse.standalone.config.Environment;
+import io.walhouse.standalone.config.ProcessSettings;
 import io.walhouse.standalone.state.ConnectState;
 import io.walhouse.standalone.state.StateAccess;
 import io.walhouse.standalone.state.StoredState;
@@ -57,10 +57,10 @@ public final class ResyncCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException {
-    if (epoch < 0 || epoch > Version.MAX_EPOCH) {
-      throw new Problem(
+    if (epoch < 0 || epoch > RowVersion.MAX_EPOCH) {
+      throw new ActionableException(
           "--epoch " + epoch + " is out of range.",
-          "Give a number up to " + Version.MAX_EPOCH + ".");
+          "Give a number up to " + RowVersion.MAX_EPOCH + ".");
     }
     List<ConnectState> cluster = connect.sources();
     if (!cluster.isEmpty()) {
@@ -79,7 +79,7 @@ public final class ResyncCommand implements Callable<Integer> {
       return 0;
     }
     List<StoredState> stored =
-        Connectors.of(files, Environment.load()).bySource(connect.connector()).stream()
+        ProcessSettings.of(files, Environment.load()).bySource(connect.connector()).stream()
             .map(StoredState::new)
             .toList();
     try {
@@ -100,7 +100,7 @@ public final class ResyncCommand implements Callable<Integer> {
   private <S extends StateAccess> void resync(
       List<S> sources, ToIntFunction<S> leastEpoch, BiFunction<S, String, String> message)
       throws InterruptedException {
-    List<State> states = new ArrayList<>();
+    List<ReplicationState> states = new ArrayList<>();
     for (S source : tables.isEmpty() ? List.<S>of() : sources) {
       states.add(source.read());
     }
@@ -119,8 +119,8 @@ public final class ResyncCommand implements Callable<Integer> {
     }
   }
 
-  private static State requireCopies(State state, List<String> names) {
-    Jobs jobs = state.jobs();
+  private static ReplicationState requireCopies(ReplicationState state, List<String> names) {
+    BackfillJobs jobs = state.jobs();
     for (String name : names) {
       long table = state.named(name);
       jobs = jobs.require(table, state.table(table), List.of());

@@ -1,10 +1,10 @@
 package io.walhouse.standalone.cli;
 
-import io.walhouse.standalone.check.Grants;
-import io.walhouse.standalone.config.Connector;
-import io.walhouse.standalone.config.Connectors;
+import io.walhouse.standalone.check.ClickHouseGrants;
+import io.walhouse.standalone.config.ConnectorSettings;
 import io.walhouse.standalone.config.Environment;
-import io.walhouse.standalone.http.Endpoint;
+import io.walhouse.standalone.config.ProcessSettings;
+import io.walhouse.standalone.http.HttpEndpoint;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -33,9 +33,9 @@ public final class RunCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     Environment environment = Environment.load();
-    Connectors connectors = Connectors.of(files, environment);
-    Connector.review(connectors.all());
-    Grants.warnSoon(connectors);
-    return new Service(connectors, environment).run(Endpoint.of(environment));
+    ProcessSettings connectors = ProcessSettings.of(files, environment);
+    ConnectorSettings.review(connectors.all());
+    ClickHouseGrants.warnSoon(connectors);
+    return new ReplicationService(connectors, environment).run(HttpEndpoint.of(environment));
   }
 }

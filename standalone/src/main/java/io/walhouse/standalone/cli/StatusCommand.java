@@ -6,10 +6,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.walhouse.contract.Json;
 import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.config.SourceNames;
-import io.walhouse.standalone.http.Endpoint;
+import io.walhouse.standalone.http.HttpEndpoint;
 import io.walhouse.standalone.state.ConnectState;
 import io.walhouse.standalone.status.ClusterReport;
-import io.walhouse.standalone.status.Phase;
+import io.walhouse.standalone.status.PipelineState;
 import io.walhouse.standalone.status.StatusText;
 import java.io.PrintWriter;
 import java.util.List;
@@ -45,7 +45,7 @@ public final class StatusCommand implements Callable<Integer> {
     List<ConnectState> cluster = connect.sources();
     JsonNode report =
         cluster.isEmpty()
-            ? Endpoint.of(Environment.load())
+            ? HttpEndpoint.of(Environment.load())
                 .client()
                 .call("GET", "/api/status" + SourceNames.query(connect.connector()), null)
             : Json.tree(ClusterReport.of(cluster));
@@ -61,6 +61,6 @@ public final class StatusCommand implements Callable<Integer> {
                 ? report.toPrettyString()
                 : StatusText.of(report, open.isEmpty() ? "" : JobTable.of(open)));
     String state = report.path("state").asText().toUpperCase(Locale.ROOT);
-    return Phase.valueOf(state).isReady() ? 0 : 1;
+    return PipelineState.valueOf(state).isReady() ? 0 : 1;
   }
 }

@@ -2,13 +2,13 @@ package io.walhouse.standalone.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Json;
-import io.walhouse.contract.Problem;
 import io.walhouse.standalone.check.Deployment;
 import io.walhouse.standalone.state.TableChoice;
-import io.walhouse.standalone.verify.Outcome;
-import io.walhouse.standalone.verify.Report;
-import io.walhouse.standalone.verify.Verification;
+import io.walhouse.standalone.verify.Verifier;
+import io.walhouse.standalone.verify.VerifyOutcome;
+import io.walhouse.standalone.verify.VerifyReport;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -58,26 +58,27 @@ public final class VerifyCommand implements Callable<Integer> {
   @Override
   public Integer call() throws InterruptedException {
     PrintWriter err = new PrintWriter(System.err, true, UTF_8);
-    Report report;
+    VerifyReport report;
     try {
       report = verify(new ProgressBar(err));
     } catch (RuntimeException | Error e) {
       // Left to the usual handler, a failure would exit with 1, which means a difference.
-      Failures.report(e, err);
-      report = Report.failed(Failures.text(e));
+      FailurePrinter.report(e, err);
+      report = VerifyReport.failed(FailurePrinter.text(e));
     }
     new PrintWriter(System.out, true, UTF_8).println(json ? Json.write(report) : report.text());
     return report.status().exitCode();
   }
 
-  private Report verify(ProgressBar bar) throws InterruptedException {
+  private VerifyReport verify(ProgressBar bar) throws InterruptedException {
     if (timeout <= 0) {
-      throw new Problem("--timeout is " + timeout + ".", "Give a number of seconds above 0.");
+      throw new ActionableException(
+          "--timeout is " + timeout + ".", "Give a number of seconds above 0.");
     }
     List<Deployment> sources = pipeline.deployments();
     try {
       return sources.size() == 1
-          ? Report.of(verify(sources.get(0), tables, bar))
+          ? VerifyReport.of(verify(sources.get(0), tables, bar))
           : verify(sources, bar);
     } finally {
       sources.forEach(Deployment::close);
@@ -85,12 +86,12 @@ public final class VerifyCommand implements Callable<Integer> {
   }
 
   /** One source's trouble does not stop the others. */
-  private Report verify(List<Deployment> sources, ProgressBar bar) throws InterruptedException {
+  private VerifyReport verify(List<Deployment> sources, ProgressBar bar)
+      throws InterruptedException {
     TableChoice choice =
-        new TableChoice(
-                tables, sources.stream().map(source -> source.checkpoint().state()).toList())
+        new TableChoice(tables, sources.stream().map(source -> source.offset().state()).toList())
             .checked();
-    List<Outcome> outcomes = new ArrayList<>();
+    List<VerifyOutcome> outcomes = new ArrayList<>();
     for (int i = 0; i < sources.size(); i++) {
       Deployment source = sources.get(i);
       try {
@@ -99,17 +100,16 @@ public final class VerifyCommand implements Callable<Integer> {
               .forEach(outcome -> outcomes.add(outcome.from(source.name())));
         }
       } catch (RuntimeException e) {
-        outcomes.add(Outcome.unreached(source.name(), Failures.text(e)));
+        outcomes.add(VerifyOutcome.unreached(source.name(), FailurePrinter.text(e)));
       }
     }
-    return Report.of(outcomes);
+    return VerifyReport.of(outcomes);
   }
 
-  private List<Outcome> verify(Deployment source, List<String> names, ProgressBar bar)
+  private List<VerifyOutcome> verify(Deployment source, List<String> names, ProgressBar bar)
       throws InterruptedException {
-    try (Verification verification =
-        new Verification(source, repair, Duration.ofSeconds(timeout), bar)) {
-      return verification.run(names);
+    try (Verifier verifier = new Verifier(source, repair, Duration.ofSeconds(timeout), bar)) {
+      return verifier.run(names);
     }
   }
 }

@@ -1,6 +1,6 @@
 package io.walhouse.standalone.config;
 
-import io.walhouse.contract.Problem;
+import io.walhouse.contract.ActionableException;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
@@ -33,13 +33,15 @@ final class DotEnv {
         return Map.of();
       }
       if (Files.size(file) > MAX_BYTES) {
-        throw new Problem(file + " is larger than 1 MiB.", "Keep only NAME=value lines in it.");
+        throw new ActionableException(
+            file + " is larger than 1 MiB.", "Keep only NAME=value lines in it.");
       }
       return parse(file.toString(), Files.readString(file));
     } catch (CharacterCodingException e) {
-      throw new Problem(file + " is not UTF-8 text.", "Save it as UTF-8.", e);
+      throw new ActionableException(file + " is not UTF-8 text.", "Save it as UTF-8.", e);
     } catch (IOException e) {
-      throw new Problem("Cannot read " + file + ": " + e + ".", "Check its permissions.", e);
+      throw new ActionableException(
+          "Cannot read " + file + ": " + e + ".", "Check its permissions.", e);
     }
   }
 
@@ -53,7 +55,7 @@ final class DotEnv {
         variables.put(
             assignment.group(1).toUpperCase(Locale.ROOT), value(place, assignment.group(2)));
       } else if (!BLANK.matcher(lines.get(i)).matches()) {
-        throw new Problem(
+        throw new ActionableException(
             place + " is not NAME=value.", "Mend it, or start it with #. The file must be UTF-8.");
       }
     }
@@ -69,7 +71,7 @@ final class DotEnv {
     }
     String bare = COMMENT.matcher(text).replaceFirst("").replace('\u00a0', ' ').strip();
     if (bare.matches("[\"'\u201c\u2018].*")) {
-      throw new Problem(
+      throw new ActionableException(
           place + " has a quote that is curly or not closed at the end of the value.",
           "Put the whole value, on one line, between straight quotes.");
     }

@@ -2,7 +2,7 @@ package io.walhouse.standalone.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.walhouse.contract.Problem;
+import io.walhouse.contract.ActionableException;
 import java.net.URLEncoder;
 import java.util.List;
 import java.util.function.Function;
@@ -36,7 +36,7 @@ public final class SourceNames {
   }
 
   /** A mistake in the request, not trouble of the pipeline. */
-  public static final class Unknown extends Problem {
+  public static final class Unknown extends ActionableException {
     private static final long serialVersionUID = 1;
 
     Unknown(String name, List<String> known) {

@@ -2,10 +2,10 @@ package io.walhouse.standalone.engine;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.walhouse.contract.DrainableSource;
-import io.walhouse.contract.Initializer;
-import io.walhouse.contract.Release;
-import io.walhouse.standalone.config.Connector;
+import io.walhouse.contract.runtime.DrainableSource;
+import io.walhouse.contract.runtime.Initializer;
+import io.walhouse.contract.runtime.ReleaseVersion;
+import io.walhouse.standalone.config.ConnectorSettings;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +19,7 @@ import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.kafka.connect.source.SourceTask;
 import org.jspecify.annotations.Nullable;
 
-/** Shows the engine any source connector as one whose records are {@link Batch}es. */
+/** Shows the engine any source connector as one whose records are {@link PolledBatch}es. */
 public final class BatchingConnector extends SourceConnector {
   /** The real connector's settings stand behind this, out of the engine's sight. */
   static final String PREFIX = "hosted.";
@@ -32,8 +32,9 @@ public final class BatchingConnector extends SourceConnector {
   @Initializer
   @Override
   public void start(Map<String, String> engineSettings) {
-    Map<String, String> settings = Prefixed.strip(PREFIX, engineSettings);
-    hosted = Utils.newInstance(new Connector(settings).type().asSubclass(SourceConnector.class));
+    Map<String, String> settings = PrefixedSettings.strip(PREFIX, engineSettings);
+    hosted =
+        Utils.newInstance(new ConnectorSettings(settings).type().asSubclass(SourceConnector.class));
     hosted.initialize(context());
     hosted.start(settings);
   }
@@ -62,7 +63,7 @@ public final class BatchingConnector extends SourceConnector {
 
   @Override
   public String version() {
-    return Release.version();
+    return ReleaseVersion.version();
   }
 
   /** The task of the real connector, one poll to a record. */
@@ -86,13 +87,13 @@ public final class BatchingConnector extends SourceConnector {
 
     @Override
     public List<SourceRecord> poll() throws InterruptedException {
-      return Batch.carriers(hosted, requireNonNullElse(hosted.poll(), List.of()));
+      return PolledBatch.carriers(hosted, requireNonNullElse(hosted.poll(), List.of()));
     }
 
     @Override
     public void commitRecord(SourceRecord carrier, @Nullable RecordMetadata metadata)
         throws InterruptedException {
-      hosted.commitRecord(((Batch) carrier.value()).last, metadata);
+      hosted.commitRecord(((PolledBatch) carrier.value()).last, metadata);
     }
 
     @Override
@@ -107,7 +108,7 @@ public final class BatchingConnector extends SourceConnector {
 
     @Override
     public String version() {
-      return Release.version();
+      return ReleaseVersion.version();
     }
   }
 }

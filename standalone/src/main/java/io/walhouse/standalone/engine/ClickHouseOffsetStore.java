@@ -3,9 +3,9 @@ package io.walhouse.standalone.engine;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.walhouse.contract.Initializer;
-import io.walhouse.sink.client.Unavailable;
-import io.walhouse.standalone.config.Connector;
+import io.walhouse.contract.runtime.Initializer;
+import io.walhouse.sink.client.ServerUnavailableException;
+import io.walhouse.standalone.config.ConnectorSettings;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
@@ -43,7 +43,7 @@ public final class ClickHouseOffsetStore implements OffsetBackingStore {
   @Initializer
   @Override
   public void configure(WorkerConfig config) {
-    table = requireNonNull(TABLES.get(config.originalsStrings().get(Connector.NAME)));
+    table = requireNonNull(TABLES.get(config.originalsStrings().get(ConnectorSettings.NAME)));
   }
 
   @Override
@@ -56,7 +56,7 @@ public final class ClickHouseOffsetStore implements OffsetBackingStore {
     for (ByteBuffer key : keys) {
       values.put(
           key,
-          Outages.retry(() -> table.get(text(key)), () -> stopped)
+          OutageRetry.retry(() -> table.get(text(key)), () -> stopped)
               .map(value -> ByteBuffer.wrap(value.getBytes(UTF_8)))
               .orElse(null));
     }
@@ -72,7 +72,7 @@ public final class ClickHouseOffsetStore implements OffsetBackingStore {
     try {
       values.forEach((key, value) -> table.put(text(key), value == null ? "" : text(value)));
     } catch (ConnectException e) {
-      if (e instanceof Unavailable && Instant.now().isAfter(nextWarning)) {
+      if (e instanceof ServerUnavailableException && Instant.now().isAfter(nextWarning)) {
         LOG.warn(
             "The offset cannot be stored, so Postgres keeps its WAL for now. {}", e.getMessage());
         nextWarning = Instant.now().plus(WARN_EVERY);

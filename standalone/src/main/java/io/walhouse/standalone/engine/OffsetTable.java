@@ -1,10 +1,10 @@
 package io.walhouse.standalone.engine;
 
+import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Json;
-import io.walhouse.contract.Problem;
-import io.walhouse.sink.client.ClickHouse;
-import io.walhouse.sink.client.Refusal;
-import io.walhouse.sink.client.Unavailable;
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.client.RequestRefusedException;
+import io.walhouse.sink.client.ServerUnavailableException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class OffsetTable {
   private final StateTable table;
-  private final Restarts restarts = new Restarts();
+  private final RestartDetector restarts = new RestartDetector();
   private final Map<String, Long> seen = new ConcurrentHashMap<>();
   private final AtomicLong revisions = new AtomicLong();
   private volatile @Nullable String doubt;
@@ -31,7 +31,7 @@ public final class OffsetTable {
 
   private record Row(String value, long revision) {}
 
-  public OffsetTable(ClickHouse server) {
+  public OffsetTable(ClickHouseClient server) {
     table =
         new StateTable(
             server,
@@ -62,7 +62,7 @@ public final class OffsetTable {
       table.insert(Map.of("key", key, "value", value, "revision", revision));
       seen.merge(key, revision, Math::max);
       failure = null;
-    } catch (Refusal | Unavailable e) {
+    } catch (RequestRefusedException | ServerUnavailableException e) {
       failure = e;
       throw e;
     }
@@ -80,13 +80,14 @@ public final class OffsetTable {
 
   /** Throws if a write was refused for good. A missing table is created by the next. */
   void requireNoRefusal() {
-    if (failure instanceof Refusal refusal && refusal.reason() != Refusal.Reason.MISSING_TABLE) {
-      throw new Problem(
+    if (failure instanceof RequestRefusedException refusal
+        && refusal.reason() != RequestRefusedException.Reason.MISSING_TABLE) {
+      throw new ActionableException(
           "The offset cannot be stored in "
               + table.quoted()
               + ", so Postgres would keep all its WAL. "
               + refusal.what(),
-          refusal.cure(),
+          refusal.fix(),
           refusal);
     }
   }

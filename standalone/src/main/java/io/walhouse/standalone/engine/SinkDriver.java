@@ -3,13 +3,13 @@ package io.walhouse.standalone.engine;
 import io.debezium.config.Configuration;
 import io.debezium.embedded.Transformations;
 import io.walhouse.sink.ClickHouseSinkTask;
-import io.walhouse.sink.CopyRequests;
-import io.walhouse.sink.SinkConfig;
-import io.walhouse.sink.SinkStatus;
-import io.walhouse.sink.client.ClickHouse;
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.config.SinkConfig;
+import io.walhouse.sink.host.BackfillRequests;
+import io.walhouse.sink.host.SinkStatus;
 import io.walhouse.source.PostgresSourceConnector;
 import io.walhouse.source.nats.NatsSourceConnector;
-import io.walhouse.standalone.config.Connector;
+import io.walhouse.standalone.config.ConnectorSettings;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -39,20 +39,25 @@ final class SinkDriver implements AutoCloseable {
   private final Transformations sinkTransforms;
   private final Predicate<String> subscription;
   private final Map<String, Boolean> subscribed = new HashMap<>();
-  private final ClickHouse server;
+  private final ClickHouseClient server;
   private final OffsetTable offsets;
   private final BooleanSupplier stopping;
   private final long first;
   private long next;
 
-  SinkDriver(Connector source, Connector sink, CopyRequests copies, BooleanSupplier stopping) {
+  SinkDriver(
+      ConnectorSettings source,
+      ConnectorSettings sink,
+      BackfillRequests copies,
+      BooleanSupplier stopping) {
     this.stopping = stopping;
     sourceTransforms = new Transformations(Configuration.from(source.settings()));
     sinkTransforms = new Transformations(Configuration.from(sink.settings()));
     subscription = subscription(sink.settings());
-    server = new ClickHouse(new SinkConfig(sink.settings()));
+    server = new ClickHouseClient(new SinkConfig(sink.settings()));
     offsets = new OffsetTable(server);
-    task.initialize(new HostContext(sink.settings(), copies, new DeadLetters(server, stopping)));
+    task.initialize(
+        new EmbeddedSinkContext(sink.settings(), copies, new DeadLetterTable(server, stopping)));
     task.start(sink.settings());
     task.open(List.of(PARTITION));
     // Other sources' changes are versioned by these numbers, so each run starts above the last.
@@ -60,7 +65,7 @@ final class SinkDriver implements AutoCloseable {
     long run =
         source.type() == PostgresSourceConnector.class || source.type() == NatsSourceConnector.class
             ? 0
-            : Outages.retry(() -> offsets.countRun(source.name()), stopping);
+            : OutageRetry.retry(() -> offsets.countRun(source.name()), stopping);
     first = run << SEQUENCE_BITS_PER_RUN;
     next = first;
   }

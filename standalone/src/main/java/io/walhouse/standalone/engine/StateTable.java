@@ -3,14 +3,14 @@ package io.walhouse.standalone.engine;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.walhouse.contract.Json;
-import io.walhouse.sink.client.ClickHouse;
-import io.walhouse.sink.client.Insert;
-import io.walhouse.sink.client.Refusal;
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.client.InsertRequest;
+import io.walhouse.sink.client.RequestRefusedException;
 import java.util.List;
 import java.util.Map;
 
 /** One of the standalone's own tables in ClickHouse. It is created whenever it is found missing. */
-record StateTable(ClickHouse server, String name, String definition) {
+record StateTable(ClickHouseClient server, String name, String definition) {
 
   String quoted() {
     return server.table(name);
@@ -20,22 +20,22 @@ record StateTable(ClickHouse server, String name, String definition) {
   List<List<String>> query(String sql, Map<String, ?> parameters) {
     try {
       return server.query(sql, parameters);
-    } catch (Refusal e) {
+    } catch (RequestRefusedException e) {
       requireMissing(e);
       return List.of();
     }
   }
 
   void insert(Map<String, ?> row) {
-    Insert insert =
-        Insert.of(
+    InsertRequest insert =
+        InsertRequest.of(
             quoted(),
             List.copyOf(row.keySet()),
             "JSONEachRow",
             out -> out.write(Json.write(row).getBytes(UTF_8)));
     try {
       server.insert(insert);
-    } catch (Refusal e) {
+    } catch (RequestRefusedException e) {
       requireMissing(e);
       server.createDatabaseIfMissing();
       server.execute(
@@ -44,8 +44,8 @@ record StateTable(ClickHouse server, String name, String definition) {
     }
   }
 
-  private static void requireMissing(Refusal refusal) {
-    if (refusal.reason() != Refusal.Reason.MISSING_TABLE) {
+  private static void requireMissing(RequestRefusedException refusal) {
+    if (refusal.reason() != RequestRefusedException.Reason.MISSING_TABLE) {
       throw refusal;
     }
   }

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Json;
-import io.walhouse.contract.Problem;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -17,8 +17,8 @@ import java.time.Instant;
 import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
-/** An {@link Api} over HTTP. A user and password in the address become basic authentication. */
-public final class JsonClient implements Api {
+/** An {@link JsonApi} over HTTP. A user and password in the address become basic authentication. */
+public final class JsonClient implements JsonApi {
   private static final Duration PATIENCE = Duration.ofSeconds(100);
   private static final Duration REBALANCE = Duration.ofSeconds(30);
   private static final long RETRY_MILLIS = 200;
@@ -30,12 +30,12 @@ public final class JsonClient implements Api {
           .build();
   private final String base;
   private final @Nullable String authorization;
-  private final String cure;
+  private final String fix;
 
-  /** {@code cure} is the advice for when the server cannot be reached. */
-  public JsonClient(URI url, @Nullable String token, String cure) {
+  /** {@code fix} is the advice for when the server cannot be reached. */
+  public JsonClient(URI url, @Nullable String token, String fix) {
     if (url.getHost() == null || !String.valueOf(url.getScheme()).matches("https?")) {
-      throw new Problem("The address is not of the form http://host:port.", cure);
+      throw new ActionableException("The address is not of the form http://host:port.", fix);
     }
     String login = url.getUserInfo();
     this.base = url.toString().replace(url.getRawUserInfo() + "@", "").replaceFirst("/$", "");
@@ -45,7 +45,7 @@ public final class JsonClient implements Api {
             : login != null
                 ? "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8))
                 : null;
-    this.cure = cure;
+    this.fix = fix;
   }
 
   @Override
@@ -69,15 +69,15 @@ public final class JsonClient implements Api {
               ? MissingNode.getInstance()
               : Json.read(response.body(), JsonNode.class);
       if (response.statusCode() >= 300) {
-        Problem refusal = Api.refusal(response.statusCode(), reply);
-        throw response.statusCode() == 503 ? new NotReady(refusal) : refusal;
+        ActionableException refusal = JsonApi.refusal(response.statusCode(), reply);
+        throw response.statusCode() == 503 ? new NotReadyException(refusal) : refusal;
       }
       return reply;
     } catch (IOException | UncheckedIOException e) {
-      throw new Problem("No JSON API answers at " + base + ".", cure, e);
+      throw new ActionableException("No JSON API answers at " + base + ".", fix, e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new Problem("The request was interrupted.", "Try again.", e);
+      throw new ActionableException("The request was interrupted.", "Try again.", e);
     }
   }
 

@@ -1,30 +1,30 @@
 package io.walhouse.standalone.metrics;
 
 import io.walhouse.contract.Op;
-import io.walhouse.sink.SinkStatus;
-import io.walhouse.source.state.Job;
-import io.walhouse.source.wal.Slot;
-import io.walhouse.standalone.status.Phase;
-import io.walhouse.standalone.status.Reading;
+import io.walhouse.sink.host.SinkStatus;
+import io.walhouse.source.state.BackfillJob;
+import io.walhouse.source.wal.ReplicationSlot;
+import io.walhouse.standalone.status.PipelineState;
+import io.walhouse.standalone.status.PipelineStatus;
 import java.util.List;
 import java.util.Locale;
 
 /** The meters of every pipeline. What is not known is left out, and never shown as zero. */
 public final class PipelineMeters {
-  private final Meters meters;
+  private final MeterCollector meters;
   private final String source;
 
-  private PipelineMeters(Meters meters, String source) {
+  private PipelineMeters(MeterCollector meters, String source) {
     this.meters = meters;
     this.source = source;
   }
 
-  public static void write(List<Reading> readings, Meters meters) {
+  public static void write(List<PipelineStatus> readings, MeterCollector meters) {
     readings.forEach(reading -> new PipelineMeters(meters, reading.source()).write(reading));
   }
 
-  private void write(Reading reading) {
-    for (Phase phase : Phase.values()) {
+  private void write(PipelineStatus reading) {
+    for (PipelineState phase : PipelineState.values()) {
       meters.gauge(
           "walhouse_state",
           "1 for the state that the pipeline is in",
@@ -39,12 +39,12 @@ public final class PipelineMeters {
     if (lag != null) {
       gauge("walhouse_lag_seconds", "Age of the oldest WAL that is not in ClickHouse", lag);
     }
-    Slot slot = reading.slot();
+    ReplicationSlot slot = reading.slot();
     if (slot != null) {
       gauge("walhouse_lag_bytes", "WAL after the slot's confirmed position", slot.behind());
       gauge("walhouse_retained_wal_bytes", "WAL that the slot keeps on disk", slot.retained());
     }
-    for (Job.Status status : Job.Status.values()) {
+    for (BackfillJob.Status status : BackfillJob.Status.values()) {
       long count = reading.jobs().stream().filter(job -> job.status() == status).count();
       meters.gauge(
           "walhouse_backfill_jobs",
@@ -79,7 +79,7 @@ public final class PipelineMeters {
         meters.counter(
             "walhouse_rows",
             "Row changes that ClickHouse has confirmed",
-            (double) Reading.rows(written, op),
+            (double) PipelineStatus.rows(written, op),
             "source",
             source,
             "table",

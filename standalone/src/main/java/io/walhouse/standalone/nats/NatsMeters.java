@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.summingDouble;
 
 import io.walhouse.source.nats.SubjectStatus;
-import io.walhouse.standalone.engine.Host;
-import io.walhouse.standalone.metrics.Meters;
+import io.walhouse.standalone.engine.EmbeddedPipeline;
+import io.walhouse.standalone.metrics.MeterCollector;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -19,10 +19,10 @@ import java.util.stream.Stream;
 public final class NatsMeters {
   private NatsMeters() {}
 
-  public static void write(List<Host> hosts, Meters meters) {
+  public static void write(List<EmbeddedPipeline> hosts, MeterCollector meters) {
     List<SubjectStatus> all =
         hosts.stream()
-            .flatMap(host -> Stream.ofNullable(host.nats()))
+            .flatMap(pipeline -> Stream.ofNullable(pipeline.nats()))
             .flatMap(task -> task.status().stream())
             .toList();
     sums(all, SubjectStatus::subject, SubjectStatus::received)

@@ -3,11 +3,11 @@ package io.walhouse.standalone.nats;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.walhouse.sink.ClickHouseSinkConnector;
-import io.walhouse.sink.SinkConfig;
+import io.walhouse.sink.config.SinkConfig;
 import io.walhouse.source.nats.NatsConfig;
 import io.walhouse.source.nats.NatsSourceConnector;
-import io.walhouse.standalone.config.Connector;
-import io.walhouse.standalone.config.Connectors;
+import io.walhouse.standalone.config.ConnectorSettings;
+import io.walhouse.standalone.config.ProcessSettings;
 import java.net.InetSocketAddress;
 import java.net.URLEncoder;
 import java.nio.file.Path;
@@ -50,16 +50,16 @@ public final class NatsToChFile {
   private final List<String> notices = new ArrayList<>();
   private final boolean debug;
   private final @Nullable InetSocketAddress listenAddress;
-  private final Connectors connectors;
+  private final ProcessSettings connectors;
 
   /** Throws a Problem that names the line at fault. */
   public NatsToChFile(Path file) {
-    Section root = Section.read(file);
+    YamlSection root = YamlSection.read(file);
     debug = root.flag("debug");
     listenAddress = root.section("http").flatMap(this::listenAddress).orElse(null);
-    Section clickHouse = required(root, "clickhouse");
+    YamlSection clickHouse = required(root, "clickhouse");
     String database = clickHouse.text("db").orElse("default").strip();
-    connectors = new Connectors(List.of(source(root, database)), sink(clickHouse, database));
+    connectors = new ProcessSettings(List.of(source(root, database)), sink(clickHouse, database));
     notices.addAll(root.strangers());
   }
 
@@ -71,7 +71,7 @@ public final class NatsToChFile {
     return Optional.ofNullable(listenAddress);
   }
 
-  public Connectors connectors() {
+  public ProcessSettings connectors() {
     return connectors;
   }
 
@@ -80,11 +80,11 @@ public final class NatsToChFile {
     return notices;
   }
 
-  private static Section required(Section parent, String key) {
+  private static YamlSection required(YamlSection parent, String key) {
     return parent.section(key).orElseThrow(() -> parent.missing(key));
   }
 
-  private Optional<InetSocketAddress> listenAddress(Section http) {
+  private Optional<InetSocketAddress> listenAddress(YamlSection http) {
     Optional<String> text = http.text("listen_addr");
     http.ignore("read_timeout", "write_timeout", "idle_timeout");
     notices.addAll(http.strangers());
@@ -106,8 +106,8 @@ public final class NatsToChFile {
         "listen_addr", "is no address of this machine", "Write \":9098\" or \"127.0.0.1:9098\".");
   }
 
-  private Connector sink(Section clickHouse, String database) {
-    Settings sink = new Settings("clickhouse", ClickHouseSinkConnector.class);
+  private ConnectorSettings sink(YamlSection clickHouse, String database) {
+    YamlSettings sink = new YamlSettings("clickhouse", ClickHouseSinkConnector.class);
     sink.set(SinkConfig.URL, clickHouse, "host", Optional.of(url(clickHouse, database)));
     sink.copy(SinkConfig.USER, clickHouse, "user");
     sink.copy(SinkConfig.PASSWORD, clickHouse, "password");
@@ -121,7 +121,7 @@ public final class NatsToChFile {
     return sink.checked(SinkConfig.definition());
   }
 
-  private String url(Section clickHouse, String database) {
+  private String url(YamlSection clickHouse, String database) {
     String host = clickHouse.text("host").orElseThrow(() -> clickHouse.missing("host")).strip();
     if (!host.matches("[\\w.-]+|\\[[\\p{XDigit}:.]+]")) {
       throw clickHouse.problem(
@@ -148,16 +148,16 @@ public final class NatsToChFile {
   }
 
   /** The connector's name enters those of its consumers, so each database gets every message. */
-  private Connector source(Section root, String database) {
-    Settings source = new Settings("nats-" + database, NatsSourceConnector.class);
-    Section nats = required(root, "nats");
+  private ConnectorSettings source(YamlSection root, String database) {
+    YamlSettings source = new YamlSettings("nats-" + database, NatsSourceConnector.class);
+    YamlSection nats = required(root, "nats");
     CONNECTION.forEach((key, setting) -> source.copy(setting, nats, key));
     source.copyDuration(NatsConfig.ACK_WAIT, nats, "ack_wait");
     nats.ignore("max_wait");
     notices.addAll(nats.strangers());
     source.copy(NatsConfig.MAPPER, root, "mapper_file");
     List<String> aliases = new ArrayList<>();
-    for (Section subject : root.sections("subjects")) {
+    for (YamlSection subject : root.sections("subjects")) {
       String alias = String.valueOf(aliases.size() + 1);
       aliases.add(alias);
       addSubject(source, NatsConfig.prefix(alias), subject);
@@ -166,10 +166,10 @@ public final class NatsToChFile {
     return source.checked(NatsConfig.definition(source.values()));
   }
 
-  private void addSubject(Settings source, String prefix, Section subject) {
+  private void addSubject(YamlSettings source, String prefix, YamlSection subject) {
     SUBJECT.forEach((key, setting) -> source.copy(prefix + setting, subject, key));
     if (subject.flag("use_buffer")) {
-      Section buffer = required(subject, "buffer_config");
+      YamlSection buffer = required(subject, "buffer_config");
       for (String key : List.of("max_size", "max_wait")) {
         if (buffer.text(key).isEmpty()) {
           throw buffer.missing(key);

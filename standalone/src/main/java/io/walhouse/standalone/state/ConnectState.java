@@ -1,14 +1,14 @@
 package io.walhouse.standalone.state;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Json;
-import io.walhouse.contract.Problem;
 import io.walhouse.source.SourceConfig;
-import io.walhouse.source.state.Checkpoint;
-import io.walhouse.source.state.State;
-import io.walhouse.standalone.config.Connector;
+import io.walhouse.source.state.ReplicationState;
+import io.walhouse.source.state.SourceOffset;
+import io.walhouse.standalone.config.ConnectorSettings;
 import io.walhouse.standalone.config.SourceNames;
-import io.walhouse.standalone.http.Api;
+import io.walhouse.standalone.http.JsonApi;
 import io.walhouse.standalone.http.JsonClient;
 import java.net.URI;
 import java.time.Duration;
@@ -35,11 +35,11 @@ public final class ConnectState implements StateAccess {
   private static final Pattern UNSETTLED =
       Pattern.compile("rebalance|stale configuration|must be in the STOPPED state");
 
-  private final Api connect;
+  private final JsonApi connect;
   private final String name;
   private final String path;
 
-  private ConnectState(Api connect, String name) {
+  private ConnectState(JsonApi connect, String name) {
     this.connect = connect;
     this.name = name;
     path = pathOf(name);
@@ -49,20 +49,20 @@ public final class ConnectState implements StateAccess {
    * The cluster's Walhouse Postgres sources in the order of their names, or the one that is named.
    */
   public static List<ConnectState> in(URI url, @Nullable String connector) {
-    Api connect = new JsonClient(url, null, "Check the --connect address.");
+    JsonApi connect = new JsonClient(url, null, "Check the --connect address.");
     if (connector != null) {
       return List.of(new ConnectState(connect, connector));
     }
     List<ConnectState> sources =
         connect.call("GET", "/connectors?expand=info", null).properties().stream()
-            .map(Connector::listed)
-            .filter(Connector::isPostgresSource)
-            .map(Connector::name)
+            .map(ConnectorSettings::listed)
+            .filter(ConnectorSettings::isPostgresSource)
+            .map(ConnectorSettings::name)
             .sorted()
             .map(name -> new ConnectState(connect, name))
             .toList();
     if (sources.isEmpty()) {
-      throw new Problem(
+      throw new ActionableException(
           "The cluster runs no Walhouse Postgres source.", "Check the --connect address.");
     }
     return sources;
@@ -97,7 +97,7 @@ public final class ConnectState implements StateAccess {
     return connect.call("GET", "/connectors?expand=info&expand=status", null);
   }
 
-  public Api cluster() {
+  public JsonApi cluster() {
     return connect;
   }
 
@@ -113,20 +113,20 @@ public final class ConnectState implements StateAccess {
 
   /** A worker stores a new source's first offset after a minute, or when the source stops. */
   @Override
-  public State read() throws InterruptedException {
-    Optional<Checkpoint> stored = stored();
+  public ReplicationState read() throws InterruptedException {
+    Optional<SourceOffset> stored = stored();
     if (stored.isPresent() || !connectorState().equals("RUNNING")) {
-      return stored.orElseGet(Checkpoint::none).state();
+      return stored.orElseGet(SourceOffset::none).state();
     }
     return change(UnaryOperator.identity());
   }
 
-  public Checkpoint checkpoint() {
-    return stored().orElseGet(Checkpoint::none);
+  public SourceOffset sourceOffset() {
+    return stored().orElseGet(SourceOffset::none);
   }
 
   @SuppressWarnings("unchecked")
-  private Optional<Checkpoint> stored() {
+  private Optional<SourceOffset> stored() {
     JsonNode partition = Json.tree(partition());
     return connect
         .call("GET", path + "/offsets", null)
@@ -136,18 +136,20 @@ public final class ConnectState implements StateAccess {
         .findFirst()
         .map(
             stored ->
-                Checkpoint.read(Json.read(stored.path("offset").toString(), Map.class), null));
+                SourceOffset.read(Json.read(stored.path("offset").toString(), Map.class), null));
   }
 
   @Override
-  public State change(UnaryOperator<State> change) throws InterruptedException {
+  public ReplicationState change(UnaryOperator<ReplicationState> change)
+      throws InterruptedException {
     String before = connectorState();
     try (ExitDelay exit = new ExitDelay()) {
       try {
         send("PUT", "/stop", null);
         await(() -> exit.isWanted() || isStopped(), "did not stop, so nothing was changed");
         if (exit.isWanted()) {
-          throw new Problem("The command was interrupted, and changed nothing.", "Run it again.");
+          throw new ActionableException(
+              "The command was interrupted, and changed nothing.", "Run it again.");
         }
         return edit(change);
       } finally {
@@ -156,10 +158,11 @@ public final class ConnectState implements StateAccess {
     }
   }
 
-  private State edit(UnaryOperator<State> change) throws InterruptedException {
-    Optional<Checkpoint> stored = stored();
-    Checkpoint old = stored.orElseGet(Checkpoint::none);
-    State state = change.apply(old.state());
+  private ReplicationState edit(UnaryOperator<ReplicationState> change)
+      throws InterruptedException {
+    Optional<SourceOffset> stored = stored();
+    SourceOffset old = stored.orElseGet(SourceOffset::none);
+    ReplicationState state = change.apply(old.state());
     // A made-up offset would look like a gap to a source that has yet to start.
     if (stored.isPresent() ? !state.equals(old.state()) : state.history().resync()) {
       Map<String, Object> offset = Map.of("partition", partition(), "offset", old.with(state));
@@ -176,8 +179,8 @@ public final class ConnectState implements StateAccess {
     try {
       send("PUT", state.equals("PAUSED") ? "/pause" : "/resume", null);
       await(() -> !connectorState().equals("STOPPED"), "is still stopped");
-    } catch (Problem e) {
-      throw e.withCure("If connector " + name + " is left stopped, resume it: " + resumption());
+    } catch (ActionableException e) {
+      throw e.withFix("If connector " + name + " is left stopped, resume it: " + resumption());
     }
   }
 
@@ -189,7 +192,7 @@ public final class ConnectState implements StateAccess {
       try {
         connect.call(method, path + action, body);
         return;
-      } catch (Problem e) {
+      } catch (ActionableException e) {
         if (Instant.now().isAfter(deadline) || !UNSETTLED.matcher(e.what()).find()) {
           throw e;
         }
@@ -212,7 +215,8 @@ public final class ConnectState implements StateAccess {
     Instant deadline = Instant.now().plus(PATIENCE);
     while (!condition.getAsBoolean()) {
       if (Instant.now().isAfter(deadline)) {
-        throw new Problem("Connector " + name + " " + failure + ".", "See the worker's log.");
+        throw new ActionableException(
+            "Connector " + name + " " + failure + ".", "See the worker's log.");
       }
       Thread.sleep(LOOK_MILLIS);
     }
@@ -225,7 +229,7 @@ public final class ConnectState implements StateAccess {
   private Map<String, String> partition() {
     Map<String, String> partition = SourceConfig.partition(settings());
     if (partition.values().stream().anyMatch(value -> value.contains("${"))) {
-      throw new Problem(
+      throw new ActionableException(
           "The source's topic.prefix or slot.name comes from a config provider, which only the worker can read.",
           "Write these two settings out in the connector's JSON.");
     }

@@ -1,10 +1,10 @@
 package io.walhouse.standalone.state;
 
-import io.walhouse.contract.Problem;
-import io.walhouse.source.Source;
-import io.walhouse.source.state.Checkpoint;
-import io.walhouse.source.state.State;
-import io.walhouse.standalone.engine.Host;
+import io.walhouse.contract.ActionableException;
+import io.walhouse.source.PostgresSource;
+import io.walhouse.source.state.ReplicationState;
+import io.walhouse.source.state.SourceOffset;
+import io.walhouse.standalone.engine.EmbeddedPipeline;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
@@ -17,30 +17,31 @@ public final class LiveState implements StateAccess {
   private static final Duration PATIENCE = Duration.ofSeconds(15);
   private static final long LOOK_MILLIS = 20;
 
-  private final Host host;
+  private final EmbeddedPipeline pipeline;
 
-  public LiveState(Host host) {
-    this.host = host;
+  public LiveState(EmbeddedPipeline pipeline) {
+    this.pipeline = pipeline;
   }
 
   @Override
   public String name() {
-    return host.source().name();
+    return pipeline.source().name();
   }
 
   @Override
-  public State read() throws InterruptedException {
+  public ReplicationState read() throws InterruptedException {
     return await(
         () -> stored().filter(state -> !state.history().resync()),
         "Walhouse is still starting, or creating its tables");
   }
 
   @Override
-  public State change(UnaryOperator<State> change) throws InterruptedException {
-    CompletableFuture<State> changed =
+  public ReplicationState change(UnaryOperator<ReplicationState> change)
+      throws InterruptedException {
+    CompletableFuture<ReplicationState> changed =
         await(this::source, "The source has not started yet").submit(change);
     try {
-      State state =
+      ReplicationState state =
           await(
               () -> Optional.ofNullable(changed.getNow(null)),
               "The source is held up, so nothing was changed");
@@ -55,12 +56,12 @@ public final class LiveState implements StateAccess {
     }
   }
 
-  private Optional<Source> source() {
-    return Optional.ofNullable(host.postgres());
+  private Optional<PostgresSource> source() {
+    return Optional.ofNullable(pipeline.postgres());
   }
 
-  private Optional<State> stored() {
-    return source().map(source -> source.status().stored()).map(Checkpoint::state);
+  private Optional<ReplicationState> stored() {
+    return source().map(source -> source.status().stored()).map(SourceOffset::state);
   }
 
   private <T> T await(Supplier<Optional<T>> condition, String failure) throws InterruptedException {
@@ -71,7 +72,8 @@ public final class LiveState implements StateAccess {
         return value.get();
       }
       if (Instant.now().isAfter(deadline)) {
-        throw new Problem(failure + ".", "The log says what source " + name() + " is waiting for.");
+        throw new ActionableException(
+            failure + ".", "The log says what source " + name() + " is waiting for.");
       }
     }
   }

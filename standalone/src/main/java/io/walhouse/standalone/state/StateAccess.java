@@ -1,6 +1,6 @@
 package io.walhouse.standalone.state;
 
-import io.walhouse.source.state.State;
+import io.walhouse.source.state.ReplicationState;
 import java.util.function.UnaryOperator;
 
 /** The stored state of a Postgres source, wherever it runs. */
@@ -10,8 +10,8 @@ public interface StateAccess {
   String name();
 
   /** What is durable now. */
-  State read() throws InterruptedException;
+  ReplicationState read() throws InterruptedException;
 
   /** Returns the changed state, once it is durable. */
-  State change(UnaryOperator<State> change) throws InterruptedException;
+  ReplicationState change(UnaryOperator<ReplicationState> change) throws InterruptedException;
 }

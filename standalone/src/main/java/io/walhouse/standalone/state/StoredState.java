@@ -1,15 +1,15 @@
 package io.walhouse.standalone.state;
 
+import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Json;
-import io.walhouse.contract.Problem;
-import io.walhouse.sink.SinkConfig;
-import io.walhouse.sink.client.ClickHouse;
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.config.SinkConfig;
 import io.walhouse.source.SourceConfig;
-import io.walhouse.source.postgres.Session;
-import io.walhouse.source.state.Checkpoint;
-import io.walhouse.source.state.State;
-import io.walhouse.source.wal.Slot;
-import io.walhouse.standalone.config.Connectors;
+import io.walhouse.source.postgres.PostgresSession;
+import io.walhouse.source.state.ReplicationState;
+import io.walhouse.source.state.SourceOffset;
+import io.walhouse.source.wal.ReplicationSlot;
+import io.walhouse.standalone.config.ProcessSettings;
 import io.walhouse.standalone.engine.OffsetTable;
 import java.time.Duration;
 import java.util.Map;
@@ -19,17 +19,17 @@ import java.util.function.UnaryOperator;
 public final class StoredState implements StateAccess, AutoCloseable {
   private static final Duration SILENCE = Duration.ofSeconds(10);
 
-  private final ClickHouse server;
+  private final ClickHouseClient server;
   private final OffsetTable offsets;
   private final SourceConfig source;
   private final String name;
   private final String key;
 
-  public StoredState(Connectors connectors) {
+  public StoredState(ProcessSettings connectors) {
     source = new SourceConfig(connectors.postgres().settings());
     name = connectors.postgres().name();
     key = OffsetTable.key(name, source.partition());
-    server = new ClickHouse(new SinkConfig(connectors.sink().settings()));
+    server = new ClickHouseClient(new SinkConfig(connectors.sink().settings()));
     offsets = new OffsetTable(server);
   }
 
@@ -39,31 +39,33 @@ public final class StoredState implements StateAccess, AutoCloseable {
   }
 
   @SuppressWarnings("unchecked")
-  public Checkpoint checkpoint() {
+  public SourceOffset offset() {
     return offsets
         .get(key)
-        .map(json -> Checkpoint.read(Json.read(json, Map.class), null))
-        .orElseGet(Checkpoint::none);
+        .map(json -> SourceOffset.read(Json.read(json, Map.class), null))
+        .orElseGet(SourceOffset::none);
   }
 
   @Override
-  public State read() {
-    return checkpoint().state();
+  public ReplicationState read() {
+    return offset().state();
   }
 
   /** A running pipeline would overwrite the change, so it must be stopped. */
   @Override
-  public State change(UnaryOperator<State> change) {
-    try (Session session = source.server().open(SILENCE)) {
-      if (Slot.read(session, source.slot()).filter(slot -> slot.pid() != 0).isPresent()) {
-        throw new Problem(
+  public ReplicationState change(UnaryOperator<ReplicationState> change) {
+    try (PostgresSession session = source.sessions().open(SILENCE)) {
+      if (ReplicationSlot.read(session, source.slot())
+          .filter(slot -> slot.pid() != 0)
+          .isPresent()) {
+        throw new ActionableException(
             "Slot " + source.slot() + " is in use.",
             "Stop Walhouse first, or use `walhouse backfill` to copy tables while it runs.");
       }
     }
-    Checkpoint old = checkpoint();
-    State state = change.apply(old.state());
-    offsets.put(key, Json.write(new Checkpoint(old.lsn(), state).with(old.witness())));
+    SourceOffset old = offset();
+    ReplicationState state = change.apply(old.state());
+    offsets.put(key, Json.write(new SourceOffset(old.lsn(), state).with(old.witness())));
     return state;
   }
 

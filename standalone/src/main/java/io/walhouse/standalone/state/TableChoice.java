@@ -1,13 +1,13 @@
 package io.walhouse.standalone.state;
 
-import io.walhouse.contract.Problem;
-import io.walhouse.source.state.State;
+import io.walhouse.contract.ActionableException;
+import io.walhouse.source.state.ReplicationState;
 import java.util.List;
 
 /**
  * The tables that some names mean, in each of several sources. A name counts in all that have it.
  */
-public record TableChoice(List<String> names, List<State> sources) {
+public record TableChoice(List<String> names, List<ReplicationState> sources) {
   /** The names that no source replicates, or that one has in several schemas. */
   public List<String> invalid() {
     return names.stream()
@@ -24,7 +24,7 @@ public record TableChoice(List<String> names, List<State> sources) {
   /** Throws unless every name is valid. */
   public TableChoice checked() {
     if (!invalid().isEmpty()) {
-      throw new Problem(
+      throw new ActionableException(
           invalid().get(0) + " does not name exactly one replicated table.",
           "Use one of: " + String.join(", ", available()) + ".");
     }

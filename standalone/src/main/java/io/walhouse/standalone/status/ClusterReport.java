@@ -7,12 +7,12 @@ import com.fasterxml.jackson.databind.PropertyNamingStrategies.SnakeCaseStrategy
 import com.fasterxml.jackson.databind.annotation.JsonNaming;
 import io.walhouse.source.SourceConfig;
 import io.walhouse.source.postgres.PostgresException;
-import io.walhouse.source.postgres.Session;
-import io.walhouse.source.state.Job;
-import io.walhouse.source.state.State;
-import io.walhouse.source.wal.Slot;
+import io.walhouse.source.postgres.PostgresSession;
+import io.walhouse.source.state.BackfillJob;
+import io.walhouse.source.state.ReplicationState;
+import io.walhouse.source.wal.ReplicationSlot;
 import io.walhouse.standalone.api.JobJson;
-import io.walhouse.standalone.config.Connector;
+import io.walhouse.standalone.config.ConnectorSettings;
 import io.walhouse.standalone.state.ConnectState;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,42 +26,42 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What a Connect cluster's REST API, and Postgres, tell of some sources and the sinks that read
- * their topics. Fields that {@link Report} has too mean the same, but lag ends at Kafka.
+ * their topics. Fields that {@link StatusReport} has too mean the same, but lag ends at Kafka.
  */
 @JsonNaming(SnakeCaseStrategy.class)
 public record ClusterReport(
-    Phase state,
+    PipelineState state,
     @Nullable Long lagBytes,
     @Nullable Long retainedWalBytes,
-    @Nullable List<Report.Source> sources,
+    @Nullable List<StatusReport.Source> sources,
     List<ClusterReport.Part> connectors,
     List<String> sourceTables,
     List<JsonNode> jobs,
-    List<Report.Note> warnings) {
+    List<StatusReport.Note> warnings) {
   private static final Duration SILENCE = Duration.ofSeconds(10);
   private static final Pattern OWN_MESSAGE =
       Pattern.compile("(?m)^(?:Caused by: )?io\\.walhouse\\.[\\w.$]+: (.*)");
 
   /** A connector, in the worst state of itself and its tasks. */
-  public record Part(String name, Phase state, int tasks, @Nullable String error) {}
+  public record Part(String name, PipelineState state, int tasks, @Nullable String error) {}
 
   public static ClusterReport of(List<ConnectState> cluster) {
     if (cluster.size() == 1) {
       return of(cluster.get(0), null);
     }
     List<ClusterReport> each = new ArrayList<>();
-    List<Report.Source> sources = new ArrayList<>();
+    List<StatusReport.Source> sources = new ArrayList<>();
     for (ConnectState source : cluster) {
       ClusterReport one = of(source, source.name());
       each.add(one);
       sources.add(
-          new Report.Source(
+          new StatusReport.Source(
               source.name(), one.state, null, one.lagBytes, one.retainedWalBytes, null));
     }
     return new ClusterReport(
         each.stream().map(ClusterReport::state).sorted().findFirst().orElseThrow(),
-        Report.Source.highest(sources, Report.Source::lagBytes),
-        Report.Source.highest(sources, Report.Source::retainedWalBytes),
+        StatusReport.Source.highest(sources, StatusReport.Source::lagBytes),
+        StatusReport.Source.highest(sources, StatusReport.Source::retainedWalBytes),
         sources,
         each.stream()
             .flatMap(one -> one.connectors.stream())
@@ -78,29 +78,29 @@ public record ClusterReport(
     Map<String, String> settings = cluster.settings();
     List<Part> parts = new ArrayList<>();
     for (Map.Entry<String, JsonNode> connector : cluster.connectors().properties()) {
-      Connector listed = Connector.listed(connector);
-      if (listed.name().equals(settings.get(Connector.NAME))
+      ConnectorSettings listed = ConnectorSettings.listed(connector);
+      if (listed.name().equals(settings.get(ConnectorSettings.NAME))
           || (listed.isClickHouseSink() && listed.reads(settings))) {
         parts.add(part(connector.getKey(), connector.getValue().path("status")));
       }
     }
     parts.sort(comparing(Part::name));
-    State state = cluster.checkpoint().state();
-    List<Job> jobs = state.jobs().all();
-    List<Phase> phases = new ArrayList<>(parts.stream().map(Part::state).toList());
-    phases.add(Reading.isCopying(jobs) ? Phase.COPYING : Phase.STREAMING);
-    List<Report.Note> warnings = new ArrayList<>();
+    ReplicationState state = cluster.sourceOffset().state();
+    List<BackfillJob> jobs = state.jobs().all();
+    List<PipelineState> phases = new ArrayList<>(parts.stream().map(Part::state).toList());
+    phases.add(PipelineStatus.isCopying(jobs) ? PipelineState.COPYING : PipelineState.STREAMING);
+    List<StatusReport.Note> warnings = new ArrayList<>();
     if (parts.size() < 2) {
       warnings.add(
           note("No ClickHouse sink in this cluster reads the topics of " + cluster.name() + "."));
     }
-    Slot slot = null;
+    ReplicationSlot slot = null;
     try {
       SourceConfig config = new SourceConfig(settings);
-      try (Session session = config.server().open(SILENCE)) {
-        slot = Slot.read(session, config.slot()).orElse(null);
+      try (PostgresSession session = config.sessions().open(SILENCE)) {
+        slot = ReplicationSlot.read(session, config.slot()).orElse(null);
       }
-      phases.add(slot == null || slot.pid() == 0 ? Phase.WAITING : Phase.STREAMING);
+      phases.add(slot == null || slot.pid() == 0 ? PipelineState.WAITING : PipelineState.STREAMING);
     } catch (PostgresException | KafkaException e) {
       warnings.add(
           note(
@@ -126,7 +126,8 @@ public record ClusterReport(
         Stream.concat(Stream.of(status.path("connector")), tasks.valueStream())
             .min(comparing(ClusterReport::phase))
             .orElseThrow();
-    Phase phase = tasks.isEmpty() && phase(worst).isReady() ? Phase.STARTING : phase(worst);
+    PipelineState phase =
+        tasks.isEmpty() && phase(worst).isReady() ? PipelineState.STARTING : phase(worst);
     String trace = worst.path("trace").asText();
     Matcher own = OWN_MESSAGE.matcher(trace);
     return new Part(
@@ -136,16 +137,16 @@ public record ClusterReport(
         own.find() ? own.group(1) : trace.lines().findFirst().orElse(null));
   }
 
-  private static Phase phase(JsonNode status) {
+  private static PipelineState phase(JsonNode status) {
     return switch (status.path("state").asText()) {
-      case "RUNNING" -> Phase.STREAMING;
-      case "FAILED" -> Phase.FAILED;
-      case "PAUSED", "STOPPED" -> Phase.PAUSED;
-      default -> Phase.STARTING;
+      case "RUNNING" -> PipelineState.STREAMING;
+      case "FAILED" -> PipelineState.FAILED;
+      case "PAUSED", "STOPPED" -> PipelineState.PAUSED;
+      default -> PipelineState.STARTING;
     };
   }
 
-  private static Report.Note note(String text) {
-    return new Report.Note(System.currentTimeMillis(), text);
+  private static StatusReport.Note note(String text) {
+    return new StatusReport.Note(System.currentTimeMillis(), text);
   }
 }

@@ -1,12 +1,12 @@
 package io.walhouse.standalone.status;
 
-import io.walhouse.sink.SinkConfig;
-import io.walhouse.sink.client.ClickHouse;
-import io.walhouse.sink.client.Refusal;
-import io.walhouse.sink.client.Unavailable;
-import io.walhouse.standalone.config.Connector;
-import io.walhouse.standalone.http.Reply;
-import io.walhouse.standalone.http.Router;
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.client.RequestRefusedException;
+import io.walhouse.sink.client.ServerUnavailableException;
+import io.walhouse.sink.config.SinkConfig;
+import io.walhouse.standalone.config.ConnectorSettings;
+import io.walhouse.standalone.http.HttpReply;
+import io.walhouse.standalone.http.HttpRouter;
 import java.util.List;
 
 /** {@code GET /api/dead-letters}: what the table holds, earlier runs' records too. */
@@ -16,32 +16,32 @@ public final class DeadLetterApi {
       SELECT (SELECT count() FROM %1$s), toUnixTimestamp(time), topic, leftUTF8(key, 500), leftUTF8(error, 2000)
       FROM %1$s ORDER BY time DESC LIMIT 10""";
 
-  private final Connector sink;
+  private final ConnectorSettings sink;
 
   record Letter(long time, String topic, String key, String error) {}
 
   record Letters(long total, List<Letter> latest) {}
 
-  public DeadLetterApi(Connector sink) {
+  public DeadLetterApi(ConnectorSettings sink) {
     this.sink = sink;
   }
 
-  public void addTo(Router router) {
+  public void addTo(HttpRouter router) {
     router.add("GET", "/api/dead-letters", request -> read());
   }
 
-  private Reply read() {
+  private HttpReply read() {
     List<List<String>> rows = List.of();
-    try (ClickHouse server = new ClickHouse(new SinkConfig(sink.settings()))) {
+    try (ClickHouseClient server = new ClickHouseClient(new SinkConfig(sink.settings()))) {
       rows = server.query(LATEST.formatted(server.table("_walhouse_dead_letters")));
-    } catch (Unavailable e) {
-      return Reply.error(503, String.valueOf(e.getMessage()));
-    } catch (Refusal e) {
-      if (e.reason() != Refusal.Reason.MISSING_TABLE) {
+    } catch (ServerUnavailableException e) {
+      return HttpReply.error(503, String.valueOf(e.getMessage()));
+    } catch (RequestRefusedException e) {
+      if (e.reason() != RequestRefusedException.Reason.MISSING_TABLE) {
         throw e;
       }
     }
-    return Reply.json(
+    return HttpReply.json(
         200,
         new Letters(
             rows.isEmpty() ? 0 : Long.parseLong(rows.get(0).get(0)),

@@ -3,9 +3,9 @@ package io.walhouse.standalone.status;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.walhouse.standalone.http.Reply;
-import io.walhouse.standalone.http.Request;
-import io.walhouse.standalone.http.Router;
+import io.walhouse.standalone.http.ApiRequest;
+import io.walhouse.standalone.http.HttpReply;
+import io.walhouse.standalone.http.HttpRouter;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -17,42 +17,45 @@ public final class StatusApi {
       Map.of(
           "html", "text/html", "css", "text/css", "js", "text/javascript", "svg", "image/svg+xml");
 
-  private final Monitor monitor;
+  private final PipelineMonitor monitor;
 
-  public StatusApi(Monitor monitor) {
+  public StatusApi(PipelineMonitor monitor) {
     this.monitor = monitor;
   }
 
-  public void addTo(Router router) {
+  public void addTo(HttpRouter router) {
     router.addOpen("/|/health", StatusApi::home);
     router.addOpen("/ready", request -> ready());
     router.addOpen(
         "/page/(page\\.css|icon\\.svg|(?:page|chart|format)\\.js)",
         request -> file(request.parameters().get(0)));
     router.add(
-        "GET", "/api/status", request -> Reply.json(200, monitor.of(request.connector()).report()));
+        "GET",
+        "/api/status",
+        request -> HttpReply.json(200, monitor.of(request.connector()).report()));
     router.add(
         "GET",
         "/api/history",
-        request -> Reply.json(200, Map.of("points", monitor.of(request.connector()).history())));
+        request ->
+            HttpReply.json(200, Map.of("points", monitor.of(request.connector()).history())));
   }
 
-  private static Reply home(Request request) {
+  private static HttpReply home(ApiRequest request) {
     return request.uri().getPath().equals("/")
             && request.accept().startsWith("text/html,application/xhtml+xml")
         ? file("index.html")
-        : Reply.text(200, "ok");
+        : HttpReply.text(200, "ok");
   }
 
-  private Reply ready() {
-    Phase phase = monitor.of(null).phase();
-    return Reply.text(phase.isReady() ? 200 : 503, phase.toString());
+  private HttpReply ready() {
+    PipelineState phase = monitor.of(null).phase();
+    return HttpReply.text(phase.isReady() ? 200 : 503, phase.toString());
   }
 
-  private static Reply file(String name) {
+  private static HttpReply file(String name) {
     try (InputStream in = requireNonNull(StatusApi.class.getResourceAsStream("page/" + name))) {
       String type = TYPES.get(name.substring(name.indexOf('.') + 1));
-      return new Reply(200, type + "; charset=utf-8", new String(in.readAllBytes(), UTF_8));
+      return new HttpReply(200, type + "; charset=utf-8", new String(in.readAllBytes(), UTF_8));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

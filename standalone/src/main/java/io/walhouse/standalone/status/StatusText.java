@@ -9,7 +9,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The JSON of a {@link Report} or a {@link ClusterReport}, for a terminal. */
+/** The JSON of a {@link StatusReport} or a {@link ClusterReport}, for a terminal. */
 public final class StatusText {
   private static final int NOTES_SHOWN = 5;
   private static final List<String> COUNTS = List.of("copied", "inserted", "updated", "deleted");

@@ -1,6 +1,6 @@
 package io.walhouse.standalone.tracker;
 
-import io.walhouse.contract.Problem;
+import io.walhouse.contract.ActionableException;
 import io.walhouse.standalone.config.Environment;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +20,7 @@ public final class ErrorTracker {
   public static ErrorTracker of(Environment environment) {
     String dsn = environment.get("SENTRY_DSN").map(String::strip).orElse(null);
     if (dsn != null && !dsn.matches(DSN)) {
-      throw new Problem(
+      throw new ActionableException(
           "SENTRY_DSN is not of the form https://KEY@HOST/PROJECT.",
           "Copy it from the project's settings in Sentry, or leave it empty.");
     }

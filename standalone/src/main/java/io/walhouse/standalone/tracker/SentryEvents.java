@@ -8,9 +8,9 @@ import io.sentry.SentryStackTraceFactory;
 import io.sentry.protocol.Message;
 import io.sentry.protocol.SentryException;
 import io.sentry.protocol.SentryStackTrace;
-import io.walhouse.contract.Problem;
-import io.walhouse.contract.Release;
-import io.walhouse.sink.client.Refusal;
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.runtime.ReleaseVersion;
+import io.walhouse.sink.client.RequestRefusedException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -34,7 +34,7 @@ final class SentryEvents {
     SentryOptions options = new SentryOptions();
     options.setDsn(dsn);
     options.setEnvironment(stage);
-    options.setRelease("walhouse@" + Release.version());
+    options.setRelease("walhouse@" + ReleaseVersion.version());
     options.addInAppInclude("io.walhouse");
     options.setAttachStacktrace(false);
     options.setSendModules(false);
@@ -60,7 +60,7 @@ final class SentryEvents {
       exception.setModule(cause.getClass().getPackageName());
       exception.setStacktrace(
           new SentryStackTrace(frames.getStackFrames(cause.getStackTrace(), false)));
-      if (cause instanceof Problem problem && event.getMessage() == null) {
+      if (cause instanceof ActionableException problem && event.getMessage() == null) {
         Message message = new Message();
         message.setFormatted(ownWords(problem));
         event.setMessage(message);
@@ -75,9 +75,9 @@ final class SentryEvents {
   /**
    * A Problem may repeat what its causes say, and a Refusal has ClickHouse's words after a colon.
    */
-  private static String ownWords(Problem problem) {
+  private static String ownWords(ActionableException problem) {
     String what = problem.what();
-    if (problem instanceof Refusal) {
+    if (problem instanceof RequestRefusedException) {
       what = what.replaceFirst("(?s): .*", ": " + WITHHELD + ".");
     }
     for (Throwable cause : chain(problem).skip(1).toList()) {
@@ -86,7 +86,7 @@ final class SentryEvents {
         what = what.replace(quoted, WITHHELD);
       }
     }
-    return what + " " + problem.cure();
+    return what + " " + problem.fix();
   }
 
   private static Stream<Throwable> chain(Throwable failure) {

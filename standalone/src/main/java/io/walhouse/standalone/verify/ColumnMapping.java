@@ -1,14 +1,14 @@
 package io.walhouse.standalone.verify;
 
-import io.walhouse.contract.Origin;
+import io.walhouse.contract.DataType;
 import io.walhouse.contract.PostgresText;
 import io.walhouse.contract.Shape;
-import io.walhouse.contract.Type;
-import io.walhouse.sink.table.Layout;
-import io.walhouse.source.capture.Capture;
+import io.walhouse.contract.TableOrigin;
+import io.walhouse.sink.layout.TableLayout;
+import io.walhouse.source.capture.CapturedTable;
 import io.walhouse.source.catalog.Attribute;
-import io.walhouse.source.catalog.Rules;
-import io.walhouse.transforms.Expression;
+import io.walhouse.source.catalog.CaptureRules;
+import io.walhouse.transforms.RemapExpression;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.ArrayList;
@@ -24,37 +24,38 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** An entry without a script. Templates are filled with the text that Postgres rendered. */
-final class ColumnMapping implements Mapping {
+final class ColumnMapping implements RowMapping {
   private static final Pattern MONEY = Pattern.compile("\"?(-?)\\$([\\d,]+)\\.(\\d\\d)\"?");
 
-  private final Capture capture;
+  private final CapturedTable captured;
   private final Shape shape;
-  private final List<Expression> expressions;
+  private final List<RemapExpression> expressions;
   private final Map<String, UnaryOperator<String>> conversions = new HashMap<>();
   private final List<Function<String[], String>> values;
   private final List<String> notes = new ArrayList<>();
 
-  ColumnMapping(Capture capture, Rules rules, Shape shape, List<Expression> expressions) {
-    this.capture = capture;
+  ColumnMapping(
+      CapturedTable captured, CaptureRules rules, Shape shape, List<RemapExpression> expressions) {
+    this.captured = captured;
     this.shape = shape;
     this.expressions = expressions;
-    capture.columns().forEach(column -> findConversion(column, rules));
+    captured.columns().forEach(column -> findConversion(column, rules));
     values = expressions.stream().map(this::value).toList();
   }
 
   /** For a pipeline without a mapper. */
-  static ColumnMapping unmapped(Capture capture, Rules rules) {
+  static ColumnMapping unmapped(CapturedTable captured, CaptureRules rules) {
     return new ColumnMapping(
-        capture,
+        captured,
         rules,
-        capture.shape(),
-        capture.columns().stream()
-            .<Expression>map(column -> new Expression.Reference(column.name()))
+        captured.shape(),
+        captured.columns().stream()
+            .<RemapExpression>map(column -> new RemapExpression.Reference(column.name()))
             .toList());
   }
 
-  private void findConversion(Attribute column, Rules rules) {
-    Origin origin = capture.shape().origin();
+  private void findConversion(Attribute column, CaptureRules rules) {
+    TableOrigin origin = captured.shape().origin();
     Stream.of(origin.table(), origin.alias())
         .filter(Objects::nonNull)
         .map(table -> rules.mask(table, column.name(), column.modifier() - 4))
@@ -62,7 +63,8 @@ final class ColumnMapping implements Mapping {
         .findFirst()
         .ifPresent(
             mask -> {
-              conversions.put(column.name(), text -> Texts.raw(mask.apply(Texts.readable(text))));
+              conversions.put(
+                  column.name(), text -> ByteStrings.raw(mask.apply(ByteStrings.readable(text))));
               notes.add("Column " + column.name() + " is compared through its mask.");
             });
     if (column.type().money()) {
@@ -85,23 +87,24 @@ final class ColumnMapping implements Mapping {
     }
   }
 
-  private Function<String[], String> value(Expression expression) {
-    if (expression instanceof Expression.Constant constant) {
-      String text = Texts.raw(PostgresText.of(Type.of(constant.kind()), constant.value()));
+  private Function<String[], String> value(RemapExpression expression) {
+    if (expression instanceof RemapExpression.Constant constant) {
+      String text =
+          ByteStrings.raw(PostgresText.of(DataType.of(constant.kind()), constant.value()));
       return row -> text;
     }
     List<Function<String[], String>> inputs =
         expression.columns().stream().map(this::input).toList();
-    if (!(expression instanceof Expression.Template template)) {
+    if (!(expression instanceof RemapExpression.Template template)) {
       return inputs.get(0);
     }
-    List<String> literals = template.literals().stream().map(Texts::raw).toList();
+    List<String> literals = template.literals().stream().map(ByteStrings::raw).toList();
     return row -> {
       StringBuilder text = new StringBuilder(literals.get(0));
       for (int i = 0; i < inputs.size(); i++) {
         String value = inputs.get(i).apply(row);
-        if (value.equals(Texts.NULL)) {
-          return Texts.NULL;
+        if (value.equals(ByteStrings.NULL)) {
+          return ByteStrings.NULL;
         }
         text.append(value).append(literals.get(i + 1));
       }
@@ -110,14 +113,15 @@ final class ColumnMapping implements Mapping {
   }
 
   private Function<String[], String> input(String column) {
-    int index = capture.shape().indexOf(column);
+    int index = captured.shape().indexOf(column);
     UnaryOperator<String> conversion = conversions.get(column);
     if (index < 0) {
-      return row -> Texts.NULL;
+      return row -> ByteStrings.NULL;
     }
     return conversion == null
         ? row -> row[index]
-        : row -> row[index].equals(Texts.NULL) ? Texts.NULL : conversion.apply(row[index]);
+        : row ->
+            row[index].equals(ByteStrings.NULL) ? ByteStrings.NULL : conversion.apply(row[index]);
   }
 
   @Override
@@ -142,9 +146,9 @@ final class ColumnMapping implements Mapping {
 
   /** Not so the operation, which a remap can read like a column. */
   @Override
-  public boolean isDetermined(int column, Layout layout) {
+  public boolean isDetermined(int column, TableLayout layout) {
     return expressions.get(column).columns().stream()
-        .allMatch(name -> capture.shape().indexOf(name) >= 0);
+        .allMatch(name -> captured.shape().indexOf(name) >= 0);
   }
 
   @Override
@@ -160,9 +164,9 @@ final class ColumnMapping implements Mapping {
 
   private @Nullable Attribute referenced(int column) {
     int index =
-        expressions.get(column) instanceof Expression.Reference reference
-            ? capture.shape().indexOf(reference.column())
+        expressions.get(column) instanceof RemapExpression.Reference reference
+            ? captured.shape().indexOf(reference.column())
             : -1;
-    return index < 0 ? null : capture.columns().get(index);
+    return index < 0 ? null : captured.columns().get(index);
   }
 }

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A row that is wrong in ClickHouse although the stream has caught up.
  *
- * @param key see {@link Row#key}
+ * @param key see {@link ComparedRow#key}
  * @param sourceKey null if the source lacks the row, or has no key
  * @param since a position before the reads that proved it, so later writes are not the fault
  */

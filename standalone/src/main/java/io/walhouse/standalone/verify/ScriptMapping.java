@@ -4,13 +4,13 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Column;
-import io.walhouse.contract.Commit;
+import io.walhouse.contract.CommitPosition;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.PostgresText;
 import io.walhouse.contract.Route;
 import io.walhouse.contract.Shape;
-import io.walhouse.sink.table.Layout;
-import io.walhouse.source.capture.Capture;
+import io.walhouse.sink.layout.TableLayout;
+import io.walhouse.source.capture.CapturedTable;
 import io.walhouse.source.catalog.Attribute;
 import io.walhouse.source.value.Tuple;
 import io.walhouse.transforms.Mapper;
@@ -27,34 +27,34 @@ import org.jspecify.annotations.Nullable;
  * One destination of a script. Only the script can say what belongs there, so its rows come through
  * Walhouse's own decoder and mapper.
  */
-final class ScriptMapping implements Mapping {
-  private final Capture capture;
+final class ScriptMapping implements RowMapping {
+  private final CapturedTable captured;
   private final Mapper mapper;
   private final Shape first;
   private final Map<String, Column> columns = new LinkedHashMap<>();
   private final Set<String> omitted = new HashSet<>();
 
-  private ScriptMapping(Capture capture, Mapper mapper, Shape first) {
-    this.capture = capture;
+  private ScriptMapping(CapturedTable captured, Mapper mapper, Shape first) {
+    this.captured = captured;
     this.mapper = mapper;
     this.first = first;
     first.columns().forEach(column -> columns.put(column.name(), column));
   }
 
   /** Runs the scripts over the whole table, since only their rows show destinations and columns. */
-  static List<ScriptMapping> discover(SourceTable table, Mapper mapper) {
-    Capture capture = table.capture();
+  static List<ScriptMapping> discover(PostgresRowReader table, Mapper mapper) {
+    CapturedTable captured = table.captured();
     Map<Route, ScriptMapping> found = new LinkedHashMap<>();
     table.scan(
-        Range.ALL,
+        KeyRange.ALL,
         row ->
-            run(capture, mapper, row)
+            run(captured, mapper, row)
                 .forEach(
                     change ->
                         found
                             .computeIfAbsent(
                                 change.shape().route(),
-                                route -> new ScriptMapping(capture, mapper, change.shape()))
+                                route -> new ScriptMapping(captured, mapper, change.shape()))
                             .widen(change.shape())));
     return List.copyOf(found.values());
   }
@@ -68,15 +68,15 @@ final class ScriptMapping implements Mapping {
     }
   }
 
-  private static Stream<Change> run(Capture capture, Mapper mapper, String[] source) {
-    @Nullable Object[] row = new Object[capture.columns().size()];
+  private static Stream<Change> run(CapturedTable captured, Mapper mapper, String[] source) {
+    @Nullable Object[] row = new Object[captured.columns().size()];
     for (int column = 0; column < row.length; column++) {
-      if (!source[column].equals(Texts.NULL)) {
-        row[column] = capture.decode(column, Tuple.of(source[column].getBytes(ISO_8859_1)), 0);
+      if (!source[column].equals(ByteStrings.NULL)) {
+        row[column] = captured.decode(column, Tuple.of(source[column].getBytes(ISO_8859_1)), 0);
       }
     }
     return mapper
-        .map(new Change(capture.shape(), Op.READ, Commit.unordered(0), 0, null, row))
+        .map(new Change(captured.shape(), Op.READ, CommitPosition.unordered(0), 0, null, row))
         .stream()
         .filter(change -> change.shape().route().scripted() && change.op() != Op.DELETE);
   }
@@ -93,7 +93,7 @@ final class ScriptMapping implements Mapping {
 
   @Override
   public void map(String[] source, Consumer<String[]> rows) {
-    run(capture, mapper, source)
+    run(captured, mapper, source)
         .filter(change -> change.shape().route().equals(first.route()))
         .forEach(
             change ->
@@ -107,8 +107,8 @@ final class ScriptMapping implements Mapping {
     int index = change.shape().indexOf(column);
     Object value = index < 0 ? null : change.row()[index];
     return value == null
-        ? Texts.NULL
-        : Texts.raw(PostgresText.of(change.shape().columns().get(index).type(), value));
+        ? ByteStrings.NULL
+        : ByteStrings.raw(PostgresText.of(change.shape().columns().get(index).type(), value));
   }
 
   @Override
@@ -118,8 +118,8 @@ final class ScriptMapping implements Mapping {
 
   /** The server fills a column that a row leaves out, and not always with NULL. */
   @Override
-  public boolean isDetermined(int column, Layout layout) {
-    Layout.Field field =
+  public boolean isDetermined(int column, TableLayout layout) {
+    TableLayout.Field field =
         layout.fields().stream().filter(any -> any.index() == column).findFirst().orElseThrow();
     boolean hasDefault =
         layout.table().columns().stream()

@@ -1,31 +1,31 @@
 package io.walhouse.standalone.verify;
 
-import static io.walhouse.sink.client.Sql.quote;
+import static io.walhouse.sink.client.ClickHouseSql.quote;
 import static java.util.Objects.requireNonNull;
 
-import io.walhouse.contract.Version;
-import io.walhouse.sink.client.ClickHouse;
-import io.walhouse.sink.table.Ddl;
-import io.walhouse.sink.table.Layout;
-import io.walhouse.sink.table.Versioning;
+import io.walhouse.contract.RowVersion;
+import io.walhouse.sink.catalog.DdlStatements;
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.layout.TableLayout;
+import io.walhouse.sink.state.VersionKind;
 import java.math.BigInteger;
 
 /** The version column of a destination, over all stored rows of one source. */
-record StoredVersions(ClickHouse server, Layout layout) {
+record StoredVersions(ClickHouseClient server, TableLayout layout) {
   /** Whether the column holds positions in the source's history. */
   boolean areWritten() {
-    return layout.storage().versioning().isWritten();
+    return layout.metadata().versionKind().isWritten();
   }
 
   /** As the column would hold it. */
-  BigInteger of(Version version) {
-    return layout.storage().versioning() == Versioning.SHORT
-        ? BigInteger.valueOf(Versioning.shorten(version))
+  BigInteger of(RowVersion version) {
+    return layout.metadata().versionKind() == VersionKind.SHORT
+        ? BigInteger.valueOf(VersionKind.shorten(version))
         : new BigInteger(version.toString());
   }
 
   /** A number that rises with the pipeline's writes. A row from the future is not one of them. */
-  BigInteger newest(Version present) {
+  BigInteger newest(RowVersion present) {
     return areWritten()
         ? ask("max(" + column() + ")", are("<=", of(present)))
         : ask("count()", "1");
@@ -47,7 +47,7 @@ record StoredVersions(ClickHouse server, Layout layout) {
   boolean remove(String rows) {
     boolean any = ask("count()", rows).signum() > 0;
     if (any) {
-      server.execute(layout.deletion(rows, new Ddl(server)));
+      server.execute(layout.deletion(rows, new DdlStatements(server)));
     }
     return any;
   }
@@ -63,6 +63,6 @@ record StoredVersions(ClickHouse server, Layout layout) {
   }
 
   private String column() {
-    return quote(requireNonNull(layout.storage().version()).name());
+    return quote(requireNonNull(layout.metadata().version()).name());
   }
 }

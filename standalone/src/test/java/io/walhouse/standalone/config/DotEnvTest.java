@@ -3,7 +3,7 @@ package io.walhouse.standalone.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.walhouse.contract.Problem;
+import io.walhouse.contract.ActionableException;
 import java.util.Map;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -33,7 +33,7 @@ class DotEnvTest {
   @ValueSource(strings = {"A: secret", "A=\"secret", "A='secret' more", "A=\u201csecret\u201d"})
   void namesTheLineAndNotItsSecret(String line) {
     assertThatThrownBy(() -> DotEnv.parse(".env", "B=1\n" + line))
-        .isInstanceOf(Problem.class)
+        .isInstanceOf(ActionableException.class)
         .hasMessageContaining("Line 2 of .env")
         .hasMessageNotContaining("secret");
   }

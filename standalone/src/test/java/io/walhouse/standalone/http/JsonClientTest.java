@@ -32,7 +32,7 @@ class JsonClientTest {
         });
     server.start();
     try {
-      Api client = new Endpoint(server.getAddress(), null).client();
+      JsonApi client = new HttpEndpoint(server.getAddress(), null).client();
 
       assertThat(client.call("GET", "/", null).path("message").asText()).isEqualTo("status 200");
       assertThatThrownBy(() -> client.call("GET", "/", null)).hasMessageContaining("status 404");

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.walhouse.contract.Problem;
+import io.walhouse.contract.ActionableException;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
@@ -95,7 +95,7 @@ class NatsToChFileTest {
           """)
   void namesTheLineAndNoSecret(String right, String wrong, String message) {
     assertThatThrownBy(() -> read(YAML.replace(right, wrong).getBytes(UTF_8)))
-        .isInstanceOf(Problem.class)
+        .isInstanceOf(ActionableException.class)
         .hasMessageContaining(message)
         .hasMessageNotContaining("s3cret");
   }

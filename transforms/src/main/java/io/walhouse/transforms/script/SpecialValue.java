@@ -1,6 +1,6 @@
 package io.walhouse.transforms.script;
 
-import io.walhouse.contract.Type;
+import io.walhouse.contract.DataType;
 
 /**
  * Stands in for a value that its column's Java class cannot hold, such as a numeric NaN, an
@@ -8,7 +8,7 @@ import io.walhouse.contract.Type;
  *
  * @param text Postgres' own text for the value
  */
-public record SpecialValue(Type type, String text) {
+public record SpecialValue(DataType type, String text) {
   @Override
   public String toString() {
     return text;

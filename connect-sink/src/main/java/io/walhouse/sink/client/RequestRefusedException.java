@@ -1,0 +1,41 @@
+package io.walhouse.sink.client;
+
+import io.walhouse.contract.ActionableException;
+import org.jspecify.annotations.Nullable;
+
+/** ClickHouse turned a request down, and would do so again. */
+public final class RequestRefusedException extends ActionableException {
+  private static final long serialVersionUID = 1;
+
+  /** Why, as far as the fix differs. */
+  public enum Reason {
+    LOGIN("Correct the user and password of the ClickHouse address."),
+    CERTIFICATE(
+        "Give the certificate of the server's authority in clickhouse.ssl.ca.file, and use a host name that the server's certificate lists."),
+    CLUSTER("Name a cluster from system.clusters in clickhouse.cluster."),
+    PRIVILEGE("Grant the privilege that ClickHouse names, then restart."),
+    MISSING_TABLE("Create it, or restart to have Walhouse create it."),
+    NAME_TAKEN("Rename or drop what has that name, then restart."),
+    BAD_RECORD(
+        "Change the table, or the materialized view on it, so that it takes the row, then restart."),
+    NOT_CLICKHOUSE("Use the address of ClickHouse's HTTP interface, usually port 8123 or 8443."),
+    UNKNOWN("Remove the cause that ClickHouse names, then restart. Nothing is lost.");
+
+    private final String fix;
+
+    Reason(String fix) {
+      this.fix = fix;
+    }
+  }
+
+  private final Reason reason;
+
+  RequestRefusedException(Reason reason, String what, @Nullable String row) {
+    super(what, reason.fix, row, null);
+    this.reason = reason;
+  }
+
+  public Reason reason() {
+    return reason;
+  }
+}

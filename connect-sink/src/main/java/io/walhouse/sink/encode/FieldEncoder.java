@@ -1,0 +1,176 @@
+package io.walhouse.sink.encode;
+
+import static io.walhouse.sink.client.ClickHouseSql.quote;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.Column;
+import io.walhouse.contract.PostgresText;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.Verbatim;
+import io.walhouse.sink.layout.TableLayout;
+import io.walhouse.sink.types.ColumnType;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Encodes the source's values of a row, and explains those that do not fit. */
+final class FieldEncoder {
+  private static final int MAX_KEY_TEXT = 200;
+
+  private final TableLayout layout;
+  private final List<TableLayout.Field> fields;
+  private final int[] indexes;
+  private final ColumnEncoder[] encoders;
+
+  FieldEncoder(TableLayout layout, List<TableLayout.Field> fields, BlockFormat format) {
+    this(layout, fields, format, TableLayout.Field::column);
+  }
+
+  /** {@code names} gives each field its column in the block. */
+  FieldEncoder(
+      TableLayout layout,
+      List<TableLayout.Field> fields,
+      BlockFormat format,
+      Function<TableLayout.Field, String> names) {
+    this.layout = layout;
+    this.fields = fields;
+    indexes = fields.stream().mapToInt(TableLayout.Field::index).toArray();
+    encoders =
+        fields.stream()
+            .map(field -> add(field, names.apply(field), format))
+            .toArray(ColumnEncoder[]::new);
+  }
+
+  private ColumnEncoder add(TableLayout.Field field, String name, BlockFormat format) {
+    try {
+      return format.add(
+          name,
+          source(field).type(),
+          field.type(),
+          layout.shape().key().contains(source(field).name()));
+    } catch (ValueDoesNotFitException | NumberFormatException e) {
+      throw new ActionableException(
+          "Column %s of %s cannot be written to %s."
+              .formatted(source(field).name(), layout.shape().origin().table(), target(field)),
+          fix(field, "String"));
+    }
+  }
+
+  void write(@Nullable Object[] row, ChunkedBuffer[] runs) {
+    int i = 0;
+    try {
+      for (; i < encoders.length; i++) {
+        encoders[i].write(row[indexes[i]], runs);
+      }
+    } catch (ValueDoesNotFitException doesNotFit) {
+      throw explain(fields.get(i), row, doesNotFit);
+    }
+  }
+
+  /**
+   * Writes a row whose {@link Verbatim#UNTOUCHED} values ClickHouse will fill in. With null, only
+   * blanks.
+   */
+  void writePartial(@Nullable Object @Nullable [] row, ChunkedBuffer[] runs) {
+    for (int i = 0; i < encoders.length; i++) {
+      try {
+        if (row == null || Verbatim.UNTOUCHED.equals(row[indexes[i]])) {
+          encoders[i].blank(runs);
+        } else {
+          encoders[i].write(row[indexes[i]], runs);
+        }
+      } catch (ValueDoesNotFitException doesNotFit) {
+        throw explain(fields.get(i), requireNonNull(row), doesNotFit);
+      }
+    }
+  }
+
+  /**
+   * Writes a deleted row: what places it, and with {@code all} its other known values. An old row
+   * from before a change of schema may lack even the former; a copy then removes it.
+   */
+  void writeDeleted(@Nullable Object[] row, boolean all, ChunkedBuffer[] runs) {
+    for (int i = 0; i < encoders.length; i++) {
+      TableLayout.Field field = fields.get(i);
+      Object value = row[indexes[i]];
+      try {
+        if (value != null && (all || field.places())) {
+          encoders[i].write(value, runs);
+        } else {
+          encoders[i].blank(runs);
+        }
+      } catch (ValueDoesNotFitException doesNotFit) {
+        throw explain(field, row, doesNotFit);
+      }
+    }
+  }
+
+  private BadValueException explain(
+      TableLayout.Field field, @Nullable Object[] row, ValueDoesNotFitException doesNotFit) {
+    boolean isNull = row[field.index()] == null;
+    return new BadValueException(
+        "A value in column %s of %s does not fit %s: it %s."
+            .formatted(
+                source(field).name(),
+                layout.shape().origin().table(),
+                target(field),
+                doesNotFit.getMessage()),
+        fix(field, isNull ? field.type().orNull(true).toString() : "String"),
+        key(row),
+        isNull ? field.index() : -1);
+  }
+
+  private String fix(TableLayout.Field field, String type) {
+    String alter =
+        "ALTER TABLE %s MODIFY COLUMN %s %s"
+            .formatted(
+                layout.table().name().quoted(),
+                quote(field.column()),
+                ColumnType.parse(type).orNull(field.type().nullable()));
+    String override =
+        "\"types\": {\"%s\": \"%s\"} in the mapper".formatted(source(field).name(), type);
+    // ClickHouse alters no column of a key.
+    String how =
+        !layout.table().isOurs()
+            ? field.places()
+                ? "by creating the table anew with that column as " + type
+                : "as with " + alter
+            : "as with " + override + (field.places() ? "" : " or " + alter);
+    return "Give the column a type that holds it, %s, then restart.%s"
+        .formatted(
+            how,
+            type.equals("String")
+                ? " The table then needs a copy. That starts by itself, except after a change on the sink's side of a Connect cluster: there, run `walhouse backfill %s --connect URL` before the restart."
+                    .formatted(layout.shape().origin().table())
+                : "");
+  }
+
+  private String key(@Nullable Object[] row) {
+    Shape shape = layout.shape();
+    String key =
+        Arrays.stream(shape.keyIndexes())
+            .mapToObj(
+                index -> {
+                  Column column = shape.columns().get(index);
+                  Object value = row[index];
+                  return column.name()
+                      + "="
+                      + (value == null ? "NULL" : PostgresText.of(column.type(), value));
+                })
+            .collect(joining(", "));
+    return key.isEmpty()
+        ? "a row without a key"
+        : key.substring(0, Math.min(key.length(), MAX_KEY_TEXT));
+  }
+
+  private Column source(TableLayout.Field field) {
+    return layout.shape().columns().get(field.index());
+  }
+
+  private String target(TableLayout.Field field) {
+    return layout.table().name() + "." + field.column() + " of type " + field.type();
+  }
+}

@@ -1,0 +1,10 @@
+package io.walhouse.sink.encode;
+
+/** Writes values of one source type as one ClickHouse type that is neither Nullable nor nested. */
+interface ScalarEncoder {
+  /** Throws a {@link ValueDoesNotFitException} rather than change the value. */
+  void write(Object value, ChunkedBuffer out);
+
+  /** Writes any valid value, in a place where it means nothing. */
+  void blank(ChunkedBuffer out);
+}

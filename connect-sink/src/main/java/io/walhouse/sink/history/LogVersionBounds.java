@@ -1,0 +1,52 @@
+package io.walhouse.sink.history;
+
+import static io.walhouse.sink.client.ClickHouseSql.quote;
+
+import io.walhouse.contract.RowVersion;
+import io.walhouse.sink.catalog.ClickHouseTable;
+import io.walhouse.sink.catalog.TableMode;
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.layout.TableLayout;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * For each source of a log, a version above which the log has no change. Rows below it may be a
+ * replay.
+ */
+public final class LogVersionBounds {
+  private final ClickHouseClient server;
+  private final Map<String, RowVersion> ceilings = new ConcurrentHashMap<>();
+
+  public LogVersionBounds(ClickHouseClient server) {
+    this.server = server;
+  }
+
+  /** Whether the log may have some of these changes. From now on it may have all of them. */
+  public boolean mayHave(TableLayout layout, RowVersion first, RowVersion last) {
+    ClickHouseTable.Column sequence = layout.metadata().sequence();
+    if (layout.metadata().mode() != TableMode.LOG || sequence == null) {
+      return false;
+    }
+    RowVersion ceiling = ceilings.get(layout.source());
+    if (ceiling == null) {
+      String table = layout.table().name().quoted();
+      server.awaitInserts(table);
+      ceiling =
+          RowVersion.parse(
+              server
+                  .query(
+                      "SELECT ifNull(max(%s), 0) FROM %s WHERE %s"
+                          .formatted(quote(sequence.name()), table, layout.ofSource("1")))
+                  .get(0)
+                  .get(0));
+    }
+    ceilings.put(layout.source(), ceiling.isBefore(last) ? last : ceiling);
+    return !ceiling.isBefore(first);
+  }
+
+  /** For when another task may write to the log. */
+  public void forget() {
+    ceilings.clear();
+  }
+}

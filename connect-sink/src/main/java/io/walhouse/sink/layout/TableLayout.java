@@ -1,0 +1,205 @@
+package io.walhouse.sink.layout;
+
+import static io.walhouse.sink.client.ClickHouseSql.quoteAll;
+import static java.util.Objects.requireNonNull;
+
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.ByteSlice;
+import io.walhouse.contract.RowIdentity;
+import io.walhouse.contract.RowVersion;
+import io.walhouse.contract.Shape;
+import io.walhouse.sink.catalog.ClickHouseTable;
+import io.walhouse.sink.catalog.DdlStatements;
+import io.walhouse.sink.catalog.TableMode;
+import io.walhouse.sink.history.StagingTable;
+import io.walhouse.sink.state.ColumnBinding;
+import io.walhouse.sink.state.MetadataColumns;
+import io.walhouse.sink.state.SourceState;
+import io.walhouse.sink.state.TableSource;
+import io.walhouse.sink.state.VersionKind;
+import io.walhouse.sink.types.ColumnType;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * How one shape's rows lie in one table.
+ *
+ * @param fields the source's columns that the table has
+ */
+public record TableLayout(
+    Shape shape,
+    TableSource tableSource,
+    MetadataColumns metadata,
+    List<Field> fields,
+    Removal removal) {
+
+  /**
+   * A source's column and its place in the table.
+   *
+   * @param index in the shape
+   * @param places its value decides which row this one replaces, or where it is kept
+   */
+  public record Field(int index, String column, ColumnType type, boolean places) {}
+
+  /** What becomes of a row that is deleted, or that an update takes to another place. */
+  public enum Removal {
+    /** Another row says so. */
+    TOMBSTONE,
+    /** A DELETE statement removes it. */
+    ERASE,
+    /** Nothing: the table is a log that cannot mark a delete. */
+    IGNORE
+  }
+
+  /** Throws a {@link ActionableException} if the table could not stay a true copy. */
+  public static TableLayout of(Shape shape, TableSource tableSource) {
+    ClickHouseTable table = tableSource.table();
+    SourceState state = tableSource.state();
+    MetadataColumns metadata = tableSource.metadata();
+    Map<String, Integer> indexes = new LinkedHashMap<>();
+    for (ColumnBinding binding : state.filling(table)) {
+      if (shape.indexOf(binding.name()) >= 0) {
+        indexes.put(binding.column(), shape.indexOf(binding.name()));
+      }
+    }
+    if (indexes.isEmpty()) {
+      throw new ActionableException(
+          "No column of %s matches a column of %s.".formatted(shape.origin().table(), table.name()),
+          "Give the table's columns the source's names, or remap them in the mapper.");
+    }
+    SortingKeyCheck placement = new SortingKeyCheck(shape, table, metadata, state);
+    Set<String> placing = placement.columns();
+    List<Field> fields = new ArrayList<>();
+    indexes.forEach(
+        (column, index) ->
+            fields.add(
+                new Field(
+                    index,
+                    column,
+                    requireNonNull(table.column(column)).type(),
+                    placing.contains(column))));
+    return new TableLayout(shape, tableSource, metadata, List.copyOf(fields), placement.removal());
+  }
+
+  public ClickHouseTable table() {
+    return tableSource.table();
+  }
+
+  /** The value of {@code _source}; empty where there is one source. */
+  public String source() {
+    return tableSource.source();
+  }
+
+  /** Whether the table is shared, and does not show which source a row came from. */
+  public boolean mixesSources() {
+    return tableSource.mixesSources();
+  }
+
+  /** Whether the table holds rows that the source could not send again. */
+  public boolean keepsHistory() {
+    return metadata.mode() == TableMode.LOG || shape.route().keepDeleted();
+  }
+
+  /** The rows below this version have been removed, and a replay must not bring them back. */
+  public RowVersion floor() {
+    return keepsHistory() ? RowVersion.ZERO : tableSource.state().progress().floor();
+  }
+
+  /** Whether the stored rows may be wrong until a copy has ended. */
+  public boolean awaitsCopy() {
+    return tableSource.state().progress().copying();
+  }
+
+  /**
+   * Whether copied rows wait in a {@link StagingTable}, so that only those that differ are added.
+   */
+  public boolean stagesCopies() {
+    return shape.revision() != null && StagingTable.serves(tableSource);
+  }
+
+  /** The fields of the source's key. Empty unless the table has all of them. */
+  public List<Field> key() {
+    List<Field> key =
+        fields.stream()
+            .filter(field -> shape.key().contains(shape.columns().get(field.index()).name()))
+            .toList();
+    return key.size() == shape.key().size() ? key : List.of();
+  }
+
+  /** Whether the table can tell the previous version of a key. */
+  public boolean findsPrevious() {
+    return !key().isEmpty()
+        && !mixesSources()
+        && (metadata.mode() == TableMode.CURRENT || metadata.sequence() != null);
+  }
+
+  /** What a user's table cannot do, as warnings. */
+  public List<String> limits(boolean ordered) {
+    List<String> limits = new ArrayList<>();
+    if (removal == Removal.IGNORE && shape.identity() != RowIdentity.NONE) {
+      limits.add("The table is a log with no column op or _deleted, so deletes are not recorded.");
+    }
+    if (ordered
+        && metadata.mode() == TableMode.LOG
+        && metadata.lacksVersions()
+        && !MetadataColumns.canHideVersion(table())) {
+      limits.add(
+          "The table is a log with no versions, so a replay or a second copy repeats rows. Add a column _version UInt128 to it.");
+    }
+    return limits;
+  }
+
+  /** The fields that find a row in the table. */
+  public List<Field> place() {
+    return fields.stream().filter(Field::places).toList();
+  }
+
+  /** Whether equal versions can meet, so that rows must be inserted in the source's order. */
+  public boolean dependsOnOrder() {
+    return metadata.mode() == TableMode.CURRENT
+        && (metadata.versionKind() != VersionKind.FULL || removal == Removal.ERASE);
+  }
+
+  /** A query for this source's live rows, under the source's names for the columns. */
+  public String liveRows() {
+    Map<String, String> names = new LinkedHashMap<>();
+    fields.forEach(field -> names.put(field.column, shape.columns().get(field.index).name()));
+    return new LiveRowsQuery(
+            table(), table().name(), metadata, key().stream().map(Field::column).toList())
+        .select(names, tableSource.scope());
+  }
+
+  /** Narrows a condition on the stored rows to those of this source. */
+  public String ofSource(String condition) {
+    return condition + tableSource.scope();
+  }
+
+  /** The statement that removes this source's stored rows that meet a condition. */
+  public String deletion(String condition, DdlStatements ddl) {
+    return ddl.delete(table(), ofSource(condition));
+  }
+
+  /** The statement that removes rows, given as Native blocks of {@link #place}. */
+  public String erasure(Collection<ByteSlice> places, DdlStatements ddl) {
+    StringBuilder blocks = new StringBuilder();
+    places.forEach(
+        place ->
+            HexFormat.of()
+                .formatHex(blocks, place.array(), place.offset(), place.offset() + place.length()));
+    String columns = quoteAll(place().stream().map(Field::column).toList());
+    // NULL is in no set, but its text is.
+    String row =
+        place().stream().anyMatch(field -> field.type.nullable())
+            ? "toString(tuple(" + columns + "))"
+            : columns;
+    return ddl.delete(
+        table(),
+        "(%s) IN (SELECT %s FROM format(Native, unhex('%s')))%s"
+            .formatted(row, row, blocks, tableSource.scope()));
+  }
+}

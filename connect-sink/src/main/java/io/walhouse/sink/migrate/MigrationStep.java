@@ -1,0 +1,29 @@
+package io.walhouse.sink.migrate;
+
+import io.walhouse.sink.catalog.ClickHouseTableName;
+import io.walhouse.sink.state.SourceState;
+import io.walhouse.sink.state.TableSource;
+import java.util.List;
+
+/** One act of a {@link Migration}. A crash may follow any of them. */
+public sealed interface MigrationStep {
+  /** Changes a table. */
+  record Alter(String sql) implements MigrationStep {}
+
+  record Remember(ClickHouseTableName table, String source, SourceState state)
+      implements MigrationStep {}
+
+  record Warn(String text) implements MigrationStep {}
+
+  /** Lets the inserts end that were sent before the table was swapped. */
+  record AwaitInserts() implements MigrationStep {}
+
+  /**
+   * Has the view show the table as it is now, until the migration or the copy after it has ended.
+   */
+  record Freeze(TableSource tableSource) implements MigrationStep {}
+
+  static List<MigrationStep> alter(List<String> statements) {
+    return statements.stream().<MigrationStep>map(Alter::new).toList();
+  }
+}

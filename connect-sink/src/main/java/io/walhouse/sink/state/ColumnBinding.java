@@ -1,0 +1,92 @@
+package io.walhouse.sink.state;
+
+import io.walhouse.contract.Column;
+import io.walhouse.contract.DataType;
+import io.walhouse.sink.catalog.ClickHouseTable;
+import io.walhouse.sink.types.ColumnType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Ties a source's column, as last seen, to a column of the table. Format 1 ends with {@code live}.
+ *
+ * @param column null when the table has no place for it
+ * @param formerly the column's name until a rename that may not have happened yet
+ * @param live false once the source has dropped the column
+ * @param stored the type that the table's column had when rows were last written to it
+ * @param pending older rows get their value from a copy that has not ended, so the view hides it
+ * @param ofOperation its value tells what the change did, and is no part of the row
+ */
+public record ColumnBinding(
+    String name,
+    int id,
+    DataType type,
+    @Nullable String override,
+    @Nullable String column,
+    @Nullable String formerly,
+    boolean live,
+    @Nullable String stored,
+    boolean pending,
+    boolean ofOperation) {
+
+  public static ColumnBinding of(Column source, @Nullable String column) {
+    return new ColumnBinding(
+        source.name(),
+        source.id(),
+        source.type(),
+        source.override(),
+        column,
+        null,
+        true,
+        null,
+        false,
+        source.tie() == Column.Tie.OPERATION);
+  }
+
+  public ColumnBinding at(@Nullable String newColumn, @Nullable String oldColumn) {
+    return new ColumnBinding(
+        name, id, type, override, newColumn, oldColumn, live, stored, pending, ofOperation);
+  }
+
+  public ColumnBinding storedAs(ColumnType columnType) {
+    return new ColumnBinding(
+        name,
+        id,
+        type,
+        override,
+        column,
+        formerly,
+        live,
+        columnType.toString(),
+        pending,
+        ofOperation);
+  }
+
+  public ColumnBinding awaitingCopy(boolean awaits) {
+    return new ColumnBinding(
+        name, id, type, override, column, formerly, live, stored, awaits, ofOperation);
+  }
+
+  public ColumnBinding withoutId() {
+    return new ColumnBinding(
+        name, 0, type, override, column, formerly, live, stored, pending, ofOperation);
+  }
+
+  public ColumnBinding retired() {
+    return new ColumnBinding(
+        name, id, type, override, column, formerly, false, stored, false, ofOperation);
+  }
+
+  /** Whether the view has this column. A system column only completes the key. */
+  public boolean isShown() {
+    return live && !pending && id >= 0;
+  }
+
+  /** This binding as it stands in the table now. */
+  public ColumnBinding in(ClickHouseTable table) {
+    ClickHouseTable.Column slot = table.column(column);
+    if (slot == null) {
+      slot = table.column(formerly);
+    }
+    return at(slot == null ? null : slot.name(), null);
+  }
+}

@@ -1,0 +1,356 @@
+package io.walhouse.sink.table;
+
+import static java.util.Objects.requireNonNull;
+
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Op;
+import io.walhouse.contract.RowVersion;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.TableName;
+import io.walhouse.contract.TableOrigin;
+import io.walhouse.sink.catalog.CatalogPrefetch;
+import io.walhouse.sink.catalog.ClickHouseCatalog;
+import io.walhouse.sink.catalog.ClickHouseTable;
+import io.walhouse.sink.catalog.ClickHouseTableName;
+import io.walhouse.sink.catalog.FsyncSettings;
+import io.walhouse.sink.catalog.MergeTuning;
+import io.walhouse.sink.catalog.TableLock;
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.client.ServerUnavailableException;
+import io.walhouse.sink.history.LogVersionBounds;
+import io.walhouse.sink.history.StagingTable;
+import io.walhouse.sink.layout.TableLayout;
+import io.walhouse.sink.migrate.MigrationPlanner;
+import io.walhouse.sink.migrate.TableRename;
+import io.walhouse.sink.state.SourceState;
+import io.walhouse.sink.state.SourcesTable;
+import io.walhouse.sink.state.TableSource;
+import io.walhouse.sink.view.ViewFreezer;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything but inserts that the sink does to one table. One thread at a time calls it, after the
+ * table's earlier rows are confirmed, and each method can be run again after a failure.
+ */
+public final class DestinationTable {
+
+  private final ClickHouseClient server;
+  private final ClickHouseCatalog catalog;
+  private final SourcesTable sourcesTable;
+  private final CatalogPrefetch prefetch;
+  private final DestinationListener listener;
+  private final ClickHouseTableName target;
+  private final MergeTuning merges;
+  private final Migrator migrator;
+  private final BackfillEvents copies;
+  private final LogVersionBounds ceilings;
+  private final TruncateDetector truncates;
+
+  /** The latest shape of each source whose history is watched, to mend a table that is dropped. */
+  private final Map<String, Shape> watched = new ConcurrentHashMap<>();
+
+  private final Set<String> reported = new HashSet<>();
+  private final AtomicInteger generation = new AtomicInteger();
+  private volatile String stamp = "";
+  private boolean shared;
+  private boolean synced;
+
+  public DestinationTable(
+      ClickHouseClient server,
+      SourcesTable sourcesTable,
+      CatalogPrefetch prefetch,
+      DestinationListener listener,
+      ClickHouseTableName target) {
+    this.prefetch = prefetch;
+    this.server = server;
+    this.sourcesTable = sourcesTable;
+    this.listener = listener;
+    this.target = target;
+    catalog = new ClickHouseCatalog(server);
+    merges = new MergeTuning(server, target);
+    ViewFreezer view = new ViewFreezer(server, target);
+    truncates = new TruncateDetector(server);
+    copies =
+        new BackfillEvents(
+            server, sourcesTable, view, truncates, text -> listener.warn(target, text));
+    migrator =
+        new Migrator(server, sourcesTable, prefetch, target, view, copies, listener, this::alter);
+    ceilings = new LogVersionBounds(server);
+  }
+
+  public LogVersionBounds ceilings() {
+    return ceilings;
+  }
+
+  public ClickHouseTableName target() {
+    return target;
+  }
+
+  /** Rises whenever earlier layouts may have become wrong. */
+  public int generation() {
+    return generation.get();
+  }
+
+  /** The {@link ClickHouseTable#stamp} last seen; empty while no table is in use. */
+  public String stamp() {
+    return stamp;
+  }
+
+  /**
+   * Creates or changes the table and its view for a shape. Empty if the table has followed a later
+   * shape: this one's records are then a replay, and are not needed.
+   *
+   * @param begin the change at hand, if that is a BEGIN
+   * @param excused the table is known to lack changes, or to need none from before this one
+   * @param check refuses a layout before any step is taken
+   */
+  public Optional<TableLayout> prepare(
+      Shape shape,
+      boolean ordered,
+      @Nullable Change begin,
+      boolean excused,
+      Consumer<TableLayout> check) {
+    Optional<TableLayout> layout =
+        begin == null ? migrator.asItIs(shape, ordered, stamp.isEmpty()) : Optional.empty();
+    layout.ifPresent(check);
+    if (layout.isEmpty()) {
+      layout =
+          TableLock.holding(
+              server, target, shape.origin(), () -> migrator.migrate(shape, ordered, begin, check));
+    }
+    layout.ifPresent(
+        fitted -> {
+          shared = fitted.tableSource().isShared();
+          observe(fitted.table().stamp());
+          if (!synced) {
+            FsyncSettings.ensure(server, fitted.table())
+                .ifPresent(text -> listener.warn(target, text));
+            synced = true;
+          }
+          if (ordered && !shape.route().scripted()) {
+            watched.put(fitted.source(), shape);
+            truncates.follow(fitted.tableSource());
+            if (!excused
+                && fitted.tableSource().state().history() != SourceState.History.COMPLETE) {
+              withClaim(shape, true, this::checkHistory);
+            }
+          }
+        });
+    return layout;
+  }
+
+  private void alter(String sql) {
+    prefetch.end();
+    generation.incrementAndGet();
+    server.execute(sql);
+    listener.changed(target, sql);
+  }
+
+  private void observe(String seen) {
+    if (!seen.equals(stamp)) {
+      stamp = seen;
+      generation.incrementAndGet();
+    }
+  }
+
+  private void checkHistory(TableSource tableSource) {
+    SourceState state = tableSource.state();
+    boolean first = state.history() == SourceState.History.UNKNOWN;
+    if (first) {
+      sourcesTable.save(tableSource.with(state.with(SourceState.History.INCOMPLETE)));
+    }
+    if (state.history() != SourceState.History.COMPLETE
+        && (reported.add(tableSource.source()) || first)) {
+      listener.incomplete(target, state.origin(), first);
+    }
+  }
+
+  /**
+   * Looks whether someone else has dropped or altered the table. A shape without a revision is
+   * fitted again only to a table that has forgotten its source: another task may have a newer one.
+   */
+  public void inspect() {
+    prefetch.end();
+    Optional<ClickHouseTable> table = catalog.table(target);
+    Set<String> known = table.map(found -> sourcesTable.of(found).keySet()).orElse(Set.of());
+    generation.incrementAndGet();
+    Map<String, Shape> forgotten = new HashMap<>(watched);
+    forgotten
+        .entrySet()
+        .removeIf(
+            source -> known.contains(source.getKey()) && source.getValue().revision() == null);
+    watched.keySet().removeAll(forgotten.keySet());
+    try {
+      forgotten.values().forEach(shape -> prepare(shape, true, null, false, layout -> {}));
+    } catch (ServerUnavailableException e) {
+      forgotten.forEach(watched::putIfAbsent);
+      throw e;
+    }
+    if (forgotten.isEmpty() || watched.isEmpty()) {
+      observe(table.map(ClickHouseTable::stamp).orElse(""));
+    }
+  }
+
+  /** For the auditing thread, with the number of the table's rows. */
+  public boolean mayBeEmptied(long rows) {
+    return !watched.isEmpty() && truncates.isDue(rows);
+  }
+
+  /** Reports a table that someone else has emptied, once that is so long ago. */
+  public void checkEmptied(Duration grace) {
+    watched
+        .values()
+        .forEach(
+            shape ->
+                withClaim(
+                    shape,
+                    true,
+                    tableSource -> {
+                      TableSource marked = tableSource.with(truncates.mark(tableSource));
+                      if (!marked.equals(tableSource)) {
+                        sourcesTable.save(marked);
+                      }
+                      truncates.follow(marked);
+                      if (truncates.check(marked, grace)) {
+                        checkHistory(marked.with(marked.state().doubted()));
+                      }
+                    }));
+  }
+
+  /** For any thread, when another task may take over: the shapes seen here may grow stale. */
+  public void forgetShapes() {
+    watched.clear();
+    ceilings.forget();
+    truncates.forget();
+    generation.incrementAndGet();
+  }
+
+  /** Records that changes of a shape's source were lost on the way. */
+  public void missed(Shape shape) {
+    withClaim(
+        shape, true, tableSource -> checkHistory(tableSource.with(tableSource.state().doubted())));
+  }
+
+  public void begin(Change begin) {
+    Shape shape = begin.shape();
+    locked(
+        shape,
+        () -> {
+          MigrationPlanner planner = migrator.planner(shape, true);
+          copies.checkBegin(planner, begin);
+          planner
+              .claim()
+              .filter(tableSource -> !planner.isOutdated())
+              .ifPresent(
+                  tableSource -> {
+                    copies.begin(tableSource, begin);
+                    reported.remove(tableSource.source());
+                    listener.begun(target, shape.origin());
+                    merges.copyBegins();
+                    if (tableSource.state().history() == SourceState.History.INCOMPLETE) {
+                      generation.incrementAndGet();
+                    }
+                  });
+        });
+  }
+
+  /** Hears of each insert before it is sent. */
+  public void expect(long bytes) {
+    merges.expect(bytes);
+  }
+
+  /** For a TRUNCATE, a SWEEP or an END. */
+  public void sweep(Change change, RowVersion version) {
+    withClaim(
+        change.shape(),
+        change.commit().isOrdered(),
+        tableSource -> {
+          generation.incrementAndGet();
+          copies.end(tableSource, change, version);
+          ceilings.forget();
+          if (change.op() == Op.SWEEP) {
+            merges.copyEnds(tableSource.table());
+          }
+        });
+  }
+
+  /** Does nothing if the table is missing, or has followed a later shape. */
+  private void withClaim(Shape shape, boolean ordered, Consumer<TableSource> action) {
+    locked(
+        shape,
+        () -> {
+          MigrationPlanner planner = migrator.planner(shape, ordered);
+          planner.claim().filter(tableSource -> !planner.isOutdated()).ifPresent(action);
+        });
+  }
+
+  /** Only a table that another source may be changing is worth the lock. */
+  private void locked(Shape shape, Runnable work) {
+    if (shared || shape.route().source() != null || server.sharedSources().size() > 1) {
+      var unused =
+          TableLock.holding(
+              server,
+              target,
+              shape.origin(),
+              () -> {
+                work.run();
+                return true;
+              });
+    } else {
+      work.run();
+    }
+  }
+
+  /**
+   * Follows a renamed source if it can. What was known under the old name keeps a replay from
+   * reviving that.
+   */
+  public void rename(Shape shape) {
+    TableOrigin origin = shape.origin();
+    TableName successor = requireNonNull(origin.successor());
+    TableRename renaming =
+        new TableRename(
+            server,
+            target,
+            new ClickHouseTableName(target.database(), successor.defaultDestination()));
+    withClaim(
+        shape,
+        true,
+        tableSource -> {
+          if (!renaming.isPossible(tableSource, shape)) {
+            leave(
+                shape,
+                origin.table() + " is now called " + successor + ". The table keeps its name.");
+            return;
+          }
+          new StagingTable(server, tableSource).drop();
+          sourcesTable.saveFormerly(
+              target,
+              tableSource.state().with(tableSource.state().progress().at(shape.revision())));
+          renaming.statements().forEach(this::alter);
+          watched.clear();
+          observe("");
+        });
+    if (catalog.entry(target).isEmpty() && catalog.entry(renaming.to()).isPresent()) {
+      renaming.repairsOfMaterializedViews().forEach(this::alter);
+    }
+  }
+
+  public void drop(Shape shape) {
+    leave(shape, shape.origin().table() + " was dropped or is no longer published. Its rows stay.");
+  }
+
+  private void leave(Shape shape, String notice) {
+    watched.values().removeIf(known -> known.origin().table().equals(shape.origin().table()));
+    listener.warn(target, notice);
+  }
+}

@@ -1,0 +1,120 @@
+package io.walhouse.sink.table;
+
+import io.walhouse.sink.catalog.ClickHouseTable;
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.client.RequestRefusedException;
+import io.walhouse.sink.state.SourceState;
+import io.walhouse.sink.state.TableSource;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Notices that someone else has emptied one of our tables. Parts are numbered as they are inserted,
+ * and a merged part keeps its lowest number. So unless all rows have been removed, there is a row
+ * in a part whose number is no higher than that of a part which was once seen.
+ */
+final class TruncateDetector {
+  private static final String NUMBER = "toInt64(splitByChar('_', _part)[2])";
+  private static final long LOOK_NANOS = Duration.ofMinutes(1).toNanos();
+
+  private final ClickHouseClient server;
+  private final Map<String, TableSource> claims = new ConcurrentHashMap<>();
+  private long rows = -1;
+  private long lastLook = System.nanoTime() - LOOK_NANOS;
+  private final Map<String, Long> emptiedAt = new ConcurrentHashMap<>();
+
+  TruncateDetector(ClickHouseClient server) {
+    this.server = server;
+  }
+
+  /**
+   * Rows leave a table with a TTL by themselves, and each replica numbers its own view of the
+   * parts.
+   */
+  private static boolean watches(TableSource tableSource) {
+    ClickHouseTable table = tableSource.table();
+    return table.isOurs()
+        && !table.has(ClickHouseTable.Trait.REPLICATED)
+        && !table.has(ClickHouseTable.Trait.EXPIRES)
+        && tableSource.state().history() == SourceState.History.COMPLETE;
+  }
+
+  /** The claim as it is stored now. */
+  void follow(TableSource tableSource) {
+    claims.compute(
+        tableSource.source(), (source, old) -> watches(tableSource) ? tableSource : null);
+  }
+
+  void forget() {
+    claims.clear();
+    emptiedAt.clear();
+  }
+
+  /**
+   * For the auditing thread: whether {@link #mark} or {@link #check} has work. A busy table that
+   * grows is looked at seldom.
+   */
+  boolean isDue(long totalRows) {
+    boolean looks =
+        totalRows < rows || (totalRows != rows && System.nanoTime() - lastLook >= LOOK_NANOS);
+    boolean filled = totalRows > 0 && totalRows != rows;
+    rows = totalRows;
+    lastLook = looks ? System.nanoTime() : lastLook;
+    return !emptiedAt.isEmpty()
+        || claims.values().stream()
+            .anyMatch(
+                tableSource ->
+                    seenPart(tableSource) == 0 ? filled : looks && mayLackRows(tableSource));
+  }
+
+  /** The table may be changing meanwhile. */
+  private boolean mayLackRows(TableSource tableSource) {
+    try {
+      return !hasRows(tableSource);
+    } catch (RequestRefusedException e) {
+      return true;
+    }
+  }
+
+  /** The state with the number of the last part that has a row of the source, if it had none. */
+  SourceState mark(TableSource tableSource) {
+    if (!watches(tableSource) || seenPart(tableSource) != 0) {
+      return tableSource.state();
+    }
+    String number =
+        server
+            .query(
+                "SELECT max(%s) FROM (SELECT DISTINCT _part FROM %s)"
+                    .formatted(NUMBER, rowsOf(tableSource)))
+            .get(0)
+            .get(0);
+    return tableSource
+        .state()
+        .with(tableSource.state().progress().withSeenPart(Long.parseLong(number)));
+  }
+
+  /** Whether the source's rows have been gone for so long, with no copy begun. */
+  boolean check(TableSource tableSource, Duration grace) {
+    if (!watches(tableSource) || seenPart(tableSource) == 0 || hasRows(tableSource)) {
+      emptiedAt.remove(tableSource.source());
+      return false;
+    }
+    long since = emptiedAt.computeIfAbsent(tableSource.source(), source -> System.nanoTime());
+    return System.nanoTime() - since >= grace.toNanos();
+  }
+
+  private boolean hasRows(TableSource tableSource) {
+    return server.exists(
+        "SELECT 1 FROM %s AND %s <= %d"
+            .formatted(rowsOf(tableSource), NUMBER, seenPart(tableSource)));
+  }
+
+  private static String rowsOf(TableSource tableSource) {
+    return tableSource.table().name().quoted() + " WHERE 1" + tableSource.scope();
+  }
+
+  private static long seenPart(TableSource tableSource) {
+    return tableSource.state().progress().seenPart();
+  }
+}

@@ -1,0 +1,224 @@
+package io.walhouse.sink.write;
+
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Op;
+import io.walhouse.contract.RowVersion;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.runtime.BoundedCache;
+import io.walhouse.sink.catalog.TableMode;
+import io.walhouse.sink.encode.BadValueException;
+import io.walhouse.sink.encode.RowFormat;
+import io.walhouse.sink.layout.SourceFixRequiredException;
+import io.walhouse.sink.layout.TableLayout;
+import io.walhouse.sink.table.DestinationTable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hands each change to the lane of its destination, on the host's thread. When it throws {@link
+ * BufferFullException} it has not taken the change, and expects to be given it again.
+ */
+final class ChangeRouter {
+  private final TableWriters writers;
+  private final SenderPool senders;
+  private final RowFormatFactory formats;
+  private final RefusedRecords refusedRecords;
+  private final Consumer<BooleanSupplier> waiter;
+  private final BoundedCache<Shape, ShapeWriter> feeds = BoundedCache.byIdentity();
+  private final List<TableWriter> sleeping = new ArrayList<>();
+
+  /** The work that the change at hand waits for, kept so that it is not queued twice. */
+  private @Nullable CompletableFuture<List<TableWriter>> awaited;
+
+  /** The waiter returns once a condition holds, or throws. */
+  ChangeRouter(
+      TableWriters writers,
+      SenderPool senders,
+      RowFormatFactory formats,
+      RefusedRecords refusedRecords,
+      Consumer<BooleanSupplier> waiter) {
+    this.refusedRecords = refusedRecords;
+    this.writers = writers;
+    this.senders = senders;
+    this.formats = formats;
+    this.waiter = waiter;
+  }
+
+  void route(Change change, RowVersion version, PartitionCursor cursor) {
+    if (!senders.hasRoom()) {
+      wakeLanes();
+      waiter.accept(senders::hasRoom);
+    }
+    Shape shape = change.shape();
+    if (change.op() == Op.INCLUDED) {
+      // Taken out of the staged copy, which so becomes the table as it was before.
+      if (write(feed(change), change, version, cursor)) {
+        write(feed(change), change.asLogged(change.logged()), version, cursor);
+      }
+    } else if (change.op().hasRows()) {
+      write(feed(change), change, version, cursor);
+    } else if (shape.route().scripted() && shape.route().table() == null) {
+      if (change.op() == Op.TRUNCATE || change.op() == Op.SWEEP || change.op() == Op.END) {
+        for (TableWriter writer : await(writers.forLookups(), () -> writers.scripted(shape))) {
+          writer.prepare(() -> writer.destination().sweep(change, version), cursor);
+        }
+      }
+    } else {
+      control(change, version, cursor);
+    }
+  }
+
+  /** Returns whether the destination had a use for the change. */
+  private boolean write(
+      ShapeWriter shapeWriter, Change change, RowVersion version, PartitionCursor cursor) {
+    while (true) {
+      RowFormat format = formatOf(shapeWriter, change, version, cursor);
+      if (format == null) {
+        return false;
+      }
+      try {
+        if (shapeWriter.writer().write(shapeWriter, format, change, version, cursor)) {
+          sleeping.add(shapeWriter.writer());
+        }
+        return true;
+      } catch (BadValueException e) {
+        TableLayout layout = format.layout();
+        if (!layout.table().isOurs()) {
+          throw e;
+        }
+        if (e.nullIndex() < 0 || !shapeWriter.allowNull(e.nullIndex())) {
+          if (layout.metadata().mode() == TableMode.LOG || !refusedRecords.takeBadValues(change)) {
+            throw e;
+          }
+          refusedRecords.add(change, cursor, e);
+          return false;
+        }
+      }
+    }
+  }
+
+  /** Null if the change is not needed, or has gone to the refusals. */
+  private @Nullable RowFormat formatOf(
+      ShapeWriter shapeWriter, Change change, RowVersion version, PartitionCursor cursor) {
+    ShapeWriter.Prepared prepared = awaitPrepared(shapeWriter, change, cursor);
+    try {
+      return prepared == null ? null : prepared.formatOf(change, version);
+    } catch (SourceFixRequiredException e) {
+      if (!refusedRecords.take(change)) {
+        throw e;
+      }
+      refusedRecords.add(change, cursor, e);
+      return null;
+    }
+  }
+
+  /** Null if the change has gone to the refusals. */
+  private ShapeWriter.@Nullable Prepared awaitPrepared(
+      ShapeWriter shapeWriter, Change change, PartitionCursor cursor) {
+    while (true) {
+      ShapeWriter.Prepared prepared = shapeWriter.prepared();
+      if (prepared != null) {
+        return prepared;
+      }
+      ActionableException refusal = shapeWriter.refusal();
+      if (refusal != null) {
+        refusedRecords.add(change, cursor, refusal);
+        return null;
+      }
+      if (!shapeWriter.writer().isPreparing()) {
+        request(shapeWriter, change, cursor);
+      }
+      wakeLanes();
+      waiter.accept(() -> !shapeWriter.writer().isPreparing());
+    }
+  }
+
+  /** A table with refused changes is known to lack some, so its history is not checked. */
+  private void request(ShapeWriter shapeWriter, Change change, PartitionCursor cursor) {
+    boolean begins = change.op() == Op.BEGIN;
+    shapeWriter.request(
+        begins ? change : null,
+        begins || refusedRecords.concern(change.shape()),
+        refusedRecords.take(change),
+        cursor);
+  }
+
+  private void control(Change change, RowVersion version, PartitionCursor cursor) {
+    Shape shape = change.shape();
+    Op op = change.op();
+    TableWriter writer = writers.of(shape);
+    DestinationTable destination = writer.destination();
+    // A TRUNCATE of another source need not tell the table's columns.
+    if (!shape.columns().isEmpty()
+        && op != Op.RENAME
+        && op != Op.DROP
+        && (change.commit().isOrdered() || op == Op.SHAPE)
+        && feed(change).prepared() == null) {
+      if (!refusedRecords.take(change)) {
+        request(feed(change), change, cursor);
+      } else if (awaitPrepared(feed(change), change, cursor) == null) {
+        return;
+      }
+    }
+    switch (op) {
+      case BEGIN -> writer.submit(() -> destination.begin(change), cursor);
+      // The rows that follow must know what has been removed.
+      case TRUNCATE, SWEEP, END -> writer.prepare(() -> destination.sweep(change, version), cursor);
+      case DROP -> writer.submit(() -> destination.drop(shape), cursor);
+      // What follows under the new name goes to another lane, and must find the table there.
+      case RENAME -> {
+        var unused =
+            await(
+                writer,
+                () -> {
+                  destination.rename(shape);
+                  return List.of();
+                });
+      }
+      default -> {}
+    }
+    refusedRecords.follow(change);
+  }
+
+  /** Tells the destination of a change that records before it were lost. */
+  void missed(Change change, PartitionCursor cursor) {
+    Shape shape = change.shape();
+    TableWriter writer = writers.of(shape);
+    writer.submit(() -> writer.destination().missed(shape), cursor);
+  }
+
+  private List<TableWriter> await(TableWriter writer, Supplier<List<TableWriter>> work) {
+    if (awaited == null) {
+      CompletableFuture<List<TableWriter>> result = new CompletableFuture<>();
+      writer.submit(() -> result.complete(work.get()), null);
+      awaited = result;
+    }
+    CompletableFuture<List<TableWriter>> result = awaited;
+    waiter.accept(result::isDone);
+    awaited = null;
+    return result.join();
+  }
+
+  /** After a rebalance, the change that was waiting may not come again. */
+  void reset() {
+    awaited = null;
+  }
+
+  private ShapeWriter feed(Change change) {
+    return feeds.get(
+        change.shape(),
+        shape -> new ShapeWriter(shape, change.commit().isOrdered(), writers.of(shape), formats));
+  }
+
+  /** Lanes start once the records at hand are in, so that those make one insert. */
+  void wakeLanes() {
+    sleeping.forEach(TableWriter::wake);
+    sleeping.clear();
+  }
+}

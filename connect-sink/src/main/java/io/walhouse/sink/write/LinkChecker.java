@@ -1,0 +1,176 @@
+package io.walhouse.sink.write;
+
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Op;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.TableOrigin;
+import io.walhouse.contract.envelope.RecordKeys;
+import io.walhouse.contract.envelope.RecordLink;
+import io.walhouse.contract.envelope.RecordLink.Position;
+import io.walhouse.sink.config.SinkConfig;
+import io.walhouse.sink.write.LinkPosition.State;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Checks each record's {@link RecordLink} against the position that its destinations have reached.
+ * Only the host's thread uses this.
+ */
+final class LinkChecker {
+  private static final Logger LOG = LoggerFactory.getLogger(LinkChecker.class);
+
+  /** Longer than a consumer group takes to give a dead member's partitions to another. */
+  private static final long PATIENCE_MILLIS = 60_000;
+
+  private static final long FRESH_MILLIS = 10_000;
+
+  private final LinkTracker log;
+  private final StatusReporter reporter;
+  private final String sink;
+  private final long mayLack;
+  private final Map<String, Wait> waits = new HashMap<>();
+
+  /** For a record in another topic, while the destination is at a position. */
+  private record Wait(Position position, long since) {}
+
+  LinkChecker(LinkTracker log, StatusReporter reporter, SinkConfig config) {
+    this.log = log;
+    this.reporter = reporter;
+    sink = config.name();
+    mayLack = config.maxMissingRecords();
+  }
+
+  /** Whether a tombstone is all that these destinations will get of its delete. */
+  boolean lackDelete(RecordLink link, List<Change> changes) {
+    return changes.stream()
+        .map(change -> log.get(LinkPosition.Key.of(link, change.shape().route())))
+        .anyMatch(held -> held != null && link.position().isAfter(held.position()));
+  }
+
+  /**
+   * Notes a gap before a record. Returns false if the record must wait for one in another topic,
+   * which may be another task's.
+   */
+  boolean admit(RecordLink link, List<Change> changes, PartitionCursor cursor) {
+    for (Change change : changes) {
+      LinkPosition.Key key = LinkPosition.Key.of(link, change.shape().route());
+      LinkPosition held = log.get(key);
+      Position position = held == null ? Position.NONE : held.position();
+      if (!link.previous().isAfter(position)) {
+        continue;
+      }
+      String topic = cursor.partition().topic();
+      boolean elsewhere = link.moved() || (held != null && !held.topic().equals(topic));
+      if (elsewhere && keepsWaiting(link, position, change)) {
+        return false;
+      }
+      if (change.op() != Op.BEGIN && (elsewhere || !mayBeMissing(link, held, change.shape()))) {
+        if (held == null || held.state() != State.BROKEN) {
+          LOG.warn(
+              "Records of {} are missing from topic {}", change.shape().origin().table(), topic);
+        }
+        log.writeAtOnce(
+            key, progress(link, link.previous(), State.BROKEN, change.shape().origin(), cursor));
+      }
+    }
+    if (!waits.isEmpty()) {
+      waits.remove(link.chain());
+    }
+    return true;
+  }
+
+  private boolean keepsWaiting(RecordLink link, Position position, Change change) {
+    Wait wait = waits.get(link.chain());
+    if (wait == null) {
+      LOG.info(
+          "{} waits for its last records in its former topic", change.shape().origin().table());
+    }
+    if (wait == null
+        || position.isAfter(wait.position())
+        || reporter.isStalled()
+        || log.millisSinceRead() > FRESH_MILLIS) {
+      waits.put(link.chain(), new Wait(position, SenderPool.now()));
+      return true;
+    }
+    return SenderPool.now() - wait.since() < PATIENCE_MILLIS;
+  }
+
+  private boolean mayBeMissing(RecordLink link, @Nullable LinkPosition held, Shape shape) {
+    long missing = link.previous().sequence() - (held == null ? 0 : held.position().sequence());
+    return (mayLack > 0 && missing <= mayLack)
+        || (held != null
+            && System.currentTimeMillis() - held.millis() < link.compactedMillis()
+            && RecordKeys.toleratesCompaction(shape));
+  }
+
+  /** The record at the cursor has been taken. */
+  void follow(RecordLink link, List<Change> changes, PartitionCursor cursor) {
+    if (changes.isEmpty()) {
+      pass(link, cursor);
+      return;
+    }
+    for (Change change : changes) {
+      TableOrigin origin = change.shape().origin();
+      follow(LinkPosition.Key.of(link, change.shape().route()), link, change.op(), origin, cursor);
+    }
+    if (changes.get(0).op() == Op.BEGIN || changes.get(0).op() == Op.DROP) {
+      closeOldGaps(link, changes.get(0).shape().origin(), cursor);
+    }
+  }
+
+  /** A record that says nothing readable counts for the destinations that had the one before. */
+  private void pass(RecordLink link, PartitionCursor cursor) {
+    if (link.position().isAfter(link.previous())) {
+      log.find(held -> held.sink().equals(sink) && !link.previous().isAfter(held.position()))
+          .forEach(
+              (key, held) -> {
+                if (key.chain().equals(link.chain())) {
+                  follow(key, link, Op.SHAPE, held.origin(), cursor);
+                }
+              });
+    }
+  }
+
+  private void follow(
+      LinkPosition.Key key, RecordLink link, Op op, TableOrigin origin, PartitionCursor cursor) {
+    LinkPosition held = log.get(key);
+    State state = State.WHOLE;
+    if (op == Op.DROP) {
+      state = State.ENDED;
+    } else if (op != Op.BEGIN && held != null && held.state() != State.WHOLE) {
+      state = State.BROKEN;
+    }
+    LinkPosition next = progress(link, link.position(), state, origin, cursor);
+    if (held == null || !next.isBehind(held)) {
+      log.advance(key, next, cursor);
+    }
+  }
+
+  /** Those of a table that this one has replaced, and of destinations that it no longer has. */
+  private void closeOldGaps(RecordLink link, TableOrigin origin, PartitionCursor cursor) {
+    log.find(
+            held ->
+                held.state() == State.BROKEN
+                    && held.sink().equals(sink)
+                    && held.origin().successor() == null
+                    && MissingRecords.isSameTable(held.origin(), origin)
+                    && link.position().isAfter(held.position()))
+        .forEach((key, held) -> log.advance(key, held.ended(), cursor));
+  }
+
+  private LinkPosition progress(
+      RecordLink link, Position position, State state, TableOrigin origin, PartitionCursor cursor) {
+    return new LinkPosition(
+        position,
+        state,
+        origin,
+        cursor.partition().topic(),
+        link.connector(),
+        sink,
+        System.currentTimeMillis());
+  }
+}

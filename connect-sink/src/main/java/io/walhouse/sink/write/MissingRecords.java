@@ -1,0 +1,129 @@
+package io.walhouse.sink.write;
+
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.TableOrigin;
+import io.walhouse.sink.write.LinkPosition.State;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The tables whose destinations lack changes, where the sink cannot ask for a copy. It reads on, to
+ * find the other such tables and a copy that is under way, and then fails for all at once. Only the
+ * host's thread uses this.
+ */
+final class MissingRecords {
+  private static final long LOOK_MILLIS = 250;
+
+  private final LinkTracker log;
+  private final StatusReporter reporter;
+  private final ShellCommands commands;
+  private final String sink;
+  private final Set<String> searched = new HashSet<>();
+  private @Nullable BackfillSearch search;
+  private long lastLook = SenderPool.now();
+
+  MissingRecords(LinkTracker log, StatusReporter reporter, ShellCommands commands, String sink) {
+    this.log = log;
+    this.reporter = reporter;
+    this.commands = commands;
+    this.sink = sink;
+  }
+
+  /** A table stays the same when it is renamed, and when it is created anew. */
+  static boolean isSameTable(TableOrigin one, TableOrigin other) {
+    return ShellCommands.pipeline(one).equals(ShellCommands.pipeline(other))
+        && (one.table().equals(other.table()) || (one.id() != 0 && one.id() == other.id()));
+  }
+
+  void saw(SinkRecord record) {
+    if (search != null) {
+      search.saw(record);
+    }
+  }
+
+  /** Records that could hold a copy are waiting. */
+  void extend() {
+    if (search != null) {
+      search.extend();
+    }
+  }
+
+  /** Whether a gap in one of these partitions has waited long enough for its copy. */
+  boolean areOverdue(Set<TopicPartition> assignment) {
+    if (SenderPool.now() - lastLook < LOOK_MILLIS) {
+      return false;
+    }
+    lastLook = SenderPool.now();
+    Set<String> own = own(assignment).stream().map(MissingRecords::name).collect(toSet());
+    if (own.isEmpty()) {
+      search = null;
+    } else if (search == null || !searched.containsAll(own)) {
+      search = new BackfillSearch();
+    }
+    searched.clear();
+    searched.addAll(own);
+    return search != null && search.isOver();
+  }
+
+  /**
+   * Names the tables of all tasks. A destination that was dropped goes into the log here, so that
+   * the next start fails too, even if its table is idle.
+   */
+  @Nullable ActionableException report(Set<TopicPartition> assignment) {
+    List<TableOrigin> tables = own(assignment);
+    if (tables.isEmpty()) {
+      return null;
+    }
+    for (TableOrigin origin : reporter.incomplete()) {
+      log.find(held -> isOurs(held, State.WHOLE) && isSameTable(held.origin(), origin))
+          .forEach((key, held) -> log.writeAtOnce(key, held.broken()));
+    }
+    for (LinkPosition held : log.find(any -> isOurs(any, State.BROKEN)).values()) {
+      commands.learn(held.origin(), held.source());
+      tables.add(held.origin());
+    }
+    return new ActionableException(
+        "ClickHouse has not received all changes of %s: records were lost in Kafka, a destination is new or was dropped, or ClickHouse was restored."
+            .formatted(
+                tables.stream()
+                    .map(origin -> origin.table().toString())
+                    .distinct()
+                    .sorted()
+                    .collect(joining(", "))),
+        "Run %s, and restart the task. If you compact or filter these topics on purpose, also raise offsets.max.jump on the sink."
+            .formatted(commands.backfill(tables)));
+  }
+
+  private List<TableOrigin> own(Set<TopicPartition> assignment) {
+    Set<String> topics = assignment.stream().map(TopicPartition::topic).collect(toSet());
+    List<TableOrigin> own = new ArrayList<>();
+    log.find(held -> isOurs(held, State.BROKEN) && topics.contains(held.topic()))
+        .values()
+        .forEach(held -> own.add(held.origin()));
+    for (TableOrigin origin : reporter.incomplete()) {
+      Collection<LinkPosition> known =
+          log.find(held -> held.sink().equals(sink) && isSameTable(held.origin(), origin)).values();
+      if (known.isEmpty() || known.stream().anyMatch(held -> topics.contains(held.topic()))) {
+        own.add(origin);
+      }
+    }
+    return own;
+  }
+
+  private boolean isOurs(LinkPosition held, State state) {
+    return held.state() == state && held.sink().equals(sink);
+  }
+
+  private static String name(TableOrigin origin) {
+    return ShellCommands.pipeline(origin) + " " + origin.table();
+  }
+}

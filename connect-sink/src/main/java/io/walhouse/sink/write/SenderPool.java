@@ -1,0 +1,114 @@
+package io.walhouse.sink.write;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.walhouse.contract.runtime.DaemonThreads;
+import io.walhouse.sink.config.SinkConfig;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** The threads that run the lanes, and what the lanes have in common: the buffer and its fate. */
+final class SenderPool implements AutoCloseable {
+  private final ScheduledExecutorService threads;
+  private final long capacity;
+  private final AtomicLong buffered = new AtomicLong();
+  private final AtomicInteger busyLanes = new AtomicInteger();
+  private final AtomicReference<Throwable> failure = new AtomicReference<>();
+  private volatile long lastArrival = now();
+
+  SenderPool(SinkConfig config) {
+    threads = DaemonThreads.scheduler("walhouse-sink-sender", config.senders());
+    capacity = config.bufferBytes();
+  }
+
+  /** Milliseconds on a clock that never jumps. */
+  static long now() {
+    return System.nanoTime() / 1_000_000;
+  }
+
+  Future<?> schedule(Runnable task, long delayMillis) {
+    return threads.schedule(
+        () -> {
+          try {
+            task.run();
+          } catch (RuntimeException | Error e) {
+            failure.compareAndSet(null, e);
+            signal();
+          }
+        },
+        delayMillis,
+        MILLISECONDS);
+  }
+
+  void charge(long bytes) {
+    buffered.addAndGet(bytes);
+  }
+
+  long buffered() {
+    return buffered.get();
+  }
+
+  boolean hasRoom() {
+    return buffered.get() < capacity;
+  }
+
+  /** Whether a lane should give up its bytes now, while encoding can still go on beside it. */
+  boolean isHog(long bytes) {
+    long all = buffered.get();
+    return all > capacity / 2 && bytes * busyLanes.get() >= capacity / 2;
+  }
+
+  void countBusy(int change) {
+    busyLanes.addAndGet(change);
+  }
+
+  int busyLanes() {
+    return busyLanes.get();
+  }
+
+  /** A host that is held up with records in hand is not quiet. */
+  void recordsArrived() {
+    lastArrival = Long.MAX_VALUE;
+  }
+
+  void recordsTaken() {
+    lastArrival = now();
+  }
+
+  boolean isQuiet() {
+    return now() - FlushPolicy.QUIET_MILLIS >= lastArrival;
+  }
+
+  /** What stopped a lane for good, if anything has. */
+  @Nullable Throwable failure() {
+    return failure.get();
+  }
+
+  synchronized void signal() {
+    notifyAll();
+  }
+
+  /** Waits for a condition that a finished job may make true. Returns whether it is. */
+  synchronized boolean await(BooleanSupplier condition, long deadline) {
+    try {
+      for (long left = deadline - now();
+          !condition.getAsBoolean() && left > 0;
+          left = deadline - now()) {
+        wait(left);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    return condition.getAsBoolean();
+  }
+
+  @Override
+  public void close() {
+    threads.shutdownNow();
+  }
+}

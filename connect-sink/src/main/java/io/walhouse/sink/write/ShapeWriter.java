@@ -1,0 +1,170 @@
+package io.walhouse.sink.write;
+
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Column;
+import io.walhouse.contract.Op;
+import io.walhouse.contract.RowIdentity;
+import io.walhouse.contract.RowVersion;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.Verbatim;
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.encode.RowFormat;
+import io.walhouse.sink.layout.SourceFixRequiredException;
+import io.walhouse.sink.layout.TableLayout;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One shape on its way into one lane, and the format that its rows have there. */
+final class ShapeWriter {
+  /** The formats of one layout. The rarer two are made when first needed, by the host's thread. */
+  static final class Prepared {
+    private final RowFormatFactory formats;
+    private final @Nullable RowFormat table;
+    private final int generation;
+    private final RowVersion floor;
+    private final boolean stagesCopies;
+    private @Nullable RowFormat stage;
+    private @Nullable RowFormat history;
+
+    /** {@code layout} is null if the table has followed a later shape. */
+    private Prepared(RowFormatFactory formats, @Nullable TableLayout layout, int generation) {
+      this.formats = formats;
+      this.generation = generation;
+      table = layout == null ? null : formats.of(layout, RowFormat.Use.TABLE);
+      floor = layout == null ? RowVersion.ZERO : layout.floor();
+      stagesCopies = layout != null && layout.stagesCopies();
+    }
+
+    /** Null for a change that the table has no use for. */
+    @Nullable RowFormat formatOf(Change change, RowVersion version) {
+      if (table == null || (version.isBefore(floor) && change.commit().isOrdered())) {
+        return null;
+      }
+      if (stagesCopies && (change.op() == Op.READ || change.op() == Op.INCLUDED)) {
+        stage = stage != null ? stage : formats.of(table.layout(), RowFormat.Use.STAGE);
+        return stage;
+      }
+      @Nullable Object[] logged = change.op() == Op.INCLUDED ? null : change.logged();
+      if (logged != null && history == null && needsHistory(table.layout(), logged)) {
+        history = formats.of(table.layout(), RowFormat.Use.HISTORY);
+      }
+      return history != null ? history : change.op().isRow() ? table : null;
+    }
+
+    private static boolean needsHistory(TableLayout layout, @Nullable Object[] logged) {
+      if (!layout.keepsHistory() || layout.findsPrevious()) {
+        return layout.keepsHistory();
+      }
+      if (layout.shape().identity() == RowIdentity.KEY
+          && layout.fields().stream()
+              .anyMatch(field -> Verbatim.UNTOUCHED.equals(logged[field.index()]))) {
+        throw SourceFixRequiredException.ofHistory(layout);
+      }
+      return false;
+    }
+  }
+
+  private final TableWriter writer;
+  private final RowFormatFactory formats;
+  private final boolean ordered;
+  private volatile Shape shape;
+  private volatile @Nullable Prepared prepared;
+  private volatile @Nullable SourceFixRequiredException refusal;
+
+  ShapeWriter(Shape shape, boolean ordered, TableWriter writer, RowFormatFactory formats) {
+    this.shape = shape;
+    this.ordered = ordered;
+    this.writer = writer;
+    this.formats = formats;
+  }
+
+  TableWriter writer() {
+    return writer;
+  }
+
+  ClickHouseClient server() {
+    return formats.server();
+  }
+
+  /** Null until the table is known to suit the shape, and while it may be changing. */
+  @Nullable Prepared prepared() {
+    return writer.isPreparing() ? null : current();
+  }
+
+  private @Nullable Prepared current() {
+    Prepared last = prepared;
+    return last != null && last.generation == writer.destination().generation() ? last : null;
+  }
+
+  /** Why the table cannot take the shape, if that was {@link #request tolerated}. */
+  @Nullable SourceFixRequiredException refusal() {
+    return refusal;
+  }
+
+  /** Has the lane fit the table to the shape, after the rows before. */
+  void request(@Nullable Change begin, boolean excused, boolean tolerant, PartitionCursor cursor) {
+    writer.prepare(
+        () -> {
+          try {
+            if (current() == null) {
+              var unused = prepare(begin, excused);
+            }
+          } catch (SourceFixRequiredException e) {
+            if (!tolerant) {
+              throw e;
+            }
+            refusal = e;
+          }
+        },
+        cursor);
+  }
+
+  /**
+   * For the lane, when the table has gone. Returns whether the new one takes blocks of this format.
+   */
+  boolean prepareAgain(RowFormat format) {
+    RowFormat table = prepare(null, false).table;
+    return table != null && formats.of(table.layout(), format.use()).hasSameColumns(format);
+  }
+
+  private Prepared prepare(@Nullable Change begin, boolean excused) {
+    TableLayout layout =
+        writer.destination().prepare(shape, ordered, begin, excused, RowFormat::check).orElse(null);
+    Prepared next = new Prepared(formats, layout, writer.destination().generation());
+    prepared = next;
+    return next;
+  }
+
+  /**
+   * Takes a column for nullable from now on, since a backlog may be older than its NOT NULL. False
+   * if it was so already.
+   */
+  boolean allowNull(int index) {
+    List<Column> columns = new ArrayList<>(shape.columns());
+    Column column = columns.get(index);
+    if (column.nullable() || shape.key().contains(column.name())) {
+      return false;
+    }
+    columns.set(
+        index,
+        new Column(
+            column.name(),
+            column.type(),
+            true,
+            column.id(),
+            column.override(),
+            column.tie(),
+            column.fill()));
+    shape =
+        new Shape(
+            shape.origin(),
+            columns,
+            shape.key(),
+            shape.identity(),
+            shape.route(),
+            shape.revision());
+    prepared = null;
+    return true;
+  }
+}

@@ -1,0 +1,310 @@
+package io.walhouse.sink.write;
+
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Op;
+import io.walhouse.contract.RowVersion;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.envelope.ChangeReader;
+import io.walhouse.contract.envelope.Envelope;
+import io.walhouse.contract.envelope.RecordLink;
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.client.RequestRefusedException;
+import io.walhouse.sink.client.ServerUnavailableException;
+import io.walhouse.sink.config.SinkConfig;
+import io.walhouse.sink.encode.BadValueException;
+import io.walhouse.sink.host.BackfillRequests;
+import io.walhouse.sink.host.SinkStatus;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.sink.ErrantRecordReporter;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.apache.kafka.connect.sink.SinkTaskContext;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes records on the host's thread and tells which offsets are safe. A record's changes are
+ * encoded at once, by way of the {@link ChangeRouter}, into the {@link TableWriter} of their
+ * destination, which a sender thread writes to ClickHouse.
+ */
+public final class SinkWriter implements AutoCloseable {
+  private static final long PUT_PATIENCE_MILLIS = 1000;
+  private static final Duration GAP_PATIENCE = Duration.ofSeconds(2);
+  private static final long POLL_MILLIS = 500;
+  private static final long STALLED_POLL_MILLIS = 5000;
+
+  private final SinkTaskContext context;
+  private final ClickHouseClient server;
+  private final SenderPool senders;
+  private final StatusReporter reporter;
+  private final TableWriters writers;
+  private final ChangeRouter router;
+  private final RefusedRecords refusedRecords;
+  private final @Nullable ErrantRecordReporter deadLetters;
+  private final int epoch;
+  private final boolean inWorker;
+  private final OffsetGapCheck jumps;
+  private final ChangeReader reader = new ChangeReader();
+  private final OffsetTracker offsetTracker = new OffsetTracker();
+  private final ShellCommands commands = new ShellCommands();
+  private final AssignedPartitions partitions;
+  private final LinkTracker log;
+  private final LinkChecker linkChecker;
+  private final MissingRecords missingRecords;
+  private @Nullable Shape lastLinked;
+  private long deadline;
+  private volatile @Nullable ActionableException refusal;
+
+  /** Throws a {@link ActionableException} if the server answers and turns the login down. */
+  public SinkWriter(SinkConfig config, SinkTaskContext context) {
+    this.context = context;
+    epoch = config.epoch();
+    inWorker = config.isInWorker();
+    jumps = new OffsetGapCheck(context, config.maxOffsetJump());
+    deadLetters = config.toleratesBadRecords() ? context.errantRecordReporter() : null;
+    reporter = new StatusReporter(context instanceof BackfillRequests copies ? copies : null);
+    server = connect(config, reporter);
+    senders = new SenderPool(config);
+    writers = new TableWriters(server, senders, config, reporter);
+    refusedRecords = new RefusedRecords(inWorker, deadLetters != null, commands);
+    router =
+        new ChangeRouter(
+            writers, senders, new RowFormatFactory(server, config), refusedRecords, this::await);
+    partitions = new AssignedPartitions(context, offsetTracker);
+    log = new LinkTracker(new LinksTable(server), offsetTracker, senders);
+    linkChecker = new LinkChecker(log, reporter, config);
+    missingRecords = new MissingRecords(log, reporter, commands, config.name());
+    if (inWorker) {
+      log.start();
+    }
+  }
+
+  private static ClickHouseClient connect(SinkConfig config, StatusReporter reporter) {
+    ClickHouseClient server = new ClickHouseClient(config);
+    try {
+      server.ping();
+    } catch (ServerUnavailableException e) {
+      reporter.retrying(TableWriters.everything(server), e);
+    } catch (RequestRefusedException e) {
+      server.close();
+      throw e;
+    }
+    return server;
+  }
+
+  public void put(Collection<SinkRecord> records) {
+    checkHealth();
+    reporter.requestCopies();
+    if (inWorker) {
+      // An idle worker would not call again, and so not hear of a failure, until its next commit.
+      context.timeout(POLL_MILLIS);
+    }
+    deadline = SenderPool.now() + PUT_PATIENCE_MILLIS;
+    try {
+      log.takeRepeats().forEach(partitions::rewind);
+      if (!records.isEmpty()) {
+        takeAll(records);
+      }
+      partitions.release();
+      refusedRecords.check();
+      checkGaps();
+    } catch (ActionableException e) {
+      refusal = e;
+      throw e;
+    }
+  }
+
+  private void takeAll(Collection<SinkRecord> records) {
+    boolean again = partitions.offer(records);
+    senders.recordsArrived();
+    try {
+      records.forEach(record -> take(record, again));
+    } finally {
+      senders.recordsTaken();
+      router.wakeLanes();
+    }
+  }
+
+  private void checkGaps() {
+    if (partitions.areWaiting() || reporter.isStalled()) {
+      missingRecords.extend();
+    }
+    if (missingRecords.areOverdue(context.assignment()) && drain(GAP_PATIENCE)) {
+      ActionableException gap = missingRecords.report(context.assignment());
+      if (gap != null) {
+        drain(GAP_PATIENCE);
+        throw gap;
+      }
+    }
+  }
+
+  private void take(SinkRecord record, boolean again) {
+    PartitionCursor cursor = partitions.cursor(record);
+    long offset = record.originalKafkaOffset();
+    if (cursor == null || (again && cursor.hasPassed(offset))) {
+      return;
+    }
+    refusedRecords.saw(record, cursor);
+    missingRecords.saw(record);
+    List<Change> changes = read(record);
+    RecordLink link = inWorker ? link(record, changes) : null;
+    if (link != null) {
+      awaitLog();
+      if (record.headers().lastWithName(Envelope.TOMBSTONE_HEADER) != null
+          && !linkChecker.lackDelete(link, changes)) {
+        changes = List.of();
+      }
+      if (!linkChecker.admit(link, changes, cursor)) {
+        partitions.rewind(cursor.partition(), offset);
+        return;
+      }
+      awaitLog();
+    }
+    boolean unlinked =
+        inWorker && (link == null || link.previous().equals(RecordLink.Position.NONE));
+    List<Change> afterGap = unlinked ? jumps.afterGap(cursor, offset, changes) : List.of();
+    int first = cursor.enter(offset, again);
+    if (!afterGap.isEmpty()) {
+      afterGap.forEach(change -> router.missed(change, cursor));
+    }
+    for (int i = first; i < changes.size(); i++) {
+      Change change = changes.get(i);
+      boolean ordered = change.commit().isOrdered();
+      if (!ordered && change.op() == Op.TRUNCATE) {
+        checkOnePartition(cursor.partition(), change);
+      }
+      try {
+        router.route(
+            change, ordered ? change.version() : RowVersion.of(epoch, offset, i + 1L), cursor);
+      } catch (BadValueException e) {
+        reject(record, e);
+      }
+      if (change.op() == Op.DROP) {
+        reporter.forget(change.shape().origin());
+      }
+      cursor.took();
+    }
+    if (link != null) {
+      linkChecker.follow(link, changes, cursor);
+    }
+    cursor.finish();
+  }
+
+  /** Flattened rows keep their headers, but have lost the control events between them. */
+  @SuppressWarnings("ReferenceEquality") // The reader gives equal shapes as one instance.
+  private @Nullable RecordLink link(SinkRecord record, List<Change> changes) {
+    Change first = changes.isEmpty() ? null : changes.get(0);
+    RecordLink link = first == null || first.commit().isOrdered() ? RecordLink.of(record) : null;
+    if (link != null && first != null && first.shape() != lastLinked) {
+      lastLinked = first.shape();
+      commands.learn(lastLinked.origin(), link.connector());
+    }
+    return link;
+  }
+
+  private void awaitLog() {
+    if (!log.isCurrent()) {
+      await(log::isCurrent);
+    }
+  }
+
+  private List<Change> read(SinkRecord record) {
+    try {
+      return reader.read(record);
+    } catch (ActionableException e) {
+      reject(record, e);
+      return List.of();
+    }
+  }
+
+  private void reject(SinkRecord record, ActionableException cause) {
+    if (deadLetters == null) {
+      throw cause;
+    }
+    // The host waits for its reports before it commits.
+    var unused = deadLetters.report(record, cause);
+    reporter.badRecord();
+  }
+
+  private void checkOnePartition(TopicPartition partition, Change truncate) {
+    if (partitions.hasSeveral(partition.topic())) {
+      throw new ActionableException(
+          "%s was truncated, and the partitions of topic %s do not show which rows came before that."
+              .formatted(truncate.shape().origin().table(), partition.topic()),
+          "Empty the destination and snapshot the table again into a topic with one partition.");
+    }
+  }
+
+  private void await(BooleanSupplier condition) {
+    senders.await(() -> condition.getAsBoolean() || senders.failure() != null, deadline);
+    checkHealth();
+    if (!condition.getAsBoolean()) {
+      if (inWorker) {
+        context.timeout(reporter.isStalled() ? STALLED_POLL_MILLIS : 1);
+      }
+      throw new BufferFullException("Waiting for ClickHouse. The records will be offered again.");
+    }
+  }
+
+  /** Throws what has stopped a lane. */
+  public void checkHealth() {
+    Throwable failure = senders.failure() != null ? senders.failure() : log.failure();
+    if (failure instanceof ActionableException problem) {
+      throw problem;
+    }
+    if (failure != null) {
+      throw new ConnectException("The ClickHouse sink has failed.", failure);
+    }
+  }
+
+  public Map<TopicPartition, OffsetAndMetadata> confirmed(
+      Map<TopicPartition, OffsetAndMetadata> taken) {
+    return log.written(offsetTracker.confirmed(partitions.taken(taken)));
+  }
+
+  /** Sends everything, and waits until it is confirmed, has failed, or the time is up. */
+  public boolean drain(Duration patience) {
+    long end = SenderPool.now() + patience.toMillis();
+    writers.flush();
+    boolean settled = senders.await(writers::areSettled, end);
+    if (!log.isSettled()) {
+      log.hurry();
+      senders.await(log::isSettled, end);
+    }
+    return settled;
+  }
+
+  public void assign(Collection<TopicPartition> assigned) {
+    offsetTracker.assign(assigned);
+    log.assign(assigned);
+    writers.expectTables();
+  }
+
+  public void revoke(Collection<TopicPartition> revoked) {
+    partitions.revoke(revoked);
+    log.revoke(revoked);
+    offsetTracker.revoke(revoked);
+    refusedRecords.revoke(revoked);
+    router.reset();
+    writers.forgetShapes();
+  }
+
+  public SinkStatus status() {
+    ActionableException refused = refusal;
+    return reporter.status(
+        writers.written(), senders.buffered(), refused != null ? refused : senders.failure());
+  }
+
+  @Override
+  public void close() {
+    log.close();
+    senders.close();
+    server.close();
+  }
+}

@@ -1,0 +1,146 @@
+package io.walhouse.sink.write;
+
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.TableName;
+import io.walhouse.contract.TableOrigin;
+import io.walhouse.sink.catalog.ClickHouseTableName;
+import io.walhouse.sink.client.ServerUnavailableException;
+import io.walhouse.sink.host.BackfillRequests;
+import io.walhouse.sink.host.SinkStatus;
+import io.walhouse.sink.table.DestinationListener;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Tells the operator what happens: in the log, in the status, and by asking for copies. */
+final class StatusReporter implements DestinationListener {
+  private static final Logger LOG = LoggerFactory.getLogger(StatusReporter.class);
+  private static final int NOTICES_KEPT = 50;
+  private static final long WARNING_INTERVAL_MILLIS = 30_000;
+
+  private final @Nullable BackfillRequests copies;
+  private final Queue<TableName> wantedCopies = new ConcurrentLinkedQueue<>();
+  private final Set<TableOrigin> incomplete = new HashSet<>();
+  private final Deque<SinkStatus.Notice> notices = new ArrayDeque<>();
+  private final Map<ClickHouseTableName, String> stalled = new LinkedHashMap<>();
+  private long lastWarning = SenderPool.now() - WARNING_INTERVAL_MILLIS;
+  private boolean warned;
+  private long retries;
+  private long badRecords;
+
+  StatusReporter(@Nullable BackfillRequests copies) {
+    this.copies = copies;
+  }
+
+  @Override
+  public void changed(ClickHouseTableName target, String sql) {
+    LOG.info("{}", sql.length() > 300 ? sql.substring(0, 300) + "..." : sql);
+    note(target, sql, true);
+  }
+
+  @Override
+  public void warn(ClickHouseTableName target, String text) {
+    LOG.warn("{}: {}", target, text);
+    note(target, text, false);
+  }
+
+  @Override
+  public synchronized void begun(ClickHouseTableName target, TableOrigin source) {
+    forget(source);
+  }
+
+  /** The table needs no copy any more. */
+  synchronized void forget(TableOrigin source) {
+    incomplete.removeIf(other -> MissingRecords.isSameTable(other, source));
+  }
+
+  @Override
+  public synchronized void incomplete(
+      ClickHouseTableName target, TableOrigin origin, boolean first) {
+    String what =
+        "%s has not received all changes of %s: the table is new or was recreated, or records were lost on the way."
+            .formatted(target, origin.table());
+    if (copies != null) {
+      wantedCopies.add(origin.table());
+      warn(target, what + " It will be copied again.");
+    } else {
+      incomplete.add(origin);
+      warn(target, what + " Looking for a later copy of the table.");
+    }
+  }
+
+  /** The tables that need a copy, which this host cannot ask for. */
+  synchronized List<TableOrigin> incomplete() {
+    return List.copyOf(incomplete);
+  }
+
+  /** For the host's thread. */
+  void requestCopies() {
+    while (copies != null && !wantedCopies.isEmpty()) {
+      copies.request(wantedCopies.remove());
+    }
+  }
+
+  private synchronized void note(ClickHouseTableName target, String text, boolean schemaChange) {
+    notices.add(
+        new SinkStatus.Notice(System.currentTimeMillis(), target.toString(), text, schemaChange));
+    if (notices.size() > NOTICES_KEPT) {
+      notices.remove();
+    }
+  }
+
+  synchronized void retrying(ClickHouseTableName target, ServerUnavailableException cause) {
+    retries++;
+    stalled.put(target, String.valueOf(cause.getMessage()));
+    if (SenderPool.now() - lastWarning >= WARNING_INTERVAL_MILLIS) {
+      LOG.warn("{} Retrying until it works.", cause.getMessage());
+      lastWarning = SenderPool.now();
+      warned = true;
+    }
+  }
+
+  synchronized void succeeded(ClickHouseTableName target) {
+    if (stalled.remove(target) != null && stalled.isEmpty() && warned) {
+      LOG.info("ClickHouse works again");
+      warned = false;
+    }
+  }
+
+  synchronized boolean isStalled() {
+    return !stalled.isEmpty();
+  }
+
+  synchronized void badRecord() {
+    badRecords++;
+  }
+
+  synchronized SinkStatus status(
+      List<SinkStatus.Written> written, long buffered, @Nullable Throwable failure) {
+    SinkStatus.Trouble trouble = null;
+    if (failure instanceof ActionableException problem) {
+      trouble = new SinkStatus.Trouble(problem.what(), problem.fix(), false);
+    } else if (failure != null) {
+      trouble =
+          new SinkStatus.Trouble(
+              "The sink failed with " + failure.getClass().getName() + ".",
+              "See the log, then restart.",
+              false);
+    } else if (!stalled.isEmpty()) {
+      trouble =
+          new SinkStatus.Trouble(
+              stalled.values().iterator().next(),
+              "Walhouse goes on by itself once ClickHouse takes writes again.",
+              true);
+    }
+    return new SinkStatus(written, buffered, retries, badRecords, trouble, List.copyOf(notices));
+  }
+}

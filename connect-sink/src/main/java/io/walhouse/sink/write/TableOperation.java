@@ -1,0 +1,37 @@
+package io.walhouse.sink.write;
+
+import java.util.Collection;
+import java.util.List;
+
+/** Work for one destination. It is run until it succeeds, so running it twice must be harmless. */
+interface TableOperation {
+  void run();
+
+  /** What it counts for in the buffer. */
+  long bytes();
+
+  /** The offsets that wait for it. */
+  Collection<OffsetTracker.Hold> holds();
+
+  /**
+   * Whether its records belong to another task now. That one does the work again, and may be so far
+   * ahead that this job would undo a later one.
+   */
+  default boolean isRevoked() {
+    return !holds().isEmpty() && holds().stream().noneMatch(OffsetTracker.Hold::isNeeded);
+  }
+
+  /** Work that is not an insert. It is charged a nominal size, so that it too cannot pile up. */
+  record Control(Runnable action, boolean prepares, List<OffsetTracker.Hold> holds)
+      implements TableOperation {
+    @Override
+    public void run() {
+      action.run();
+    }
+
+    @Override
+    public long bytes() {
+      return 1024;
+    }
+  }
+}

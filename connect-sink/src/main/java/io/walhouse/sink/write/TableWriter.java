@@ -1,0 +1,258 @@
+package io.walhouse.sink.write;
+
+import io.walhouse.contract.Change;
+import io.walhouse.contract.RowVersion;
+import io.walhouse.sink.client.ServerUnavailableException;
+import io.walhouse.sink.encode.RowFormat;
+import io.walhouse.sink.layout.TableLayout;
+import io.walhouse.sink.table.DestinationTable;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The work for one destination, done in order with one job in flight. The host's thread fills open
+ * batches; a sender closes them when they are due, so rows that arrive during an insert join the
+ * next. A job that cannot succeed keeps its place and its offsets, and nothing behind it runs.
+ */
+final class TableWriter {
+  private static final long FIRST_BACKOFF_MILLIS = 50;
+  private static final long MAX_BACKOFF_MILLIS = 5000;
+
+  private final DestinationTable destination;
+  private final SenderPool senders;
+  private final FlushPolicy flushPolicy;
+  private final StatusReporter reporter;
+  private final WriteCounters counters = new WriteCounters();
+  private final AtomicInteger preparations = new AtomicInteger();
+
+  private final Deque<TableOperation> jobs = new ArrayDeque<>();
+  private final Map<RowFormat, InsertBatch> open = new LinkedHashMap<>();
+  private @Nullable RowFormat lastFormat;
+  private @Nullable InsertBatch lastBatch;
+  private @Nullable Future<?> alarm;
+  private boolean busy;
+  private boolean running;
+  private long lastStart = SenderPool.now() - Integer.MAX_VALUE;
+  private long busySince;
+  private long backoff;
+  private volatile boolean failed;
+
+  TableWriter(
+      DestinationTable destination,
+      SenderPool senders,
+      FlushPolicy flushPolicy,
+      StatusReporter reporter) {
+    this.destination = destination;
+    this.senders = senders;
+    this.flushPolicy = flushPolicy;
+    this.reporter = reporter;
+  }
+
+  DestinationTable destination() {
+    return destination;
+  }
+
+  WriteCounters counters() {
+    return counters;
+  }
+
+  boolean isPreparing() {
+    return preparations.get() > 0;
+  }
+
+  /** Returns true if the lane was idle. It then sleeps until {@link #wake}. */
+  synchronized boolean write(
+      ShapeWriter shapeWriter,
+      RowFormat format,
+      Change change,
+      RowVersion version,
+      PartitionCursor cursor) {
+    InsertBatch batch =
+        format == lastFormat && lastBatch != null ? lastBatch : batchFor(shapeWriter, format);
+    if (batch.goesBack(change, version, cursor)) {
+      close();
+      batch = batchFor(shapeWriter, format);
+    }
+    senders.charge(batch.add(change, version, cursor));
+    boolean wasIdle = becomeBusy();
+    if (flushPolicy.isFull(batch)) {
+      flush();
+    }
+    return wasIdle;
+  }
+
+  private InsertBatch batchFor(ShapeWriter shapeWriter, RowFormat format) {
+    TableLayout layout = format.layout();
+    // A row may take its values from any row before it.
+    if ((layout.dependsOnOrder() || format.use() == RowFormat.Use.HISTORY)
+        && !open.containsKey(format)
+        && open.values().stream()
+            .anyMatch(other -> other.layout().source().equals(layout.source()))) {
+      flush();
+    }
+    InsertBatch batch = open.computeIfAbsent(format, any -> new InsertBatch(shapeWriter, format));
+    lastFormat = format;
+    lastBatch = batch;
+    return batch;
+  }
+
+  /** Queues work that may change the table. No row is encoded for it until that is done. */
+  void prepare(Runnable action, @Nullable PartitionCursor cursor) {
+    preparations.incrementAndGet();
+    enqueue(action, true, cursor);
+  }
+
+  /** Queues work behind all rows so far. It holds the offset of the cursor's record. */
+  void submit(Runnable action, @Nullable PartitionCursor cursor) {
+    enqueue(action, false, cursor);
+  }
+
+  private synchronized void enqueue(
+      Runnable action, boolean prepares, @Nullable PartitionCursor cursor) {
+    TableOperation operation =
+        new TableOperation.Control(
+            action, prepares, cursor == null ? List.of() : List.of(cursor.hold()));
+    close();
+    jobs.add(operation);
+    senders.charge(operation.bytes());
+    becomeBusy();
+    wake();
+  }
+
+  /** Sends the open batches without waiting for more rows. */
+  synchronized void flush() {
+    close();
+    wake();
+  }
+
+  synchronized void wake() {
+    if (busy && !running && backoff == 0) {
+      sleep(0);
+    }
+  }
+
+  /** Whether nothing more will be confirmed without new records. */
+  synchronized boolean isSettled() {
+    return !busy || failed;
+  }
+
+  private boolean becomeBusy() {
+    if (busy) {
+      return false;
+    }
+    busy = true;
+    busySince = SenderPool.now();
+    senders.countBusy(1);
+    return true;
+  }
+
+  private void close() {
+    open.values().stream().filter(batch -> batch.size() > 0).forEach(jobs::add);
+    open.clear();
+    lastBatch = null;
+  }
+
+  private void sleep(long millis) {
+    if (alarm != null) {
+      alarm.cancel(false);
+    }
+    alarm = senders.schedule(this::work, millis);
+  }
+
+  private void work() {
+    TableOperation operation = next();
+    if (operation != null) {
+      attempt(operation);
+    }
+    senders.signal();
+  }
+
+  private void attempt(TableOperation operation) {
+    try {
+      if (!operation.isRevoked()) {
+        operation.run();
+      }
+    } catch (ServerUnavailableException e) {
+      reporter.retrying(destination.target(), e);
+      backOff();
+      return;
+    } catch (RuntimeException | Error e) {
+      failed = true;
+      throw e;
+    }
+    reporter.succeeded(destination.target());
+    operation.holds().forEach(OffsetTracker.Hold::release);
+    if (operation instanceof TableOperation.Control control && control.prepares()) {
+      preparations.decrementAndGet();
+    }
+    senders.charge(-operation.bytes());
+    finish();
+  }
+
+  private synchronized @Nullable TableOperation next() {
+    if (running || !busy) {
+      return null;
+    }
+    if (jobs.isEmpty()) {
+      long wait = millisUntilDue();
+      if (wait > 0) {
+        // Looking again early notices a pause in the traffic, or a buffer that fills.
+        sleep(Math.min(wait, Math.max(FlushPolicy.QUIET_MILLIS / 2, senders.busyLanes())));
+        return null;
+      }
+      close();
+    }
+    if (jobs.isEmpty()) {
+      rest();
+      return null;
+    }
+    running = true;
+    if (jobs.element() instanceof InsertBatch) {
+      lastStart = SenderPool.now();
+    }
+    return jobs.element();
+  }
+
+  private long millisUntilDue() {
+    long bytes = open.values().stream().mapToLong(InsertBatch::bytes).sum();
+    if (senders.isHog(bytes)) {
+      return 0;
+    }
+    long rows = open.values().stream().mapToLong(InsertBatch::size).sum();
+    long age = open.values().stream().mapToLong(InsertBatch::ageMillis).min().orElse(0);
+    long now = SenderPool.now();
+    return flushPolicy.millisUntilDue(
+        new FlushPolicy.Waiting(
+            rows, bytes, age, senders.buffered(), now - lastStart, now - busySince),
+        senders.busyLanes(),
+        senders.isQuiet());
+  }
+
+  private synchronized void backOff() {
+    running = false;
+    backoff = Math.min(Math.max(2 * backoff, FIRST_BACKOFF_MILLIS), MAX_BACKOFF_MILLIS);
+    sleep(backoff);
+  }
+
+  private synchronized void finish() {
+    jobs.remove();
+    running = false;
+    backoff = 0;
+    if (jobs.isEmpty() && open.isEmpty()) {
+      rest();
+    } else {
+      sleep(0);
+    }
+  }
+
+  private void rest() {
+    busy = false;
+    senders.countBusy(-1);
+  }
+}

@@ -1,0 +1,137 @@
+package io.walhouse.sink.write;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.walhouse.contract.Shape;
+import io.walhouse.sink.catalog.CatalogPrefetch;
+import io.walhouse.sink.catalog.ClickHouseCatalog;
+import io.walhouse.sink.catalog.ClickHouseTableName;
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.client.ServerUnavailableException;
+import io.walhouse.sink.config.SinkConfig;
+import io.walhouse.sink.host.SinkStatus;
+import io.walhouse.sink.state.SourcesTable;
+import io.walhouse.sink.table.DestinationTable;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** One lane for each destination, and the watch for tables that change behind the sink's back. */
+final class TableWriters {
+  private static final long AUDIT_MILLIS = 3000;
+
+  private final ClickHouseClient server;
+  private final SourcesTable sourcesTable;
+  private final CatalogPrefetch prefetch;
+  private final SenderPool senders;
+  private final FlushPolicy flushPolicy;
+  private final StatusReporter reporter;
+
+  /** A worker cannot ask for a copy. Whoever has emptied a table is likely to start one soon. */
+  private final Duration emptiedGrace;
+
+  private final Map<ClickHouseTableName, TableWriter> lanes = new ConcurrentHashMap<>();
+
+  TableWriters(
+      ClickHouseClient server, SenderPool senders, SinkConfig config, StatusReporter reporter) {
+    this.server = server;
+    this.senders = senders;
+    flushPolicy = FlushPolicy.of(config);
+    this.reporter = reporter;
+    emptiedGrace = config.isInWorker() ? Duration.ofMinutes(1) : Duration.ZERO;
+    sourcesTable = new SourcesTable(server);
+    prefetch = new CatalogPrefetch(server);
+    scheduleAudit();
+  }
+
+  TableWriter of(ClickHouseTableName target) {
+    return lanes.computeIfAbsent(
+        target,
+        any ->
+            new TableWriter(
+                new DestinationTable(server, sourcesTable, prefetch, reporter, target),
+                senders,
+                flushPolicy,
+                reporter));
+  }
+
+  TableWriter of(Shape shape) {
+    return of(ClickHouseTableName.of(shape, server.database()));
+  }
+
+  /** Stands for work that is about no one table. */
+  static ClickHouseTableName everything(ClickHouseClient server) {
+    return new ClickHouseTableName(server.database(), "");
+  }
+
+  /** The lane in which to find out where a script has written. */
+  TableWriter forLookups() {
+    return of(everything(server));
+  }
+
+  List<TableWriter> scripted(Shape shape) {
+    return sourcesTable.scripted(shape).stream().map(this::of).toList();
+  }
+
+  void flush() {
+    lanes.values().forEach(TableWriter::flush);
+  }
+
+  void expectTables() {
+    prefetch.restart();
+  }
+
+  void forgetShapes() {
+    lanes.values().forEach(writer -> writer.destination().forgetShapes());
+  }
+
+  boolean areSettled() {
+    return lanes.values().stream().allMatch(TableWriter::isSettled);
+  }
+
+  List<SinkStatus.Written> written() {
+    return lanes.entrySet().stream()
+        .filter(lane -> !lane.getKey().table().isEmpty())
+        .sorted(Comparator.comparing(lane -> lane.getKey().toString()))
+        .map(lane -> lane.getValue().counters().snapshot(lane.getKey()))
+        .toList();
+  }
+
+  private void scheduleAudit() {
+    var unused = senders.schedule(this::audit, AUDIT_MILLIS);
+  }
+
+  /**
+   * An insert does not notice a table that was dropped and created again, and an idle table has
+   * none.
+   */
+  private void audit() {
+    ClickHouseTableName all = everything(server);
+    try {
+      Set<String> databases =
+          lanes.keySet().stream().map(ClickHouseTableName::database).collect(toSet());
+      Map<ClickHouseTableName, ClickHouseCatalog.Glance> tables =
+          databases.isEmpty() ? Map.of() : new ClickHouseCatalog(server).glances(databases);
+      lanes.forEach(
+          (target, writer) -> {
+            DestinationTable destination = writer.destination();
+            ClickHouseCatalog.Glance table = tables.get(target);
+            if (destination.stamp().isEmpty() || writer.isPreparing()) {
+              return;
+            }
+            if (table == null || !table.stamp().equals(destination.stamp())) {
+              writer.prepare(destination::inspect, null);
+            } else if (destination.mayBeEmptied(table.rows())) {
+              writer.prepare(() -> destination.checkEmptied(emptiedGrace), null);
+            }
+          });
+      reporter.succeeded(all);
+    } catch (ServerUnavailableException e) {
+      reporter.retrying(all, e);
+    }
+    scheduleAudit();
+  }
+}

@@ -1,0 +1,152 @@
+package io.walhouse.source;
+
+import io.debezium.pipeline.signal.channels.SignalChannelReader;
+import io.walhouse.contract.runtime.DaemonThreads;
+import io.walhouse.contract.runtime.JmxName;
+import io.walhouse.source.replication.LagClock;
+import io.walhouse.source.replication.ReplicationSettings;
+import io.walhouse.source.replication.ReplicationSupervisor;
+import io.walhouse.source.replication.SlotMonitor;
+import io.walhouse.source.state.ReplicationState;
+import io.walhouse.source.state.SourceOffset;
+import io.walhouse.source.wal.ReplicationSlot;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.apache.kafka.connect.storage.OffsetStorageReader;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A running Postgres source: its replicator, and the chores that must go on while polls are held
+ * up.
+ */
+public final class PostgresSource implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(PostgresSource.class);
+  private static final Duration REPORT_EVERY = Duration.ofSeconds(1);
+  private static final Duration WATCH_EVERY = Duration.ofSeconds(2);
+  private static final Duration LAST_REPORT = Duration.ofSeconds(2);
+
+  /** One for each chore, since each can block. */
+  private final ScheduledExecutorService chores =
+      Executors.newScheduledThreadPool(5, DaemonThreads.named("walhouse-source"));
+
+  private final Heartbeats heartbeats;
+  private final ReplicationSupervisor supervisor;
+  private final SlotMonitor watch;
+  private final SignalHandler signals;
+  private final JmxName bean;
+  private final @Nullable RecordLinker linker;
+
+  /**
+   * How the source is doing.
+   *
+   * @param waitingFor why nothing is being streamed, or null
+   * @param stored the offset before which everything is durable
+   */
+  public record Status(
+      @Nullable String waitingFor,
+      @Nullable SourceOffset stored,
+      @Nullable ReplicationSlot slot,
+      LagClock.@Nullable Lag lag) {}
+
+  PostgresSource(
+      SourceConfig config, OffsetStorageReader offsets, List<SignalChannelReader> channels) {
+    ReplicationSettings settings = config.replicationSettings();
+    heartbeats = new Heartbeats(config);
+    supervisor =
+        new ReplicationSupervisor(
+            settings, () -> offsets.offset(settings.partition()), heartbeats::record);
+    linker = config.isInWorker() ? new RecordLinker(config, settings.rules()) : null;
+    watch = new SlotMonitor(settings, supervisor);
+    signals = new SignalHandler(config.debezium(), channels, supervisor);
+    bean = JmxName.register("source", config.name(), new SourceStatusBean(this::status));
+    every(REPORT_EVERY, supervisor::report);
+    every(WATCH_EVERY, watch::look);
+    every(config.debezium().getSignalPollInterval(), whileStreaming(signals::read));
+    every(config.debezium().getHeartbeatInterval(), whileStreaming(heartbeats::act));
+  }
+
+  public Status status() {
+    return new Status(supervisor.waitingFor(), supervisor.stored(), watch.slot(), watch.lag());
+  }
+
+  /**
+   * See {@link ReplicationSupervisor#submit}. The change is durable once the stored state has its
+   * revision.
+   */
+  public CompletableFuture<ReplicationState> submit(UnaryOperator<ReplicationState> change) {
+    return supervisor.submit(change);
+  }
+
+  /** Whether a copy waits for the next offset, so that the host should store it at once. */
+  public boolean awaitsStore() {
+    return supervisor.awaitsStore();
+  }
+
+  List<SourceRecord> poll() throws InterruptedException {
+    List<SourceRecord> records = supervisor.poll();
+    return linker == null ? records : linker.link(records, supervisor.stored());
+  }
+
+  void offsetsWereStored() {
+    if (!chores.isShutdown()) {
+      chores.execute(logged(this::confirm));
+    }
+  }
+
+  private void confirm() {
+    supervisor.readStore();
+    supervisor.report();
+  }
+
+  private Runnable whileStreaming(Runnable chore) {
+    return () -> {
+      if (supervisor.waitingFor() == null) {
+        chore.run();
+      }
+    };
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A chore logs its own failures.
+  private void every(Duration period, Runnable chore) {
+    if (!period.isZero()) {
+      chores.scheduleWithFixedDelay(
+          logged(chore), period.toMillis(), period.toMillis(), TimeUnit.MILLISECONDS);
+    }
+  }
+
+  /** A failed chore loses nothing, and its next run may succeed. */
+  private Runnable logged(Runnable chore) {
+    return () -> {
+      try {
+        chore.run();
+      } catch (RuntimeException e) {
+        LOG.warn("A background step failed and will be repeated: {}", e.toString());
+      }
+    };
+  }
+
+  /** Gives a confirmation that is under way a moment to reach the server. */
+  @Override
+  public void close() {
+    chores.shutdown();
+    try {
+      chores.awaitTermination(LAST_REPORT.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    supervisor.close();
+    watch.close();
+    heartbeats.close();
+    signals.close();
+    chores.shutdownNow();
+    bean.unregister();
+  }
+}

@@ -1,0 +1,276 @@
+package io.walhouse.source;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.walhouse.contract.Change;
+import io.walhouse.contract.CommitPosition;
+import io.walhouse.contract.Op;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.envelope.Envelope;
+import io.walhouse.contract.envelope.RecordKeys;
+import io.walhouse.contract.envelope.RecordLink;
+import io.walhouse.contract.envelope.RecordLink.Position;
+import io.walhouse.contract.envelope.SchemaHeader;
+import io.walhouse.contract.envelope.Tombstones;
+import io.walhouse.contract.runtime.BoundedCache;
+import io.walhouse.source.catalog.CaptureRules;
+import io.walhouse.source.state.ProducedLinks;
+import io.walhouse.source.state.SourceOffset;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Readies records for Kafka, which may lose or compact them: each gets a {@link RecordLink} and a
+ * key.
+ *
+ * <p>An offset holds the position of each table's last record up to it. So after a crash the first
+ * record links back to one that is in Kafka, and all that followed that one is sent again.
+ */
+final class RecordLinker {
+  private static final long FIRST_REMINDER_MILLIS = 5000;
+  private static final long MAX_REMINDER_MILLIS = 300_000;
+  private static final long LOOK_MILLIS = 1000;
+
+  private final CaptureRules rules;
+  private final Map<String, String> partition;
+  private final String connector;
+  private final String pipeline;
+  private final long compactedMillis;
+  private final boolean flattened;
+  private final Map<Long, Chain> chains = new HashMap<>();
+  private final BoundedCache<Shape, Envelope> envelopes = BoundedCache.byIdentity();
+  private final TopicNames topics = new TopicNames();
+  private final RecordKeys keys = new RecordKeys();
+  private final @Nullable SchemaHeader schemas;
+  private String system = "";
+  private long run;
+
+  /** No chain's sequence is above it, so a table that returns goes on from a higher one. */
+  private long highest;
+
+  private long now;
+  private long nextLook = System.nanoTime() / 1_000_000;
+  private @Nullable Change lastDelete;
+
+  /** The checkpoint of the last record, as it came and with its links. */
+  private @Nullable SourceOffset plain;
+
+  private @Nullable SourceOffset linked;
+
+  /** The records of one table. */
+  private static final class Chain {
+    Position position;
+    String name = "";
+    String topic = "";
+    boolean moved;
+    long lastChangeMillis;
+    long remindMillis;
+
+    /** Null before its first record of this run, and between its topics. */
+    @Nullable Shape shape;
+
+    CommitPosition commit = CommitPosition.unordered(0);
+
+    Chain(Position position) {
+      this.position = position;
+    }
+  }
+
+  RecordLinker(SourceConfig config, CaptureRules rules) {
+    this.rules = rules;
+    partition = config.partition();
+    connector = config.name();
+    pipeline = partition + " " + config.getString(SourceSettings.DATABASE);
+    compactedMillis = config.compactedMillis();
+    flattened = config.flattens();
+    schemas = config.dropsSchemas() ? new SchemaHeader() : null;
+  }
+
+  /** {@code stored} is the offset as it was last read back, which it is before each connection. */
+  List<SourceRecord> link(List<SourceRecord> records, @Nullable SourceOffset stored) {
+    now = System.nanoTime() / 1_000_000;
+    List<SourceRecord> result = new ArrayList<>(records.size());
+    if (!records.isEmpty()) {
+      follow(stored);
+      system = ((SourceOffset) records.get(0).sourceOffset()).state().history().system();
+      records.forEach(record -> result.add(link(record)));
+    }
+    if (linked != null && now - nextLook >= 0 && !flattened) {
+      nextLook = now + LOOK_MILLIS;
+      chains.values().forEach(chain -> remind(chain, result));
+    }
+    return result;
+  }
+
+  /** Starts a run: at first, and when another task has had the slot in between. */
+  private void follow(@Nullable SourceOffset stored) {
+    ProducedLinks links = stored == null ? null : stored.links();
+    if (run != 0 && (links == null || links.run() <= run)) {
+      return;
+    }
+    // The clock puts it after the runs that ended before they had stored an offset.
+    run = Math.max(System.currentTimeMillis(), links == null ? 0 : links.run() + 1);
+    chains.clear();
+    if (links != null) {
+      links.topics().forEach(topics::of);
+      links.last().forEach((table, position) -> chains.put(table, new Chain(position)));
+      links.last().values().forEach(position -> highest = Math.max(highest, position.sequence()));
+    }
+    if (stored != null) {
+      stored.state().tables().values().forEach(table -> topics.of(rules.topic(table.name())));
+    }
+  }
+
+  private SourceRecord link(SourceRecord record) {
+    SourceOffset sourceOffset = (SourceOffset) record.sourceOffset();
+    Change change = Envelope.unwrap(record.value());
+    if (change == null) {
+      return record.value() == null
+          ? tombstone(record, requireNonNull(lastDelete))
+          : record(
+              record.topic(),
+              record.kafkaPartition(),
+              record.key(),
+              record.value(),
+              offset(sourceOffset));
+    }
+    Chain chain = chain(change.shape(), record.topic());
+    RecordLink link = advance(chain, change);
+    Object key = record.key();
+    if (key == null) {
+      key =
+          change.op() == Op.SHAPE
+              ? keys.ofAnnouncement(chain.topic, change.shape(), link)
+              : keys.unique(chain.topic, change.shape(), link);
+    }
+    lastDelete = change.op() == Op.DELETE ? change : null;
+    return stamp(record(chain.topic, 0, key, record.value(), offset(sourceOffset)), link);
+  }
+
+  private SourceRecord stamp(SourceRecord record, RecordLink link) {
+    record.headers().addString(RecordLink.HEADER, link.header());
+    if (schemas != null && record.value() != null) {
+      schemas.attach(record);
+    }
+    return record;
+  }
+
+  @SuppressWarnings("ReferenceEquality") // The source reuses a shape's instance.
+  private Chain chain(Shape shape, String topic) {
+    long table = shape.origin().id();
+    Chain chain = chains.computeIfAbsent(table, any -> new Chain(Position.NONE));
+    if (chain.shape != shape) {
+      long hash =
+          UUID.nameUUIDFromBytes((pipeline + " " + system).getBytes(UTF_8))
+              .getLeastSignificantBits();
+      chain.name = Long.toHexString(hash) + "/" + table;
+      chain.topic = topics.of(topic);
+    }
+    return chain;
+  }
+
+  /** Every record brings its shape, so one that only announces it may be lost without harm. */
+  private RecordLink advance(Chain chain, Change change) {
+    Op op = change.op();
+    Position previous = chain.position;
+    if (op != Op.SHAPE) {
+      long sequence = (previous.equals(Position.NONE) ? highest : previous.sequence()) + 1;
+      highest = Math.max(highest, sequence);
+      chain.position = new Position(run, sequence);
+    }
+    RecordLink link = link(chain, previous);
+    chain.moved = op == Op.RENAME || (op == Op.SHAPE && chain.moved);
+    chain.shape = op == Op.RENAME || op == Op.DROP ? null : change.shape();
+    chain.commit = change.commit();
+    chain.lastChangeMillis = now;
+    chain.remindMillis = now + FIRST_REMINDER_MILLIS;
+    if (op == Op.DROP) {
+      chains.remove(change.shape().origin().id());
+    }
+    return link;
+  }
+
+  private RecordLink link(Chain chain, Position previous) {
+    return new RecordLink(
+        chain.name, previous, chain.position, chain.moved, compactedMillis, connector);
+  }
+
+  /** Among flattened rows it is a tombstone like Debezium's, since they have no versions. */
+  private SourceRecord tombstone(SourceRecord record, Change delete) {
+    Chain chain = chain(delete.shape(), record.topic());
+    SourceRecord result =
+        record(chain.topic, 0, record.key(), null, offset((SourceOffset) record.sourceOffset()));
+    if (!flattened) {
+      result.headers().addBoolean(Envelope.TOMBSTONE_HEADER, true);
+      Tombstones.attach(
+          stamp(result, link(chain, chain.position)), value(Tombstones.keyOnly(delete)));
+    }
+    return result;
+  }
+
+  /**
+   * The loss of a table's last records shows only in a later one. So an idle table announces its
+   * shape again, each time that it has been idle for twice as long.
+   */
+  private void remind(Chain chain, List<SourceRecord> records) {
+    Shape shape = chain.shape;
+    if (shape == null || now - chain.remindMillis < 0) {
+      return;
+    }
+    chain.remindMillis = now + Math.min(now - chain.lastChangeMillis, MAX_REMINDER_MILLIS);
+    RecordLink link = link(chain, chain.position);
+    CommitPosition commit =
+        new CommitPosition(
+            chain.commit.epoch(), chain.commit.lsn(), 0, System.currentTimeMillis() * 1000);
+    SourceRecord record =
+        record(
+            chain.topic,
+            0,
+            keys.ofAnnouncement(chain.topic, shape, link),
+            value(Change.control(shape, Op.SHAPE, commit, 0)),
+            requireNonNull(linked));
+    records.add(stamp(record, link));
+  }
+
+  private Struct value(Change change) {
+    return envelopes
+        .get(change.shape(), shape -> new Envelope(rules.topic(shape.origin().table()), shape))
+        .value(change);
+  }
+
+  /** A new checkpoint comes with the last of its records, so the positions are those of now. */
+  @SuppressWarnings("ReferenceEquality") // Comparing offsets would pack their states.
+  private SourceOffset offset(SourceOffset sourceOffset) {
+    if (sourceOffset != plain || linked == null) {
+      Map<Long, Position> last = new HashMap<>();
+      chains.forEach((table, chain) -> last.put(table, chain.position));
+      plain = sourceOffset;
+      linked = sourceOffset.with(new ProducedLinks(run, last, topics.taken()));
+    }
+    return linked;
+  }
+
+  private SourceRecord record(
+      String topic,
+      @Nullable Integer number,
+      @Nullable Object key,
+      @Nullable Object value,
+      SourceOffset offset) {
+    return new SourceRecord(
+        partition,
+        offset,
+        topic,
+        number,
+        key instanceof Struct struct ? struct.schema() : null,
+        key,
+        value instanceof Struct struct ? struct.schema() : null,
+        value);
+  }
+}

@@ -1,0 +1,201 @@
+package io.walhouse.source.backfill;
+
+import static java.util.Objects.requireNonNull;
+
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.TableName;
+import io.walhouse.source.capture.CapturedTable;
+import io.walhouse.source.capture.RecordBuffer;
+import io.walhouse.source.capture.SchemaTracker;
+import io.walhouse.source.capture.StreamState;
+import io.walhouse.source.capture.WalMarkers;
+import io.walhouse.source.catalog.LockConflictException;
+import io.walhouse.source.catalog.StaleCatalogException;
+import io.walhouse.source.postgres.PostgresException;
+import io.walhouse.source.postgres.PostgresSession;
+import io.walhouse.source.postgres.TransactionSnapshot;
+import io.walhouse.source.state.BackfillJob;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Carries out the active jobs, in between the stream's changes. */
+public final class BackfillScheduler implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(BackfillScheduler.class);
+  private static final long MARKER_NANOS = 20_000_000;
+  private static final int MARKERS_AT_ONCE = 20;
+
+  private final PostgresSession session;
+  private final StreamState streamState;
+  private final SchemaTracker schemaTracker;
+  private final RecordBuffer recordBuffer;
+  private final ReaderPool readers;
+  private final WalMarkers markers;
+  private final int rowsPerSecond;
+  private final Map<Integer, TableBackfill> copies = new LinkedHashMap<>();
+  private long seenRevision = -1;
+  private long nextMarker = System.nanoTime();
+  private long nextChunk = System.nanoTime();
+
+  /** {@code rowsPerSecond} is 0 for no limit. */
+  public BackfillScheduler(
+      ReaderPool readers,
+      PostgresSession session,
+      StreamState streamState,
+      SchemaTracker schemaTracker,
+      RecordBuffer recordBuffer,
+      WalMarkers markers,
+      int rowsPerSecond) {
+    this.session = session;
+    this.streamState = streamState;
+    this.schemaTracker = schemaTracker;
+    this.recordBuffer = recordBuffer;
+    this.readers = readers;
+    this.markers = markers;
+    this.rowsPerSecond = rowsPerSecond;
+  }
+
+  public boolean isActive() {
+    return !copies.isEmpty();
+  }
+
+  public boolean isReading() {
+    return readers.isBusy();
+  }
+
+  /** Moves every job on, and fills the outbox with what has been read. Waits for the first page. */
+  public void step(int waitMillis) throws InterruptedException {
+    followJobs();
+    ChunkDelivery delivery = readers.take(waitMillis);
+    for (; delivery != null; delivery = recordBuffer.isFull() ? null : readers.take(0)) {
+      accept(delivery);
+    }
+    followJobs();
+    if (isActive()) {
+      mark();
+      for (TableBackfill backfill : copies.values()) {
+        advance(backfill);
+      }
+    }
+  }
+
+  private void followJobs() {
+    if (streamState.state().revision() == seenRevision) {
+      return;
+    }
+    Map<Integer, BackfillJob> runnable = new LinkedHashMap<>();
+    streamState.state().jobs().all().stream()
+        .filter(
+            job ->
+                job.status() == BackfillJob.Status.PENDING
+                    || job.status() == BackfillJob.Status.RUNNING)
+        .filter(schemaTracker::mayRun)
+        .forEach(job -> runnable.put(job.id(), job));
+    for (Iterator<Map.Entry<Integer, TableBackfill>> all = copies.entrySet().iterator();
+        all.hasNext(); ) {
+      Map.Entry<Integer, TableBackfill> copy = all.next();
+      BackfillJob job = runnable.get(copy.getKey());
+      if (job == null || !copy.getValue().serves(job, schemaTracker.get(job.table()))) {
+        copy.getValue().stop();
+        all.remove();
+      }
+    }
+    for (BackfillJob job : runnable.values()) {
+      if (!copies.containsKey(job.id())) {
+        CapturedTable captured = requireNonNull(schemaTracker.get(job.table()));
+        schemaTracker.beginIfFromTheTop(captured);
+        copies.put(
+            job.id(),
+            new TableBackfill(job, captured, session, streamState, recordBuffer, markers));
+      }
+    }
+    if (copies.isEmpty()) {
+      readers.closeIdle();
+    }
+    seenRevision = streamState.state().revision();
+  }
+
+  private void mark() {
+    if (System.nanoTime() - nextMarker < 0) {
+      return;
+    }
+    List<TableBackfill> waiting =
+        copies.values().stream().filter(TableBackfill::needsMarker).limit(MARKERS_AT_ONCE).toList();
+    if (!waiting.isEmpty()) {
+      waiting.forEach(TableBackfill::writers);
+      TransactionSnapshot snapshot = session.snapshot();
+      List<TableBackfill> ready =
+          waiting.stream().filter(backfill -> snapshot.seesAll(backfill.writers())).toList();
+      long marker = ready.isEmpty() ? 0 : markers.write();
+      ready.forEach(backfill -> backfill.mark(marker));
+    }
+    nextMarker = System.nanoTime() + MARKER_NANOS;
+  }
+
+  private void advance(TableBackfill backfill) throws InterruptedException {
+    if (rowsPerSecond == 0) {
+      backfill.advance(readers, Integer.MAX_VALUE);
+    } else {
+      long now = System.nanoTime();
+      int rows =
+          backfill.advance(readers, now - nextChunk < 0 ? 0 : Math.max(1, rowsPerSecond / 4));
+      if (rows > 0) {
+        nextChunk = now + TimeUnit.SECONDS.toNanos(rows) / rowsPerSecond;
+      }
+    }
+  }
+
+  private void accept(ChunkDelivery delivery) {
+    ChunkReader chunk = delivery.chunk();
+    if (chunk.isCancelled()) {
+      return;
+    }
+    if (delivery instanceof ChunkDelivery.Page page) {
+      chunk.backfill.accept(chunk, page.rows(), page.bytes());
+    } else if (delivery instanceof ChunkDelivery.End end && end.failure() != null) {
+      fail(chunk.backfill, end.failure());
+    } else {
+      chunk.backfill.finish(chunk);
+    }
+  }
+
+  private void fail(TableBackfill backfill, Throwable failure) {
+    TableName table = backfill.captured.table().name();
+    if (failure instanceof StaleCatalogException
+        || failure instanceof ReaderPool.StalledException) {
+      backfill.retry(null);
+    } else if (failure instanceof LockConflictException) {
+      backfill.shrink();
+      backfill.retry(failure.getMessage());
+    } else if (failure instanceof PostgresException e && e.isTransient()) {
+      LOG.warn("Will read a chunk of {} again: {}", table, e.getMessage());
+      backfill.retry(e.getMessage());
+    } else {
+      ActionableException problem =
+          failure instanceof PostgresException e
+              ? e.toProblem("copying " + table)
+              : failure instanceof ActionableException known
+                  ? known
+                  : new ActionableException(
+                      "Copying " + table + " failed: " + failure + ".",
+                      "If memory ran out, raise -Xmx.",
+                      failure);
+      if (backfill.job().required()) {
+        throw problem;
+      }
+      LOG.error("Backfill {} failed. {}", backfill.job().id(), problem.getMessage());
+      backfill.stop();
+      streamState.update(
+          backfill.job().id(), job -> job.with(BackfillJob.Status.FAILED, problem.getMessage()));
+    }
+  }
+
+  @Override
+  public void close() {
+    readers.close();
+  }
+}

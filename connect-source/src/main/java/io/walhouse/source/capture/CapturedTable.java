@@ -1,0 +1,248 @@
+package io.walhouse.source.capture;
+
+import static java.util.Objects.requireNonNull;
+
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.Column;
+import io.walhouse.contract.DataType;
+import io.walhouse.contract.Route;
+import io.walhouse.contract.RowIdentity;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.ShapeRevision;
+import io.walhouse.contract.TableName;
+import io.walhouse.contract.ValueKind;
+import io.walhouse.contract.envelope.Envelope;
+import io.walhouse.source.catalog.Attribute;
+import io.walhouse.source.catalog.CaptureRules;
+import io.walhouse.source.catalog.PublishedTable;
+import io.walhouse.source.postgres.PostgresSql;
+import io.walhouse.source.state.TableFingerprint;
+import io.walhouse.source.value.Tuple;
+import io.walhouse.source.value.ValueDecoder;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** One table in one shape: which columns are replicated, and how their values are read. */
+public final class CapturedTable {
+  private final PublishedTable table;
+  private final TableFingerprint fingerprint;
+  private final List<Attribute> columns = new ArrayList<>();
+  private final ValueDecoder[] decoders;
+  private final int[] key;
+  private final String topic;
+  private final Map<Integer, List<Attribute>> operandsById = new HashMap<>();
+  private final List<Attribute> operands;
+  private final Predicate<Attribute> inHistory;
+  private Shape shape;
+  private @Nullable Envelope envelope;
+  private Watcher watcher = Watcher.NONE;
+  private boolean dropped;
+
+  /** A copy of the table that must hear of the stream's changes. */
+  public interface Watcher {
+    Watcher NONE = new Watcher() {};
+
+    /** Whether the copy holds this transaction's changes already. */
+    default boolean includes(int xid) {
+      return false;
+    }
+
+    default void changed(@Nullable Object[] row) {}
+
+    default void truncated() {}
+  }
+
+  /** Throws a Problem if the settings or the mapper do not suit the table. */
+  public CapturedTable(PublishedTable table, @Nullable TableName alias, CaptureRules rules) {
+    this.table = table;
+    List<TableName> names = alias == null ? List.of(table.name()) : List.of(table.name(), alias);
+    List<TableFingerprint.Attr> prints = new ArrayList<>();
+    List<ValueDecoder> visible = new ArrayList<>();
+    List<Attribute> masked = new ArrayList<>();
+    for (Attribute attribute : table.attributes()) {
+      ColumnRule rule = ColumnRule.of(table, attribute, names, rules);
+      prints.add(TableFingerprint.Attr.of(attribute, rule.digest()));
+      if (rule.decoder() != null) {
+        columns.add(attribute);
+        visible.add(rule.decoder());
+      }
+      if (!rule.digest().isEmpty()) {
+        masked.add(attribute);
+      }
+    }
+    decoders = visible.toArray(ValueDecoder[]::new);
+    columns.forEach(column -> operandsById.put(column.id(), column.operands(table.attributes())));
+    operands = columns.stream().flatMap(column -> operands(column).stream()).distinct().toList();
+    shape =
+        new Shape(
+            rules.origin(table.name(), table.oid(), alias),
+            columns.stream().map(column -> column(column, null)).toList(),
+            table.key(),
+            identity(),
+            Route.DEFAULT);
+    rules.check(shape);
+    key = shape.keyIndexes();
+    topic = rules.topic(table.name());
+    TableName known =
+        alias == null || (rules.namesTables() && rules.wants(table.name())) ? table.name() : alias;
+    inHistory = column -> rules.keepsHistory(known, column.name());
+    fingerprint =
+        new TableFingerprint(
+            table.name(),
+            known,
+            rules.mapping(known),
+            rules.columnRules(),
+            rules.destinations(rules.wants(table.name()) ? table.name() : known),
+            Arrays.stream(key).mapToObj(column -> columns.get(column).id()).toList(),
+            table.fullIdentity(),
+            table.lastAttribute(),
+            prints,
+            table.parts(),
+            keyColumns().stream()
+                .filter(column -> !column.isSystem())
+                .anyMatch(
+                    column -> masked.contains(column) || !rules.shows(shape, known, column.name())),
+            table.relatives(),
+            List.of());
+  }
+
+  /** A table that no longer exists, for the changes that the WAL still holds. */
+  static CapturedTable ofDropped(long oid, TableFingerprint fingerprint, CaptureRules rules) {
+    CapturedTable captured =
+        new CapturedTable(fingerprint.toTable(oid), fingerprint.alias(), rules);
+    captured.dropped = true;
+    return captured;
+  }
+
+  /** For a generated column of which the WAL has some operands, and lacks a large one. */
+  void checkEstimate(Attribute column) {
+    if (shape.identity() == RowIdentity.KEY && inHistory.test(column)) {
+      throw new ActionableException(
+          "An update of %s left out a large value from which column %s is generated, so its history could not be exact."
+              .formatted(table.name(), column.name()),
+          "Run: ALTER TABLE %s REPLICA IDENTITY FULL; or leave the column out of that entry of the mapper."
+              .formatted(PostgresSql.name(table.name())));
+    }
+  }
+
+  /** Makes this the shape in which rows leave. {@code old} is the table as it was known before. */
+  void adopt(ShapeRevision revision, @Nullable TableFingerprint old) {
+    List<Column> filled = new ArrayList<>();
+    for (Attribute column : columns) {
+      boolean added = old != null && old.column(column.id()).isEmpty();
+      filled.add(column(column, added && showsFill(column) ? column.fill() : null));
+    }
+    shape =
+        new Shape(shape.origin(), filled, shape.key(), shape.identity(), shape.route(), revision);
+    envelope = new Envelope(topic, shape);
+  }
+
+  /** A mask must hide it, and the sink reads only text that it would be sent as a value. */
+  private boolean showsFill(Attribute column) {
+    DataType type = column.type().type();
+    return fingerprint.column(column.id()).orElseThrow().rule().isEmpty()
+        && !type.array()
+        && type.kind() != ValueKind.BYTES
+        && !column.type().money();
+  }
+
+  private static Column column(Attribute column, @Nullable String fill) {
+    return new Column(
+        column.name(), column.type().type(), !column.notNull(), column.id(), null, null, fill);
+  }
+
+  private RowIdentity identity() {
+    if (table.key().isEmpty()) {
+      return RowIdentity.WHOLE_ROW;
+    }
+    return table.fullIdentity() ? RowIdentity.KEY_AND_OLD_ROW : RowIdentity.KEY;
+  }
+
+  boolean isDropped() {
+    return dropped;
+  }
+
+  public PublishedTable table() {
+    return table;
+  }
+
+  public TableFingerprint fingerprint() {
+    return fingerprint;
+  }
+
+  public Shape shape() {
+    return shape;
+  }
+
+  public boolean isKeyless() {
+    return key.length == 0;
+  }
+
+  /** The replicated columns, in the order of a row's values. */
+  public List<Attribute> columns() {
+    return columns;
+  }
+
+  /** The columns that the replicated generated ones are made of. */
+  List<Attribute> operands() {
+    return operands;
+  }
+
+  List<Attribute> operands(Attribute generated) {
+    return operandsById.getOrDefault(generated.id(), List.of());
+  }
+
+  public List<Attribute> keyColumns() {
+    return Arrays.stream(key).mapToObj(columns::get).toList();
+  }
+
+  public List<@Nullable Object> keyOf(@Nullable Object[] row) {
+    @Nullable Object[] values = new Object[key.length];
+    for (int i = 0; i < key.length; i++) {
+      values[i] = row[key[i]];
+    }
+    return Arrays.asList(values);
+  }
+
+  public @Nullable Object decode(int column, Tuple tuple, int field) {
+    try {
+      return tuple.decode(field, decoders[column]);
+    } catch (RuntimeException e) {
+      // The cause may quote a value that the mapper leaves out.
+      throw new ActionableException(
+          "Walhouse cannot read a value of column "
+              + columns.get(column).name()
+              + " of "
+              + table.name()
+              + " ("
+              + e.getClass().getSimpleName()
+              + ").",
+          "Start Walhouse again; if this repeats, report it with the column's type.");
+    }
+  }
+
+  public Watcher watcher() {
+    return watcher;
+  }
+
+  public void watch(Watcher newWatcher) {
+    watcher = newWatcher;
+  }
+
+  int[] key() {
+    return key;
+  }
+
+  String topic() {
+    return topic;
+  }
+
+  Envelope envelope() {
+    return requireNonNull(envelope, "Not adopted");
+  }
+}

@@ -1,0 +1,156 @@
+package io.walhouse.source.capture;
+
+import io.walhouse.source.catalog.Attribute;
+import io.walhouse.source.catalog.PublishedTable;
+import io.walhouse.source.catalog.TypeWidening;
+import io.walhouse.source.state.TableFingerprint;
+import io.walhouse.source.wal.RelationMessage;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Which field of a {@link RelationMessage} holds which of today's columns.
+ *
+ * <p>A relation has names but no attribute numbers. It is matched against the table's present and
+ * earlier columns, and a field is used only if all layouts that match agree on which column it is.
+ */
+final class RelationColumns {
+  /** The relation has no such column: it came later, or is generated. */
+  static final int ABSENT = -1;
+
+  /** The tuples do not tell the column's value. */
+  static final int LACKING = -2;
+
+  private final PublishedTable table;
+  private final RelationMessage relation;
+  private final List<String> names;
+  private final List<TableFingerprint.Layout> earlier;
+
+  /** Whether the relation is a child by INHERITS, which may have columns of its own. */
+  private final boolean heir;
+
+  /** The names without those. */
+  private final List<String> shared;
+
+  private final Map<Integer, Integer> byId = new HashMap<>();
+
+  RelationColumns(
+      CapturedTable captured, RelationMessage relation, List<TableFingerprint.Layout> earlier) {
+    table = captured.table();
+    this.relation = relation;
+    names = relation.fields().stream().map(RelationMessage.Field::name).toList();
+    List<TableFingerprint.Attr> present = captured.fingerprint().columns();
+    this.earlier = earlier;
+    heir = table.inherited() && relation.oid() != table.oid();
+    Set<String> known =
+        layouts(earlier, present)
+            .flatMap(List::stream)
+            .map(TableFingerprint.Attr::name)
+            .collect(Collectors.toSet());
+    shared = heir ? names.stream().filter(known::contains).toList() : names;
+    List<List<TableFingerprint.Attr>> layouts =
+        layouts(earlier, present).filter(this::matches).toList();
+    table.attributes().forEach(column -> byId.put(column.id(), find(column, layouts)));
+  }
+
+  /** The column's field, whichever type it had then. */
+  int named(Attribute column) {
+    return byId.getOrDefault(column.id(), LACKING);
+  }
+
+  /** The field whose text is valid for the column. ABSENT here means that its value is null. */
+  int of(Attribute column) {
+    int field = named(column);
+    if (field == ABSENT && !column.isSystem()) {
+      return column.notNull() || column.filled() || column.isGenerated() ? LACKING : ABSENT;
+    }
+    if (field < 0) {
+      return field;
+    }
+    RelationMessage.Field sent = relation.fields().get(field);
+    return TypeWidening.keepsValues(
+            sent.type(), sent.modifier(), column.typeOid(), column.modifier())
+        ? field
+        : LACKING;
+  }
+
+  /** Those that were seen, and each earlier one with the columns that have been added since. */
+  private static Stream<List<TableFingerprint.Attr>> layouts(
+      List<TableFingerprint.Layout> earlier, List<TableFingerprint.Attr> present) {
+    Stream.Builder<List<TableFingerprint.Attr>> layouts =
+        Stream.<List<TableFingerprint.Attr>>builder().add(present);
+    for (TableFingerprint.Layout layout : earlier) {
+      List<TableFingerprint.Attr> old = layout.columns();
+      int last = old.stream().mapToInt(TableFingerprint.Attr::id).max().orElse(0);
+      layouts
+          .add(old)
+          .add(
+              Stream.concat(old.stream(), present.stream().filter(column -> column.id() > last))
+                  .toList());
+    }
+    return layouts.build();
+  }
+
+  /** Whether the relation is this layout, perhaps before its last columns were added. */
+  private boolean matches(List<TableFingerprint.Attr> layout) {
+    Set<Integer> unpublished =
+        table.attributes().stream()
+            .filter(a -> !a.published())
+            .map(Attribute::id)
+            .collect(Collectors.toSet());
+    List<String> expected =
+        layout.stream()
+            .filter(column -> column.id() > 0)
+            .filter(
+                column ->
+                    names.contains(column.name())
+                        || !(column.generated() || unpublished.contains(column.id())))
+            .map(TableFingerprint.Attr::name)
+            .limit(shared.size())
+            .toList();
+    return relation.oid() == table.oid()
+        ? expected.equals(names)
+        : Set.copyOf(expected).equals(Set.copyOf(shared));
+  }
+
+  private int find(Attribute column, List<List<TableFingerprint.Attr>> layouts) {
+    if (column.isSystem()) {
+      return ABSENT;
+    }
+    if (layouts.isEmpty()) {
+      int byName = names.indexOf(column.name());
+      boolean key =
+          table.key().contains(column.name())
+              && byName >= 0
+              && (relation.fields().get(byName).identity() || table.partitioned());
+      return key ? byName : LACKING;
+    }
+    Set<Integer> candidates =
+        layouts.stream()
+            .map(
+                layout ->
+                    layout.stream()
+                        .filter(old -> old.id() == column.id())
+                        .findFirst()
+                        .map(old -> names.indexOf(old.name()))
+                        .orElse(ABSENT))
+            .collect(Collectors.toSet());
+    int field = candidates.size() == 1 ? candidates.iterator().next() : LACKING;
+    // Among a child's own columns, one of the parent's can hide under a name that was never seen.
+    return field == ABSENT && heir && !column.isGenerated() && !isNew(column) ? LACKING : field;
+  }
+
+  private boolean isNew(Attribute column) {
+    return earlier.stream()
+        .anyMatch(layout -> layout.columns().stream().noneMatch(old -> old.id() == column.id()));
+  }
+
+  /** The value of {@code tableoid}. */
+  long relation() {
+    return relation.oid();
+  }
+}

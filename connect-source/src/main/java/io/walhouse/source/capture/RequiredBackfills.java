@@ -1,0 +1,119 @@
+package io.walhouse.source.capture;
+
+import io.walhouse.source.catalog.CaptureRules;
+import io.walhouse.source.catalog.CatalogWatcher;
+import io.walhouse.source.state.BackfillJob;
+import io.walhouse.source.state.BackfillJobs;
+import io.walhouse.source.state.ReplicationState;
+import io.walhouse.source.state.TableFingerprint;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Asks for the copies without which a destination would be wrong, and says when they may run. */
+final class RequiredBackfills {
+  private static final Logger LOG = LoggerFactory.getLogger(RequiredBackfills.class);
+
+  private final CaptureRules rules;
+  private final StreamState streamState;
+  private final boolean staleSenders;
+  private Set<Long> unpublished = Set.of();
+
+  /** {@code staleSenders} is set where a WAL sender can miss that a table was published. */
+  RequiredBackfills(CaptureRules rules, StreamState streamState, boolean staleSenders) {
+    this.rules = rules;
+    this.streamState = streamState;
+    this.staleSenders = staleSenders;
+  }
+
+  /** A copy is of use only once the stream carries every later change. */
+  boolean mayRun(BackfillJob job) {
+    return streamState.mayBegin(job)
+        && !unpublished.contains(job.table())
+        && !streamState.state().joining().contains(job.table());
+  }
+
+  /** A copy that begins after {@code lsn}, because the stream cannot deliver a change there. */
+  void after(CapturedTable captured, long lsn, String reason) {
+    boolean covered =
+        jobs()
+            .active(captured.table().oid())
+            .filter(job -> job.isWhole() && job.required())
+            .filter(job -> job.progress().marker() == 0 || job.progress().marker() > lsn)
+            .isPresent();
+    if (!covered && !captured.isDropped()) {
+      require(captured, List.of(), reason);
+    }
+  }
+
+  /** Whatever it takes to follow a table to this shape. */
+  void follow(CapturedTable captured, ReplicationState before, boolean copyNew) {
+    long oid = captured.table().oid();
+    TableFingerprint old = before.tables().get(oid);
+    SchemaDiff diff =
+        old == null ? null : SchemaDiff.between(old, captured, before.tables().keySet(), rules);
+    if (staleSenders && SchemaDiff.joins(old, captured.fingerprint())) {
+      ReplicationState state = streamState.state();
+      streamState.set(
+          state.withJoining(
+              Stream.concat(state.joining().stream(), Stream.of(oid)).distinct().toList()));
+    }
+    if (before.history().resync()) {
+      require(captured, List.of(), "a resync was asked for");
+    } else if (diff == null) {
+      // Skipping a table's rows is no reason to miss changes while it waits to be published.
+      boolean late = jobs().active(oid).isPresent() || (staleSenders && !before.tables().isEmpty());
+      if (copyNew || late) {
+        require(captured, List.of(), "it is new to the pipeline");
+      }
+    } else if (diff.reason() != null) {
+      require(captured, List.of(), diff.reason());
+    } else if (!diff.newParts().isEmpty()) {
+      require(captured, diff.newParts(), "it has new partitions, which alone are read");
+    }
+  }
+
+  /** Gives each table that waits to be published a job that says so, and ends those of no use. */
+  void await(Map<Long, CatalogWatcher.Unpublished> tables) {
+    Set<Long> known = streamState.state().tables().keySet();
+    for (BackfillJob job : jobs().all()) {
+      if (!job.status().isActive() || tables.containsKey(job.table())) {
+        continue;
+      }
+      if (!known.contains(job.table())) {
+        set(jobs().abandon(job.table()));
+      } else if (job.onlyWaits()) {
+        streamState.update(job.id(), done -> done.with(BackfillJob.Status.COMPLETED, null));
+      }
+    }
+    tables.forEach(
+        (oid, table) -> {
+          if (!unpublished.contains(oid)) {
+            LOG.warn("The copy of {} waits: {}", table.name(), table.reason());
+          }
+          List<String> destinations = rules.destinations(table.name());
+          set(jobs().await(oid, table.name(), destinations, known.contains(oid), table.reason()));
+        });
+    unpublished = Set.copyOf(tables.keySet());
+  }
+
+  void abandon(long table) {
+    set(jobs().abandon(table));
+  }
+
+  private void require(CapturedTable captured, List<Long> parts, String reason) {
+    LOG.info("Table {} needs a copy: {}", captured.table().name(), reason);
+    set(jobs().require(captured.table().oid(), captured.fingerprint(), parts));
+  }
+
+  private BackfillJobs jobs() {
+    return streamState.state().jobs();
+  }
+
+  private void set(BackfillJobs jobs) {
+    streamState.set(streamState.state().with(jobs));
+  }
+}

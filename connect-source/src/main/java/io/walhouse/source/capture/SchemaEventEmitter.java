@@ -1,0 +1,113 @@
+package io.walhouse.source.capture;
+
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Op;
+import io.walhouse.contract.ShapeRevision;
+import io.walhouse.contract.TableOrigin;
+import io.walhouse.source.catalog.CaptureRules;
+import io.walhouse.source.state.BackfillJob;
+import io.walhouse.source.state.ReplicationState;
+import io.walhouse.source.state.TableFingerprint;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Sends the events that tell a destination what has become of its table. */
+final class SchemaEventEmitter {
+  private static final Logger LOG = LoggerFactory.getLogger(SchemaEventEmitter.class);
+
+  private final CaptureRules rules;
+  private final StreamState streamState;
+  private final RecordBuffer recordBuffer;
+  private final WalMarkers markers;
+  private final Map<Integer, Integer> begun = new HashMap<>();
+  private long adopted;
+
+  SchemaEventEmitter(
+      CaptureRules rules, StreamState streamState, RecordBuffer recordBuffer, WalMarkers markers) {
+    this.rules = rules;
+    this.streamState = streamState;
+    this.recordBuffer = recordBuffer;
+    this.markers = markers;
+  }
+
+  /** Starts a new revision. Its marker also makes the DDL durable that has just been read. */
+  void revise() {
+    adopted = markers.write();
+  }
+
+  /** Whether the stream has read all WAL from before the last revision. */
+  boolean isPassed() {
+    return streamState.position() >= adopted;
+  }
+
+  ShapeRevision revision(long table) {
+    ReplicationState state = streamState.state();
+    boolean copied =
+        state.jobs().active(table).filter(job -> job.required() && job.isWhole()).isPresent();
+    return new ShapeRevision(state.history().system(), state.history().epoch(), adopted, copied);
+  }
+
+  void announce(CapturedTable captured, boolean known) {
+    boolean skipsRows =
+        !known && streamState.state().jobs().active(captured.table().oid()).isEmpty();
+    if (isAboutToBegin(captured)) {
+      send(captured, Op.BEGIN, adopted);
+    } else if (skipsRows) {
+      rules.checkWithoutCopy(captured.shape());
+      recordBuffer.add(
+          captured, Change.beginWithoutCopy(captured.shape(), streamState.at(adopted)));
+    }
+    if (known) {
+      send(captured, Op.SHAPE, streamState.position());
+    }
+  }
+
+  /** Says, once, that the table's history starts here, if a job is about to copy all of it. */
+  void beginIfFromTheTop(CapturedTable captured) {
+    if (isAboutToBegin(captured)) {
+      send(captured, Op.BEGIN, markers.write());
+    }
+  }
+
+  private boolean isAboutToBegin(CapturedTable captured) {
+    BackfillJob job = streamState.state().jobs().active(captured.table().oid()).orElse(null);
+    return job != null
+        && streamState.mayBegin(job)
+        && job.isWhole()
+        && job.progress().isAtTop()
+        && !Objects.equals(begun.put(job.id(), job.attempt()), job.attempt());
+  }
+
+  private void send(CapturedTable captured, Op op, long lsn) {
+    recordBuffer.add(captured, Change.control(captured.shape(), op, streamState.at(lsn), 0));
+  }
+
+  /** Tells the old topic if its table is gone or has another name. */
+  void retire(long oid, TableFingerprint old) {
+    TableFingerprint now = streamState.state().tables().get(oid);
+    if (now != null && now.name().equals(old.name())) {
+      return;
+    }
+    if (now == null) {
+      LOG.warn("Table {} is no longer replicated. Its rows stay in ClickHouse.", old.name());
+    }
+    TableOrigin origin = rules.origin(old.name(), oid, old.alias());
+    TableOrigin last =
+        new TableOrigin(
+            origin.server(),
+            origin.database(),
+            origin.table(),
+            oid,
+            origin.alias(),
+            now == null ? null : now.name());
+    recordBuffer.farewell(
+        rules.topic(old.name()),
+        last,
+        now == null ? Op.DROP : Op.RENAME,
+        streamState.at(streamState.position()),
+        revision(oid));
+  }
+}

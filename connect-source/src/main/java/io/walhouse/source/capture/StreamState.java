@@ -1,0 +1,110 @@
+package io.walhouse.source.capture;
+
+import io.walhouse.contract.CommitPosition;
+import io.walhouse.source.postgres.TransactionSnapshot;
+import io.walhouse.source.state.BackfillJob;
+import io.walhouse.source.state.ReferenceCommit;
+import io.walhouse.source.state.ReplicationState;
+import io.walhouse.source.state.SourceOffset;
+import java.util.Arrays;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Where the stream stands, and the state that goes with it. Used by the polling thread alone. */
+public final class StreamState {
+  private ReplicationState state;
+  private long position;
+  private ReferenceCommit witness;
+  private @Nullable CommitPosition open;
+  private Set<Integer> withheld = Set.of();
+
+  /** Streamed transactions that other sessions may not see yet. */
+  private int[] unseen = new int[1024];
+
+  private int unseenCount;
+
+  public StreamState(SourceOffset start) {
+    state = start.state();
+    position = start.lsn();
+    witness = start.witness();
+  }
+
+  public ReplicationState state() {
+    return state;
+  }
+
+  public void set(ReplicationState newState) {
+    state = newState;
+  }
+
+  public void update(int job, UnaryOperator<BackfillJob> change) {
+    state = state.with(state.jobs().update(job, change));
+  }
+
+  /** Names the jobs that must not begin yet, in place of those named before. */
+  public void withhold(Set<Integer> jobs) {
+    if (!jobs.equals(withheld)) {
+      withheld = Set.copyOf(jobs);
+      state = state.with(state.jobs());
+    }
+  }
+
+  public boolean mayBegin(BackfillJob job) {
+    return !withheld.contains(job.id());
+  }
+
+  /** Every transaction that committed before this position has been read. */
+  public long position() {
+    return position;
+  }
+
+  /** The transaction that is being read. */
+  public @Nullable CommitPosition open() {
+    return open;
+  }
+
+  public CommitPosition begin(long lsn, long micros, int xid, boolean seen) {
+    if (!seen) {
+      if (unseenCount == unseen.length) {
+        unseen = Arrays.copyOf(unseen, 2 * unseenCount);
+      }
+      unseen[unseenCount++] = xid;
+    }
+    witness(new ReferenceCommit(lsn, micros));
+    open = new CommitPosition(state.history().epoch(), lsn, Integer.toUnsignedLong(xid), micros);
+    return open;
+  }
+
+  /** The latest commit that anything read so far may depend on. */
+  ReferenceCommit witness() {
+    return witness;
+  }
+
+  void witness(ReferenceCommit commit) {
+    if (commit.lsn() > witness.lsn()) {
+      witness = commit;
+    }
+  }
+
+  public void reach(long lsn) {
+    open = null;
+    position = Math.max(position, lsn);
+  }
+
+  /** A place in the history for events that belong to no transaction. */
+  public CommitPosition at(long lsn) {
+    return new CommitPosition(state.history().epoch(), lsn, 0, System.currentTimeMillis() * 1000);
+  }
+
+  /** Once these are visible, a query sees all that has been streamed. */
+  public int[] unseen() {
+    return Arrays.copyOf(unseen, unseenCount);
+  }
+
+  public void forgetSeen(TransactionSnapshot snapshot) {
+    int[] left = Arrays.stream(unseen, 0, unseenCount).filter(xid -> !snapshot.sees(xid)).toArray();
+    System.arraycopy(left, 0, unseen, 0, left.length);
+    unseenCount = left.length;
+  }
+}

@@ -1,0 +1,66 @@
+package io.walhouse.source.catalog;
+
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.TableName;
+import io.walhouse.contract.TableOrigin;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** What the user's settings and mapper ask of the source. */
+public interface CaptureRules {
+
+  String publication();
+
+  /** Whether Walhouse may create and alter the publication. */
+  boolean managesPublication();
+
+  /** Whether the user named the tables, so that each of them must be replicated. */
+  boolean namesTables();
+
+  boolean wants(TableName table);
+
+  /** Throws if the mapper names a table that is not among these. */
+  void check(Collection<TableName> tables);
+
+  /** Throws if the mapper cannot map this shape. */
+  void check(Shape shape);
+
+  /** Whether an entry that keeps history reads this column. */
+  boolean keepsHistory(TableName table, String column);
+
+  /** Throws if a destination of the table needs its existing rows. */
+  void checkWithoutCopy(Shape shape);
+
+  /** Changes when the mapper would give the table's rows another content or destination. */
+  String mapping(TableName table);
+
+  List<String> destinations(TableName table);
+
+  /** Whether the table's destinations would stay the same under another name. */
+  boolean namesDestinations(TableName table);
+
+  boolean sharesDestination(TableName table);
+
+  /** Whether the mapper may pass this column's values on. */
+  boolean reads(TableName table, String column);
+
+  /** Whether a destination shows the column's values, as far as the mapper decides that. */
+  boolean shows(Shape shape, TableName table, String column);
+
+  /** Whether the exclude list names the column. */
+  boolean hides(TableName table, String column);
+
+  /** A renamed table is subject to the column rules of both of its names. */
+  boolean excludes(List<TableName> names, String column);
+
+  @Nullable UnaryOperator<String> mask(TableName table, String column, int length);
+
+  /** Changes when any column filter or mask does. */
+  String columnRules();
+
+  TableOrigin origin(TableName table, long oid, @Nullable TableName alias);
+
+  String topic(TableName table);
+}

@@ -1,0 +1,162 @@
+package io.walhouse.source.catalog;
+
+import static java.util.stream.Collectors.joining;
+
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.TableName;
+import io.walhouse.source.postgres.PostgresSession;
+import io.walhouse.source.postgres.TransactionSnapshot;
+import io.walhouse.source.postgres.WalGapException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Watches Postgres' catalog, and keeps the publication in step with it. */
+public final class CatalogWatcher {
+  private static final Logger LOG = LoggerFactory.getLogger(CatalogWatcher.class);
+
+  /** A migration may leave a table without a key for a moment. */
+  private static final Duration GRACE = Duration.ofSeconds(15);
+
+  /** Any DDL that matters rewrites one of these rows, and so changes the sum. */
+  private static final String DIGEST =
+      """
+      WITH t AS (SELECT oid, xmin FROM pg_class
+                 WHERE relkind IN ('r', 'p', 'c') AND relpersistence <> 't' AND oid >= 16384)
+      SELECT count(*) || ':' || sum(hashtext(x::text)) FROM (
+        SELECT xmin FROM t
+        UNION ALL SELECT a.xmin FROM t JOIN pg_attribute a ON attrelid = t.oid AND attnum > 0
+        UNION ALL SELECT i.xmin FROM t JOIN pg_index i ON indrelid = t.oid AND indisunique
+        UNION ALL SELECT xmin FROM pg_inherits
+        UNION ALL SELECT xmin FROM pg_enum
+        UNION ALL SELECT xmin FROM pg_namespace
+        UNION ALL SELECT xmin FROM pg_publication
+        UNION ALL SELECT xmin FROM pg_publication_rel %s) rows(x)
+      """;
+
+  private final PostgresSession session;
+  private final CaptureRules rules;
+  private final PublicationLockTimeout locks;
+  private final Set<String> warned = new HashSet<>();
+  private String digest = "";
+  private long lookNanos = 5_000_000;
+  private TransactionSnapshot snapshot = new TransactionSnapshot(0, Set.of());
+  private @Nullable Instant deadline = Instant.MIN;
+
+  /**
+   * The tables to replicate.
+   *
+   * @param aliases the earlier names of renamed tables, where no other table has taken them
+   * @param names those of all tables in the database
+   * @param oids those of all tables and partitions
+   * @param discovers whether Walhouse publishes every table that it finds
+   * @param unpublished by OID
+   */
+  public record Reading(
+      List<PublishedTable> tables,
+      Map<Long, TableName> aliases,
+      Set<TableName> names,
+      Set<Long> oids,
+      boolean discovers,
+      PublicationVersion publicationVersion,
+      Map<Long, Unpublished> unpublished) {}
+
+  /** A table that must be replicated, but of which the publication still lacks all or part. */
+  public record Unpublished(TableName name, String reason) {}
+
+  public CatalogWatcher(PostgresSession session, CaptureRules rules) {
+    this.session = session;
+    this.rules = rules;
+    locks = new PublicationLockTimeout(session);
+  }
+
+  /** Empty if the publication does not exist. */
+  public static Optional<PublicationVersion> edition(PostgresSession session, CaptureRules rules) {
+    return Publication.edition(session, rules.publication());
+  }
+
+  public static void createPublication(PostgresSession session, CaptureRules rules) {
+    if (!rules.managesPublication()) {
+      throw new ActionableException(
+          "Publication " + rules.publication() + " does not exist.",
+          "Create it, or remove publication.autocreate.mode=disabled.");
+    }
+    Publication.create(session, rules.publication());
+    LOG.info("Created publication {}", rules.publication());
+  }
+
+  /** The DDL of every transaction that this snapshot sees has been read. */
+  public TransactionSnapshot snapshot() {
+    return snapshot;
+  }
+
+  /** How long a poll takes that finds nothing. One slow answer does not count in full. */
+  public long lookNanos() {
+    return lookNanos;
+  }
+
+  /**
+   * Empty if nothing has changed. {@code firstNames} are the names that tables were found under.
+   */
+  public Optional<Reading> poll(Map<Long, TableName> firstNames) {
+    long start = System.nanoTime();
+    snapshot = session.snapshot();
+    String now =
+        session.text(
+            DIGEST.formatted(
+                session.version() >= 15
+                    ? "UNION ALL SELECT xmin FROM pg_publication_namespace"
+                    : ""));
+    lookNanos = Math.min(System.nanoTime() - start, 2 * lookNanos);
+    if (now.equals(digest)) {
+      return Optional.empty();
+    }
+    session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ");
+    Publication publication =
+        Publication.read(session, rules.publication())
+            .orElseThrow(
+                () -> new WalGapException("publication " + rules.publication() + " was dropped"));
+    TableInventory inventory = new TableInventory(session, rules, publication, firstNames);
+    List<PublishedTable> tables =
+        PublishedTableLoader.read(session, publication, inventory.wantedIn(publication));
+    session.execute("COMMIT");
+
+    PublicationManager publicationManager =
+        new PublicationManager(session, rules, publication, locks, null);
+    inventory.publishWith(publicationManager);
+    if (publicationManager.altered()) {
+      return poll(firstNames);
+    }
+    report(publicationManager.obstacles());
+    digest = publicationManager.blocked() || deadline != null ? "" : now;
+    return Optional.of(inventory.reading(tables, publicationManager));
+  }
+
+  private void report(List<PublicationObstacle> obstacles) {
+    List<ActionableException> fatal =
+        obstacles.stream()
+            .filter(PublicationObstacle::stops)
+            .map(PublicationObstacle::problem)
+            .toList();
+    if (fatal.isEmpty()) {
+      deadline = null;
+    } else if (deadline == null) {
+      deadline = Instant.now().plus(GRACE);
+    } else if (Instant.now().isAfter(deadline)) {
+      throw new ActionableException(
+          fatal.stream().map(ActionableException::what).distinct().collect(joining(" ")),
+          fatal.stream().map(ActionableException::fix).distinct().collect(joining(" ")));
+    }
+    obstacles.stream()
+        .map(PublicationObstacle::problem)
+        .filter(problem -> warned.add(problem.what()))
+        .forEach(problem -> LOG.warn("Not replicated: {}", problem.getMessage()));
+  }
+}

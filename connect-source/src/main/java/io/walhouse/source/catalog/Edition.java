@@ -1,8 +1,0 @@
-package io.walhouse.source.catalog;
-
-/**
- * Which publication this is, and in which state.
- *
- * @param written the transaction that last changed its name, owner or options
- */
-public record Edition(long oid, long written) {}

@@ -1,0 +1,53 @@
+package io.walhouse.source.catalog;
+
+import static java.util.stream.Collectors.joining;
+
+import io.walhouse.contract.ActionableException;
+import io.walhouse.source.postgres.PostgresSql;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * A table with children by INHERITS, whose rows are those of all its descendants. No constraint
+ * spans them, so equal keys can occur in several.
+ *
+ * @param key the parent's, if it is meant to be that of all; else empty, and all need FULL identity
+ */
+record InheritanceTree(CatalogRelation root, List<String> key) {
+
+  /** A new child does not change the key, until it has been given an identity like the others'. */
+  static InheritanceTree of(CatalogRelation root) {
+    List<CatalogRelation> members = root.leaves();
+    boolean keyed =
+        root.identity() != 'n'
+            && (members.stream().anyMatch(CatalogRelation::hasKeyIdentity)
+                || members.stream()
+                    .filter(CatalogRelation::hasFullIdentity)
+                    .allMatch(member -> sameColumns(member.key(), root.key())));
+    return new InheritanceTree(root, keyed ? root.key() : List.of());
+  }
+
+  /** Whether the member's changes say which of the parent's rows they are about. */
+  boolean fits(CatalogRelation member) {
+    return key.isEmpty() ? !member.hasKeyIdentity() : sameColumns(member.key(), key);
+  }
+
+  ActionableException problem(List<CatalogRelation> unfit) {
+    String names = unfit.stream().map(member -> member.name().toString()).collect(joining(", "));
+    String full =
+        root.leaves().stream()
+            .filter(member -> !member.hasFullIdentity())
+            .map(
+                member ->
+                    "ALTER TABLE " + PostgresSql.name(member.name()) + " REPLICA IDENTITY FULL;")
+            .collect(joining(" "));
+    return new ActionableException(
+        "Table %s includes the rows of its children by INHERITS, but there is no replica identity that all of them share (see %s)."
+            .formatted(root.name(), names),
+        "Give the parent and every child the same primary key, or run: " + full);
+  }
+
+  private static boolean sameColumns(List<String> one, List<String> other) {
+    return Set.copyOf(one).equals(Set.copyOf(other));
+  }
+}

@@ -1,0 +1,71 @@
+package io.walhouse.source.catalog;
+
+import io.walhouse.contract.ActionableException;
+import io.walhouse.source.postgres.PostgresSql;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What keeps the stream from carrying all rows of a table, each with its fix. */
+record UnsupportedTables(int version) {
+  private static final String LEAVE_OUT = "leave %s out, in the mapper or with table.exclude.list.";
+
+  /** {@code missing} are the leaves that are not yet among the table's parts. */
+  List<ActionableException> of(CatalogRelation root, List<CatalogRelation> missing) {
+    if (root.hypertable()) {
+      return List.of(
+          new ActionableException(
+              "Table "
+                  + root.name()
+                  + " is a TimescaleDB hypertable. Its rows live in chunks that are compressed and dropped without changes that Walhouse could follow.",
+              "Copy its rows into an ordinary or partitioned table, and "
+                  + LEAVE_OUT.formatted(root.name())));
+    }
+    InheritanceTree family = root.inherited() ? InheritanceTree.of(root) : null;
+    List<ActionableException> problems = new ArrayList<>();
+    List<CatalogRelation> unfit = new ArrayList<>();
+    for (CatalogRelation leaf : missing) {
+      if (leaf.foreign()) {
+        problems.add(foreign(root, leaf));
+      } else if (!leaf.logged()) {
+        problems.add(
+            new ActionableException(
+                "Table " + leaf.name() + " is unlogged, so its changes are not in the WAL.",
+                "Run: ALTER TABLE " + PostgresSql.name(leaf.name()) + " SET LOGGED;"));
+      } else if (!leaf.isPublishable(version) || (family != null && !family.fits(leaf))) {
+        unfit.add(leaf);
+      }
+    }
+    if (family != null && !unfit.isEmpty()) {
+      problems.add(family.problem(unfit));
+    } else {
+      unfit.forEach(leaf -> problems.add(noIdentity(leaf)));
+    }
+    return problems;
+  }
+
+  private static ActionableException foreign(CatalogRelation root, CatalogRelation leaf) {
+    return new ActionableException(
+        "Table %s has the foreign table %s as a %s, whose changes are not in this server's WAL."
+            .formatted(root.name(), leaf.name(), root.partitioned() ? "partition" : "child"),
+        "Take the foreign table out of it, or " + LEAVE_OUT.formatted(root.name()));
+  }
+
+  private ActionableException noIdentity(CatalogRelation leaf) {
+    String what =
+        "Table "
+            + leaf.name()
+            + " has no usable replica identity, so publishing it would make the application's updates fail.";
+    String alter = "ALTER TABLE " + PostgresSql.name(leaf.name()) + " REPLICA IDENTITY ";
+    if (!leaf.key().isEmpty()) {
+      return new ActionableException(what, "Run: " + alter + "DEFAULT;");
+    }
+    String key =
+        "Give it a primary key that is not deferrable"
+            + (leaf.unsent().isEmpty() ? "" : " and has no generated column");
+    return new ActionableException(
+        what,
+        version >= 18 && !leaf.unsent().isEmpty()
+            ? key + "."
+            : key + ", or run: " + alter + "FULL;");
+  }
+}

@@ -1,0 +1,39 @@
+package io.walhouse.source.postgres;
+
+import static java.util.stream.Collectors.joining;
+
+import io.walhouse.contract.TableName;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Quoting, for sessions that have {@code standard_conforming_strings} on. */
+public final class PostgresSql {
+  private PostgresSql() {}
+
+  public static String name(String name) {
+    return '"' + name.replace("\"", "\"\"") + '"';
+  }
+
+  public static String name(TableName table) {
+    return table.quoted();
+  }
+
+  public static String names(List<String> names) {
+    return names.stream().map(PostgresSql::name).collect(joining(", "));
+  }
+
+  public static String literal(@Nullable String text) {
+    return text == null ? "NULL" : "'" + text.replace("'", "''") + "'";
+  }
+
+  /** Makes the session, or only its transaction, time out long before a deadlock is looked for. */
+  public static String yieldLocks(boolean local) {
+    return "SELECT set_config('lock_timeout', least(100, setting::int / 4 + 1)::text, %s) FROM pg_settings WHERE name = 'deadlock_timeout'"
+        .formatted(local);
+  }
+
+  public static String oids(Collection<Long> oids) {
+    return oids.stream().map(String::valueOf).collect(joining(",", "'{", "}'::oid[]"));
+  }
+}

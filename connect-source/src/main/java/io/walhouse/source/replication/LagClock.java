@@ -1,0 +1,68 @@
+package io.walhouse.source.replication;
+
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells lag in time by remembering when the server's WAL was seen at each position. Commit times
+ * could not: they stand still both when the source is idle and when it is stuck. All times are
+ * {@link System#nanoTime} values.
+ */
+public final class LagClock {
+  /** After so long without a look, anything may have been written since the last one. */
+  private static final long BLIND_NANOS = Duration.ofSeconds(5).toNanos();
+
+  /** Marks closer than this fraction of the lag are merged, so a year's outage takes thousands. */
+  private static final int RESOLUTION = 256;
+
+  private final Deque<Mark> marks = new ArrayDeque<>();
+  private @Nullable Mark first;
+  private long lastLook;
+
+  private record Mark(long time, long lsn) {}
+
+  /**
+   * How old the oldest WAL is that has not been delivered.
+   *
+   * @param atLeast that WAL was there before the first look, and may be far older
+   */
+  public record Lag(Duration age, boolean atLeast) {}
+
+  /** The server's WAL ends at {@code lsn}, and all before {@code confirmed} is delivered. */
+  synchronized void saw(long now, long lsn, long confirmed) {
+    long time = first != null && now - lastLook > BLIND_NANOS ? lastLook : now;
+    lastLook = now;
+    if (first == null) {
+      first = new Mark(now, lsn);
+    }
+    // A server that was restored or promoted may have less WAL than was seen before.
+    marks.removeIf(mark -> mark.lsn() <= confirmed || mark.lsn() > lsn);
+    if (lsn <= confirmed || (!marks.isEmpty() && marks.getLast().lsn() == lsn)) {
+      return;
+    }
+    if (!marks.isEmpty()
+        && time - marks.getLast().time() < (time - marks.getFirst().time()) / RESOLUTION) {
+      time = marks.removeLast().time();
+    }
+    marks.add(new Mark(time, lsn));
+  }
+
+  /** Null before the first look. */
+  synchronized @Nullable Lag lag(long now, long delivered) {
+    if (first == null) {
+      return null;
+    }
+    for (Mark mark : marks) {
+      if (mark.lsn() > delivered) {
+        return new Lag(Duration.ofNanos(now - mark.time()), mark.equals(first));
+      }
+    }
+    return new Lag(Duration.ofNanos(now - lastLook > BLIND_NANOS ? now - lastLook : 0), false);
+  }
+
+  synchronized int size() {
+    return marks.size();
+  }
+}

@@ -1,0 +1,255 @@
+package io.walhouse.source.replication;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.TableName;
+import io.walhouse.source.capture.CapturedTable;
+import io.walhouse.source.catalog.Attribute;
+import io.walhouse.source.postgres.PostgresSession;
+import io.walhouse.source.postgres.PostgresSql;
+import io.walhouse.source.state.SourceOffset;
+import io.walhouse.source.wal.ReplicationSlot;
+import io.walhouse.source.wal.ServerStart;
+import io.walhouse.source.wal.WalStream;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What Postgres must offer before anything is created on it. A start and {@code walhouse check}
+ * both ask here.
+ *
+ * @param problems what stops the pipeline
+ * @param warnings what may harm it, or the server, later
+ */
+public record PostgresPrerequisites(
+    List<ActionableException> problems, List<ActionableException> warnings) {
+  public static final String APPLICATION_NAME = "walhouse";
+
+  private static final Logger LOG = LoggerFactory.getLogger(PostgresPrerequisites.class);
+
+  /** A pipeline connects anew after every outage. */
+  private static final Set<String> LOGGED = ConcurrentHashMap.newKeySet();
+
+  /** Amazon's servers keep the attribute to themselves, and grant a role in its place. */
+  private static final String ROLE =
+      """
+      SELECT current_user, rolsuper OR rolreplication, (SELECT pg_has_role(oid, 'USAGE') FROM pg_roles WHERE rolname = 'rds_replication')
+      FROM pg_roles WHERE rolname = current_user
+      """;
+
+  private static final String ACCESS =
+      """
+      SELECT c.oid, has_schema_privilege(relnamespace, 'USAGE'), row_security_active(c.oid),
+        ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped
+              AND NOT has_column_privilege(c.oid, attnum, 'SELECT'))
+      FROM pg_class c WHERE c.oid = ANY (%s)
+      """;
+
+  private PostgresPrerequisites() {
+    this(new ArrayList<>(), new ArrayList<>());
+  }
+
+  public static PostgresPrerequisites ofServer(PostgresSession session, String slot) {
+    PostgresPrerequisites found = new PostgresPrerequisites();
+    if (session.version() < 10) {
+      found.fail(
+          "Postgres " + session.version() + " has no pgoutput.",
+          "Upgrade to Postgres 10 or later.");
+    } else {
+      Map<String, String> settings = new HashMap<>();
+      session
+          .list(
+              "SELECT name, setting FROM pg_settings WHERE name IN ('wal_level', 'max_wal_senders', 'max_replication_slots', 'max_slot_wal_keep_size')",
+              row -> Map.entry(row.getString(1), row.getString(2)))
+          .forEach(setting -> settings.put(setting.getKey(), setting.getValue()));
+      found.checkSettings(session, settings);
+      found.checkRole(session);
+      found.checkSlots(
+          session, slot, Integer.parseInt(requireNonNull(settings.get("max_replication_slots"))));
+    }
+    return found;
+  }
+
+  /** Whether the user may read the columns that are replicated, in all rows. */
+  public static PostgresPrerequisites ofTables(
+      PostgresSession session,
+      ReplicationSettings replicationSettings,
+      List<CapturedTable> captures) {
+    record Access(long oid, boolean schema, boolean rowSecurity, List<String> denied) {}
+    PostgresPrerequisites found = new PostgresPrerequisites();
+    // Without a first copy, a table is read only after DDL or for large values.
+    List<ActionableException> lacks =
+        replicationSettings.copyNewTables() ? found.problems : found.warnings;
+    String user = PostgresSql.name(session.text("SELECT current_user"));
+    Map<Long, CapturedTable> byOid = new HashMap<>();
+    captures.forEach(captured -> byOid.put(captured.table().oid(), captured));
+    Set<String> schemas = new HashSet<>();
+    for (Access access :
+        session.list(
+            ACCESS.formatted(PostgresSql.oids(byOid.keySet())),
+            row ->
+                new Access(
+                    row.getLong(1),
+                    row.getBoolean(2),
+                    row.getBoolean(3),
+                    List.of((String[]) row.getArray(4).getArray())))) {
+      CapturedTable captured = requireNonNull(byOid.get(access.oid()));
+      TableName table = captured.table().name();
+      if (!access.schema() && schemas.add(table.schema())) {
+        lacks.add(
+            new ActionableException(
+                "The user may not use schema " + table.schema() + ".",
+                "Run: GRANT USAGE ON SCHEMA "
+                    + PostgresSql.name(table.schema())
+                    + " TO "
+                    + user
+                    + ";"));
+      }
+      if (captured.columns().stream().map(Attribute::name).anyMatch(access.denied()::contains)) {
+        lacks.add(
+            new ActionableException(
+                "The user has no permission to read table " + table + ".",
+                "Run: GRANT SELECT ON " + PostgresSql.name(table) + " TO " + user + ";"));
+      }
+      if (access.rowSecurity()) {
+        lacks.add(
+            new ActionableException(
+                "Table " + table + " has row-level security, which would hide rows from a copy.",
+                "Run: ALTER ROLE " + user + " BYPASSRLS;"));
+      }
+    }
+    return found;
+  }
+
+  /**
+   * Opens a replication connection without starting it, and throws if the stream could not go on
+   * from the stored position. That is read last, as a running pipeline moves it before the slot.
+   */
+  public static void tryStream(
+      PostgresSession session,
+      ReplicationSettings replicationSettings,
+      Supplier<SourceOffset> stored) {
+    try (WalStream stream = WalStream.connect(replicationSettings.sessions())) {
+      ReplicationSlot slot = ReplicationSlot.read(session, replicationSettings.slot()).orElse(null);
+      SourceOffset known = stored.get();
+      if (known.lsn() != 0) {
+        // A pipeline that holds the slot knows what it has sent, and has checked that.
+        boolean running = slot != null && slot.pid() != 0;
+        var unused =
+            new ContinuityCheck(
+                    replicationSettings,
+                    session,
+                    stream.timeline(),
+                    ServerStart.read(session),
+                    slot)
+                .acceptsGap(known, running);
+      }
+    }
+  }
+
+  /** Logs each warning once, and throws all problems as one. */
+  void enforce() {
+    warnings.stream()
+        .map(ActionableException::getMessage)
+        .filter(LOGGED::add)
+        .forEach(text -> LOG.warn("{}", text));
+    if (!problems.isEmpty()) {
+      throw new ActionableException(
+          problems.stream().map(ActionableException::what).collect(joining(" ")),
+          problems.stream().map(ActionableException::fix).distinct().collect(joining(" ")));
+    }
+  }
+
+  private void checkSettings(PostgresSession session, Map<String, String> settings) {
+    String level = settings.get("wal_level");
+    if (!"logical".equals(level)) {
+      fail("Postgres runs with wal_level=" + level + ".", alterSystem("wal_level = logical"));
+    }
+    if ("0".equals(settings.get("max_wal_senders"))) {
+      fail("Postgres runs with max_wal_senders=0.", alterSystem("max_wal_senders = 10"));
+    }
+    if (isStandby(session)) {
+      fail(
+          "This Postgres server is a standby.",
+          "Point DB_HOST (database.hostname) at the primary.");
+    }
+    waitingCommits(session).ifPresent(problems::add);
+    if ("-1".equals(settings.get("max_slot_wal_keep_size"))) {
+      warnings.add(
+          new ActionableException(
+              "max_slot_wal_keep_size is not set, so WAL can fill the disk of Postgres while Walhouse is stopped.",
+              "With a size that the disk can spare, run: ALTER SYSTEM SET max_slot_wal_keep_size = '50GB'; SELECT pg_reload_conf();"));
+    }
+  }
+
+  private void checkRole(PostgresSession session) {
+    record Role(String name, boolean replicates, @Nullable String amazon) {}
+    Role role =
+        session
+            .first(
+                ROLE,
+                row ->
+                    new Role(
+                        PostgresSql.name(row.getString(1)), row.getBoolean(2), row.getString(3)))
+            .orElseThrow();
+    if (!role.replicates() && !"t".equals(role.amazon())) {
+      fail(
+          "The user " + role.name() + " may not replicate.",
+          role.amazon() == null
+              ? "Run: ALTER ROLE " + role.name() + " REPLICATION;"
+              : "Run: GRANT rds_replication TO " + role.name() + ";");
+    }
+  }
+
+  private void checkSlots(PostgresSession session, String slot, int most) {
+    List<String> slots =
+        session.list("SELECT slot_name FROM pg_replication_slots", row -> row.getString(1));
+    if (!slots.contains(slot) && slots.size() >= most) {
+      fail(
+          "All " + most + " replication slots are taken.",
+          "Drop a slot that is no longer used, or raise the limit. "
+              + alterSystem("max_replication_slots = " + (most + 5)));
+    }
+  }
+
+  private void fail(String what, String fix) {
+    problems.add(new ActionableException(what, fix));
+  }
+
+  private static String alterSystem(String assignment) {
+    return "Run: ALTER SYSTEM SET " + assignment + "; then restart Postgres.";
+  }
+
+  /** This one can arise while Walhouse streams, with a reload of the server's settings. */
+  static Optional<ActionableException> waitingCommits(PostgresSession session) {
+    String standbys = session.text("SHOW synchronous_standby_names");
+    return Pattern.compile("[\\s,()\"]+")
+        .splitAsStream(standbys)
+        .filter(name -> name.equals("*") || name.equalsIgnoreCase(APPLICATION_NAME))
+        .findAny()
+        .map(
+            name ->
+                new ActionableException(
+                    "synchronous_standby_names = '"
+                        + standbys
+                        + "' would make the application's commits wait for Walhouse.",
+                    "List the real standbys by name in synchronous_standby_names."));
+  }
+
+  static boolean isStandby(PostgresSession session) {
+    return session.text("SELECT pg_is_in_recovery()").equals("t");
+  }
+}

@@ -1,0 +1,217 @@
+package io.walhouse.source.replication;
+
+import io.walhouse.contract.Change;
+import io.walhouse.contract.CommitPosition;
+import io.walhouse.contract.Op;
+import io.walhouse.contract.RowIdentity;
+import io.walhouse.source.capture.CapturedTable;
+import io.walhouse.source.capture.RecordBuffer;
+import io.walhouse.source.capture.SchemaTracker;
+import io.walhouse.source.capture.StreamState;
+import io.walhouse.source.capture.TupleMapper;
+import io.walhouse.source.postgres.PostgresSession;
+import io.walhouse.source.value.Tuple;
+import io.walhouse.source.wal.PgoutputParser;
+import io.walhouse.source.wal.RelationMessage;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** From pgoutput's messages to changes. */
+final class RowLoop implements PgoutputParser.Handler {
+  private final PostgresSession session;
+  private final StreamState streamState;
+  private final SchemaTracker schemaTracker;
+  private final RecordBuffer recordBuffer;
+  private final Map<Long, RelationMessage> relations = new HashMap<>();
+  private final Map<Long, TupleMapper[]> projections = new HashMap<>();
+  private long lastOid;
+  private TupleMapper[] last = {};
+  private @Nullable CapturedTable announcedParent;
+  private CommitPosition commit = CommitPosition.unordered(0);
+
+  /** Each change takes two, counted before any filter, since a key change has two halves. */
+  private long ordinal;
+
+  RowLoop(
+      PostgresSession session,
+      StreamState streamState,
+      SchemaTracker schemaTracker,
+      RecordBuffer recordBuffer) {
+    this.session = session;
+    this.streamState = streamState;
+    this.schemaTracker = schemaTracker;
+    this.recordBuffer = recordBuffer;
+  }
+
+  /** Reads the catalog, and follows it if it has changed. */
+  void refresh() {
+    if (schemaTracker.refresh()) {
+      projections.clear();
+      lastOid = 0;
+    }
+  }
+
+  @Override
+  public void begin(long commitLsn, long micros, int xid) {
+    commit = streamState.begin(commitLsn, micros, xid, schemaTracker.knows(xid));
+    ordinal = 0;
+  }
+
+  @Override
+  public void commit(long endLsn) {
+    streamState.reach(endLsn);
+  }
+
+  @Override
+  public void relation(RelationMessage relation) throws InterruptedException {
+    if (!schemaTracker.knows(xid())) {
+      session.awaitVisible(xid());
+      refresh();
+    }
+    relations.put(relation.oid(), relation);
+    projections.remove(relation.oid());
+    lastOid = 0;
+    // A parent that publishes for its partitions is announced just before the partition.
+    if (announcedParent != null && schemaTracker.showing(relation.oid()).isEmpty()) {
+      schemaTracker.requireCopy(announcedParent, commit.lsn(), "a partition came and went");
+    }
+    CapturedTable captured = schemaTracker.get(relation.oid());
+    announcedParent = captured != null && captured.table().partitioned() ? captured : null;
+  }
+
+  @Override
+  public void row(Op op, long relation, @Nullable Tuple before, @Nullable Tuple after) {
+    ordinal += 2;
+    announcedParent = null;
+    for (TupleMapper tupleMapper : projections(relation)) {
+      if (!tupleMapper.captured().watcher().includes(xid())) {
+        row(op, tupleMapper, before, after);
+      } else {
+        included(op, tupleMapper, before, after);
+      }
+    }
+  }
+
+  /**
+   * A history wants it all the same. One whose values are not all in the WAL is left to the copy.
+   */
+  private void included(
+      Op op, TupleMapper tupleMapper, @Nullable Tuple before, @Nullable Tuple after) {
+    tupleMapper.reset();
+    if (tupleMapper.canRead(op)) {
+      CapturedTable captured = tupleMapper.captured();
+      @Nullable Object[] old = before == null ? null : tupleMapper.row(before, null);
+      @Nullable Object[] row = after == null ? null : tupleMapper.row(after, before);
+      if (!tupleMapper.isIncomplete()) {
+        recordBuffer.add(
+            captured,
+            new Change(captured.shape(), Op.INCLUDED, commit, ordinal - 1, old, null, row));
+      }
+    }
+  }
+
+  private void row(Op op, TupleMapper tupleMapper, @Nullable Tuple before, @Nullable Tuple after) {
+    CapturedTable captured = tupleMapper.captured();
+    tupleMapper.reset();
+    if (!tupleMapper.canRead(op)) {
+      schemaTracker.requireCopy(
+          captured, commit.lsn(), "the WAL holds changes made under another key or other columns");
+    } else if (captured.isKeyless() || op == Op.INSERT) {
+      @Nullable Object[] old = before == null ? null : tupleMapper.row(before, null);
+      @Nullable Object[] row = after == null ? null : tupleMapper.row(after, before);
+      tupleMapper.add(
+          watched(captured, op, ordinal - 1, old, row), null, before, after, recordBuffer);
+    } else {
+      change(tupleMapper, before, after);
+    }
+  }
+
+  private void change(TupleMapper tupleMapper, @Nullable Tuple before, @Nullable Tuple after) {
+    CapturedTable captured = tupleMapper.captured();
+    if (tupleMapper.lacksPromisedOldRow()) {
+      schemaTracker.requireCopy(
+          captured, commit.lsn(), "the WAL holds changes from before it had FULL identity");
+    }
+    @Nullable Object[] old = before == null ? null : tupleMapper.oldRow(before);
+    @Nullable Object[] row = after == null ? null : tupleMapper.row(after, before);
+    if (row != null && tupleMapper.lacksKey(row)) {
+      schemaTracker.requireCopy(
+          captured, commit.lsn(), "the server left a large key out of the WAL");
+    } else if (row == null || (old != null && !captured.keyOf(old).equals(captured.keyOf(row)))) {
+      tupleMapper.add(
+          watched(captured, Op.DELETE, ordinal - 1, old, null), null, before, null, recordBuffer);
+      if (row != null) {
+        tupleMapper.add(
+            watched(captured, Op.INSERT, ordinal, null, row), old, before, after, recordBuffer);
+      }
+    } else {
+      boolean promisesOldRow = captured.shape().identity() == RowIdentity.KEY_AND_OLD_ROW;
+      @Nullable Object[] promised =
+          !promisesOldRow ? null : tupleMapper.hasWholeOldRow() ? old : row;
+      tupleMapper.add(
+          watched(captured, Op.UPDATE, ordinal - 1, promised, row),
+          null,
+          before,
+          after,
+          recordBuffer);
+    }
+  }
+
+  @Override
+  public void truncate(long relation) {
+    ordinal += 2;
+    announcedParent = null;
+    for (CapturedTable captured : schemaTracker.showing(relation)) {
+      if (captured.watcher().includes(xid())) {
+        continue;
+      }
+      if (relation != captured.table().oid() || captured.table().inherited()) {
+        schemaTracker.requireCopy(captured, commit.lsn(), "a part of it was truncated");
+      } else {
+        captured.watcher().truncated();
+        recordBuffer.add(
+            captured, Change.control(captured.shape(), Op.TRUNCATE, commit, ordinal - 1));
+      }
+    }
+  }
+
+  /** Makes a change, and tells a running copy of it. */
+  private Change watched(
+      CapturedTable captured,
+      Op op,
+      long number,
+      @Nullable Object @Nullable [] before,
+      @Nullable Object @Nullable [] after) {
+    Change change = new Change(captured.shape(), op, commit, number, before, after);
+    captured.watcher().changed(change.row());
+    return change;
+  }
+
+  private TupleMapper[] projections(long oid) {
+    if (oid != lastOid) {
+      last = projections.computeIfAbsent(oid, this::project);
+      lastOid = oid;
+    }
+    return last;
+  }
+
+  private TupleMapper[] project(long oid) {
+    RelationMessage relation = relations.get(oid);
+    if (relation == null) {
+      throw new IllegalArgumentException("a row came before its relation");
+    }
+    return schemaTracker.showing(oid).stream()
+        .map(
+            captured ->
+                new TupleMapper(
+                    captured,
+                    relation,
+                    streamState.state().table(captured.table().oid()).earlier()))
+        .toArray(TupleMapper[]::new);
+  }
+
+  private int xid() {
+    return (int) commit.xid();
+  }
+}

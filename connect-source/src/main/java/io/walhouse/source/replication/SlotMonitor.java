@@ -1,0 +1,109 @@
+package io.walhouse.source.replication;
+
+import io.walhouse.source.postgres.PostgresException;
+import io.walhouse.source.postgres.PostgresSession;
+import io.walhouse.source.state.SourceOffset;
+import io.walhouse.source.wal.ReplicationSlot;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Looks at the slot from a connection of its own, and says so when it holds WAL back. */
+public final class SlotMonitor implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(SlotMonitor.class);
+  private static final Duration SILENCE = Duration.ofSeconds(20);
+  private static final Duration HELD_UP = Duration.ofSeconds(10);
+  private static final Duration WARN_EVERY = Duration.ofSeconds(30);
+
+  /** Well above the minute that a Connect worker leaves between two offsets by default. */
+  private static final Duration STUCK = Duration.ofMinutes(3);
+
+  private static final long MUCH_WAL = 2L << 30;
+
+  private final ReplicationSettings settings;
+  private final ReplicationSupervisor supervisor;
+  private final LagClock clock = new LagClock();
+  private volatile @Nullable PostgresSession session;
+  private volatile @Nullable ReplicationSlot slot;
+  private Instant nextWarning = Instant.MIN;
+  private Instant lastMoved = Instant.now();
+
+  public SlotMonitor(ReplicationSettings settings, ReplicationSupervisor supervisor) {
+    this.settings = settings;
+    this.supervisor = supervisor;
+  }
+
+  public void look() {
+    ReplicationSlot before = slot;
+    supervisor.checkSender(this::read);
+    ReplicationSlot seen = slot;
+    if (before == null
+        || seen == null
+        || seen.confirmed() != before.confirmed()
+        || seen.behind() == 0) {
+      lastMoved = Instant.now();
+    }
+    boolean heldUp =
+        supervisor.waitingFor() == null && supervisor.sinceLastPoll().compareTo(HELD_UP) > 0;
+    boolean stuck = Instant.now().isAfter(lastMoved.plus(STUCK));
+    if (seen != null
+        && (heldUp || stuck || seen.retained() > MUCH_WAL)
+        && Instant.now().isAfter(nextWarning)) {
+      LOG.warn(
+          "Slot {} keeps {} MB of WAL on the Postgres server's disk{}. It grows until Walhouse catches up or the slot is dropped.",
+          settings.slot(),
+          seen.retained() >> 20,
+          heldUp ? " while the destination takes no rows" : "");
+      nextWarning = Instant.now().plus(WARN_EVERY);
+    }
+  }
+
+  /** The slot as it was last seen. Null while the server does not answer. */
+  public @Nullable ReplicationSlot slot() {
+    return slot;
+  }
+
+  /** Null until the slot has been seen. */
+  public LagClock.@Nullable Lag lag() {
+    SourceOffset stored = supervisor.stored();
+    // Until a resync has stored its first offset, the old one belongs to another history.
+    return clock.lag(
+        System.nanoTime(), stored == null || stored.state().history().resync() ? 0 : stored.lsn());
+  }
+
+  private Optional<ReplicationSlot> read() {
+    try {
+      PostgresSession open = session;
+      if (open == null) {
+        open = settings.sessions().open(SILENCE);
+        session = open;
+      }
+      Optional<ReplicationSlot> found = ReplicationSlot.read(open, settings.slot());
+      slot = found.orElse(null);
+      // A slot that is still being created has no confirmed position.
+      found
+          .filter(seen -> seen.confirmed() > 0)
+          .ifPresent(
+              seen ->
+                  clock.saw(System.nanoTime(), seen.confirmed() + seen.behind(), seen.confirmed()));
+      // The next connection is refused, with the reason.
+      return PostgresPrerequisites.waitingCommits(open).isEmpty() ? found : Optional.empty();
+    } catch (PostgresException e) {
+      slot = null;
+      close();
+      throw e;
+    }
+  }
+
+  @Override
+  public void close() {
+    PostgresSession open = session;
+    session = null;
+    if (open != null) {
+      open.abort();
+    }
+  }
+}

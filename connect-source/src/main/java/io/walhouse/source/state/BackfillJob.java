@@ -1,0 +1,108 @@
+package io.walhouse.source.state;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.walhouse.contract.TableName;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A backfill of one table.
+ *
+ * @param required whether the copy is wrong until this job ends, so that it may not fail quietly
+ * @param parts the partitions to copy; empty for the whole table, which is then swept
+ * @param keys the only rows to copy, for a repair; forgotten when the job ends
+ * @param batchSize rows in a chunk, or 0 to adapt
+ * @param attempt raised when the job must start from the top again
+ * @param created milliseconds since 1970, as is {@code updated}
+ */
+public record BackfillJob(
+    int id,
+    long table,
+    TableName name,
+    List<String> destinations,
+    List<String> key,
+    boolean required,
+    List<Long> parts,
+    List<List<String>> keys,
+    int batchSize,
+    int attempt,
+    BackfillJob.Status status,
+    BackfillJob.Progress progress,
+    @Nullable String error,
+    long created,
+    long updated) {
+
+  static final List<Long> NO_PART = List.of(0L);
+
+  public BackfillJob {
+    // Earlier releases stored none.
+    keys = requireNonNullElse(keys, List.of());
+  }
+
+  public enum Status {
+    PENDING,
+    RUNNING,
+    PAUSED,
+    COMPLETED,
+    FAILED;
+
+    public boolean isActive() {
+      return compareTo(PAUSED) <= 0;
+    }
+  }
+
+  /**
+   * How far a job has come.
+   *
+   * @param marker rows below this position are swept at the end; 0 before it is written
+   * @param cursor every row from this key upwards has been copied; empty at the top
+   * @param bookmark stands in for the cursor where the key must not be seen
+   * @param total an estimate until the job ends
+   */
+  public record Progress(
+      long marker, List<String> cursor, @Nullable String bookmark, long processed, long total) {
+    static final Progress NONE = new Progress(0, 0, 0);
+
+    /** At the top. */
+    public Progress(long marker, long processed, long total) {
+      this(marker, List.of(), null, processed, total);
+    }
+
+    public boolean isAtTop() {
+      return cursor.isEmpty() && bookmark == null;
+    }
+  }
+
+  /** See {@link BackfillJobs#await}. */
+  public boolean onlyWaits() {
+    return parts.equals(NO_PART);
+  }
+
+  public boolean isWhole() {
+    return parts.isEmpty() && keys.isEmpty();
+  }
+
+  public BackfillJob with(Status newStatus, @Nullable String newError) {
+    return with(newStatus, progress, newError);
+  }
+
+  public BackfillJob with(Status newStatus, Progress newProgress, @Nullable String newError) {
+    return new BackfillJob(
+        id,
+        table,
+        name,
+        destinations,
+        key,
+        required,
+        parts,
+        newStatus.isActive() ? keys : List.of(),
+        batchSize,
+        attempt,
+        newStatus,
+        newProgress,
+        newError,
+        created,
+        System.currentTimeMillis());
+  }
+}

@@ -1,0 +1,148 @@
+package io.walhouse.source.state;
+
+import io.walhouse.contract.TableName;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/** All backfills, oldest first. A table has at most one that is active. */
+public record BackfillJobs(int lastId, List<BackfillJob> all) {
+  static final BackfillJobs NONE = new BackfillJobs(0, List.of());
+  private static final int ENDED_JOBS_KEPT = 1000;
+
+  public Optional<BackfillJob> get(int id) {
+    return all.stream().filter(job -> job.id() == id).findFirst();
+  }
+
+  public Optional<BackfillJob> active(long table) {
+    return all.stream().filter(job -> job.table() == table && job.status().isActive()).findFirst();
+  }
+
+  /** A copy that somebody asked for. One that is under way will do. */
+  public BackfillJobs request(long table, TableFingerprint fingerprint, int batchSize) {
+    return active(table).filter(BackfillJob::isWhole).isPresent()
+        ? this
+        : start(table, fingerprint, false, List.of(), List.of(), batchSize);
+  }
+
+  /** A copy of the table, or of some partitions, that reads its rows no earlier than now. */
+  public BackfillJobs require(long table, TableFingerprint fingerprint, List<Long> parts) {
+    return start(table, fingerprint, true, parts, List.of(), 0);
+  }
+
+  /**
+   * A copy of some rows, by the text of their keys. Nothing is started beside another job. Keys
+   * that are masked or left out must not be stored, so their whole table is copied.
+   */
+  public BackfillJobs repair(long table, TableFingerprint fingerprint, List<List<String>> keys) {
+    return active(table).isPresent()
+        ? this
+        : start(table, fingerprint, false, List.of(), fingerprint.hidesKey() ? List.of() : keys, 0);
+  }
+
+  /**
+   * Shows that a table is waiting to be published. The job of a {@code known} table reads nothing,
+   * until the partitions that join it are added.
+   */
+  public BackfillJobs await(
+      long table, TableName name, List<String> destinations, boolean known, String why) {
+    BackfillJob old = active(table).orElse(null);
+    if (old != null) {
+      return update(old.id(), job -> job.with(job.status(), why));
+    }
+    long now = System.currentTimeMillis();
+    return add(
+        new BackfillJob(
+            lastId + 1,
+            table,
+            name,
+            destinations,
+            List.of(),
+            true,
+            known ? BackfillJob.NO_PART : List.of(),
+            List.of(),
+            0,
+            1,
+            BackfillJob.Status.PENDING,
+            BackfillJob.Progress.NONE,
+            why,
+            now,
+            now));
+  }
+
+  public BackfillJobs update(int id, UnaryOperator<BackfillJob> change) {
+    return new BackfillJobs(
+        lastId, all.stream().map(job -> job.id() == id ? change.apply(job) : job).toList());
+  }
+
+  public BackfillJobs pause(int id) {
+    return update(
+        id, job -> job.status().isActive() ? job.with(BackfillJob.Status.PAUSED, null) : job);
+  }
+
+  public BackfillJobs resume(int id) {
+    return update(
+        id,
+        job ->
+            job.status() == BackfillJob.Status.PAUSED
+                ? job.with(BackfillJob.Status.RUNNING, null)
+                : job);
+  }
+
+  /** Ends the active job of a table that is no longer replicated. */
+  public BackfillJobs abandon(long table) {
+    return active(table)
+        .map(
+            active ->
+                update(
+                    active.id(),
+                    job ->
+                        job.with(BackfillJob.Status.FAILED, "The table is no longer replicated.")))
+        .orElse(this);
+  }
+
+  private BackfillJobs start(
+      long table,
+      TableFingerprint fingerprint,
+      boolean required,
+      List<Long> parts,
+      List<List<String>> keys,
+      int batchSize) {
+    BackfillJob old = active(table).orElse(null);
+    boolean whole =
+        parts.isEmpty() || fingerprint.key().isEmpty() || (old != null && old.isWhole());
+    long now = System.currentTimeMillis();
+    BackfillJob job =
+        new BackfillJob(
+            old == null ? lastId + 1 : old.id(),
+            table,
+            fingerprint.name(),
+            fingerprint.destinations(),
+            fingerprint.keyNames(),
+            // Half a copy of a keyless table doubles its rows.
+            required || fingerprint.key().isEmpty() || (old != null && old.required()),
+            whole
+                ? List.of()
+                : Stream.concat(parts.stream(), old == null ? Stream.empty() : old.parts().stream())
+                    .toList(),
+            keys,
+            old == null ? batchSize : old.batchSize(),
+            old == null ? 1 : old.attempt() + 1,
+            old != null && old.status() == BackfillJob.Status.PAUSED
+                ? BackfillJob.Status.PAUSED
+                : BackfillJob.Status.PENDING,
+            BackfillJob.Progress.NONE,
+            null,
+            old == null ? now : old.created(),
+            now);
+    return old != null ? update(old.id(), unused -> job) : add(job);
+  }
+
+  private BackfillJobs add(BackfillJob job) {
+    Stream<BackfillJob> kept =
+        all.stream()
+            .filter(other -> other.status().isActive() || other.id() > lastId - ENDED_JOBS_KEPT);
+    return new BackfillJobs(job.id(), Stream.concat(kept, Stream.of(job)).toList());
+  }
+}

@@ -1,0 +1,14 @@
+package io.walhouse.source.state;
+
+import io.walhouse.contract.envelope.RecordLink;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What a source in a worker has put into Kafka up to a {@link SourceOffset}.
+ *
+ * @param run that of the task which stored it
+ * @param last the position of each table's last record, by OID
+ * @param topics the names that tables have taken as Debezium gives them, also of tables now gone
+ */
+public record ProducedLinks(long run, Map<Long, RecordLink.Position> last, List<String> topics) {}

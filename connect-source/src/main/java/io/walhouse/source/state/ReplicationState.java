@@ -1,0 +1,162 @@
+package io.walhouse.source.state;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.TableName;
+import io.walhouse.source.catalog.PublicationVersion;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that the source remembers beside its position. It is stored in the same offset, so the two
+ * can never disagree.
+ *
+ * @param revision raised by every change
+ * @param tables by OID
+ * @param dropped tables that were replicated once, which a mapper may therefore still name, and
+ *     which need a copy if they return
+ * @param joining tables that the WAL sender may still take for unpublished
+ */
+public record ReplicationState(
+    long revision,
+    ReplicationState.History history,
+    Map<Long, TableFingerprint> tables,
+    List<TableName> dropped,
+    BackfillJobs jobs,
+    List<Long> joining) {
+
+  public ReplicationState {
+    // Format 1 stored none.
+    joining = requireNonNullElse(joining, List.of());
+  }
+
+  /**
+   * The server's history that the position belongs to.
+   *
+   * @param boot tells one start or crash recovery of the server from the next
+   * @param resync set to accept a gap: the next start copies every table again
+   * @param standbys those that had every change before it was sent
+   * @param publication as it was at the position, if that is known
+   */
+  public record History(
+      int epoch,
+      String system,
+      int timeline,
+      String boot,
+      boolean resync,
+      List<String> standbys,
+      @Nullable PublicationVersion publication) {
+
+    public History {
+      standbys = requireNonNullElse(standbys, List.of());
+    }
+
+    public History withoutResync() {
+      return new History(epoch, system, timeline, boot, false, standbys, publication);
+    }
+
+    public History on(String newSystem, int newTimeline, String newBoot, List<String> newStandbys) {
+      return new History(epoch, newSystem, newTimeline, newBoot, resync, newStandbys, publication);
+    }
+
+    public History with(@Nullable PublicationVersion publicationVersion) {
+      return new History(epoch, system, timeline, boot, resync, standbys, publicationVersion);
+    }
+  }
+
+  public static ReplicationState fresh(String system, int timeline, String boot) {
+    History history = new History(1, system, timeline, boot, false, List.of(), null);
+    return new ReplicationState(0, history, Map.of(), List.of(), BackfillJobs.NONE, List.of());
+  }
+
+  public ReplicationState with(BackfillJobs newJobs) {
+    return new ReplicationState(revision + 1, history, tables, dropped, newJobs, joining);
+  }
+
+  public ReplicationState with(History newHistory) {
+    return new ReplicationState(revision + 1, newHistory, tables, dropped, jobs, joining);
+  }
+
+  public ReplicationState with(Map<Long, TableFingerprint> newTables, List<TableName> newDropped) {
+    return new ReplicationState(revision + 1, history, newTables, newDropped, jobs, joining);
+  }
+
+  public ReplicationState withJoining(List<Long> newJoining) {
+    return new ReplicationState(revision + 1, history, tables, dropped, jobs, newJoining);
+  }
+
+  /** A new epoch, whose changes outrank all that ClickHouse holds, whatever their LSNs. */
+  public ReplicationState resync(int atLeast) {
+    return with(
+        new History(
+            Math.max(history.epoch() + 1, atLeast),
+            history.system(),
+            history.timeline(),
+            history.boot(),
+            true,
+            history.standbys(),
+            history.publication()));
+  }
+
+  /** The tables that a user may mean by {@code name}: {@code schema.table}, or a bare name. */
+  public List<Long> find(String name) {
+    List<Long> qualified = matching(table -> table.toString().equals(name));
+    return qualified.isEmpty() ? matching(table -> table.name().equals(name)) : qualified;
+  }
+
+  /** Throws unless the name means exactly one table. */
+  public long named(String name) {
+    List<Long> found = find(name);
+    if (found.size() != 1) {
+      throw new ActionableException(
+          name + " does not name exactly one replicated table.",
+          "Use one of: " + String.join(", ", names()) + ".");
+    }
+    return found.get(0);
+  }
+
+  private List<Long> matching(Predicate<TableName> test) {
+    return tables.entrySet().stream()
+        .filter(
+            table -> test.test(table.getValue().name()) || test.test(table.getValue().firstName()))
+        .map(Map.Entry::getKey)
+        .sorted()
+        .toList();
+  }
+
+  public List<String> names() {
+    return tables.values().stream().map(table -> table.name().brief()).sorted().toList();
+  }
+
+  /** For a destination that has missed changes. */
+  public ReplicationState requireCopy(TableName name) {
+    BackfillJobs more = jobs;
+    for (long table : matching(name::equals)) {
+      more = more.require(table, table(table), List.of());
+    }
+    return with(more);
+  }
+
+  public Map<Long, TableName> firstNames() {
+    return tables.entrySet().stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, table -> table.getValue().firstName()));
+  }
+
+  /** For another server, where the same OIDs mean other tables. */
+  public ReplicationState forgetTables() {
+    BackfillJobs ended = jobs;
+    for (long table : tables.keySet()) {
+      ended = ended.abandon(table);
+    }
+    return with(Map.of(), dropped).with(ended);
+  }
+
+  public TableFingerprint table(long oid) {
+    return requireNonNull(tables.get(oid));
+  }
+}

@@ -1,0 +1,48 @@
+package io.walhouse.contract;
+
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+
+/** A failure that a person must mend. Its message gives cause and fix, and needs no stack trace. */
+public class ActionableException extends ConnectException {
+  private static final long serialVersionUID = 1;
+
+  private final String what;
+  private final String fix;
+  private final @Nullable String row;
+
+  /** Both texts are whole sentences without row values or secrets. */
+  public ActionableException(String what, String fix) {
+    this(what, fix, null, null);
+  }
+
+  public ActionableException(String what, String fix, @Nullable Throwable cause) {
+    this(what, fix, null, cause);
+  }
+
+  /** {@code row} names the row or value at fault. It reaches the log, but no error tracker. */
+  public ActionableException(
+      String what, String fix, @Nullable String row, @Nullable Throwable cause) {
+    super(what + (row == null ? "" : " (" + row + ")") + " " + fix, cause);
+    this.what = what;
+    this.fix = fix;
+    this.row = row;
+  }
+
+  /** The same, with a further sentence of advice. */
+  public ActionableException withFix(String more) {
+    return new ActionableException(what, fix + " " + more, row, getCause());
+  }
+
+  public String what() {
+    return what;
+  }
+
+  public @Nullable String row() {
+    return row;
+  }
+
+  public String fix() {
+    return fix;
+  }
+}

@@ -1,0 +1,56 @@
+package io.walhouse.contract.envelope;
+
+import io.walhouse.contract.Route;
+import io.walhouse.contract.RowIdentity;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.runtime.BoundedCache;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
+
+/**
+ * Keys for the records that have no row's key, since a compacted topic takes none without. They
+ * have the table's key fields too, all null, so that a schema registry accepts them beside the keys
+ * of rows. Not thread-safe.
+ */
+public final class RecordKeys {
+  static final String FIELD = "__walhouse";
+
+  private final BoundedCache<Shape, Schema> schemas = BoundedCache.byIdentity();
+
+  /** Whether the last change of each key, which compaction keeps, makes a destination right. */
+  public static boolean toleratesCompaction(Shape shape) {
+    Route route = shape.route();
+    boolean rowsMove =
+        shape.identity() == RowIdentity.KEY_AND_OLD_ROW
+            && (route.partitionBy() != null || !shape.key().containsAll(route.orderBy()));
+    return shape.identity() != RowIdentity.WHOLE_ROW
+        && !route.append()
+        && !route.keepDeleted()
+        && !rowsMove;
+  }
+
+  /** A key that no other record has, so that compaction keeps the record. */
+  public Struct unique(String topic, Shape shape, RecordLink link) {
+    return key(topic, shape, link.chain() + " " + link.position());
+  }
+
+  /** One key for all announcements of a table's shape, of which only the last matters. */
+  public Struct ofAnnouncement(String topic, Shape shape, RecordLink link) {
+    return key(topic, shape, link.chain() + (link.moved() ? " after " + link.previous() : ""));
+  }
+
+  private Struct key(String topic, Shape shape, String text) {
+    return new Struct(schemas.get(shape, any -> schema(topic, shape))).put(FIELD, text);
+  }
+
+  private static Schema schema(String topic, Shape shape) {
+    SchemaBuilder struct = SchemaBuilder.struct().name(topic + ".Key");
+    for (int index : shape.keyIndexes()) {
+      struct.field(
+          shape.columns().get(index).name(),
+          LogicalTypes.schema(shape.columns().get(index).type()));
+    }
+    return struct.field(FIELD, Schema.OPTIONAL_STRING_SCHEMA).build();
+  }
+}

@@ -1,0 +1,139 @@
+package io.walhouse.contract.envelope;
+
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Column;
+import io.walhouse.contract.Op;
+import io.walhouse.contract.RowIdentity;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.logical.ConnectValueReader;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.apache.kafka.connect.connector.ConnectRecord;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads envelopes of ours whose rows a transform has changed. The columns are those of the schema
+ * as it is now, and all that the transform has left alone is as the source declared it.
+ */
+final class TransformedEnvelopeReader {
+  private final Shape shape;
+  private final List<ConnectValueReader> readers = new ArrayList<>();
+
+  /** {@code record} is the first with this schema. */
+  TransformedEnvelopeReader(
+      ConnectRecord<?> record, Schema schema, Shape declared, UnaryOperator<Shape> intern) {
+    requireFields(record, schema, declared);
+    List<Column> columns = new ArrayList<>();
+    // The last event of a table has no columns, and gains none.
+    if (!declared.columns().isEmpty()) {
+      for (Field field : schema.field("after").schema().fields()) {
+        ConnectValueReader reader = ConnectValueReader.of(field.schema(), true);
+        readers.add(reader);
+        columns.add(column(field, reader, declared));
+      }
+    }
+    boolean lostOldRows =
+        declared.identity() == RowIdentity.KEY_AND_OLD_ROW && schema.field("before") == null;
+    shape =
+        intern.apply(
+            new Shape(
+                declared.origin(),
+                columns,
+                key(record, columns, declared),
+                lostOldRows ? RowIdentity.KEY : declared.identity(),
+                declared.route(),
+                declared.revision()));
+  }
+
+  private static void requireFields(ConnectRecord<?> record, Schema schema, Shape declared) {
+    List<String> lost = new ArrayList<>(List.of("after", "source", "op", "control", "verbatim"));
+    if (declared.key().isEmpty() && !declared.columns().isEmpty()) {
+      lost.add("before");
+    }
+    lost.removeIf(name -> schema.field(name) != null);
+    if (lost.isEmpty()) {
+      Stream.of("epoch", "lsn", "ordinal", "txId", "ts_us")
+          .filter(name -> schema.field("source").schema().field(name) == null)
+          .forEach(name -> lost.add("source." + name));
+    }
+    if (!lost.isEmpty()) {
+      throw removed(record, "the fields " + String.join(", ", lost));
+    }
+  }
+
+  private static ActionableException removed(ConnectRecord<?> record, String what) {
+    return ForeignFormats.problem(
+        record,
+        "has lost " + what + " in a transform",
+        "Remove that transform, and choose columns with the mapper. If it was the source's, also delete the topic and run `walhouse backfill` for its tables.");
+  }
+
+  private static Column column(Field field, ConnectValueReader reader, Shape declared) {
+    int index = declared.indexOf(field.name());
+    if (index < 0) {
+      return Column.of(field.name(), reader.type(), field.schema().isOptional());
+    }
+    Column known = declared.columns().get(index);
+    return known.type().equals(reader.type())
+        ? known
+        : new Column(known.name(), reader.type(), known.nullable(), known.id(), known.override());
+  }
+
+  /** A transform that renames a key column does so in the record's key too. */
+  private static List<String> key(ConnectRecord<?> record, List<Column> columns, Shape declared) {
+    List<String> names = columns.stream().map(Column::name).toList();
+    if (names.containsAll(declared.key())) {
+      return declared.key();
+    }
+    NamedValues key = ForeignFormats.key(record);
+    List<String> renamed =
+        key == null ? List.of() : key.names().stream().filter(names::contains).toList();
+    if (renamed.size() != declared.key().size()) {
+      throw removed(record, "a column of the key " + declared.key());
+    }
+    return renamed;
+  }
+
+  Change read(ConnectRecord<?> record, Struct envelope) {
+    NamedValues fields = new NamedValues.Typed(envelope);
+    Op op = Op.of(fields.text("op"), fields.text("control"));
+    NamedValues before = NamedValues.of(fields.get("before"));
+    Struct source = envelope.getStruct("source");
+    Change change =
+        new Change(
+            shape,
+            op,
+            Envelope.commit(source),
+            source.getInt64("ordinal"),
+            row(before == null && op == Op.DELETE ? key(record) : before),
+            row(NamedValues.of(fields.get("after"))),
+            row(NamedValues.of(fields.get("logged"))));
+    VerbatimField.restore(change, envelope.getMap("verbatim"));
+    return change;
+  }
+
+  private NamedValues key(ConnectRecord<?> record) {
+    NamedValues key = ForeignFormats.key(record);
+    if (key == null || !shape.key().stream().allMatch(key::has)) {
+      throw removed(record, "the field before");
+    }
+    return key;
+  }
+
+  private @Nullable Object @Nullable [] row(@Nullable NamedValues image) {
+    if (image == null) {
+      return null;
+    }
+    @Nullable Object[] row = new Object[readers.size()];
+    for (int i = 0; i < row.length; i++) {
+      row[i] = readers.get(i).decode(image.get(shape.columns().get(i).name()));
+    }
+    return row;
+  }
+}

@@ -1,0 +1,22 @@
+package io.walhouse.contract.runtime;
+
+import org.apache.kafka.connect.source.SourceRecord;
+
+/**
+ * A source task that keeps no offsets and holds records that it may be unable to read again. The
+ * standalone calls these methods, from the polling thread, in place of Connect's commits. A worker
+ * calls none of them, and stops a task without a last poll.
+ */
+public interface DrainableSource {
+  /** Before the start: the host will {@link #drain} the task, so records may be held back. */
+  void expectDrain();
+
+  /** This record, and every record that was polled before it, is stored. */
+  void confirmThrough(SourceRecord last);
+
+  /**
+   * Takes no more input, and lets polls return all that is held back. The host repeats the call
+   * until it returns true, which says that every record is confirmed.
+   */
+  boolean drain();
+}

@@ -1,0 +1,74 @@
+package io.walhouse.standalone.cli;
+
+import io.debezium.DebeziumException;
+import io.walhouse.contract.ActionableException;
+import io.walhouse.source.postgres.PostgresException;
+import io.walhouse.standalone.Logging;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.connect.errors.RetriableException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/** Prints what stopped a command: a sentence for what a person can mend, a trace for a bug. */
+public final class FailurePrinter {
+  private FailurePrinter() {}
+
+  /** Returns the exit code. */
+  public static int report(Throwable failure, PrintWriter err) {
+    return report("", failure, err);
+  }
+
+  /** {@code subject} goes before the message. */
+  static int report(String subject, Throwable failure, PrintWriter err) {
+    String message = explain(failure);
+    if (Logging.isJson()) {
+      LoggerFactory.getLogger(FailurePrinter.class)
+          .error(
+              subject + (message == null ? failure.toString() : message),
+              message == null ? failure : null);
+    } else {
+      err.println((message == null ? "" : "walhouse: ") + subject + text(failure));
+    }
+    err.flush();
+    return 1;
+  }
+
+  static String text(Throwable failure) {
+    String message = explain(failure);
+    if (message != null) {
+      return message;
+    }
+    StringWriter trace = new StringWriter();
+    failure.printStackTrace(new PrintWriter(trace));
+    return trace.toString().strip();
+  }
+
+  /** Whether no deeper cause says more. */
+  private static boolean isLast(Throwable cause) {
+    return cause.getCause() == null || explain(cause.getCause()) == null;
+  }
+
+  private static @Nullable String explain(Throwable failure) {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof ActionableException
+          || cause instanceof ConfigException
+          || cause instanceof RetriableException) {
+        return cause.getMessage();
+      }
+      if (cause instanceof PostgresException postgres) {
+        return postgres.toProblem("Walhouse was using it").getMessage();
+      }
+      if (cause instanceof OutOfMemoryError) {
+        return "The JVM ran out of memory, perhaps for a very large value. Raise -Xmx; nothing is lost.";
+      }
+      if (cause instanceof DebeziumException && isLast(cause)) {
+        return "Debezium has stopped: "
+            + cause.getMessage()
+            + ". If it cannot convert a value, such as NaN in a numeric, set decimal.handling.mode to string, or use Walhouse's source.";
+      }
+    }
+    return null;
+  }
+}

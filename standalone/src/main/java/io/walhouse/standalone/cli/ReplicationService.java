@@ -1,0 +1,120 @@
+package io.walhouse.standalone.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.walhouse.standalone.api.BackfillApi;
+import io.walhouse.standalone.config.Environment;
+import io.walhouse.standalone.config.ProcessSettings;
+import io.walhouse.standalone.engine.EmbeddedPipeline;
+import io.walhouse.standalone.http.HttpEndpoint;
+import io.walhouse.standalone.http.HttpRouter;
+import io.walhouse.standalone.http.WebServer;
+import io.walhouse.standalone.metrics.MetricsApi;
+import io.walhouse.standalone.metrics.PipelineMeters;
+import io.walhouse.standalone.nats.NatsMeters;
+import io.walhouse.standalone.state.LiveState;
+import io.walhouse.standalone.status.DeadLetterApi;
+import io.walhouse.standalone.status.PipelineMonitor;
+import io.walhouse.standalone.status.StatusApi;
+import io.walhouse.standalone.tracker.ErrorTracker;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The life of a replicating process: its hosts, its HTTP server, and an orderly end on SIGTERM. */
+final class ReplicationService {
+  private static final Logger LOG = LoggerFactory.getLogger(ReplicationService.class);
+  private static final Duration STOP_PATIENCE = Duration.ofSeconds(15);
+
+  private final ProcessSettings connectors;
+  private final ErrorTracker tracker;
+  private final List<EmbeddedPipeline> hosts;
+  private final MetricsApi metrics = new MetricsApi();
+  private final CompletableFuture<Boolean> over = new CompletableFuture<>();
+  private volatile int exitCode;
+
+  ReplicationService(ProcessSettings connectors, Environment environment) {
+    this.connectors = connectors;
+    tracker = ErrorTracker.of(environment);
+    hosts =
+        connectors.sources().stream()
+            .map(source -> new EmbeddedPipeline(source, connectors.sink()))
+            .toList();
+  }
+
+  /** One for each source, in their order. */
+  List<EmbeddedPipeline> hosts() {
+    return hosts;
+  }
+
+  /** Where a command adds meters of its own, before {@link #run}. */
+  MetricsApi metrics() {
+    return metrics;
+  }
+
+  /** Returns the exit code. */
+  int run(HttpEndpoint endpoint) {
+    PipelineMonitor monitor = PipelineMonitor.start(hosts);
+    HttpRouter router = new HttpRouter();
+    List<LiveState> states =
+        hosts.stream()
+            .filter(pipeline -> pipeline.source().isPostgresSource())
+            .map(LiveState::new)
+            .toList();
+    if (!states.isEmpty()) {
+      new BackfillApi(states).addTo(router);
+    }
+    new StatusApi(monitor).addTo(router);
+    new DeadLetterApi(connectors.sink()).addTo(router);
+    metrics.add(meters -> PipelineMeters.write(monitor.read(), meters));
+    metrics.add(meters -> NatsMeters.write(hosts, meters));
+    metrics.addTo(router);
+    WebServer.start(endpoint, router);
+    return replicate();
+  }
+
+  /** The end of one host stops the others, and each may still fail while it stops. */
+  private int replicate() {
+    Runtime.getRuntime().addShutdownHook(new Thread(this::stopOnSignal));
+    CompletableFuture<?>[] ends =
+        hosts.stream()
+            .map(pipeline -> pipeline.end().exceptionally(failure -> report(pipeline, failure)))
+            .toArray(CompletableFuture[]::new);
+    hosts.forEach(EmbeddedPipeline::start);
+    CompletableFuture.anyOf(ends).join();
+    hosts.forEach(EmbeddedPipeline::stop);
+    awaitBriefly(CompletableFuture.allOf(ends));
+    over.complete(true);
+    return exitCode;
+  }
+
+  private synchronized @Nullable Void report(EmbeddedPipeline pipeline, Throwable failure) {
+    String subject = hosts.size() > 1 ? "Source " + pipeline.source().name() + ": " : "";
+    exitCode = FailurePrinter.report(subject, failure, new PrintWriter(System.err, true, UTF_8));
+    tracker.report(failure);
+    return null;
+  }
+
+  private static void awaitBriefly(CompletableFuture<?> end) {
+    end.handle((done, failure) -> true)
+        .completeOnTimeout(false, STOP_PATIENCE.toSeconds(), TimeUnit.SECONDS)
+        .join();
+  }
+
+  /**
+   * Only halting gives a signal's shutdown an exit code of our choice. What is unsent is replayed.
+   */
+  private void stopOnSignal() {
+    if (!over.isDone()) {
+      LOG.info("Stopping");
+      hosts.forEach(EmbeddedPipeline::stop);
+    }
+    awaitBriefly(over);
+    Runtime.getRuntime().halt(exitCode);
+  }
+}

@@ -1,0 +1,221 @@
+package io.walhouse.standalone.config;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.config.LossySettings;
+import io.walhouse.contract.config.UnknownSettings;
+import io.walhouse.contract.config.UserJson;
+import io.walhouse.sink.ClickHouseSinkConnector;
+import io.walhouse.sink.config.SinkConfig;
+import io.walhouse.source.DebeziumSettings;
+import io.walhouse.source.PostgresSourceConnector;
+import io.walhouse.source.nats.NatsConfig;
+import io.walhouse.source.nats.NatsSourceConnector;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.kafka.common.config.ConfigTransformer;
+import org.apache.kafka.common.config.provider.ConfigProvider;
+import org.apache.kafka.common.config.provider.EnvVarConfigProvider;
+import org.apache.kafka.common.config.provider.FileConfigProvider;
+import org.slf4j.LoggerFactory;
+
+/** The settings of one connector, as Kafka Connect takes them. */
+public record ConnectorSettings(Map<String, String> settings) {
+  public static final String NAME = "name";
+  public static final String CLASS = "connector.class";
+
+  /** Takes {@code {"name": ..., "config": {...}}} or the bare settings. */
+  static ConnectorSettings read(Path file, Environment environment) {
+    JsonNode json = UserJson.read(file);
+    Map<String, String> settings = new HashMap<>();
+    settings.put(
+        NAME,
+        json.path(NAME).asText(String.valueOf(file.getFileName()).replaceFirst("\\.json$", "")));
+    for (Map.Entry<String, JsonNode> setting :
+        (json.has("config") ? json.get("config") : json).properties()) {
+      if (setting.getValue().isContainerNode()) {
+        throw new ActionableException(
+            "Setting " + setting.getKey() + " in " + file + " is a list or an object.",
+            "Write it as a string, as Kafka Connect requires.");
+      }
+      if (!setting.getValue().isNull()) {
+        settings.put(setting.getKey(), setting.getValue().asText());
+      }
+    }
+    if (!settings.containsKey(CLASS)) {
+      throw new ActionableException(
+          file + " has no connector.class.",
+          "Give {\"name\": ..., \"config\": {\"connector.class\": ...}}, with keys in lower case.");
+    }
+    return new ConnectorSettings(resolve(settings, environment)).withSafeDefaults();
+  }
+
+  /** Debezium's own defaults lose data. */
+  private ConnectorSettings withSafeDefaults() {
+    Map<String, String> safe =
+        new HashMap<>(isDebezium() ? DebeziumSettings.withSafeDefaults(settings) : settings);
+    settings.forEach(
+        (key, value) -> {
+          if (key.matches("transforms\\..+\\.type")
+              && value.strip().endsWith("ExtractNewRecordState")) {
+            safe.putIfAbsent(key.replaceFirst("type$", "replace.null.with.default"), "false");
+          }
+        });
+    return new ConnectorSettings(safe);
+  }
+
+  private boolean isDebezium() {
+    return settings
+        .getOrDefault(CLASS, "")
+        .strip()
+        .equals("io.debezium.connector.postgresql.PostgresConnector");
+  }
+
+  /** Throws if some settings would have no effect. */
+  public void refuseStrays() {
+    Map<String, String> strays = Map.of();
+    if (isPostgresSource()) {
+      strays = DebeziumSettings.straysOfWalhouse(settings);
+    } else if (isDebezium()) {
+      strays = DebeziumSettings.straysOfDebezium(settings);
+    } else if (isClickHouseSink()) {
+      strays = SinkConfig.strays(settings);
+    } else if (type() == NatsSourceConnector.class) {
+      strays = NatsConfig.strays(settings);
+    }
+    UnknownSettings.refuse(name(), strays);
+  }
+
+  /** What is lost with these settings, in sentences for the user. */
+  public List<String> losses() {
+    return Stream.concat(
+            isDebezium() ? DebeziumSettings.losses(settings).stream() : Stream.empty(),
+            LossySettings.of(settings).stream())
+        .toList();
+  }
+
+  /** Refuses the stray settings of all in one message, and logs what no task of ours will. */
+  public static void review(List<ConnectorSettings> connectors) {
+    List<String> refusals = new ArrayList<>();
+    for (ConnectorSettings connector : connectors) {
+      try {
+        connector.refuseStrays();
+      } catch (ActionableException e) {
+        refusals.add(e.what() + " " + e.fix());
+      }
+    }
+    if (!refusals.isEmpty()) {
+      throw new ActionableException("Nothing was started.", String.join("\n", refusals));
+    }
+    connectors.stream()
+        .filter(ConnectorSettings::isDebezium)
+        .flatMap(connector -> connector.losses().stream())
+        .forEach(loss -> LoggerFactory.getLogger(ConnectorSettings.class).warn("{}", loss));
+  }
+
+  /** Fills in {@code ${env:NAME}} and {@code ${file:PATH:KEY}}, as a worker's providers do. */
+  private static Map<String, String> resolve(
+      Map<String, String> settings, Environment environment) {
+    Map<String, ConfigProvider> providers =
+        Map.of(
+            "env",
+            new EnvVarConfigProvider(environment.variables()),
+            "file",
+            new FileConfigProvider());
+    providers.values().forEach(provider -> provider.configure(Map.of()));
+    Map<String, String> resolved = new ConfigTransformer(providers).transform(settings).data();
+    resolved.forEach(
+        (key, value) -> {
+          Matcher left = ConfigTransformer.DEFAULT_PATTERN.matcher(value);
+          if (left.find() && providers.containsKey(left.group(1))) {
+            throw new ActionableException(
+                "Setting " + key + " refers to " + left.group() + ", which is not set.",
+                "Set it, or write the value in its place.");
+          }
+        });
+    return resolved;
+  }
+
+  /** An entry of the list that Connect's REST API gives with {@code expand=info}. */
+  public static ConnectorSettings listed(Map.Entry<String, JsonNode> entry) {
+    Map<String, String> settings = new HashMap<>(Map.of(NAME, entry.getKey()));
+    entry
+        .getValue()
+        .at("/info/config")
+        .properties()
+        .forEach(setting -> settings.put(setting.getKey(), setting.getValue().asText()));
+    return new ConnectorSettings(settings);
+  }
+
+  public boolean isClickHouseSink() {
+    return hasClass("sink", "ClickHouseSink");
+  }
+
+  public boolean isPostgresSource() {
+    return hasClass("source", "PostgresSource");
+  }
+
+  /** A worker also takes a class without its package, and without its suffix. */
+  private boolean hasClass(String folder, String alias) {
+    return settings
+        .getOrDefault(CLASS, "")
+        .strip()
+        .matches("(io\\.walhouse\\." + folder + "\\.)?" + alias + "(Connector)?");
+  }
+
+  /** Whether this sink subscribes to some topic of a source with these settings. */
+  public boolean reads(Map<String, String> source) {
+    String prefix = source.getOrDefault("topic.prefix", "").strip() + ".";
+    // A match that ran out of text could go on, into the name of a table.
+    Matcher regex =
+        Pattern.compile(settings.getOrDefault("topics.regex", "").strip()).matcher(prefix);
+    return regex.matches()
+        || regex.hitEnd()
+        || Stream.of(settings.getOrDefault("topics", "").split(",", -1))
+            .anyMatch(topic -> topic.strip().startsWith(prefix));
+  }
+
+  public String name() {
+    return requireNonNull(settings.get(NAME));
+  }
+
+  /** Connect also takes the simple name of a plugin's class. */
+  public Class<?> type() {
+    String name = requireNonNull(settings.get(CLASS)).strip();
+    for (Class<?> own :
+        List.of(
+            PostgresSourceConnector.class,
+            NatsSourceConnector.class,
+            ClickHouseSinkConnector.class)) {
+      if (own.getSimpleName().equals(name) || own.getSimpleName().equals(name + "Connector")) {
+        return own;
+      }
+    }
+    try {
+      return Class.forName(name);
+    } catch (ClassNotFoundException e) {
+      throw new ActionableException(
+          "Connector " + name() + " names the unknown class " + name + ".",
+          "Use "
+              + PostgresSourceConnector.class.getName()
+              + " or "
+              + ClickHouseSinkConnector.class.getName()
+              + ".",
+          e);
+    }
+  }
+
+  /** The settings hold secrets. */
+  @Override
+  public String toString() {
+    return name();
+  }
+}

@@ -1,0 +1,122 @@
+package io.walhouse.standalone.config;
+
+import io.walhouse.contract.ActionableException;
+import io.walhouse.sink.ClickHouseSinkConnector;
+import io.walhouse.sink.config.SinkConfig;
+import io.walhouse.source.PostgresSourceConnector;
+import io.walhouse.transforms.ApplyMapper;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.common.config.ConfigValue;
+
+/** The environment variables, which are a short way to write the connector JSON. */
+final class EnvironmentSettings {
+  private static final String NAME = "walhouse";
+  private static final Path DEFAULT_MAPPER = Path.of("mapper.json");
+  private static final List<String> REQUIRED =
+      List.of(
+          "CH_CONNECTION",
+          "DB_HOST",
+          "DB_NAME",
+          "DB_USERNAME",
+          "DB_PASSWORD",
+          "CDC_PUBLICATION",
+          "CDC_SLOT");
+  private static final Map<String, String> SOURCE =
+      Map.ofEntries(
+          Map.entry("DB_HOST", "database.hostname"),
+          Map.entry("DB_PORT", "database.port"),
+          Map.entry("DB_NAME", "database.dbname"),
+          Map.entry("DB_USERNAME", "database.user"),
+          Map.entry("DB_PASSWORD", "database.password"),
+          Map.entry("DB_SSLMODE", "database.sslmode"),
+          Map.entry("DB_SSLROOTCERT", "database.sslrootcert"),
+          Map.entry("CDC_PUBLICATION", "publication.name"),
+          Map.entry("CDC_SLOT", "slot.name"),
+          Map.entry("SNAPSHOT_MODE", "snapshot.mode"),
+          Map.entry("BACKFILL_THREADS", "snapshot.max.threads"),
+          Map.entry("BACKFILL_ROWS_PER_SECOND", "snapshot.max.rows.per.second"));
+  private static final Map<String, String> SINK =
+      Map.of(
+          "CH_CONNECTION", SinkConfig.URL,
+          "CH_SSLMODE", SinkConfig.SSL_MODE,
+          "CH_SSLROOTCERT", SinkConfig.SSL_CA,
+          "CH_CLUSTER", SinkConfig.CLUSTER,
+          "ERRORS_TOLERANCE", "errors.tolerance");
+
+  private EnvironmentSettings() {}
+
+  static ProcessSettings toConnectors(Environment environment) {
+    requireAll(environment);
+    Map<String, String> source = settings(environment, SOURCE, new PostgresSourceConnector());
+    source.put("topic.prefix", NAME);
+    source.put("tombstones.on.delete", "false");
+    environment
+        .get("MAPPER_FILE")
+        .or(() -> Optional.of(DEFAULT_MAPPER).filter(Files::exists).map(Path::toString))
+        .ifPresent(
+            file -> {
+              source.put("transforms", "mapper");
+              source.put("transforms.mapper.type", ApplyMapper.class.getName());
+              source.put("transforms.mapper.mapper.file", file);
+              environment
+                  .get("PLUGINS_DIR")
+                  .ifPresent(dir -> source.put("transforms.mapper.plugins.dir", dir));
+            });
+    Map<String, String> sink = settings(environment, SINK, new ClickHouseSinkConnector());
+    environment
+        .get("CH_CONNECTION_SLAVE")
+        .ifPresent(
+            replica ->
+                sink.merge(SinkConfig.URL, replica, (first, second) -> first + "|" + second));
+    return new ProcessSettings(List.of(new ConnectorSettings(source)), new ConnectorSettings(sink));
+  }
+
+  private static void requireAll(Environment environment) {
+    List<String> missing =
+        REQUIRED.stream()
+            .filter(
+                name ->
+                    name.equals("DB_PASSWORD")
+                        ? !environment.variables().containsKey(name)
+                        : environment.get(name).isEmpty())
+            .toList();
+    if (!missing.isEmpty()) {
+      throw new ActionableException(
+          String.join(", ", missing) + (missing.size() == 1 ? " is" : " are") + " not set.",
+          "Set "
+              + (missing.size() == 1 ? "it" : "them")
+              + " in the environment or in .env, as .env.example shows.");
+    }
+  }
+
+  /** A bad value is reported under the name that the user knows it by. */
+  private static Map<String, String> settings(
+      Environment environment,
+      Map<String, String> keys,
+      org.apache.kafka.connect.connector.Connector connector) {
+    Map<String, String> settings =
+        new HashMap<>(
+            Map.of(
+                ConnectorSettings.NAME,
+                NAME,
+                ConnectorSettings.CLASS,
+                connector.getClass().getName()));
+    keys.forEach(
+        (variable, key) -> environment.get(variable).ifPresent(value -> settings.put(key, value)));
+    Map<String, ConfigValue> checked = connector.config().validateAll(settings);
+    keys.forEach(
+        (variable, key) -> {
+          ConfigValue value = checked.get(key);
+          if (value != null && !value.errorMessages().isEmpty()) {
+            throw new ActionableException(
+                variable + " is not valid.", value.errorMessages().get(0));
+          }
+        });
+    return settings;
+  }
+}

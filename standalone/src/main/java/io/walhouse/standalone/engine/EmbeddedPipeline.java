@@ -1,0 +1,202 @@
+package io.walhouse.standalone.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.debezium.embedded.Connect;
+import io.debezium.engine.DebeziumEngine;
+import io.debezium.engine.RecordChangeEvent;
+import io.debezium.engine.StopEngineException;
+import io.debezium.engine.format.ChangeEventFormat;
+import io.debezium.engine.spi.OffsetCommitPolicy;
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.TableName;
+import io.walhouse.contract.runtime.DrainableSource;
+import io.walhouse.sink.host.SinkStatus;
+import io.walhouse.source.PostgresSource;
+import io.walhouse.source.PostgresSourceTask;
+import io.walhouse.source.nats.NatsSourceTask;
+import io.walhouse.standalone.config.ConnectorSettings;
+import java.time.Duration;
+import java.util.List;
+import java.util.Properties;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.apache.kafka.connect.source.SourceTask;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs one source on Debezium's embedded engine and feeds a sink task with it, as a Connect cluster
+ * would through Kafka. An offset is marked only once the sink has confirmed every row before it.
+ */
+public final class EmbeddedPipeline {
+  private static final Logger LOG = LoggerFactory.getLogger(EmbeddedPipeline.class);
+  private static final Duration DRAIN_PATIENCE = Duration.ofSeconds(10);
+
+  private static final Duration OFFSET_INTERVAL = Duration.ofSeconds(1);
+
+  private final ConnectorSettings source;
+  private final ConnectorSettings sink;
+  private final CompletableFuture<@Nullable Void> end = new CompletableFuture<>();
+
+  private volatile @Nullable SinkDriver driver;
+  private volatile @Nullable SourceTask task;
+  private volatile boolean stopping;
+  private volatile long stopNanos;
+
+  public EmbeddedPipeline(ConnectorSettings source, ConnectorSettings sink) {
+    this.source = source;
+    this.sink = sink;
+  }
+
+  public ConnectorSettings source() {
+    return source;
+  }
+
+  public void start() {
+    new Thread(this::run, "walhouse-" + source.name()).start();
+  }
+
+  /** Flushes, stores the offset, and then completes {@link #end}. */
+  public void stop() {
+    if (!stopping) {
+      stopNanos = System.nanoTime();
+      stopping = true;
+    }
+  }
+
+  public CompletableFuture<@Nullable Void> end() {
+    return end;
+  }
+
+  /** Null until it runs, and for any other kind of source. */
+  public @Nullable PostgresSource postgres() {
+    return task instanceof PostgresSourceTask postgres ? postgres.source() : null;
+  }
+
+  /** Null until it runs, and for any other kind of source. */
+  public @Nullable NatsSourceTask nats() {
+    return task instanceof NatsSourceTask nats ? nats : null;
+  }
+
+  public @Nullable SinkStatus sinkStatus() {
+    SinkDriver running = driver;
+    return running == null ? null : running.status();
+  }
+
+  /** Why the last offset was not stored, or null. */
+  public @Nullable ConnectException offsetFailure() {
+    SinkDriver running = driver;
+    return running == null ? null : running.offsets().failure();
+  }
+
+  private void run() {
+    try {
+      for (String doubt; (doubt = runEngine()) != null; ) {
+        LOG.warn("{} Source {} starts again from the offset that it holds.", doubt, source.name());
+      }
+    } catch (RuntimeException | Error e) {
+      end.completeExceptionally(e);
+    }
+    end.complete(null);
+  }
+
+  /** Returns why it must run again, or null. */
+  private @Nullable String runEngine() {
+    CompletableFuture<@Nullable Throwable> outcome = new CompletableFuture<>();
+    PendingOffsets unconfirmed = new PendingOffsets();
+    try (SinkDriver started = new SinkDriver(source, sink, this::requestCopy, this::givesUp)) {
+      driver = started;
+      ClickHouseOffsetStore.provide(source.name(), started.offsets());
+      DebeziumEngine.create(ChangeEventFormat.of(Connect.class))
+          .using(engineSettings())
+          .using((OffsetCommitPolicy) (records, age) -> isOffsetDue(age))
+          .notifying((carriers, committer) -> handle(started, unconfirmed, carriers, committer))
+          .using((success, message, failure) -> outcome.complete(failure))
+          .build()
+          .run();
+      Throwable failure = outcome.getNow(null);
+      if (failure != null) {
+        throw new CompletionException(failure);
+      }
+      started.offsets().requireNoRefusal();
+      return stopping ? null : started.offsets().doubt();
+    }
+  }
+
+  private boolean isOffsetDue(Duration age) {
+    PostgresSource postgres = postgres();
+    return age.compareTo(OFFSET_INTERVAL) >= 0 || (postgres != null && postgres.awaitsStore());
+  }
+
+  private Properties engineSettings() {
+    Properties settings = new Properties();
+    settings.setProperty(ConnectorSettings.NAME, source.name());
+    settings.setProperty(ConnectorSettings.CLASS, BatchingConnector.class.getName());
+    settings.setProperty("offset.storage", ClickHouseOffsetStore.class.getName());
+    settings.setProperty("record.processing.threads", "1");
+    PrefixedSettings.add(BatchingConnector.PREFIX, source.settings(), settings);
+    return settings;
+  }
+
+  private void handle(
+      SinkDriver driver,
+      PendingOffsets unconfirmed,
+      List<RecordChangeEvent<SourceRecord>> carriers,
+      DebeziumEngine.RecordCommitter<RecordChangeEvent<SourceRecord>> committer)
+      throws InterruptedException {
+    PolledBatch batch = (PolledBatch) carriers.get(0).record().value();
+    task = batch.task;
+    if (driver.put(batch.take()) && carriers.size() > 1) {
+      unconfirmed.add(driver.next(), carriers.subList(1, carriers.size()));
+    }
+    if (batch.task instanceof DrainableSource drainable) {
+      confirm(unconfirmed.takeBefore(driver.confirmed()), drainable);
+      return;
+    }
+    driver.offsets().requireNoRefusal();
+    boolean last = stopping || driver.offsets().doubt() != null;
+    if (last) {
+      driver.flush();
+    }
+    for (RecordChangeEvent<SourceRecord> carrier : unconfirmed.takeBefore(driver.confirmed())) {
+      committer.markProcessed(carrier);
+    }
+    if (last) {
+      throw new StopEngineException("Stopping");
+    }
+    committer.markBatchFinished();
+  }
+
+  private void confirm(List<RecordChangeEvent<SourceRecord>> carriers, DrainableSource drainable) {
+    for (RecordChangeEvent<SourceRecord> carrier : carriers) {
+      drainable.confirmThrough(requireNonNull(((PolledBatch) carrier.record().value()).last));
+    }
+    if (stopping && drainable.drain()) {
+      throw new StopEngineException("Stopping");
+    }
+    if (givesUp()) {
+      throw new ActionableException(
+          "Not all records of %s were confirmed within %d seconds of the stop."
+              .formatted(source.name(), DRAIN_PATIENCE.toSeconds()),
+          "Stop Walhouse while ClickHouse is reachable. The log tells what was lost.");
+    }
+  }
+
+  /** Whether to wait for ClickHouse no longer. Other sources read their records again. */
+  private boolean givesUp() {
+    return stopping
+        && (!(task instanceof DrainableSource)
+            || System.nanoTime() - stopNanos > DRAIN_PATIENCE.toNanos());
+  }
+
+  private void requestCopy(TableName table) {
+    PostgresSource postgres = postgres();
+    if (postgres != null) {
+      var unused = postgres.submit(state -> state.requireCopy(table));
+    }
+  }
+}

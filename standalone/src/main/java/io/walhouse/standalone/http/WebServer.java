@@ -1,0 +1,88 @@
+package io.walhouse.standalone.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import com.sun.net.httpserver.Headers;
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.runtime.DaemonThreads;
+import java.io.IOException;
+import java.util.concurrent.Executors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The HTTP server. The JDK's own starts in a few milliseconds, and these routes need no more. */
+public final class WebServer {
+  private static final Logger LOG = LoggerFactory.getLogger(WebServer.class);
+  private static final int MAX_BODY_BYTES = 256 << 10;
+
+  private final AccessGuard guard;
+  private final HttpRouter router;
+
+  private WebServer(AccessGuard guard, HttpRouter router) {
+    this.guard = guard;
+    this.router = router;
+  }
+
+  /** Serves until the process ends. */
+  public static void start(HttpEndpoint endpoint, HttpRouter router) {
+    // Limits on slow and numerous clients, which the server takes only as properties.
+    System.setProperty("sun.net.httpserver.maxReqTime", "20");
+    System.setProperty("jdk.httpserver.maxConnections", "200");
+    try {
+      HttpServer server = HttpServer.create(endpoint.address(), 0);
+      server.createContext("/", new WebServer(new AccessGuard(endpoint), router)::serve);
+      server.setExecutor(Executors.newCachedThreadPool(DaemonThreads.named("walhouse-http")));
+      server.start();
+      LOG.info("Listening on {}", new HttpEndpoint(server.getAddress(), null));
+    } catch (IOException e) {
+      throw new ActionableException(
+          "Cannot listen on " + endpoint + ": " + e.getMessage() + ".",
+          "Set HTTP_PORT to a free port.",
+          e);
+    }
+  }
+
+  private void serve(HttpExchange exchange) throws IOException {
+    try (exchange) {
+      HttpReply reply = answer(exchange);
+      byte[] body = reply.body().getBytes(UTF_8);
+      Headers headers = exchange.getResponseHeaders();
+      headers.set("Content-Type", reply.type());
+      headers.set("Cache-Control", "no-store");
+      headers.set("X-Content-Type-Options", "nosniff");
+      headers.set("Cross-Origin-Resource-Policy", "same-origin");
+      headers.set("Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'");
+      boolean head = exchange.getRequestMethod().equals("HEAD");
+      exchange.sendResponseHeaders(reply.status(), head ? -1 : body.length);
+      if (!head) {
+        exchange.getResponseBody().write(body);
+      }
+    }
+  }
+
+  private HttpReply answer(HttpExchange exchange) throws IOException {
+    String method =
+        exchange.getRequestMethod().equals("HEAD") ? "GET" : exchange.getRequestMethod();
+    Headers headers = exchange.getRequestHeaders();
+    HttpReply refusal =
+        router.isOpen(method, exchange.getRequestURI()) ? null : guard.check(headers);
+    if (refusal != null) {
+      return refusal;
+    }
+    byte[] body = exchange.getRequestBody().readNBytes(MAX_BODY_BYTES + 1);
+    if (body.length > MAX_BODY_BYTES) {
+      return HttpReply.error(413, "The body is larger than " + (MAX_BODY_BYTES >> 10) + " KiB.");
+    }
+    String accept = requireNonNullElse(headers.getFirst("Accept"), "");
+    try {
+      return router.route(method, exchange.getRequestURI(), accept, new String(body, UTF_8));
+    } catch (RuntimeException e) {
+      // The server itself would drop the connection and say nothing.
+      LOG.warn("{} {} failed: {}", method, exchange.getRequestURI().getRawPath(), e.toString(), e);
+      return HttpReply.error(500, "The request failed. The log says why.");
+    }
+  }
+}

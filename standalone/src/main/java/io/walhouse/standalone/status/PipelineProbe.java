@@ -1,0 +1,109 @@
+package io.walhouse.standalone.status;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.walhouse.sink.host.SinkStatus;
+import io.walhouse.source.PostgresSource;
+import io.walhouse.source.nats.NatsSourceTask;
+import io.walhouse.source.replication.LagClock;
+import io.walhouse.source.state.BackfillJob;
+import io.walhouse.source.state.SourceOffset;
+import io.walhouse.standalone.engine.EmbeddedPipeline;
+import java.util.List;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a host's state from memory, and so answers during any outage. */
+record PipelineProbe(EmbeddedPipeline pipeline, RecentWarnings warnings) {
+  private static final int BEHIND_SECONDS = 30;
+  private static final String STARTING = "Starting";
+  private static final PostgresSource.Status NO_SOURCE =
+      new PostgresSource.Status(null, null, null, null);
+  private static final SinkStatus NO_SINK = new SinkStatus(List.of(), 0, 0, 0, null, List.of());
+
+  String name() {
+    return pipeline.source().name();
+  }
+
+  boolean postgres() {
+    return pipeline.source().isPostgresSource();
+  }
+
+  PipelineStatus read() {
+    boolean postgres = postgres();
+    ConnectException ofOffset = pipeline.offsetFailure();
+    PostgresSource running = pipeline.postgres();
+    PostgresSource.Status source = running == null ? NO_SOURCE : running.status();
+    NatsSourceTask nats = pipeline.nats();
+    SinkStatus started = pipeline.sinkStatus();
+    SinkStatus sink = requireNonNullElse(started, NO_SINK);
+    SourceOffset stored = source.stored();
+    List<BackfillJob> jobs = stored == null ? List.of() : stored.state().jobs().all();
+    Double lag = seconds(source.lag(), sink);
+    boolean starting =
+        started == null
+            || (postgres && (running == null || STARTING.equals(source.waitingFor())))
+            || (postgres && stored == null && source.waitingFor() == null);
+
+    SinkStatus.Trouble ofSink = sink.trouble();
+    StatusReport.Trouble trouble = null;
+    PipelineState phase;
+    if (ofSink != null) {
+      phase = ofSink.retrying() ? PipelineState.WAITING : PipelineState.FAILED;
+      trouble = StatusReport.Trouble.now(ofSink.what(), ofSink.cure());
+    } else if (ofOffset != null) {
+      phase = PipelineState.WAITING;
+      trouble =
+          StatusReport.Trouble.now(
+              "The offset cannot be stored, so Postgres keeps its WAL. " + ofOffset.getMessage(),
+              "Walhouse goes on by itself once ClickHouse takes inserts into _walhouse_offsets.");
+    } else if (starting) {
+      // Until the offset has been read there is no source to ask, and only the log knows why.
+      phase = PipelineState.STARTING;
+      trouble = running == null ? latestWarning() : null;
+    } else if (source.waitingFor() != null) {
+      phase = PipelineState.WAITING;
+      trouble =
+          StatusReport.Trouble.now(
+              source.waitingFor().replaceFirst("\\.?$", "."),
+              "Walhouse goes on by itself, and loses nothing, once Postgres lets it use the slot. If this lasts, check that DB_HOST is a running primary and that no other process has the slot.");
+    } else if (nats != null && !nats.isConnected()) {
+      phase = PipelineState.WAITING;
+      trouble =
+          StatusReport.Trouble.now(
+              "NATS is not connected.",
+              "Walhouse goes on trying. If this lasts, check the address and the server.");
+    } else if (lag != null && lag > BEHIND_SECONDS) {
+      phase = PipelineState.BEHIND;
+    } else {
+      phase = PipelineStatus.isCopying(jobs) ? PipelineState.COPYING : PipelineState.STREAMING;
+    }
+    return new PipelineStatus(name(), phase, trouble, lag, source.slot(), jobs, sink);
+  }
+
+  private StatusReport.@Nullable Trouble latestWarning() {
+    return warnings.latestFirst().stream()
+        .findFirst()
+        .map(
+            warning ->
+                StatusReport.Trouble.now(warning.text(), "Walhouse starts once that is mended."))
+        .orElse(null);
+  }
+
+  /** Only commit times can tell the age of a backlog that grew while the process was down. */
+  private static @Nullable Double seconds(LagClock.@Nullable Lag lag, SinkStatus sink) {
+    if (lag == null) {
+      return null;
+    }
+    long millis = lag.age().toMillis();
+    long lastCommit =
+        sink.destinations().stream()
+            .mapToLong(SinkStatus.Written::lastCommitMicros)
+            .max()
+            .orElse(0);
+    if (lag.atLeast() && lastCommit > 0) {
+      millis = Math.max(millis, System.currentTimeMillis() - lastCommit / 1000);
+    }
+    return millis / 1000.0;
+  }
+}

@@ -1,0 +1,35 @@
+package io.walhouse.standalone.status;
+
+import io.walhouse.contract.Op;
+import io.walhouse.sink.host.SinkStatus;
+import io.walhouse.source.state.BackfillJob;
+import io.walhouse.source.wal.ReplicationSlot;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** How one source and its sink are doing now. Null stands for what is not known. */
+public record PipelineStatus(
+    String source,
+    PipelineState phase,
+    StatusReport.@Nullable Trouble trouble,
+    @Nullable Double lagSeconds,
+    @Nullable ReplicationSlot slot,
+    List<BackfillJob> jobs,
+    SinkStatus sink) {
+
+  public static long rows(SinkStatus.Written written, Op op) {
+    return written.rows().getOrDefault(op.name(), 0L);
+  }
+
+  long rows() {
+    return sink.destinations().stream()
+        .flatMapToLong(
+            written -> Stream.of(Op.values()).filter(Op::isRow).mapToLong(op -> rows(written, op)))
+        .sum();
+  }
+
+  static boolean isCopying(List<BackfillJob> jobs) {
+    return jobs.stream().anyMatch(job -> job.status().isActive());
+  }
+}

@@ -1,0 +1,130 @@
+package io.walhouse.standalone.status;
+
+import static java.util.Comparator.comparing;
+
+import io.walhouse.contract.Op;
+import io.walhouse.contract.runtime.ReleaseVersion;
+import io.walhouse.sink.host.SinkStatus;
+import io.walhouse.standalone.api.JobJson;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The status and history of some sources. Of several, it reports the worst. */
+final class StatusOverview {
+  private final long started = System.currentTimeMillis();
+  private final StatusHistory history = new StatusHistory();
+  private final List<PipelineProbe> probes;
+  private final RecentWarnings warnings;
+  private final boolean namesJobs;
+  private volatile StatusReport.@Nullable Trouble lastTrouble;
+
+  /** {@code all} are those of the process, which decide how the backfill routes name a job. */
+  StatusOverview(List<PipelineProbe> probes, List<PipelineProbe> all, RecentWarnings warnings) {
+    this.probes = probes;
+    this.warnings = warnings;
+    namesJobs = all.stream().filter(PipelineProbe::postgres).count() > 1;
+  }
+
+  /** That of its first source. */
+  String name() {
+    return probes.get(0).name();
+  }
+
+  List<PipelineStatus> read() {
+    List<PipelineStatus> readings = probes.stream().map(PipelineProbe::read).toList();
+    StatusReport.Trouble trouble = trouble(readings);
+    if (trouble != null) {
+      lastTrouble = trouble;
+    }
+    return readings;
+  }
+
+  PipelineState phase() {
+    return worst(read()).phase();
+  }
+
+  List<StatusHistory.Point> history() {
+    return history.points();
+  }
+
+  void sample() {
+    List<PipelineStatus> readings = read();
+    history.add(
+        readings.stream().mapToLong(PipelineStatus::rows).sum(),
+        StatusReport.Source.highest(sources(readings), StatusReport.Source::lagSeconds));
+  }
+
+  StatusReport report() {
+    List<PipelineStatus> readings = read();
+    List<StatusReport.Source> sources = sources(readings);
+    return new StatusReport(
+        ReleaseVersion.version(),
+        System.currentTimeMillis(),
+        started,
+        worst(readings).phase(),
+        StatusReport.Source.highest(sources, StatusReport.Source::lagSeconds),
+        StatusReport.Source.highest(sources, StatusReport.Source::lagBytes),
+        StatusReport.Source.highest(sources, StatusReport.Source::retainedWalBytes),
+        history.rowsPerSecond(),
+        readings.stream().mapToLong(reading -> reading.sink().badRecords()).sum(),
+        sources.size() > 1 ? sources : null,
+        trouble(readings),
+        lastTrouble,
+        readings.stream()
+            .flatMap(this::tables)
+            .sorted(comparing(StatusReport.Table::name))
+            .toList(),
+        JobJson.merge(
+            readings.stream()
+                .map(
+                    reading ->
+                        JobJson.latestFirst(reading.jobs(), namesJobs ? reading.source() : null))
+                .toList()),
+        readings.stream()
+            .flatMap(reading -> reading.sink().notices().stream())
+            .filter(SinkStatus.Notice::schemaChange)
+            // Each change of a table is followed by one of its view, which tells nothing more.
+            .filter(notice -> !notice.text().startsWith("CREATE OR REPLACE VIEW"))
+            .map(notice -> new StatusReport.Note(notice.timeMillis(), notice.text()))
+            .sorted(comparing(StatusReport.Note::time).reversed())
+            .toList(),
+        warnings.latestFirst());
+  }
+
+  private static PipelineStatus worst(List<PipelineStatus> readings) {
+    return readings.stream().min(comparing(PipelineStatus::phase)).orElseThrow();
+  }
+
+  private static StatusReport.@Nullable Trouble trouble(List<PipelineStatus> readings) {
+    PipelineStatus worst = worst(readings);
+    StatusReport.Trouble trouble = worst.trouble();
+    return trouble == null || readings.size() == 1
+        ? trouble
+        : new StatusReport.Trouble(
+            trouble.time(), "Source " + worst.source() + ": " + trouble.what(), trouble.cure());
+  }
+
+  private static List<StatusReport.Source> sources(List<PipelineStatus> readings) {
+    return readings.stream()
+        .map(
+            one ->
+                StatusReport.Source.of(
+                    one.source(), one.phase(), one.lagSeconds(), one.slot(), one.trouble()))
+        .toList();
+  }
+
+  private Stream<StatusReport.Table> tables(PipelineStatus reading) {
+    return reading.sink().destinations().stream()
+        .map(
+            written ->
+                new StatusReport.Table(
+                    probes.size() > 1 ? reading.source() : null,
+                    written.database() + "." + written.table(),
+                    PipelineStatus.rows(written, Op.READ),
+                    PipelineStatus.rows(written, Op.INSERT),
+                    PipelineStatus.rows(written, Op.UPDATE),
+                    PipelineStatus.rows(written, Op.DELETE),
+                    written.lastCommitMicros() == 0 ? null : written.lastCommitMicros() / 1000));
+  }
+}

@@ -1,0 +1,93 @@
+package io.walhouse.standalone.status;
+
+import static java.util.Comparator.naturalOrder;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.PropertyNamingStrategies.SnakeCaseStrategy;
+import com.fasterxml.jackson.databind.annotation.JsonNaming;
+import io.walhouse.source.wal.ReplicationSlot;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What {@code GET /api/status} answers. Times are milliseconds since 1970, and null, which is left
+ * out of the JSON, stands for what is not known.
+ *
+ * @param sources each of them, where there are several. The figures before are then the worst.
+ * @param trouble what holds the pipeline up now
+ * @param lastTrouble what did so last, when it was last seen
+ */
+@JsonNaming(SnakeCaseStrategy.class)
+public record StatusReport(
+    String version,
+    long time,
+    long started,
+    PipelineState state,
+    @Nullable Double lagSeconds,
+    @Nullable Long lagBytes,
+    @Nullable Long retainedWalBytes,
+    long rowsPerSecond,
+    long deadLetters,
+    @Nullable List<StatusReport.Source> sources,
+    StatusReport.@Nullable Trouble trouble,
+    StatusReport.@Nullable Trouble lastTrouble,
+    List<StatusReport.Table> tables,
+    List<JsonNode> jobs,
+    List<StatusReport.Note> schemaChanges,
+    List<StatusReport.Note> warnings) {
+
+  public record Trouble(long time, String what, String cure) {
+    static Trouble now(String what, String cure) {
+      return new Trouble(System.currentTimeMillis(), what, cure);
+    }
+  }
+
+  /** One of several sources. */
+  @JsonNaming(SnakeCaseStrategy.class)
+  public record Source(
+      String name,
+      PipelineState state,
+      @Nullable Double lagSeconds,
+      @Nullable Long lagBytes,
+      @Nullable Long retainedWalBytes,
+      @Nullable Trouble trouble) {
+    static Source of(
+        String name,
+        PipelineState state,
+        @Nullable Double lagSeconds,
+        @Nullable ReplicationSlot slot,
+        @Nullable Trouble trouble) {
+      return new Source(
+          name,
+          state,
+          lagSeconds,
+          slot == null ? null : slot.behind(),
+          slot == null ? null : slot.retained(),
+          trouble);
+    }
+
+    /** Null if no source knows the figure. */
+    static <T extends Comparable<T>> @Nullable T highest(
+        List<Source> sources, Function<Source, @Nullable T> figure) {
+      return sources.stream().map(figure).filter(Objects::nonNull).max(naturalOrder()).orElse(null);
+    }
+  }
+
+  /**
+   * What ClickHouse has confirmed since the process started. {@code connector} is null for a single
+   * source.
+   */
+  @JsonNaming(SnakeCaseStrategy.class)
+  public record Table(
+      @Nullable String connector,
+      String name,
+      long copied,
+      long inserted,
+      long updated,
+      long deleted,
+      @Nullable Long lastChange) {}
+
+  public record Note(long time, String text) {}
+}

@@ -1,0 +1,137 @@
+package io.walhouse.standalone.verify;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiPredicate;
+import java.util.function.Consumer;
+
+/**
+ * Tells real differences from writes that were on their way. It reads the keys again on both
+ * servers, in rounds that each wait for the stream to catch up. Rows that keep changing are sampled
+ * often in between, until ClickHouse is seen with a value that Postgres had.
+ */
+final class DifferenceRecheck {
+  private static final long BURST_NANOS = 50_000_000;
+  private static final int PAUSE_MILLIS = 50;
+  private static final int KEYS_IN_A_QUERY = 5000;
+
+  private final TablePair pair;
+  private final CatchUpWaiter stream;
+  private final Map<String, SuspectKey> open = new LinkedHashMap<>();
+  private boolean rejectedKey;
+
+  /** {@code unsettled} counts the keys that never stood still and never matched. */
+  record Result(List<Difference> differences, int unsettled) {}
+
+  DifferenceRecheck(TablePair pair, CatchUpWaiter stream, Collection<String> keys) {
+    this.pair = pair;
+    this.stream = stream;
+    keys.forEach(key -> open.put(key, new SuspectKey(pair, key)));
+  }
+
+  Result run() throws InterruptedException {
+    List<Difference> differences = new ArrayList<>();
+    readSource();
+    readStored();
+    Instant deadline = Instant.now().plus(stream.patience());
+    for (int round = 1;
+        !open.isEmpty() && (round <= SuspectKey.HOT_ROUNDS || Instant.now().isBefore(deadline));
+        round++) {
+      CatchUpWaiter.Marker marker = stream.mark(pair);
+      sampleUntil(marker);
+      readStored();
+      readSource();
+      pair.source().requireSameColumns();
+      for (Iterator<SuspectKey> all = open.values().iterator(); all.hasNext(); ) {
+        Difference difference = all.next().endRound(round, marker.lsn());
+        if (difference != null) {
+          differences.add(difference);
+          all.remove();
+        }
+      }
+    }
+    return new Result(differences, open.size());
+  }
+
+  private void sampleUntil(CatchUpWaiter.Marker marker) throws InterruptedException {
+    long nextSample = System.nanoTime();
+    while (!open.isEmpty() && !marker.isPassed()) {
+      long start = System.nanoTime();
+      if (start - nextSample < 0 || !canLookUp()) {
+        Thread.sleep(PAUSE_MILLIS);
+        continue;
+      }
+      boolean hot;
+      do {
+        readSource();
+        hot = open.values().stream().anyMatch(SuspectKey::isHot);
+      } while (hot && canLookUp() && System.nanoTime() - start < BURST_NANOS);
+      readStored();
+      long end = System.nanoTime();
+      nextSample = hot ? end : end + 4 * (end - start);
+    }
+  }
+
+  private boolean canLookUp() {
+    return !rejectedKey
+        && open.values().stream().noneMatch(suspect -> suspect.sourceKeys().isEmpty());
+  }
+
+  private void readSource() {
+    Readings readings = new Readings();
+    if (!canLookUp() || !lookUp(readings)) {
+      readings = new Readings();
+      pair.readSource(KeyRange.ALL, readings);
+    }
+    readings.clear(SuspectKey::sawSource);
+  }
+
+  private boolean lookUp(Readings readings) {
+    List<List<String>> keys =
+        open.values().stream()
+            .flatMap(suspect -> suspect.sourceKeys().stream())
+            .distinct()
+            .toList();
+    for (int from = 0; from < keys.size() && !rejectedKey; from += KEYS_IN_A_QUERY) {
+      rejectedKey =
+          !pair.lookUpSource(
+              keys.subList(from, Math.min(keys.size(), from + KEYS_IN_A_QUERY)), readings);
+    }
+    return !rejectedKey;
+  }
+
+  private void readStored() {
+    if (!open.isEmpty()) {
+      Readings readings = new Readings();
+      pair.lookUpStored(open.keySet(), readings);
+      readings.clear(SuspectKey::sawStored);
+    }
+  }
+
+  /** What one pass over a server found of the open keys. */
+  private final class Readings implements Consumer<ComparedRow> {
+    private final Map<SuspectKey, SuspectKey.Reading> found = new HashMap<>();
+
+    @Override
+    public void accept(ComparedRow row) {
+      SuspectKey suspect = open.get(row.key());
+      if (suspect != null) {
+        suspect.note(of(suspect), row);
+      }
+    }
+
+    void clear(BiPredicate<SuspectKey, SuspectKey.Reading> isCleared) {
+      open.values().removeIf(suspect -> isCleared.test(suspect, of(suspect)));
+    }
+
+    private SuspectKey.Reading of(SuspectKey suspect) {
+      return found.computeIfAbsent(suspect, first -> new SuspectKey.Reading());
+    }
+  }
+}

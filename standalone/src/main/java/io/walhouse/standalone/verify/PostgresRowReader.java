@@ -1,0 +1,196 @@
+package io.walhouse.standalone.verify;
+
+import static java.util.stream.Collectors.joining;
+
+import io.walhouse.contract.ByteSlice;
+import io.walhouse.source.capture.CapturedTable;
+import io.walhouse.source.catalog.PublishedTable;
+import io.walhouse.source.catalog.TableReader;
+import io.walhouse.source.postgres.PostgresException;
+import io.walhouse.source.postgres.PostgresSession;
+import io.walhouse.source.postgres.PostgresSql;
+import io.walhouse.source.postgres.RowStream;
+import io.walhouse.source.value.Tuple;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads the published rows of a table as the text that Postgres renders. A row has the replicated
+ * columns, and last a stamp that changes with every write to it.
+ */
+final class PostgresRowReader {
+  private static final int FIRST_CHUNK_ROWS = 5000;
+  private static final int MAX_CHUNK_ROWS = 200_000;
+  private static final long CHUNK_NANOS = 500_000_000;
+
+  private final TableReader reader;
+  private final CapturedTable captured;
+  private final int width;
+  private final int[] key;
+  private final String keyNames;
+  private final String from;
+  private final String select;
+  private final Tuple tuple = new Tuple();
+  private long chunkRows = FIRST_CHUNK_ROWS;
+
+  PostgresRowReader(TableReader reader, CapturedTable captured) {
+    this.reader = reader;
+    this.captured = captured;
+    PublishedTable table = captured.table();
+    width = captured.columns().size() + 1;
+    key = captured.shape().keyIndexes();
+    keyNames = PostgresSql.names(table.key());
+    from =
+        " FROM "
+            + table.from()
+            + " WHERE "
+            + locked(session -> table.published(session, List.of()));
+    // A grant on single columns does not cover xmin.
+    boolean stamped =
+        reader
+            .session()
+            .text("SELECT has_table_privilege(" + table.oid() + "::oid, 'SELECT')")
+            .equals("t");
+    select =
+        "SELECT "
+            + captured.columns().stream()
+                .map(column -> PostgresSql.name(column.name()) + ", ")
+                .collect(joining())
+            + (stamped ? "xmin" : "0")
+            + from;
+  }
+
+  CapturedTable captured() {
+    return captured;
+  }
+
+  List<String> keyOf(String[] row) {
+    return Arrays.stream(key).mapToObj(column -> ByteStrings.readable(row[column])).toList();
+  }
+
+  static String stampOf(String[] row) {
+    return row[row.length - 1];
+  }
+
+  /** The next range of the first key column that has about this many rows. The last is open. */
+  KeyRange rangeAfter(@Nullable Long after, int rows) {
+    String column = leading();
+    String sql =
+        "SELECT %s%s AND %s ORDER BY 1 OFFSET %d LIMIT 1"
+            .formatted(column, from, new KeyRange(after, null).condition(column), rows - 1);
+    return new KeyRange(
+        after, locked(session -> session.first(sql, row -> row.getLong(1))).orElse(null));
+  }
+
+  /** In short transactions, except for a table without a key. */
+  void scan(KeyRange range, Consumer<String[]> rows) {
+    if (captured.isKeyless()) {
+      reader.scan(
+          captured.table(), session -> select, snapshot -> {}, row -> rows.accept(texts(row)));
+      return;
+    }
+    String bounded = select + " AND " + range.condition(leading());
+    Chunk chunk = new Chunk(rows);
+    for (boolean more = true; more; ) {
+      long start = System.nanoTime();
+      // A read that gave way goes on after its last row.
+      more = locked(session -> read(session, bounded + after(chunk.last), chunk)) == chunkRows;
+      if (more) {
+        chunkRows =
+            Math.max(
+                1,
+                Math.min(
+                    Math.min(4 * chunkRows, MAX_CHUNK_ROWS),
+                    chunkRows * CHUNK_NANOS / (System.nanoTime() - start)));
+      }
+    }
+  }
+
+  private String after(String @Nullable [] last) {
+    return (last == null
+            ? ""
+            : " AND (" + keyNames + ") > " + captured.table().keyLiteral(keyOf(last)))
+        + " ORDER BY "
+        + keyNames
+        + " LIMIT "
+        + chunkRows;
+  }
+
+  /** False if Postgres does not take one of the keys, as may happen with a ghost's. */
+  boolean lookUp(List<List<String>> keys, Consumer<String[]> rows) {
+    try {
+      String sql = select + " AND " + captured.table().hasKeyIn(keys);
+      List<String[]> found = new ArrayList<>();
+      var unused =
+          locked(
+              session -> {
+                found.clear();
+                return read(session, sql, found::add);
+              });
+      found.forEach(rows);
+      return true;
+    } catch (PostgresException e) {
+      if (e.isBadValue()) {
+        return false;
+      }
+      throw e;
+    }
+  }
+
+  /** Throws if the table has been altered since the catalog was read. */
+  void requireSameColumns() {
+    var unused = locked(session -> true);
+  }
+
+  /** Stale statistics must not make every range scan the whole table. */
+  private <T> T locked(Function<PostgresSession, T> work) {
+    return reader.readPatiently(
+        captured.table(),
+        session -> {
+          session.execute("SET LOCAL enable_seqscan = off");
+          return work.apply(session);
+        });
+  }
+
+  private long read(PostgresSession session, String sql, Consumer<String[]> rows) {
+    RowStream messages = session.stream(sql);
+    long count = 0;
+    for (ByteSlice message; (message = messages.next()) != null; count++) {
+      rows.accept(texts(message));
+    }
+    return count;
+  }
+
+  private String[] texts(ByteSlice message) {
+    tuple.readRow(message, width);
+    String[] row = new String[width];
+    for (int column = 0; column < width; column++) {
+      row[column] =
+          tuple.decode(column, ByteStrings::of) instanceof String text ? text : ByteStrings.NULL;
+    }
+    return row;
+  }
+
+  private String leading() {
+    return PostgresSql.name(captured.table().key().get(0));
+  }
+
+  private static final class Chunk implements Consumer<String[]> {
+    private final Consumer<String[]> rows;
+    String @Nullable [] last;
+
+    Chunk(Consumer<String[]> rows) {
+      this.rows = rows;
+    }
+
+    @Override
+    public void accept(String[] row) {
+      last = row;
+      rows.accept(row);
+    }
+  }
+}
