@@ -5,6 +5,7 @@ import io.walhouse.contract.runtime.Initializer;
 import io.walhouse.contract.runtime.JmxName;
 import io.walhouse.contract.runtime.ReleaseVersion;
 import io.walhouse.sink.config.SinkConfig;
+import io.walhouse.sink.host.HostCapabilities;
 import io.walhouse.sink.host.SinkStatus;
 import io.walhouse.sink.write.SinkWriter;
 import java.time.Duration;
@@ -28,9 +29,19 @@ public final class ClickHouseSinkTask extends SinkTask {
   private static final Duration FLUSH_PATIENCE = Duration.ofSeconds(10);
   private static final Duration COMMIT_PATIENCE = Duration.ofSeconds(2);
 
+  private final HostCapabilities host;
   private SinkWriter writer;
-  private boolean inWorker;
+
   private volatile @Nullable JmxName bean;
+
+  /** For a Connect worker. */
+  public ClickHouseSinkTask() {
+    this(HostCapabilities.CONNECT_WORKER);
+  }
+
+  public ClickHouseSinkTask(HostCapabilities host) {
+    this.host = host;
+  }
 
   @Override
   public String version() {
@@ -42,8 +53,8 @@ public final class ClickHouseSinkTask extends SinkTask {
   public void start(Map<String, String> settings) {
     SinkConfig config = new SinkConfig(settings);
     LossySettings.of(settings).forEach(loss -> LOG.warn("{}", loss));
-    inWorker = config.isInWorker();
-    writer = new SinkWriter(config, context);
+
+    writer = new SinkWriter(config, context, host);
     bean = JmxName.register("sink", config.name(), new SinkStatusBean(writer::status));
   }
 
@@ -62,7 +73,7 @@ public final class ClickHouseSinkTask extends SinkTask {
       Map<TopicPartition, OffsetAndMetadata> offsets) {
     // A worker commits seldom, and does not say which commit is the last before it takes the
     // partitions away. Rows confirmed after that one would be written again.
-    if (inWorker) {
+    if (host.commitsSeldom()) {
       writer.drain(COMMIT_PATIENCE);
     }
     return writer.confirmed(offsets);
@@ -77,7 +88,7 @@ public final class ClickHouseSinkTask extends SinkTask {
 
   @Override
   public void close(Collection<TopicPartition> partitions) {
-    writer.drain(inWorker ? COMMIT_PATIENCE : FLUSH_PATIENCE);
+    writer.drain(host.commitsSeldom() ? COMMIT_PATIENCE : FLUSH_PATIENCE);
     writer.revoke(partitions);
   }
 

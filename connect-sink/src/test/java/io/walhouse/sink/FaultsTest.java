@@ -16,6 +16,7 @@ import io.walhouse.contract.ValueKind;
 import io.walhouse.contract.Verbatim;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.sink.config.SinkConfig;
+import io.walhouse.sink.host.HostCapabilities;
 import io.walhouse.testkit.TcpProxy;
 import io.walhouse.testkit.Waits;
 import java.lang.management.ManagementFactory;
@@ -191,7 +192,7 @@ class FaultsTest {
 
   @Test
   void aWorkersLastCommitCoversEverythingItDelivered() {
-    host.settings.put("task.class", ClickHouseSinkTask.class.getName());
+    host.capabilities = HostCapabilities.CONNECT_WORKER;
     host.settings.put(SinkConfig.BATCH_INTERVAL, "60000");
     host.settings.put(SinkConfig.BATCH_WAIT, "60000");
     host.send(host.begin(T), host.insert(T, 1, "a"));
@@ -202,7 +203,7 @@ class FaultsTest {
 
   @Test
   void workForARevokedPartitionIsDropped() {
-    host.settings.put("task.class", ClickHouseSinkTask.class.getName());
+    host.capabilities = HostCapabilities.CONNECT_WORKER;
     host.send(host.begin(T), host.insert(T, 1, "a"));
     proxy.refuse();
     host.put(host.insert(T, 2, "b"), host.control(T, Op.TRUNCATE));

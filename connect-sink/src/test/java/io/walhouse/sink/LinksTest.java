@@ -10,6 +10,7 @@ import io.walhouse.contract.ValueKind;
 import io.walhouse.contract.envelope.RecordLink;
 import io.walhouse.contract.envelope.RecordLink.Position;
 import io.walhouse.sink.config.SinkConfig;
+import io.walhouse.sink.host.HostCapabilities;
 import io.walhouse.testkit.Waits;
 import java.util.List;
 import org.apache.kafka.connect.sink.SinkRecord;
@@ -26,7 +27,7 @@ class LinksTest {
 
   @BeforeEach
   void beAWorker() {
-    worker.settings.put("task.class", ClickHouseSinkTask.class.getName());
+    worker.capabilities = HostCapabilities.CONNECT_WORKER;
   }
 
   private void send(Position previous, Position position, Change change) {

@@ -16,6 +16,7 @@ import io.walhouse.contract.Op;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.ValueKind;
 import io.walhouse.sink.config.SinkConfig;
+import io.walhouse.sink.host.HostCapabilities;
 import io.walhouse.testkit.Waits;
 import java.util.List;
 import java.util.Map;
@@ -74,7 +75,7 @@ class MissingRecordsTest {
 
   @Test
   void noticesOffsetsThatRetentionTook() {
-    worker.settings.put("task.class", ClickHouseSinkTask.class.getName());
+    worker.capabilities = HostCapabilities.CONNECT_WORKER;
 
     worker.send(worker.begin(T), worker.insert(T, 1), worker.insert(T, 2), worker.insert(T, 3));
     worker.crash();

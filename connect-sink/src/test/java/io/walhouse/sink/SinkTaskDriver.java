@@ -13,7 +13,7 @@ import io.walhouse.contract.TableName;
 import io.walhouse.contract.envelope.Envelope;
 import io.walhouse.contract.runtime.BoundedCache;
 import io.walhouse.sink.config.SinkConfig;
-import io.walhouse.sink.host.BackfillRequests;
+import io.walhouse.sink.host.HostCapabilities;
 import io.walhouse.sink.host.SinkStatus;
 import io.walhouse.testkit.ClickHouseDatabase;
 import io.walhouse.testkit.ClickHouseServer;
@@ -46,6 +46,7 @@ public class SinkTaskDriver implements SinkTaskContext, AutoCloseable {
   final List<SinkRecord> log = new ArrayList<>();
   final List<Throwable> deadLetters = new ArrayList<>();
   final Set<TopicPartition> assignment = new HashSet<>(Set.of(PARTITION));
+  HostCapabilities capabilities = HostCapabilities.embedded(null);
   long lsn = 1000;
   long nextOffset;
 
@@ -53,12 +54,11 @@ public class SinkTaskDriver implements SinkTaskContext, AutoCloseable {
   private long position;
 
   /** A host that can have a table copied. */
-  static final class Standalone extends SinkTaskDriver implements BackfillRequests {
+  static final class Standalone extends SinkTaskDriver {
     final List<TableName> requests = new ArrayList<>();
 
-    @Override
-    public void request(TableName table) {
-      requests.add(table);
+    Standalone() {
+      capabilities = HostCapabilities.embedded(requests::add);
     }
   }
 
@@ -73,7 +73,7 @@ public class SinkTaskDriver implements SinkTaskContext, AutoCloseable {
 
   ClickHouseSinkTask task() {
     if (task == null) {
-      ClickHouseSinkTask started = new ClickHouseSinkTask();
+      ClickHouseSinkTask started = new ClickHouseSinkTask(capabilities);
       started.initialize(this);
       started.start(settings);
       started.open(assignment);

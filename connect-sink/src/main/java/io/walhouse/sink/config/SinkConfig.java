@@ -276,9 +276,4 @@ public final class SinkConfig extends AbstractConfig {
   public boolean toleratesBadRecords() {
     return "all".equalsIgnoreCase(String.valueOf(originals().get("errors.tolerance")));
   }
-
-  /** Whether a Connect worker hosts the task: a worker adds this key to each task's settings. */
-  public boolean isInWorker() {
-    return originals().containsKey("task.class");
-  }
 }

@@ -18,6 +18,7 @@ import io.walhouse.sink.layout.TableLayout;
 import io.walhouse.sink.state.MetadataColumns;
 import io.walhouse.sink.state.VersionKind;
 import io.walhouse.sink.types.ColumnType;
+import io.walhouse.sink.types.DateRange;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -120,8 +121,8 @@ public final class RowFormat {
    * Throws a {@link ActionableException} if some column's type could take no value of its source.
    */
   public static void check(TableLayout layout) {
-    var anyConventions = new EncodingOptions(true, null, EncodingOptions.Decimals.UNSET);
-    var unused = new FieldEncoder(layout, layout.fields(), new BlockFormat(anyConventions));
+    var anyOptions = new EncodingOptions(DateRange.WIDE, null, EncodingOptions.Decimals.UNSET);
+    var unused = new FieldEncoder(layout, layout.fields(), new BlockFormat(anyOptions));
   }
 
   private static int raw(BlockFormat format, ClickHouseTable.@Nullable Column column) {

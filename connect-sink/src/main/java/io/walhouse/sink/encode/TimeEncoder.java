@@ -52,8 +52,8 @@ final class TimeEncoder implements ScalarEncoder {
   TimeEncoder(ValueKind kind, ColumnType type, EncodingOptions options) {
     this.kind = kind;
     bareUnit = options.timeUnit();
-    long firstDay = LocalDate.of(options.allYears() ? 0 : 1900, 1, 1).toEpochDay();
-    long lastDay = LocalDate.of(options.allYears() ? 9999 : 2299, 12, 31).toEpochDay();
+    long firstDay = options.dates().firstDay();
+    long lastDay = options.dates().lastDay();
     if (type.is("DateTime64")) {
       width = 8;
       ticksPerSecond = BigInteger.TEN.pow(type.number(0, 3)).longValue();

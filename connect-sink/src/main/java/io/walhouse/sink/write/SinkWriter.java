@@ -13,7 +13,7 @@ import io.walhouse.sink.client.RequestRefusedException;
 import io.walhouse.sink.client.ServerUnavailableException;
 import io.walhouse.sink.config.SinkConfig;
 import io.walhouse.sink.encode.BadValueException;
-import io.walhouse.sink.host.BackfillRequests;
+import io.walhouse.sink.host.HostCapabilities;
 import io.walhouse.sink.host.SinkStatus;
 import java.time.Duration;
 import java.util.Collection;
@@ -48,7 +48,7 @@ public final class SinkWriter implements AutoCloseable {
   private final RefusedRecords refusedRecords;
   private final @Nullable ErrantRecordReporter deadLetters;
   private final int epoch;
-  private final boolean inWorker;
+  private final HostCapabilities host;
   private final OffsetGapCheck jumps;
   private final ChangeReader reader = new ChangeReader();
   private final OffsetTracker offsetTracker = new OffsetTracker();
@@ -62,17 +62,17 @@ public final class SinkWriter implements AutoCloseable {
   private volatile @Nullable ActionableException refusal;
 
   /** Throws a {@link ActionableException} if the server answers and turns the login down. */
-  public SinkWriter(SinkConfig config, SinkTaskContext context) {
+  public SinkWriter(SinkConfig config, SinkTaskContext context, HostCapabilities host) {
     this.context = context;
     epoch = config.epoch();
-    inWorker = config.isInWorker();
+    this.host = host;
     jumps = new OffsetGapCheck(context, config.maxOffsetJump());
     deadLetters = config.toleratesBadRecords() ? context.errantRecordReporter() : null;
-    reporter = new StatusReporter(context instanceof BackfillRequests copies ? copies : null);
+    reporter = new StatusReporter(host.backfills());
     server = connect(config, reporter);
     senders = new SenderPool(config);
-    writers = new TableWriters(server, senders, config, reporter);
-    refusedRecords = new RefusedRecords(inWorker, deadLetters != null, commands);
+    writers = new TableWriters(server, senders, FlushPolicy.of(config), reporter, host);
+    refusedRecords = new RefusedRecords(host.readsFromKafka(), deadLetters != null, commands);
     router =
         new ChangeRouter(
             writers, senders, new RowFormatFactory(server, config), refusedRecords, this::await);
@@ -80,7 +80,7 @@ public final class SinkWriter implements AutoCloseable {
     log = new LinkTracker(new LinksTable(server), offsetTracker, senders);
     linkChecker = new LinkChecker(log, reporter, config);
     missingRecords = new MissingRecords(log, reporter, commands, config.name());
-    if (inWorker) {
+    if (host.readsFromKafka()) {
       log.start();
     }
   }
@@ -101,7 +101,7 @@ public final class SinkWriter implements AutoCloseable {
   public void put(Collection<SinkRecord> records) {
     checkHealth();
     reporter.requestCopies();
-    if (inWorker) {
+    if (host.commitsSeldom()) {
       // An idle worker would not call again, and so not hear of a failure, until its next commit.
       context.timeout(POLL_MILLIS);
     }
@@ -153,7 +153,7 @@ public final class SinkWriter implements AutoCloseable {
     refusedRecords.saw(record, cursor);
     missingRecords.saw(record);
     List<Change> changes = read(record);
-    RecordLink link = inWorker ? link(record, changes) : null;
+    RecordLink link = host.readsFromKafka() ? link(record, changes) : null;
     if (link != null) {
       awaitLog();
       if (record.headers().lastWithName(Envelope.TOMBSTONE_HEADER) != null
@@ -167,7 +167,7 @@ public final class SinkWriter implements AutoCloseable {
       awaitLog();
     }
     boolean unlinked =
-        inWorker && (link == null || link.previous().equals(RecordLink.Position.NONE));
+        host.readsFromKafka() && (link == null || link.previous().equals(RecordLink.Position.NONE));
     List<Change> afterGap = unlinked ? jumps.afterGap(cursor, offset, changes) : List.of();
     int first = cursor.enter(offset, again);
     if (!afterGap.isEmpty()) {
@@ -245,7 +245,7 @@ public final class SinkWriter implements AutoCloseable {
     senders.await(() -> condition.getAsBoolean() || senders.failure() != null, deadline);
     checkHealth();
     if (!condition.getAsBoolean()) {
-      if (inWorker) {
+      if (host.commitsSeldom()) {
         context.timeout(reporter.isStalled() ? STALLED_POLL_MILLIS : 1);
       }
       throw new BufferFullException("Waiting for ClickHouse. The records will be offered again.");

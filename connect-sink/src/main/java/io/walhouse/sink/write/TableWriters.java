@@ -8,7 +8,7 @@ import io.walhouse.sink.catalog.ClickHouseCatalog;
 import io.walhouse.sink.catalog.ClickHouseTableName;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.sink.client.ServerUnavailableException;
-import io.walhouse.sink.config.SinkConfig;
+import io.walhouse.sink.host.HostCapabilities;
 import io.walhouse.sink.host.SinkStatus;
 import io.walhouse.sink.state.SourcesTable;
 import io.walhouse.sink.table.DestinationTable;
@@ -30,18 +30,24 @@ final class TableWriters {
   private final FlushPolicy flushPolicy;
   private final StatusReporter reporter;
 
-  /** A worker cannot ask for a copy. Whoever has emptied a table is likely to start one soon. */
+  /**
+   * For a host that cannot start a backfill: whoever emptied a table is likely to start one soon.
+   */
   private final Duration emptiedGrace;
 
   private final Map<ClickHouseTableName, TableWriter> lanes = new ConcurrentHashMap<>();
 
   TableWriters(
-      ClickHouseClient server, SenderPool senders, SinkConfig config, StatusReporter reporter) {
+      ClickHouseClient server,
+      SenderPool senders,
+      FlushPolicy flushPolicy,
+      StatusReporter reporter,
+      HostCapabilities host) {
     this.server = server;
     this.senders = senders;
-    flushPolicy = FlushPolicy.of(config);
+    this.flushPolicy = flushPolicy;
     this.reporter = reporter;
-    emptiedGrace = config.isInWorker() ? Duration.ofMinutes(1) : Duration.ZERO;
+    emptiedGrace = host.backfills() == null ? Duration.ofMinutes(1) : Duration.ZERO;
     sourcesTable = new SourcesTable(server);
     prefetch = new CatalogPrefetch(server);
     scheduleAudit();

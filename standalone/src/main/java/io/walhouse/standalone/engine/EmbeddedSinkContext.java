@@ -1,7 +1,5 @@
 package io.walhouse.standalone.engine;
 
-import io.walhouse.contract.TableName;
-import io.walhouse.sink.host.BackfillRequests;
 import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
@@ -11,14 +9,8 @@ import org.apache.kafka.connect.sink.SinkTaskContext;
 import org.jspecify.annotations.Nullable;
 
 /** The sink's view of the standalone. There is no consumer to steer, and commits are continuous. */
-record EmbeddedSinkContext(
-    Map<String, String> configs, BackfillRequests copies, ErrantRecordReporter errantRecordReporter)
-    implements SinkTaskContext, BackfillRequests {
-
-  @Override
-  public void request(TableName table) {
-    copies.request(table);
-  }
+record EmbeddedSinkContext(Map<String, String> configs, ErrantRecordReporter errantRecordReporter)
+    implements SinkTaskContext {
 
   @Override
   public Set<TopicPartition> assignment() {

@@ -6,6 +6,7 @@ import io.walhouse.sink.ClickHouseSinkTask;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.sink.config.SinkConfig;
 import io.walhouse.sink.host.BackfillRequests;
+import io.walhouse.sink.host.HostCapabilities;
 import io.walhouse.sink.host.SinkStatus;
 import io.walhouse.source.PostgresSourceConnector;
 import io.walhouse.source.nats.NatsSourceConnector;
@@ -34,7 +35,7 @@ final class SinkDriver implements AutoCloseable {
 
   private static final int SEQUENCE_BITS_PER_RUN = 40;
 
-  private final ClickHouseSinkTask task = new ClickHouseSinkTask();
+  private final ClickHouseSinkTask task;
   private final Transformations sourceTransforms;
   private final Transformations sinkTransforms;
   private final Predicate<String> subscription;
@@ -56,8 +57,9 @@ final class SinkDriver implements AutoCloseable {
     subscription = subscription(sink.settings());
     server = new ClickHouseClient(new SinkConfig(sink.settings()));
     offsets = new OffsetTable(server);
+    task = new ClickHouseSinkTask(HostCapabilities.embedded(copies));
     task.initialize(
-        new EmbeddedSinkContext(sink.settings(), copies, new DeadLetterTable(server, stopping)));
+        new EmbeddedSinkContext(sink.settings(), new DeadLetterTable(server, stopping)));
     task.start(sink.settings());
     task.open(List.of(PARTITION));
     // Other sources' changes are versioned by these numbers, so each run starts above the last.
