@@ -1,18 +1,15 @@
 package io.walhouse.source.backfill;
 
-import static java.util.stream.Collectors.joining;
-
 import io.walhouse.contract.ByteSlice;
 import io.walhouse.contract.CommitPosition;
 import io.walhouse.contract.DataType;
 import io.walhouse.contract.ValueKind;
 import io.walhouse.source.capture.CapturedTable;
 import io.walhouse.source.catalog.Attribute;
-import io.walhouse.source.catalog.PublishedTable;
+import io.walhouse.source.catalog.KeyRangeQuery;
 import io.walhouse.source.catalog.TableReader;
 import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.PostgresSql;
-import io.walhouse.source.postgres.RowStream;
 import io.walhouse.source.postgres.TransactionSnapshot;
 import io.walhouse.source.state.BackfillJob;
 import java.time.Duration;
@@ -24,7 +21,6 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -133,7 +129,7 @@ final class ChunkReader {
       lower.complete(List.of());
       reader.scan(
           captured.table(),
-          session -> select(source(session)),
+          session -> query(session).select(columns()),
           snapshot::complete,
           row -> add(row, readers));
     } else {
@@ -155,37 +151,29 @@ final class ChunkReader {
     if (upper.isEmpty() && resumed != null) {
       upper = CtidCursor.cursor(session, captured.table(), resumed);
     }
-    String source = source(session) + bound("<", upper);
-    // Stale statistics must not make every chunk scan the whole table.
-    session.execute("SET LOCAL enable_seqscan = off");
-    lower.complete(findLower(session, source));
+    KeyRangeQuery below = query(session).whereKey("<", upper);
+    KeyRangeQuery.preferIndex(session);
+    lower.complete(findLower(session, below));
     if (captured.fingerprint().hidesKey()) {
       bookmark = CtidCursor.at(session, captured.table(), lower.join());
     }
-    RowStream rows = session.stream(select(source + bound(">=", lower.join())));
-    for (ByteSlice row; (row = rows.next()) != null; ) {
-      add(row, readers);
-    }
+    KeyRangeQuery.read(
+        session, below.whereKey(">=", lower.join()).select(columns()), row -> add(row, readers));
     return true;
   }
 
   /** The job's rows. Their number is estimated once, at the top. */
-  private String source(PostgresSession session) {
-    PublishedTable table = captured.table();
-    String source = " FROM " + table.from() + " WHERE " + table.published(session, job.parts());
-    if (!job.keys().isEmpty()) {
-      source += " AND " + table.hasKeyIn(job.keys());
-    }
+  private KeyRangeQuery query(PostgresSession session) {
+    KeyRangeQuery all = KeyRangeQuery.of(session, captured.table(), job.parts());
+    KeyRangeQuery query = job.keys().isEmpty() ? all : all.whereKeyIn(job.keys());
     if (upper.isEmpty() && estimate < 0) {
-      estimate = estimate(session, source);
+      estimate = estimate(session, query.from());
     }
-    return source;
+    return query;
   }
 
-  private String select(String source) {
-    return "SELECT "
-        + PostgresSql.names(captured.columns().stream().map(Attribute::name).toList())
-        + source;
+  private String columns() {
+    return PostgresSql.names(captured.columns().stream().map(Attribute::name).toList());
   }
 
   private void add(ByteSlice row, ReaderPool readers) {
@@ -214,29 +202,13 @@ final class ChunkReader {
                 "SELECT count(*) FROM (SELECT" + source + " LIMIT " + 2 * COUNTED_ROWS + ") t"));
   }
 
-  private List<String> findLower(PostgresSession session, String source) {
-    List<String> key = captured.table().key();
-    String order =
-        key.stream().map(name -> PostgresSql.name(name) + " DESC").collect(joining(", "));
+  private List<String> findLower(PostgresSession session, KeyRangeQuery below) {
     // Counting keys reads the index. Where they are dense, subtracting does as well.
     long top = dense && !upper.isEmpty() ? Long.parseLong(upper.get(0)) : Long.MIN_VALUE;
-    String skip =
-        top > Long.MIN_VALUE + size
-            ? " AND %s <= %d ORDER BY %s".formatted(PostgresSql.names(key), top - size, order)
-            : " ORDER BY " + order + " OFFSET " + (size - 1);
-    return session.texts("SELECT " + PostgresSql.names(key) + source + skip + " LIMIT 1");
-  }
-
-  private String bound(String operator, List<String> values) {
-    List<Attribute> key = captured.keyColumns();
-    return values.isEmpty()
-        ? ""
-        : " AND (%s) %s (%s)"
-            .formatted(
-                PostgresSql.names(captured.table().key()),
-                operator,
-                IntStream.range(0, key.size())
-                    .mapToObj(i -> key.get(i).literal(values.get(i)))
-                    .collect(joining(", ")));
+    return top > Long.MIN_VALUE + size
+        ? below
+            .where(PostgresSql.names(captured.table().key()) + " <= " + (top - size))
+            .keyAfter(session, 0, KeyRangeQuery.Order.DESC)
+        : below.keyAfter(session, size - 1, KeyRangeQuery.Order.DESC);
   }
 }

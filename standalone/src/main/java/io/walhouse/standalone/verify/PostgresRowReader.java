@@ -4,12 +4,12 @@ import static java.util.stream.Collectors.joining;
 
 import io.walhouse.contract.ByteSlice;
 import io.walhouse.source.capture.CapturedTable;
+import io.walhouse.source.catalog.KeyRangeQuery;
 import io.walhouse.source.catalog.PublishedTable;
 import io.walhouse.source.catalog.TableReader;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.PostgresSql;
-import io.walhouse.source.postgres.RowStream;
 import io.walhouse.source.value.Tuple;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -31,9 +31,8 @@ final class PostgresRowReader {
   private final CapturedTable captured;
   private final int width;
   private final int[] key;
-  private final String keyNames;
-  private final String from;
-  private final String select;
+  private final KeyRangeQuery published;
+  private final String columns;
   private final Tuple tuple = new Tuple();
   private long chunkRows = FIRST_CHUNK_ROWS;
 
@@ -43,25 +42,18 @@ final class PostgresRowReader {
     PublishedTable table = captured.table();
     width = captured.columns().size() + 1;
     key = captured.shape().keyIndexes();
-    keyNames = PostgresSql.names(table.key());
-    from =
-        " FROM "
-            + table.from()
-            + " WHERE "
-            + locked(session -> table.published(session, List.of()));
+    published = locked(session -> KeyRangeQuery.of(session, table, List.of()));
     // A grant on single columns does not cover xmin.
     boolean stamped =
         reader
             .session()
             .text("SELECT has_table_privilege(" + table.oid() + "::oid, 'SELECT')")
             .equals("t");
-    select =
-        "SELECT "
-            + captured.columns().stream()
+    columns =
+        captured.columns().stream()
                 .map(column -> PostgresSql.name(column.name()) + ", ")
                 .collect(joining())
-            + (stamped ? "xmin" : "0")
-            + from;
+            + (stamped ? "xmin" : "0");
   }
 
   CapturedTable captured() {
@@ -78,27 +70,28 @@ final class PostgresRowReader {
 
   /** The next range of the first key column that has about this many rows. The last is open. */
   KeyRange rangeAfter(@Nullable Long after, int rows) {
-    String column = leading();
-    String sql =
-        "SELECT %s%s AND %s ORDER BY 1 OFFSET %d LIMIT 1"
-            .formatted(column, from, new KeyRange(after, null).condition(column), rows - 1);
-    return new KeyRange(
-        after, locked(session -> session.first(sql, row -> row.getLong(1))).orElse(null));
+    KeyRangeQuery rest = published.where(new KeyRange(after, null).condition(leading()));
+    List<String> last =
+        locked(session -> rest.keyAfter(session, rows - 1, KeyRangeQuery.Order.ASC));
+    return new KeyRange(after, last.isEmpty() ? null : Long.valueOf(last.get(0)));
   }
 
   /** In short transactions, except for a table without a key. */
   void scan(KeyRange range, Consumer<String[]> rows) {
     if (captured.isKeyless()) {
       reader.scan(
-          captured.table(), session -> select, snapshot -> {}, row -> rows.accept(texts(row)));
+          captured.table(),
+          session -> published.select(columns),
+          snapshot -> {},
+          row -> rows.accept(texts(row)));
       return;
     }
-    String bounded = select + " AND " + range.condition(leading());
+    KeyRangeQuery bounded = published.where(range.condition(leading()));
     Chunk chunk = new Chunk(rows);
     for (boolean more = true; more; ) {
       long start = System.nanoTime();
       // A read that gave way goes on after its last row.
-      more = locked(session -> read(session, bounded + after(chunk.last), chunk)) == chunkRows;
+      more = locked(session -> read(session, after(bounded, chunk.last), chunk)) == chunkRows;
       if (more) {
         chunkRows =
             Math.max(
@@ -110,20 +103,16 @@ final class PostgresRowReader {
     }
   }
 
-  private String after(String @Nullable [] last) {
-    return (last == null
-            ? ""
-            : " AND (" + keyNames + ") > " + captured.table().keyLiteral(keyOf(last)))
-        + " ORDER BY "
-        + keyNames
-        + " LIMIT "
-        + chunkRows;
+  private String after(KeyRangeQuery query, String @Nullable [] last) {
+    return query
+        .whereKey(">", last == null ? List.of() : keyOf(last))
+        .selectFirst(columns, chunkRows);
   }
 
   /** False if Postgres does not take one of the keys, as may happen with a ghost's. */
   boolean lookUp(List<List<String>> keys, Consumer<String[]> rows) {
     try {
-      String sql = select + " AND " + captured.table().hasKeyIn(keys);
+      String sql = published.whereKeyIn(keys).select(columns);
       List<String[]> found = new ArrayList<>();
       var unused =
           locked(
@@ -146,23 +135,17 @@ final class PostgresRowReader {
     var unused = locked(session -> true);
   }
 
-  /** Stale statistics must not make every range scan the whole table. */
   private <T> T locked(Function<PostgresSession, T> work) {
     return reader.readPatiently(
         captured.table(),
         session -> {
-          session.execute("SET LOCAL enable_seqscan = off");
+          KeyRangeQuery.preferIndex(session);
           return work.apply(session);
         });
   }
 
   private long read(PostgresSession session, String sql, Consumer<String[]> rows) {
-    RowStream messages = session.stream(sql);
-    long count = 0;
-    for (ByteSlice message; (message = messages.next()) != null; count++) {
-      rows.accept(texts(message));
-    }
-    return count;
+    return KeyRangeQuery.read(session, sql, message -> rows.accept(texts(message)));
   }
 
   private String[] texts(ByteSlice message) {
