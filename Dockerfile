@@ -1,10 +1,10 @@
 # docker build .                    the standalone jar
-# docker build --target connect .   a Kafka Connect worker with Walhouse's plugins
+# docker build --target connect .   a Kafka Connect worker with Walhouse's plugins and Debezium's
 
 FROM maven:3.9-eclipse-temurin-17 AS build
 WORKDIR /src
 COPY . .
-RUN mvn --batch-mode --quiet -DskipTests --projects standalone --also-make package
+RUN mvn --batch-mode --quiet -DskipTests --projects standalone,debezium-plugin --also-make package
 WORKDIR /plugins
 RUN for zip in /src/*/target/*.zip; do jar xf "$zip"; done
 

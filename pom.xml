@@ -23,6 +23,7 @@
     <module>connect-source</module>
     <module>connect-sink</module>
     <module>standalone</module>
+    <module>debezium-plugin</module>
     <module>integration-tests</module>
     <module>bench</module>
     <module>demo</module>
@@ -183,6 +184,30 @@
                 <appendAssemblyId>false</appendAssemblyId>
                 <attach>false</attach>
                 <recompressZippedFiles>false</recompressZippedFiles>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <!-- Writes the NOTICE of an archive from the libraries that it bundles. -->
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>license-maven-plugin</artifactId>
+          <version>2.7.0</version>
+          <executions>
+            <execution>
+              <phase>prepare-package</phase>
+              <goals>
+                <goal>add-third-party</goal>
+              </goals>
+              <configuration>
+                <fileTemplate>${project.basedir}/../packaging/NOTICE.ftl</fileTemplate>
+                <outputDirectory>${project.build.directory}</outputDirectory>
+                <thirdPartyFilename>NOTICE</thirdPartyFilename>
+                <excludedScopes>test,provided</excludedScopes>
+                <excludedGroups>io\.walhouse</excludedGroups>
+                <acceptPomPackaging>true</acceptPomPackaging>
+                <failOnMissing>true</failOnMissing>
+                <force>true</force>
               </configuration>
             </execution>
           </executions>

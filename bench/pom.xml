@@ -15,7 +15,20 @@
       <artifactId>walhouse-testkit</artifactId>
       <version>${project.version}</version>
     </dependency>
-    <!-- Has the jar built first, and keeps its classes off the class path. -->
+    <!-- These two have the archives built first, and keep their classes off the class path. -->
+    <dependency>
+      <groupId>io.walhouse</groupId>
+      <artifactId>walhouse-debezium-plugin</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>io.walhouse</groupId>
       <artifactId>walhouse-standalone</artifactId>

@@ -12,6 +12,8 @@
 
   <properties>
     <plugin.type>source</plugin.type>
+    <!-- Debezium's transforms and converters are not bundled. -->
+    <license.excludedArtifacts>debezium-connect-plugins</license.excludedArtifacts>
   </properties>
 
   <dependencies>
@@ -64,7 +66,10 @@
   <build>
     <plugins>
       <plugin>
-        <!-- The archive's Debezium is one jar, with the version that build.version explains. -->
+        <!--
+          The archive holds Debezium as a library. A worker offers every connector, transform and
+          converter that it finds to the whole cluster, so those classes are left out.
+        -->
         <artifactId>maven-shade-plugin</artifactId>
         <executions>
           <execution>
@@ -78,35 +83,36 @@
                 <includes>
                   <include>io.debezium:*</include>
                 </includes>
+                <excludes>
+                  <exclude>io.debezium:debezium-connect-plugins</exclude>
+                  <exclude>io.walhouse:*</exclude>
+                </excludes>
               </artifactSet>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>
                   <excludes>
                     <exclude>META-INF/MANIFEST.MF</exclude>
-                    <exclude>io/debezium/build.version</exclude>
-                    <exclude>io/debezium/connect*/*/build.version</exclude>
+                    <exclude>META-INF/services/org.apache.kafka.*</exclude>
+                    <exclude>META-INF/services/io.debezium.converters.*</exclude>
+                    <exclude>META-INF/services/io.debezium.metadata.*</exclude>
+                    <exclude>io/debezium/connector/postgresql/PostgresConnector.class</exclude>
+                    <exclude>io/debezium/connector/postgresql/converters/**</exclude>
+                    <exclude>io/debezium/connector/postgresql/metadata/**</exclude>
+                    <exclude>io/debezium/connector/postgresql/transforms/**</exclude>
                   </excludes>
                 </filter>
               </filters>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
-                  <resource>io/debezium/build.version</resource>
-                  <file>src/plugin/build.version</file>
-                </transformer>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
-                  <resource>io/debezium/connect/plugins/build.version</resource>
-                  <file>src/plugin/build.version</file>
-                </transformer>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
-                  <resource>io/debezium/connector/postgresql/build.version</resource>
-                  <file>src/plugin/build.version</file>
-                </transformer>
               </transformers>
             </configuration>
           </execution>
         </executions>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>license-maven-plugin</artifactId>
       </plugin>
       <plugin>
         <artifactId>maven-assembly-plugin</artifactId>

@@ -27,7 +27,20 @@
       <version>${kafka.version}</version>
       <scope>test</scope>
     </dependency>
-    <!-- Has the jar built first, and keeps its classes off the class path. -->
+    <!-- These two have the archives built first, and keep their classes off the class path. -->
+    <dependency>
+      <groupId>io.walhouse</groupId>
+      <artifactId>walhouse-debezium-plugin</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>io.walhouse</groupId>
       <artifactId>walhouse-standalone</artifactId>
@@ -55,6 +68,9 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
+          <systemPropertyVariables>
+            <debezium.version>${debezium.version}</debezium.version>
+          </systemPropertyVariables>
         </configuration>
         <executions>
           <execution>

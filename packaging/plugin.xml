@@ -14,6 +14,10 @@
       <source>../LICENSE</source>
       <outputDirectory>doc</outputDirectory>
     </file>
+    <file>
+      <source>${project.build.directory}/NOTICE</source>
+      <outputDirectory>doc</outputDirectory>
+    </file>
   </files>
   <fileSets>
     <fileSet>
@@ -33,7 +37,11 @@
     <dependencySet>
       <outputDirectory>lib</outputDirectory>
       <excludes>
+        <!-- The source's pom puts what it needs of Debezium into "bundled". -->
         <exclude>io.debezium:*</exclude>
+        <!-- These are "provided", but this plugin finds them again below other libraries. -->
+        <exclude>org.checkerframework:*</exclude>
+        <exclude>org.jspecify:*</exclude>
         <exclude>org.slf4j:*</exclude>
       </excludes>
     </dependencySet>

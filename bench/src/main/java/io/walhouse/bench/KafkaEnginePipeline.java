@@ -2,7 +2,6 @@ package io.walhouse.bench;
 
 import static java.util.stream.Collectors.joining;
 
-import io.debezium.connector.postgresql.Module;
 import io.debezium.connector.postgresql.PostgresConnector;
 import io.walhouse.testkit.ConnectWorker;
 import io.walhouse.testkit.ConnectorConfigs;
@@ -33,7 +32,7 @@ final class KafkaEnginePipeline implements Pipeline {
 
   KafkaEnginePipeline(Arena arena) {
     this.arena = arena;
-    cluster = new KafkaCluster(arena, List.of(), ConnectWorker.stockDebezium(Module.version()));
+    cluster = new KafkaCluster(arena, List.of(), ConnectWorker.archive("debezium-plugin"));
   }
 
   @Override

@@ -2,7 +2,6 @@ package io.walhouse.source;
 
 import static java.util.Objects.requireNonNull;
 
-import io.debezium.connector.postgresql.PostgresConnector;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.config.UnknownSettings;
 import io.walhouse.contract.runtime.ReleaseVersion;
@@ -13,6 +12,7 @@ import io.walhouse.source.state.SourceOffset;
 import io.walhouse.transforms.Mapper;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiConsumer;
@@ -21,11 +21,33 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigValue;
 import org.apache.kafka.connect.connector.Task;
 import org.apache.kafka.connect.source.ExactlyOnceSupport;
+import org.apache.kafka.connect.source.SourceConnector;
 import org.postgresql.util.PSQLState;
 
-/** Streams and backfills a Postgres database as Debezium envelopes with exact versions. */
-public final class PostgresSourceConnector extends PostgresConnector {
+/**
+ * Streams and backfills a Postgres database as Debezium envelopes with exact versions.
+ *
+ * <p>It must not extend Debezium's connector. That class would have to be in the plugin archive,
+ * where a worker would find it and offer it to the whole cluster.
+ */
+public final class PostgresSourceConnector extends SourceConnector {
   private static final Duration SILENCE = Duration.ofSeconds(10);
+
+  private Map<String, String> taskSettings = Map.of();
+
+  @Override
+  public void start(Map<String, String> settings) {
+    taskSettings = new LinkedHashMap<>(settings);
+  }
+
+  /** A slot has one reader, so there is one task. */
+  @Override
+  public List<Map<String, String>> taskConfigs(int maxTasks) {
+    return List.of(taskSettings);
+  }
+
+  @Override
+  public void stop() {}
 
   @Override
   public String version() {

@@ -1,5 +1,9 @@
 package io.walhouse.testkit;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toSet;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.net.URI;
@@ -45,6 +49,16 @@ public record ConnectRest(String url) {
 
   public JsonNode get(String path) {
     return send("GET", path, "").orThrow();
+  }
+
+  /** The versions of each connector, transform, converter and predicate, by its class name. */
+  public Map<String, Set<String>> plugins() {
+    return get("/connector-plugins?connectorsOnly=false")
+        .valueStream()
+        .collect(
+            groupingBy(
+                plugin -> plugin.path("class").asText(),
+                mapping(plugin -> plugin.path("version").asText(), toSet())));
   }
 
   /** Creates or reconfigures a connector. */

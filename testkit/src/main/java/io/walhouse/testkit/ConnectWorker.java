@@ -13,6 +13,10 @@ import java.util.stream.Stream;
  * a plugin runs on what its archive brings. Its port is that of the REST API.
  */
 public final class ConnectWorker extends Server {
+  /** The release of Connect that a new group runs. */
+  public static final String RELEASE =
+      System.getProperty("walhouse.connect", KafkaInstallation.RELEASE);
+
   private static final String JSON = "org.apache.kafka.connect.json.JsonConverter";
 
   /** What the workers of one group have in common. Each {@link #start} adds a worker to it. */
@@ -89,8 +93,7 @@ public final class ConnectWorker extends Server {
 
   /** A new group whose workers have these plugins: zips to unpack, jars or directories. */
   public static Group group(KafkaBroker broker, Path... archives) {
-    String release = System.getProperty("walhouse.connect", KafkaInstallation.RELEASE);
-    return new Group(broker, Names.unique(), List.of(archives), release, Map.of(), List.of());
+    return new Group(broker, Names.unique(), List.of(archives), RELEASE, Map.of(), List.of());
   }
 
   /**
@@ -112,7 +115,7 @@ public final class ConnectWorker extends Server {
         });
   }
 
-  /** The directory of Debezium's own Postgres plugin. */
+  /** The directory of any release of Debezium's own Postgres plugin, as a cluster may have it. */
   public static Path stockDebezium(String release) {
     return Installer.maven(
         "debezium-" + release, List.of("io.debezium:debezium-connector-postgres:" + release));

@@ -8,28 +8,26 @@ import io.walhouse.it.support.Servers;
 import io.walhouse.it.support.Settings;
 import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.ConnectWorker;
+import io.walhouse.testkit.ConnectorConfigs;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-/**
- * The first release that can stop a connector and edit its offsets, with Connect's default plugin
- * discovery.
- */
+/** The four built archives on the oldest release of Connect, with its default plugin discovery. */
 class OldestReleaseIT {
-  private static final String RELEASE = "3.6.2";
 
   @Test
   void copiesMapsStreamsAndBackfills() {
     ConnectWorker.Group group =
-        Cluster.group(Cluster.BROKER, ConnectWorker.stockDebezium(Cluster.STOCK_DEBEZIUM));
+        Cluster.group(Cluster.BROKER, ConnectWorker.archive("debezium-plugin"));
     try (var pg = Servers.POSTGRES.createDatabase();
         var ch = Servers.CLICKHOUSE.createDatabase();
         var worker =
             group
-                .withRelease(RELEASE)
+                .withRelease(Cluster.OLDEST_CONNECT)
                 .withSettings(Map.of("plugin.discovery", "hybrid_warn"))
                 .start()) {
-      assertThat(worker.rest().get("/").path("version").asText()).isEqualTo(RELEASE);
+      assertThat(worker.rest().get("/").path("version").asText()).isEqualTo(Cluster.OLDEST_CONNECT);
       pg.execute(
           "CREATE TABLE t (id int PRIMARY KEY, v text, n numeric(6,2))",
           "INSERT INTO t SELECT g, 'old', g / 4.0 FROM generate_series(1, 100) g");
@@ -43,9 +41,18 @@ class OldestReleaseIT {
       pg.execute("UPDATE t SET v = NULL WHERE id < 10", "DELETE FROM t WHERE id > 90");
       pipeline.awaitEqual(comparison);
 
-      ch.execute("TRUNCATE u");
+      ch.execute("DELETE FROM u WHERE id < 50");
       pipeline.succeed("backfill", "t");
       pipeline.awaitEqual(comparison);
+
+      // The source flattens with a transform of Debezium's archive.
+      Map<String, String> flat = ConnectorConfigs.source("postgres-cdc-connector", pg);
+      List.of("topic.prefix", "slot.name", "publication.name")
+          .forEach(key -> flat.put(key, "flat_" + pg.name()));
+      flat.put("table.include.list", "public.t");
+      worker.rest().put("flat", flat);
+      assertThat(Topics.read("flat_" + pg.name() + ".public.t", 1).get(0).value())
+          .contains("\"__op\":\"r\"");
     }
   }
 }

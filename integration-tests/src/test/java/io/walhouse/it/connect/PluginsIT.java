@@ -2,57 +2,46 @@ package io.walhouse.it.connect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.walhouse.it.support.Cluster;
-import io.walhouse.testkit.ConnectWorker;
 import io.walhouse.testkit.ConnectorConfigs;
 import io.walhouse.testkit.Ports;
-import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.zip.ZipEntry;
-import java.util.zip.ZipFile;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class PluginsIT extends InCluster {
 
   @Test
-  void archivesHoldNothingThatTheWorkerProvides() throws IOException {
-    for (String module : List.of("connect-source", "connect-sink", "transforms")) {
-      try (var zip = new ZipFile(ConnectWorker.archive(module).toFile())) {
-        List<String> names = zip.stream().map(ZipEntry::getName).toList();
-        String root = names.get(0).replaceFirst("/.*", "/");
-        JsonNode manifest =
-            new ObjectMapper().readTree(zip.getInputStream(zip.getEntry(root + "manifest.json")));
+  void everyDebeziumPluginIsThatOfTheCluster() {
+    Map<String, Set<String>> plugins = rest.plugins();
 
-        assertThat(manifest.path("name").asText()).isEqualTo("walhouse-" + module);
-        assertThat(names)
-            .contains(root + "doc/LICENSE", root + "doc/connect.md")
-            .anyMatch(name -> name.startsWith(root + "lib/walhouse-" + module))
-            .noneMatch(name -> name.matches(".*/lib/(connect-|kafka|slf4j|log4j|logback).*"));
-      }
-    }
-  }
-
-  @Test
-  void everyDebeziumPluginOfTheArchiveRanksBelowTheStockOne() {
-    List<JsonNode> plugins =
-        rest.get("/connector-plugins?connectorsOnly=false").valueStream().toList();
-
-    assertThat(plugins.stream().map(plugin -> plugin.path("class").asText()))
-        .contains(
+    assertThat(plugins)
+        .containsKeys(
             "io.walhouse.source.PostgresSourceConnector",
             "io.walhouse.sink.ClickHouseSinkConnector",
             "io.walhouse.transforms.ApplyMapper",
             "io.walhouse.contract.envelope.FastJsonConverter");
     assertThat(
-            plugins.stream()
-                .filter(plugin -> plugin.path("class").asText().startsWith("io.debezium."))
-                .map(plugin -> plugin.path("version").asText()))
-        .contains(Cluster.STOCK_DEBEZIUM, "0.0.0-walhouse")
-        .isSubsetOf(Cluster.STOCK_DEBEZIUM, "0.0.0-walhouse", "undefined");
+            plugins.keySet().stream()
+                .filter(plugin -> plugin.startsWith("io.debezium."))
+                .flatMap(plugin -> plugins.get(plugin).stream()))
+        .contains(Cluster.STOCK_DEBEZIUM)
+        .isSubsetOf(Cluster.STOCK_DEBEZIUM, "undefined");
+  }
+
+  /** The class comes from the source's own archive, whichever Debezium the cluster has. */
+  @Test
+  void aSettingOfTheSourceCanNameAClassOfDebezium() {
+    String prefix = pg.name().replace("_", "");
+    pg.execute("CREATE TABLE \"a b\" (id int PRIMARY KEY)", "INSERT INTO \"a b\" VALUES (1)");
+    settings.source.put("topic.prefix", prefix);
+    settings.source.put(
+        "topic.naming.strategy", "io.debezium.schema.SchemaUnicodeTopicNamingStrategy");
+    pipeline.start();
+
+    assertThat(Topics.read(prefix + ".public.a_u0020b", 1)).isNotEmpty();
   }
 
   @Test

@@ -17,9 +17,12 @@ import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
-/** The walkthrough of docs/connect.md, on a worker with only our plugins and a slow flush. */
+/**
+ * The walkthrough of docs/connect.md, on a worker with the four built archives and a slow flush.
+ */
 class WalkthroughIT {
   private static final String SOURCE = "postgres-cdc-connector";
   private static final String REPORT =
@@ -41,7 +44,9 @@ class WalkthroughIT {
         byEngine;
         bySink;
         ConnectWorker worker =
-            Cluster.group(Cluster.BROKER).withSettings(KAFKAS_DEFAULTS).start()) {
+            Cluster.group(Cluster.BROKER, ConnectWorker.archive("debezium-plugin"))
+                .withSettings(KAFKAS_DEFAULTS)
+                .start()) {
       rest = worker.rest();
       pg.execute(
           """
@@ -68,7 +73,24 @@ class WalkthroughIT {
       pg.execute("DELETE FROM public.report WHERE id = '2'");
       awaitRows(bySink, "1,alice,product-a,updated response,r");
       awaitRows(byEngine, "1,alice,product-a,updated response,r", "2,,,,d");
+
+      assertDebeziumsOwnConnectorRuns();
     }
+  }
+
+  /** This shares the walkthrough's worker, because a worker takes long to start. */
+  private void assertDebeziumsOwnConnectorRuns() {
+    Map<String, Set<String>> plugins = rest.plugins();
+    assertThat(
+            List.of(
+                "io.debezium.connector.postgresql.PostgresConnector",
+                "io.debezium.transforms.ExtractNewRecordState"))
+        .allSatisfy(
+            plugin -> assertThat(plugins.get(plugin)).containsExactly(Cluster.SHIPPED_DEBEZIUM));
+
+    rest.put("debezium", ConnectorConfigs.source("debezium-postgres", pg));
+    assertThat(Topics.read(pg.name() + ".public.report", 1).get(0).value())
+        .contains("\"version\":\"" + Cluster.SHIPPED_DEBEZIUM + "\"", "updated response");
   }
 
   /** Sends the file as it is, but for the addresses and logins of the compose file. */

@@ -8,7 +8,15 @@ import java.util.stream.Stream;
 
 /** The broker and the worker that all tests share. They start when a test first needs them. */
 public final class Cluster {
-  /** Not the release that Walhouse bundles, and lower, so that it is the one at risk. */
+  /** The first release of Connect that can stop a connector and edit its offsets. */
+  public static final String OLDEST_CONNECT = "3.6.2";
+
+  /** The release in the archive of the module {@code debezium-plugin}. The pom passes it. */
+  public static final String SHIPPED_DEBEZIUM = System.getProperty("debezium.version");
+
+  /**
+   * The shared worker has this lower release, which any plugin that Walhouse leaked would outrank.
+   */
   public static final String STOCK_DEBEZIUM = "3.4.3.Final";
 
   /** Worker settings that shorten the waits of a test. */
