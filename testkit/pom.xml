@@ -9,6 +9,10 @@
 
   <artifactId>walhouse-testkit</artifactId>
 
+  <properties>
+    <testcontainers.version>2.0.5</testcontainers.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
@@ -29,8 +33,18 @@
     </dependency>
     <dependency>
       <groupId>org.testcontainers</groupId>
-      <artifactId>testcontainers</artifactId>
-      <version>2.0.5</version>
+      <artifactId>testcontainers-clickhouse</artifactId>
+      <version>${testcontainers.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers-postgresql</artifactId>
+      <version>${testcontainers.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers-redpanda</artifactId>
+      <version>${testcontainers.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>

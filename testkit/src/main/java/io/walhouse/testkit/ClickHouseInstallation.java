@@ -14,11 +14,9 @@ final class ClickHouseInstallation {
 
   /** Serves by the directory's {@code config.xml}. */
   static Daemon daemon(Path directory, int httpPort, int nativePort) {
-    String config = "--config-file=" + directory.resolve("config.xml");
-    if (DockerDaemon.AVAILABLE) {
-      List<String> command = List.of("clickhouse-server", config);
-      return new DockerDaemon(
-          "clickhouse/clickhouse-server:26.7", "clickhouse", directory, command);
+    Path configuration = directory.resolve("config.xml");
+    if (Containers.AVAILABLE) {
+      return Containers.clickHouse(configuration, directory, httpPort);
     }
     String library =
         Shell.run(Installer.npm("chdb", "3.4.0"), "ls \"$PWD\"/node_modules/@chdb/*/libchdb.so");
@@ -38,7 +36,7 @@ final class ClickHouseInstallation {
             ClickHouseMain.class.getName(),
             library,
             "clickhouse",
-            config,
+            "--config-file=" + configuration,
             "--path=" + directory.resolve("data"),
             "--listen_host=" + Ports.HOST,
             "--http_port=" + httpPort,

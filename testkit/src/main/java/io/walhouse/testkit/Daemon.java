@@ -1,7 +1,7 @@
 package io.walhouse.testkit;
 
 /** A server's program, which can be killed and launched again on the same data. */
-sealed interface Daemon extends AutoCloseable permits LocalDaemon, DockerDaemon {
+sealed interface Daemon extends AutoCloseable permits LocalDaemon, ContainerDaemon {
   void launch();
 
   void kill();

@@ -47,8 +47,8 @@ public final class KafkaBroker extends Server {
     var directory = new Scratch("kafka");
     int port = Ports.free();
     Daemon daemon =
-        DockerDaemon.AVAILABLE && settings.isEmpty()
-            ? redpanda(directory.path(), port)
+        Containers.AVAILABLE && settings.isEmpty()
+            ? Containers.redpanda(port)
             : kafka(directory.path(), port, settings, List.of(jvmFlags));
     return started(new KafkaBroker(directory, port, daemon));
   }
@@ -89,26 +89,6 @@ public final class KafkaBroker extends Server {
             config);
     Shell.run(directory, "\"$@\"", format.toArray(String[]::new));
     return new LocalDaemon(directory, kafka.command(directory, jvmFlags, "kafka.Kafka", config));
-  }
-
-  private static Daemon redpanda(Path directory, int port) {
-    String rpc = address(Ports.free());
-    List<String> command =
-        List.of(
-            "rpk",
-            "redpanda",
-            "start",
-            "--mode=dev-container",
-            "--smp=1",
-            "--memory=1G",
-            "--kafka-addr=" + address(port),
-            "--advertise-kafka-addr=" + address(port),
-            "--rpc-addr=" + rpc,
-            "--advertise-rpc-addr=" + rpc,
-            "--pandaproxy-addr=" + address(Ports.free()),
-            "--schema-registry-addr=" + address(Ports.free()),
-            "--set=redpanda.admin=[{address: %s, port: %d}]".formatted(Ports.HOST, Ports.free()));
-    return new DockerDaemon("redpandadata/redpanda:v25.2.1", "redpanda", directory, command);
   }
 
   private static String address(int port) {

@@ -90,9 +90,8 @@ public final class NatsServer extends Server {
   }
 
   private static Daemon daemon(Path directory) {
-    return DockerDaemon.AVAILABLE
-        ? new DockerDaemon(
-            "nats:2.9-alpine", "root", directory, List.of(PROGRAM, "-c", "nats.conf"))
+    return Containers.AVAILABLE
+        ? Containers.nats(directory, List.of(PROGRAM, "-c", "nats.conf"))
         : new LocalDaemon(directory, List.of(locate(), "-c", "nats.conf"));
   }
 

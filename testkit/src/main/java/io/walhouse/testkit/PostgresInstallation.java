@@ -11,25 +11,45 @@ import java.util.List;
 final class PostgresInstallation {
   static final int MAJOR = Integer.getInteger("walhouse.postgres", 15);
 
-  private static final String NOBODY = "65534";
+  static final String INITDB_OPTIONS = "--auth=scram-sha-256 -E UTF8 --no-locale -N";
 
   private PostgresInstallation() {}
 
   /** Debian has only one. */
   static boolean offersEveryRelease() {
-    return DockerDaemon.AVAILABLE || Shell.has("micromamba");
+    return Containers.AVAILABLE || Shell.has("micromamba");
+  }
+
+  /** A new server. The script runs in the directory once, when {@code data} has been created. */
+  static Daemon primary(String release, Path directory, int port, String configure) {
+    if (Containers.AVAILABLE) {
+      return Containers.postgres(release, directory, port, configure);
+    }
+    String initdb =
+        "echo %s > password\ninitdb -D data -U %s --pwfile=password %s\n"
+            .formatted(PostgresServer.PASSWORD, PostgresServer.USER, INITDB_OPTIONS);
+    return local(release, directory, serve(initdb + configure, port));
+  }
+
+  /** A server whose {@code data} the script copies from another. */
+  static Daemon standby(String release, Path directory, int port, String copy) {
+    return Containers.AVAILABLE
+        ? Containers.postgresStandby(release, directory, port, serve(copy, port))
+        : local(release, directory, serve(copy, port));
+  }
+
+  private static String serve(String createData, int port) {
+    return "if [ ! -d data ]; then\n%s\nfi\nexec postgres -D data -p %d"
+        .formatted(createData, port);
   }
 
   /** Runs a script in the directory with that release's programs on its PATH, and never as root. */
-  static Daemon daemon(String release, Path directory, String script) {
-    if (DockerDaemon.AVAILABLE) {
-      return new DockerDaemon(
-          "postgres:" + release, "postgres", directory, List.of("sh", "-ec", script));
-    }
+  private static Daemon local(String release, Path directory, String script) {
     var command = new ArrayList<String>();
     if (Shell.IS_ROOT) {
-      Shell.run(directory, "chown -R $1 .", NOBODY);
-      command.addAll(List.of("setpriv", "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups"));
+      Shell.giveToUnprivilegedUser(directory);
+      command.addAll(
+          List.of("setpriv", "--reuid", Shell.NOBODY, "--regid", Shell.NOBODY, "--clear-groups"));
     }
     command.addAll(List.of("sh", "-ec", locate(release) + "\n" + script));
     // After SIGKILL its shared memory would stay allocated.

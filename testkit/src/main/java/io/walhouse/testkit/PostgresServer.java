@@ -10,8 +10,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A throwaway Postgres, set up for logical replication, whose superuser logs in by password. */
 public final class PostgresServer extends Server {
-  private static final String USER = "postgres";
-  private static final String PASSWORD = "postgres-secret";
+  static final String USER = "postgres";
+  static final String PASSWORD = "postgres-secret";
+
   private static final Map<String, String> DEFAULTS =
       Map.of(
           "listen_addresses", Ports.HOST,
@@ -22,14 +23,11 @@ public final class PostgresServer extends Server {
           "max_replication_slots", "64",
           "max_wal_senders", "64",
           "timezone", "UTC");
-  private static final String INITDB =
+  private static final String CONFIGURE =
       """
-      echo %s > password
-      initdb -D data -U %s --pwfile=password --auth=scram-sha-256 -E UTF8 --no-locale -N
       cat settings.conf >> data/postgresql.conf
       if [ -f server.key ]; then install -m 600 server.key server.crt data; fi
-      """
-          .formatted(PASSWORD, USER);
+      """;
 
   private final String release;
   private final @Nullable Certificates certificates;
@@ -38,16 +36,9 @@ public final class PostgresServer extends Server {
       String release,
       Scratch directory,
       int port,
-      String createData,
+      Daemon daemon,
       @Nullable Certificates certificates) {
-    super(
-        directory,
-        port,
-        PostgresInstallation.daemon(
-            release,
-            directory.path(),
-            "if [ ! -d data ]; then\n%s\nfi\nexec postgres -D data -p %d"
-                .formatted(createData, port)));
+    super(directory, port, daemon);
     this.release = release;
     this.certificates = certificates;
   }
@@ -68,7 +59,7 @@ public final class PostgresServer extends Server {
 
   /** The same for a minor release, such as 17.2. */
   public static PostgresServer start(String release, Map<String, String> settings) {
-    return start(release, new Scratch("postgres"), settings, INITDB, null);
+    return start(release, new Scratch("postgres"), settings, CONFIGURE, null);
   }
 
   public static boolean offersEveryRelease() {
@@ -83,7 +74,7 @@ public final class PostgresServer extends Server {
         String.valueOf(PostgresInstallation.MAJOR),
         directory,
         Map.of("ssl", "on"),
-        INITDB + tlsOnly,
+        CONFIGURE + tlsOnly,
         Certificates.generate(directory.path()));
   }
 
@@ -91,12 +82,14 @@ public final class PostgresServer extends Server {
       String release,
       Scratch directory,
       Map<String, String> settings,
-      String createData,
+      String configure,
       @Nullable Certificates certificates) {
     var all = new HashMap<>(DEFAULTS);
     all.putAll(settings);
     directory.write("settings.conf", configuration(all));
-    return started(new PostgresServer(release, directory, Ports.free(), createData, certificates));
+    int port = Ports.free();
+    Daemon daemon = PostgresInstallation.primary(release, directory.path(), port, configure);
+    return started(new PostgresServer(release, directory, port, daemon, certificates));
   }
 
   public PostgresServer startStandby() {
@@ -113,7 +106,9 @@ public final class PostgresServer extends Server {
         cat settings.conf >> data/postgresql.conf
         """
             .formatted(host(), port(), USER, PASSWORD);
-    return started(new PostgresServer(release, directory, Ports.free(), copy, certificates));
+    int port = Ports.free();
+    Daemon daemon = PostgresInstallation.standby(release, directory.path(), port, copy);
+    return started(new PostgresServer(release, directory, port, daemon, certificates));
   }
 
   /** Makes this standby a primary, on a new timeline. */

@@ -14,7 +14,18 @@ import org.jspecify.annotations.Nullable;
 final class Shell {
   static final boolean IS_ROOT = run(null, "id -u").equals("0");
 
+  /** The id of the user and of the group under which root runs a server. */
+  static final String NOBODY = "65534";
+
   private Shell() {}
+
+  /** Servers refuse to run as root. Returns the directory's owner as {@code uid:gid}. */
+  static String giveToUnprivilegedUser(Path directory) {
+    if (IS_ROOT) {
+      run(directory, "chown -R $1:$1 .", NOBODY);
+    }
+    return IS_ROOT ? NOBODY + ":" + NOBODY : run(null, "echo $(id -u):$(id -g)");
+  }
 
   /** Returns the script's output, or throws with it. The script sees the arguments as $1, $2... */
   static String run(@Nullable Path directory, String script, String... arguments) {
