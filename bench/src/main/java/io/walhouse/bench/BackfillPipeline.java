@@ -47,9 +47,9 @@ final class BackfillPipeline extends WalhousePipeline {
     for (int i = 0; i < WARM_UPS; i++) {
       request(List.of("earlier.work"));
       awaitBackfills();
-      // Its merges shall not fall into the timed work.
-      arena.target().execute("TRUNCATE earlier_work SYNC");
     }
+    // Its merges must not fall into the timed work. If it were emptied, it would be copied again.
+    arena.target().execute("SYSTEM STOP MERGES earlier_work");
     return List.of(started.pid());
   }
 

@@ -41,6 +41,7 @@ class OldestReleaseIT {
       pg.execute("UPDATE t SET v = NULL WHERE id < 10", "DELETE FROM t WHERE id > 90");
       pipeline.awaitEqual(comparison);
 
+      // An empty table would be copied again without a command.
       ch.execute("DELETE FROM u WHERE id < 50");
       pipeline.succeed("backfill", "t");
       pipeline.awaitEqual(comparison);

@@ -49,14 +49,14 @@ class SignalsIT extends InCluster {
     awaitEqual("t");
   }
 
-  /** Leaves the destination empty, so that only a second copy can fill it. */
+  /** Only a second copy can restore the deleted rows. An empty table would start one by itself. */
   private void startWithASlowCopyAhead() {
     create("t");
     pg.execute("INSERT INTO t SELECT g, 'more' FROM generate_series(101, 1000) g");
     pipeline.start();
     awaitEqual("t");
     pipeline.succeed("backfill", "--wait");
-    ch.execute("TRUNCATE t");
+    ch.execute("DELETE FROM t WHERE id > 1");
     settings.source.put("snapshot.max.rows.per.second", "1");
     pipeline.start();
   }

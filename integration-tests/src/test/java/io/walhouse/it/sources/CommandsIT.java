@@ -126,7 +126,8 @@ class CommandsIT extends TwoDatabases {
     assertThat(ch.value(untouched)).isEqualTo(before);
 
     pipeline.stop();
-    ch.execute("TRUNCATE orders_eu", "TRUNCATE orders_us");
+    // An empty table would be copied again without a resync.
+    ch.execute("DELETE FROM orders_eu WHERE id % 2 = 0", "DELETE FROM orders_us WHERE id % 2 = 0");
     Stream.of(eu, us)
         .forEach(
             pg ->

@@ -24,7 +24,7 @@ class ConnectorStateIT {
     try (var pg = Servers.POSTGRES.createDatabase();
         var ch = Servers.CLICKHOUSE.createDatabase();
         var pipeline = new ConnectPipeline(new Settings(pg, ch))) {
-      pg.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)");
+      pg.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (0), (1)");
       pipeline.start();
       pipeline.succeed("backfill", "--wait");
       Comparison rows = Comparison.ofTable(pg, ch, "t");
@@ -32,7 +32,8 @@ class ConnectorStateIT {
       Supplier<String> state = () -> rest.status(pipeline.source()).at("/connector/state").asText();
 
       rest.stop(pipeline.source());
-      ch.execute("TRUNCATE t");
+      // An empty table would be copied again without a command.
+      ch.execute("DELETE FROM t WHERE id = 1");
       assertThat(pipeline.succeed("backfill", "t"))
           .contains("is stopped", pipeline.source() + "/resume");
       assertThat(pipeline.succeed("resync")).contains("is stopped");
