@@ -21,7 +21,7 @@
     </dependency>
     <dependency>
       <groupId>com.clickhouse</groupId>
-      <artifactId>client-v2</artifactId>
+      <artifactId>clickhouse-jdbc</artifactId>
       <version>${clickhouse.version}</version>
     </dependency>
     <dependency>

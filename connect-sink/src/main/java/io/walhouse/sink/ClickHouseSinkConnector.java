@@ -56,7 +56,7 @@ public final class ClickHouseSinkConnector extends SinkConnector {
       try (ClickHouseClient server = new ClickHouseClient(new SinkConfig(settings))) {
         server.ping();
       } catch (RequestRefusedException e) {
-        reject(result, blamed(e.reason(), settings), e);
+        reject(result, settingAtFault(e.reason(), settings), e);
       } catch (ServerUnavailableException e) {
         reject(result, SinkConfig.URL, e);
       }
@@ -64,7 +64,7 @@ public final class ClickHouseSinkConnector extends SinkConnector {
     return result;
   }
 
-  private static String blamed(
+  private static String settingAtFault(
       RequestRefusedException.Reason reason, Map<String, String> settings) {
     return switch (reason) {
       case LOGIN ->

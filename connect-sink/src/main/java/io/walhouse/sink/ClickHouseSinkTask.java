@@ -26,8 +26,8 @@ import org.slf4j.LoggerFactory;
  */
 public final class ClickHouseSinkTask extends SinkTask {
   private static final Logger LOG = LoggerFactory.getLogger(ClickHouseSinkTask.class);
-  private static final Duration FLUSH_PATIENCE = Duration.ofSeconds(10);
-  private static final Duration COMMIT_PATIENCE = Duration.ofSeconds(2);
+  private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(10);
+  private static final Duration COMMIT_TIMEOUT = Duration.ofSeconds(2);
 
   private final HostCapabilities host;
   private SinkWriter writer;
@@ -74,7 +74,7 @@ public final class ClickHouseSinkTask extends SinkTask {
     // A worker commits seldom, and does not say which commit is the last before it takes the
     // partitions away. Rows confirmed after that one would be written again.
     if (host.commitsSeldom()) {
-      writer.drain(COMMIT_PATIENCE);
+      writer.drain(COMMIT_TIMEOUT);
     }
     return writer.confirmed(offsets);
   }
@@ -82,13 +82,13 @@ public final class ClickHouseSinkTask extends SinkTask {
   /** Waits a while for ClickHouse. {@link #preCommit} tells how far it got. */
   @Override
   public void flush(Map<TopicPartition, OffsetAndMetadata> offsets) {
-    writer.drain(FLUSH_PATIENCE);
+    writer.drain(FLUSH_TIMEOUT);
     writer.checkHealth();
   }
 
   @Override
   public void close(Collection<TopicPartition> partitions) {
-    writer.drain(host.commitsSeldom() ? COMMIT_PATIENCE : FLUSH_PATIENCE);
+    writer.drain(host.commitsSeldom() ? COMMIT_TIMEOUT : FLUSH_TIMEOUT);
     writer.revoke(partitions);
   }
 

@@ -2,6 +2,7 @@ package io.walhouse.sink;
 
 import static io.walhouse.sink.TestShapes.column;
 import static io.walhouse.sink.TestShapes.shape;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -9,10 +10,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.ValueKind;
-import io.walhouse.sink.client.ServerAddress;
+import io.walhouse.sink.config.ServerAddress;
 import io.walhouse.sink.config.SinkConfig;
 import io.walhouse.testkit.ClickHouseServer;
 import io.walhouse.testkit.TcpProxy;
+import java.net.URLEncoder;
 import java.util.Map;
 import org.apache.kafka.common.config.ConfigValue;
 import org.junit.jupiter.api.AutoClose;
@@ -39,8 +41,67 @@ class ConnectionTest {
   void readsPasswordsRawOrEncoded(String written, String meant) {
     assertThat(ServerAddress.parseAll("https://me:" + written + "@a/db | http://b:1"))
         .containsExactly(
-            new ServerAddress(true, "a", 8443, "db", "me", meant),
-            new ServerAddress(false, "b", 1, "default", "default", ""));
+            new ServerAddress(true, "a", 8443, "db", "me", meant, Map.of()),
+            new ServerAddress(false, "b", 1, "default", "default", "", Map.of()));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ' ',
+      value = {
+        "jdbc:clickhouse://a http://a:8123 default default ''",
+        "jdbc:ch://a:1/db?user=me&password=p%26w%2B http://a:1 db me p&w+",
+        "JDBC:ClickHouse:HTTPS://a?database=db https://a:8443 db default ''",
+        "jdbc:clickhouse://me:pw@a/db?ssl=true https://a:8443 db me pw",
+        "jdbc:clickhouse:http://[::1]:2/ http://[::1]:2 default default ''"
+      })
+  void readsJdbcUrls(String url, String server, String database, String user, String password) {
+    assertThat(ServerAddress.parseAll("http://first | " + url).get(1))
+        .extracting(
+            ServerAddress::toString,
+            ServerAddress::database,
+            ServerAddress::user,
+            ServerAddress::password)
+        .containsExactly(server, database, user, password);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ' ',
+      value = {
+        "jdbc:clickhouse://a,b/db?password=secret 'one host'",
+        "jdbc:clickhouse://a?password=%secret Percent-encode",
+        "jdbc:clickhouse://a?password=my&secret=1 %26",
+        "jdbc:clickhouse://a?socket_timeout=secret 'cannot read'",
+        "jdbc:clickhouse://a/proxy/db?password=secret 'only the database'",
+        "jdbc:clickhouse:tcp://a:9000?password=secret http[s]",
+        "jdbc:postgresql://a?password=secret jdbc:clickhouse:"
+      })
+  void explainsABadJdbcUrlWithoutQuotingIt(String url, String advice) {
+    host.settings.put(SinkConfig.URL, url);
+    assertThat(errors().get(SinkConfig.URL)).contains(advice).doesNotContain("secret");
+  }
+
+  @Test
+  void writesThroughAJdbcUrlWithItsParameters() {
+    try (ClickHouseServer server = ClickHouseServer.startWithTls();
+        SinkTaskDriver secure = new SinkTaskDriver(server.createDatabase())) {
+      ServerAddress address = ServerAddress.parseAll(secure.db.url()).get(0);
+      String url =
+          "jdbc:clickhouse://%s:%d/%s?ssl=true&user=%s&password=%s&compress=1&socket_timeout=1"
+              .formatted(
+                  address.host(),
+                  address.port(),
+                  address.database(),
+                  address.user(),
+                  URLEncoder.encode(address.password(), UTF_8));
+      secure.settings.put(SinkConfig.URL, url);
+      assertThatThrownBy(secure::task).hasMessageContaining(SinkConfig.SSL_CA);
+
+      secure.settings.put(SinkConfig.URL, url + "&sslmode=none");
+      secure.send(secure.begin(T), secure.insert(T, 7));
+      assertThat(secure.rows("t_current")).containsExactly("7");
+    }
   }
 
   @Test

@@ -44,10 +44,10 @@ public final class ClickHouseCatalog {
   }
 
   /** A table's {@link ClickHouseTable#stamp}, and the number of its stored rows. */
-  public record Glance(String stamp, long rows) {}
+  public record Summary(String stamp, long rows) {}
 
   /** Of every table in some databases. */
-  public Map<ClickHouseTableName, Glance> glances(Set<String> databases) {
+  public Map<ClickHouseTableName, Summary> summaries(Set<String> databases) {
     String names = databases.stream().map(ClickHouseSql::literal).collect(joining(", "));
     return server
         .query(
@@ -60,7 +60,7 @@ public final class ClickHouseCatalog {
         .collect(
             toMap(
                 row -> new ClickHouseTableName(row.get(0), row.get(1)),
-                row -> new Glance(row.get(2), Long.parseLong(row.get(3)))));
+                row -> new Summary(row.get(2), Long.parseLong(row.get(3)))));
   }
 
   public Optional<Entry> entry(ClickHouseTableName name) {
@@ -210,7 +210,7 @@ public final class ClickHouseCatalog {
             column -> {
               ClickHouseTable.Column local =
                   stored.stream()
-                      .filter(slot -> slot.name().equals(column.name()))
+                      .filter(tableColumn -> tableColumn.name().equals(column.name()))
                       .findFirst()
                       .orElse(column);
               return new ClickHouseTable.Column(

@@ -77,7 +77,10 @@ public record ClickHouseTable(
   }
 
   public @Nullable Column column(@Nullable String column) {
-    return columns.stream().filter(slot -> slot.name.equals(column)).findFirst().orElse(null);
+    return columns.stream()
+        .filter(tableColumn -> tableColumn.name.equals(column))
+        .findFirst()
+        .orElse(null);
   }
 
   public ClickHouseTable withColumns(List<Column> others) {

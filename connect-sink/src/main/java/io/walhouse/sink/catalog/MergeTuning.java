@@ -30,7 +30,7 @@ public final class MergeTuning {
     this.target = target;
   }
 
-  public void copyBegins() {
+  public void backfillBegins() {
     mayDefer = true;
   }
 
@@ -52,7 +52,7 @@ public final class MergeTuning {
         && !table.has(ClickHouseTable.Trait.MERGES_TUNED);
   }
 
-  public void copyEnds(ClickHouseTable table) {
+  public void backfillEnds(ClickHouseTable table) {
     mayDefer = false;
     if (table.has(ClickHouseTable.Trait.MERGES_DEFERRED)) {
       alter("RESET SETTING " + SETTING);

@@ -30,6 +30,10 @@ public record TableDesign(
     List<String> orderBy,
     @Nullable String partitionBy) {
   public static final int FORMAT = 1;
+
+  /** Begins the name of a column that is kept although its source has dropped it. */
+  public static final String RETIRED_PREFIX = "_retired_";
+
   public static final String VERSION = "_version";
   public static final String DELETED = "_deleted";
   public static final String SOURCE = "_source";

@@ -4,13 +4,14 @@ import static io.walhouse.sink.client.ClickHouseSql.literal;
 
 import io.walhouse.contract.TableOrigin;
 import io.walhouse.contract.runtime.DaemonThreads;
+import io.walhouse.contract.runtime.Polling;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.sink.client.ClickHouseSql;
 import io.walhouse.sink.client.RequestRefusedException;
 import io.walhouse.sink.client.ServerUnavailableException;
+import java.time.Duration;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,8 +24,8 @@ public final class TableLock {
   private static final Logger LOG = LoggerFactory.getLogger(TableLock.class);
   private static final int RENEW_SECONDS = 2;
   private static final int EXPIRY_SECONDS = 15;
-  private static final int ATTEMPTS = 400;
-  private static final long PAUSE_NANOS = 50_000_000;
+  private static final Polling ATTEMPTS =
+      Polling.every(Duration.ofMillis(50)).atMost(Duration.ofSeconds(20));
 
   private final ClickHouseClient server;
   private final ClickHouseTableName table;
@@ -61,36 +62,38 @@ public final class TableLock {
 
   /** False for a user who may not create views, and so can only write to tables that exist. */
   private synchronized boolean acquire() {
-    for (int attempt = 0; attempt < ATTEMPTS && !held; attempt++) {
-      try {
-        create("CREATE");
-        held = true;
-      } catch (RequestRefusedException e) {
-        switch (e.reason()) {
-          case PRIVILEGE -> {
-            return false;
-          }
-          case MISSING_TABLE -> server.databaseCreation(name.database()).ifPresent(server::execute);
-          case NAME_TAKEN -> awaitHolder();
-          default -> throw e;
-        }
-      }
-    }
-    if (!held) {
+    if (!ATTEMPTS.untilOrInterrupted(this::tryToCreate)) {
       throw ServerUnavailableException.busy("Another source is changing " + table + ".");
     }
-    return true;
+    return held;
   }
 
-  private void awaitHolder() {
+  /** Returns false if it is worth another try. */
+  private boolean tryToCreate() {
+    try {
+      create("CREATE");
+      held = true;
+      return true;
+    } catch (RequestRefusedException e) {
+      switch (e.reason()) {
+        case PRIVILEGE -> {
+          return true;
+        }
+        case MISSING_TABLE -> server.databaseCreation(name.database()).ifPresent(server::execute);
+        case NAME_TAKEN -> dropIfAbandoned();
+        default -> throw e;
+      }
+      return false;
+    }
+  }
+
+  private void dropIfAbandoned() {
     String abandoned =
         "SELECT 1 FROM system.tables WHERE database = %s AND name = %s AND (comment = %s OR metadata_modification_time < now() - %d)"
             .formatted(
                 literal(name.database()), literal(name.table()), literal(owner), EXPIRY_SECONDS);
     if (server.exists(abandoned)) {
       drop();
-    } else {
-      LockSupport.parkNanos(PAUSE_NANOS);
     }
   }
 

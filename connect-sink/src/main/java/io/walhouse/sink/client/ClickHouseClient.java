@@ -4,6 +4,8 @@ import static io.walhouse.sink.client.ClickHouseSql.literal;
 import static io.walhouse.sink.client.ClickHouseSql.quote;
 import static java.util.stream.Collectors.joining;
 
+import io.walhouse.contract.runtime.Polling;
+import io.walhouse.sink.config.ServerAddress;
 import io.walhouse.sink.config.SinkConfig;
 import java.io.IOException;
 import java.io.InputStream;
@@ -12,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -25,8 +26,8 @@ import java.util.stream.Stream;
  * split between servers. For statements, a named cluster is the sign of that.
  */
 public final class ClickHouseClient implements AutoCloseable {
-  private static final long LOOK_NANOS = 10_000_000;
-  private static final Duration INSERT_PATIENCE = Duration.ofSeconds(30);
+  private static final Polling RUNNING_QUERIES = Polling.every(Duration.ofMillis(10));
+  private static final Duration INSERT_TIMEOUT = Duration.ofSeconds(30);
 
   private final List<ServerConnection> connections;
   private final String database;
@@ -148,20 +149,16 @@ public final class ClickHouseClient implements AutoCloseable {
   /**
    * Waits for the running queries that meet a condition on system.processes. False if time ran out.
    */
-  public boolean awaitRunning(String condition, Duration patience) {
+  public boolean awaitRunning(String condition, Duration timeout) {
     String running = "SELECT query_id FROM system.processes WHERE query_id != queryID() AND ";
-    List<List<String>> left = query(running + condition);
-    for (long deadline = System.nanoTime() + patience.toNanos();
-        !left.isEmpty() && System.nanoTime() - deadline < 0; ) {
-      LockSupport.parkNanos(LOOK_NANOS);
-      left =
-          query(
-              running
-                  + left.stream()
-                      .map(row -> literal(row.get(0)))
-                      .collect(joining(", ", "query_id IN (", ")")));
-    }
-    return left.isEmpty();
+    List<List<String>> ids = query(running + condition);
+    String stillRunning =
+        running
+            + ids.stream()
+                .map(row -> literal(row.get(0)))
+                .collect(joining(", ", "query_id IN (", ")"));
+    return ids.isEmpty()
+        || RUNNING_QUERIES.atMost(timeout).untilOrInterrupted(() -> !exists(stillRunning));
   }
 
   /**
@@ -170,7 +167,7 @@ public final class ClickHouseClient implements AutoCloseable {
   public void awaitInserts(String quotedTable) {
     if (!awaitRunning(
         "query_kind = 'Insert' AND position(query, " + literal("INTO " + quotedTable) + ") > 0",
-        INSERT_PATIENCE)) {
+        INSERT_TIMEOUT)) {
       throw ServerUnavailableException.busy(
           "An earlier insert into " + quotedTable + " still runs.");
     }

@@ -2,6 +2,7 @@ package io.walhouse.sink.client;
 
 import com.clickhouse.client.api.ClientMisconfigurationException;
 import com.clickhouse.client.api.ServerException;
+import io.walhouse.sink.config.ServerAddress;
 import java.security.cert.CertificateException;
 import java.util.Set;
 import javax.net.ssl.SSLPeerUnverifiedException;

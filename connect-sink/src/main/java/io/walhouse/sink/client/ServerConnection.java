@@ -5,14 +5,11 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.clickhouse.client.api.ClickHouseException;
 import com.clickhouse.client.api.Client;
-import com.clickhouse.client.api.ClientMisconfigurationException;
-import com.clickhouse.client.api.CompressionMethod;
-import com.clickhouse.client.api.enums.SSLMode;
 import com.clickhouse.client.api.insert.InsertSettings;
 import com.clickhouse.client.api.query.QuerySettings;
 import com.clickhouse.data.ClickHouseFormat;
 import io.walhouse.contract.runtime.DaemonThreads;
-import io.walhouse.contract.runtime.ReleaseVersion;
+import io.walhouse.sink.config.ServerAddress;
 import io.walhouse.sink.config.SinkConfig;
 import java.io.IOException;
 import java.io.InputStream;
@@ -52,35 +49,7 @@ final class ServerConnection implements AutoCloseable {
     this.address = address;
     timeout = config.timeoutMillis();
     compresses = config.compresses(address);
-    Client.Builder builder =
-        new Client.Builder()
-            .addEndpoint(address.toString())
-            .setUsername(address.user())
-            .setPassword(address.password())
-            .setDefaultDatabase("")
-            .setClientName("walhouse/" + ReleaseVersion.version())
-            .setMaxRetries(0)
-            .setMaxConnections(config.senders() + 4)
-            .setConnectTimeout(Math.min(timeout, 10_000))
-            .setKeepAliveTimeout(2, ChronoUnit.SECONDS) // below any server's own
-            .setSocketTcpNodelay(true)
-            .setClientNetworkBufferSize(1 << 16)
-            .compressServerResponse(false)
-            .compressionMethod(CompressionMethod.LZ4);
-    if (address.secure()) {
-      builder.setSSLMode(
-          switch (config.sslMode()) {
-            case "require" -> SSLMode.TRUST;
-            case "verify-ca" -> SSLMode.VERIFY_CA;
-            default -> SSLMode.STRICT;
-          });
-      config.caFile().ifPresent(builder::setRootCertificate);
-    }
-    try {
-      client = builder.build();
-    } catch (ClientMisconfigurationException e) {
-      throw ErrorClassifier.classify(address, "a connection", false, e);
-    }
+    client = JdbcDriver.connect(address, config);
   }
 
   List<List<String>> query(String sql, Map<String, ?> parameters) {

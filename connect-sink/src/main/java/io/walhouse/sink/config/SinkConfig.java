@@ -5,8 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import io.walhouse.contract.RowVersion;
 import io.walhouse.contract.config.SettingGroup;
 import io.walhouse.contract.config.UnknownSettings;
-import io.walhouse.sink.client.ServerAddress;
-import io.walhouse.sink.encode.EncodingOptions;
 import java.time.temporal.ChronoUnit;
 import java.util.HashSet;
 import java.util.List;
@@ -77,7 +75,7 @@ public final class SinkConfig extends AbstractConfig {
         ConfigDef.Type.PASSWORD,
         ConfigDef.NO_DEFAULT_VALUE,
         SinkConfig::checkUrl,
-        "The HTTP address, as http[s]://user:password@host:8123/database. Further addresses, joined by |, take over for replicated tables.");
+        "The HTTP address, as http[s]://user:password@host:8123/database, or a jdbc:clickhouse: URL. Further addresses, joined by |, take over for replicated tables.");
     group.add(USER, ConfigDef.Type.STRING, null, null, "Replaces the user of the address.");
     group.add(
         PASSWORD, ConfigDef.Type.PASSWORD, null, null, "Replaces the password of the address.");
@@ -264,8 +262,8 @@ public final class SinkConfig extends AbstractConfig {
     return unit.equals(UNSET) ? null : ChronoUnit.valueOf(unit.toUpperCase(Locale.ROOT));
   }
 
-  public EncodingOptions.Decimals decimals() {
-    return EncodingOptions.Decimals.valueOf(getString(DECIMALS).toUpperCase(Locale.ROOT));
+  public DecimalSpelling decimals() {
+    return DecimalSpelling.valueOf(getString(DECIMALS).toUpperCase(Locale.ROOT));
   }
 
   /** The connector's name. */

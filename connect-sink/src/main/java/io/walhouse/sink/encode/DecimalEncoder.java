@@ -1,5 +1,6 @@
 package io.walhouse.sink.encode;
 
+import io.walhouse.sink.config.DecimalSpelling;
 import io.walhouse.sink.types.ColumnType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -29,9 +30,9 @@ final class DecimalEncoder implements ScalarEncoder {
   private final int scale;
   private final int width;
   private final BigInteger limit;
-  private final EncodingOptions.Decimals spelling;
+  private final DecimalSpelling spelling;
 
-  DecimalEncoder(ColumnType type, EncodingOptions.Decimals spelling) {
+  DecimalEncoder(ColumnType type, DecimalSpelling spelling) {
     precision = type.number(0, 0);
     scale = type.number(1, 0);
     width = precision <= 9 ? 4 : precision <= LONG_DIGITS ? 8 : precision <= 38 ? 16 : 32;
@@ -82,11 +83,11 @@ final class DecimalEncoder implements ScalarEncoder {
         && struct.get("value") instanceof String text) {
       return fromBase64(text, ownScale.intValue());
     }
-    if (value instanceof String text && spelling == EncodingOptions.Decimals.BASE64) {
+    if (value instanceof String text && spelling == DecimalSpelling.BASE64) {
       return fromBase64(text, scale);
     }
     if (value instanceof String text
-        && spelling == EncodingOptions.Decimals.UNSET
+        && spelling == DecimalSpelling.UNSET
         && BASE64.matcher(text).matches()) {
       throw new ValueDoesNotFitException("may be base64, and schemaless.decimals does not say");
     }

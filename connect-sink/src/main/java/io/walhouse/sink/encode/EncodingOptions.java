@@ -1,5 +1,6 @@
 package io.walhouse.sink.encode;
 
+import io.walhouse.sink.config.DecimalSpelling;
 import io.walhouse.sink.types.DateRange;
 import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
@@ -10,12 +11,5 @@ import org.jspecify.annotations.Nullable;
  * @param dates what the server can store
  * @param timeUnit of a bare number in schemaless JSON
  */
-public record EncodingOptions(DateRange dates, @Nullable ChronoUnit timeUnit, Decimals decimals) {
-
-  /** How a string in schemaless JSON spells a decimal. */
-  public enum Decimals {
-    UNSET,
-    TEXT,
-    BASE64
-  }
-}
+public record EncodingOptions(
+    DateRange dates, @Nullable ChronoUnit timeUnit, DecimalSpelling decimals) {}

@@ -90,7 +90,7 @@ public final class NativeBlock {
   /** Writes the row as the change left it, and not as the source found it later. */
   private int writeHistory(PreviousVersions earlier, Change change, RowVersion version) {
     @Nullable Object[] logged = change.logged();
-    if (logged == null || (format.layout().awaitsCopy() && agrees(logged, change.after()))) {
+    if (logged == null || (format.layout().awaitsBackfill() && agrees(logged, change.after()))) {
       int count = write(change, version.high(), version.low());
       if (change.after() != null) {
         earlier.remember(new PreviousVersions.Row(change.after(), change.after()));

@@ -12,6 +12,7 @@ import io.walhouse.contract.Shape;
 import io.walhouse.contract.ValueKind;
 import io.walhouse.sink.catalog.ClickHouseTable;
 import io.walhouse.sink.catalog.TableMode;
+import io.walhouse.sink.config.DecimalSpelling;
 import io.walhouse.sink.history.HistoryInsert;
 import io.walhouse.sink.history.StagingTable;
 import io.walhouse.sink.layout.TableLayout;
@@ -121,7 +122,7 @@ public final class RowFormat {
    * Throws a {@link ActionableException} if some column's type could take no value of its source.
    */
   public static void check(TableLayout layout) {
-    var anyOptions = new EncodingOptions(DateRange.WIDE, null, EncodingOptions.Decimals.UNSET);
+    var anyOptions = new EncodingOptions(DateRange.WIDE, null, DecimalSpelling.UNSET);
     var unused = new FieldEncoder(layout, layout.fields(), new BlockFormat(anyOptions));
   }
 

@@ -16,7 +16,7 @@ import java.util.concurrent.ConcurrentHashMap;
  */
 public final class LogVersionBounds {
   private final ClickHouseClient server;
-  private final Map<String, RowVersion> ceilings = new ConcurrentHashMap<>();
+  private final Map<String, RowVersion> versionBounds = new ConcurrentHashMap<>();
 
   public LogVersionBounds(ClickHouseClient server) {
     this.server = server;
@@ -28,11 +28,11 @@ public final class LogVersionBounds {
     if (layout.metadata().mode() != TableMode.LOG || sequence == null) {
       return false;
     }
-    RowVersion ceiling = ceilings.get(layout.source());
-    if (ceiling == null) {
+    RowVersion bound = versionBounds.get(layout.source());
+    if (bound == null) {
       String table = layout.table().name().quoted();
       server.awaitInserts(table);
-      ceiling =
+      bound =
           RowVersion.parse(
               server
                   .query(
@@ -41,12 +41,12 @@ public final class LogVersionBounds {
                   .get(0)
                   .get(0));
     }
-    ceilings.put(layout.source(), ceiling.isBefore(last) ? last : ceiling);
-    return !ceiling.isBefore(first);
+    versionBounds.put(layout.source(), bound.isBefore(last) ? last : bound);
+    return !bound.isBefore(first);
   }
 
   /** For when another task may write to the log. */
   public void forget() {
-    ceilings.clear();
+    versionBounds.clear();
   }
 }

@@ -11,12 +11,10 @@ import io.walhouse.sink.catalog.ClickHouseTable;
 import io.walhouse.sink.catalog.ClickHouseTableName;
 import io.walhouse.sink.catalog.DdlStatements;
 import io.walhouse.sink.catalog.FsyncSettings;
-import io.walhouse.sink.catalog.TableMode;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.sink.client.ClickHouseSql;
 import io.walhouse.sink.layout.TableLayout;
 import io.walhouse.sink.state.ColumnBinding;
-import io.walhouse.sink.state.MetadataColumns;
 import io.walhouse.sink.state.SourceState;
 import io.walhouse.sink.state.TableSource;
 import io.walhouse.sink.types.ColumnType;
@@ -42,14 +40,6 @@ public final class StagingTable {
     this.server = server;
     this.tableSource = tableSource;
     name = tableSource.companion("copy");
-  }
-
-  public static boolean serves(TableSource tableSource) {
-    MetadataColumns metadata = tableSource.metadata();
-    boolean accumulates =
-        metadata.mode() == TableMode.LOG
-            || (metadata.mode() == TableMode.DELTAS && tableSource.state().route().keepDeleted());
-    return accumulates && metadata.sequence() != null && !tableSource.mixesSources();
   }
 
   public static String column(String name, int id) {
@@ -93,10 +83,10 @@ public final class StagingTable {
     List<String> commands = new ArrayList<>();
     columns.forEach(
         (column, type) -> {
-          ClickHouseTable.Column slot = existing.column(column);
-          if (slot == null || !slot.type().equals(type)) {
+          ClickHouseTable.Column tableColumn = existing.column(column);
+          if (tableColumn == null || !tableColumn.type().equals(type)) {
             commands.add(
-                (slot == null ? "ADD" : "MODIFY") + " COLUMN " + quote(column) + " " + type);
+                (tableColumn == null ? "ADD" : "MODIFY") + " COLUMN " + quote(column) + " " + type);
           }
         });
     new DdlStatements(server).alter(existing, commands).forEach(server::execute);

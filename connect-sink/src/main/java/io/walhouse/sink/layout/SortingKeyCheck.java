@@ -151,30 +151,30 @@ final class SortingKeyCheck {
       return Set.of();
     }
     Set<String> named = TypeExpression.identifiers(shards.key());
-    if (table.columns().stream().noneMatch(slot -> named.contains(slot.name()))) {
+    if (table.columns().stream().noneMatch(tableColumn -> named.contains(tableColumn.name()))) {
       throw new ActionableException(
           "%s is sharded by %s, so the changes of one row would land on different shards."
               .formatted(table.name(), shards.key()),
           "Shard it by a hash of the key.");
     }
-    return inputs(slot -> named.contains(slot.name()));
+    return inputs(tableColumn -> named.contains(tableColumn.name()));
   }
 
   /** The filled columns among some, and those from which the server computes the rest. */
   private Set<String> inputs(Predicate<ClickHouseTable.Column> chosen) {
     Set<String> inputs = new LinkedHashSet<>();
-    table.columns().stream().filter(chosen).forEach(slot -> addInputs(slot, inputs));
+    table.columns().stream().filter(chosen).forEach(tableColumn -> addInputs(tableColumn, inputs));
     return inputs;
   }
 
-  private void addInputs(ClickHouseTable.Column slot, Set<String> inputs) {
-    if (filled.contains(slot.name())) {
-      inputs.add(slot.name());
+  private void addInputs(ClickHouseTable.Column tableColumn, Set<String> inputs) {
+    if (filled.contains(tableColumn.name())) {
+      inputs.add(tableColumn.name());
       return;
     }
-    Set<String> named = TypeExpression.identifiers(slot.fallback());
+    Set<String> named = TypeExpression.identifiers(tableColumn.fallback());
     table.columns().stream()
-        .filter(other -> !other.equals(slot) && named.contains(other.name()))
+        .filter(other -> !other.equals(tableColumn) && named.contains(other.name()))
         .forEach(other -> addInputs(other, inputs));
   }
 }

@@ -72,8 +72,8 @@ public record TableLayout(
           "No column of %s matches a column of %s.".formatted(shape.origin().table(), table.name()),
           "Give the table's columns the source's names, or remap them in the mapper.");
     }
-    SortingKeyCheck placement = new SortingKeyCheck(shape, table, metadata, state);
-    Set<String> placing = placement.columns();
+    SortingKeyCheck sortingKeyCheck = new SortingKeyCheck(shape, table, metadata, state);
+    Set<String> placing = sortingKeyCheck.columns();
     List<Field> fields = new ArrayList<>();
     indexes.forEach(
         (column, index) ->
@@ -83,7 +83,8 @@ public record TableLayout(
                     column,
                     requireNonNull(table.column(column)).type(),
                     placing.contains(column))));
-    return new TableLayout(shape, tableSource, metadata, List.copyOf(fields), placement.removal());
+    return new TableLayout(
+        shape, tableSource, metadata, List.copyOf(fields), sortingKeyCheck.removal());
   }
 
   public ClickHouseTable table() {
@@ -111,15 +112,15 @@ public record TableLayout(
   }
 
   /** Whether the stored rows may be wrong until a copy has ended. */
-  public boolean awaitsCopy() {
+  public boolean awaitsBackfill() {
     return tableSource.state().progress().copying();
   }
 
   /**
    * Whether copied rows wait in a {@link StagingTable}, so that only those that differ are added.
    */
-  public boolean stagesCopies() {
-    return shape.revision() != null && StagingTable.serves(tableSource);
+  public boolean stagesBackfills() {
+    return shape.revision() != null && tableSource.needsStaging();
   }
 
   /** The fields of the source's key. Empty unless the table has all of them. */

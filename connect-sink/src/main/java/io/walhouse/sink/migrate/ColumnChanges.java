@@ -24,7 +24,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What must happen to each column of a table for it to take a shape. */
 public final class ColumnChanges {
-  public static final String RETIRED = "_retired_";
 
   /**
    * A column that the table has afterwards.
@@ -71,13 +70,13 @@ public final class ColumnChanges {
   private final List<ClickHouseTable.Column> dropped = new ArrayList<>();
   private final List<ColumnBinding> leftOut = new ArrayList<>();
   private final List<String> warnings = new ArrayList<>();
-  private final boolean copyFollows;
-  private boolean needsCopy;
+  private final boolean backfillFollows;
+  private boolean needsBackfill;
   private boolean replaces;
 
   /**
-   * {@code copyFollows} says that the table has rows of this source, and that a copy will replace
-   * them.
+   * {@code backfillFollows} says that the table has rows of this source, and that a copy will
+   * replace them.
    */
   ColumnChanges(
       ClickHouseClient server,
@@ -85,44 +84,49 @@ public final class ColumnChanges {
       SourceState state,
       Shape shape,
       SchemaPolicy policy,
-      boolean copyFollows) {
+      boolean backfillFollows) {
     this.server = server;
-    this.copyFollows = copyFollows;
+    this.backfillFollows = backfillFollows;
     this.table = table;
     this.shape = shape;
     this.policy = policy;
     matching = new ColumnMatcher(table, state, shape, policy);
     claimed = matching.claimed();
     ColumnTypeChooser retyping = new ColumnTypeChooser(server, table, shape, policy, warnings::add);
-    List<String> strangers = new ArrayList<>();
+    List<String> foreignColumns = new ArrayList<>();
     for (Column column : shape.columns()) {
       ColumnBinding known = matching.of(column);
-      ClickHouseTable.Column slot = slotFor(column, known);
-      if (slot != null) {
-        keep(column, slot, known, retyping.of(slot, column, known));
+      ClickHouseTable.Column tableColumn = tableColumnFor(column, known);
+      if (tableColumn != null) {
+        keep(column, tableColumn, known, retyping.of(tableColumn, column, known));
       } else if (!column.lacksType()
           && (policy.ours() || (known == null && !state.columns().isEmpty()))) {
         add(column, true);
       } else {
         leftOut.add(ColumnBinding.of(column, null));
         if (known == null) {
-          strangers.add(column.name());
+          foreignColumns.add(column.name());
         }
       }
     }
-    if (!strangers.isEmpty()) {
+    if (!foreignColumns.isEmpty()) {
       warnings.add(
           "These columns of %s are left out, since the table lacks them: %s."
-              .formatted(shape.origin().table(), String.join(", ", strangers)));
+              .formatted(shape.origin().table(), String.join(", ", foreignColumns)));
     }
     matching.rest().forEach(this::leave);
-    for (ClickHouseTable.Column slot : table.columns()) {
-      if (!claimed.contains(slot.name())) {
+    for (ClickHouseTable.Column tableColumn : table.columns()) {
+      if (!claimed.contains(tableColumn.name())) {
         boolean ofOtherSource =
             policy.additive()
-                && !TableDesign.RESERVED.contains(slot.name())
-                && slot.fallback().isEmpty();
-        edits.add(new Edit(slot, slot.name(), ofOtherSource ? unfilled(slot) : slot.type(), null));
+                && !TableDesign.RESERVED.contains(tableColumn.name())
+                && tableColumn.fallback().isEmpty();
+        edits.add(
+            new Edit(
+                tableColumn,
+                tableColumn.name(),
+                ofOtherSource ? unfilled(tableColumn) : tableColumn.type(),
+                null));
       }
     }
     // Shapes that take turns must not reorder the view.
@@ -134,7 +138,8 @@ public final class ColumnChanges {
     }
   }
 
-  private ClickHouseTable.@Nullable Column slotFor(Column column, @Nullable ColumnBinding known) {
+  private ClickHouseTable.@Nullable Column tableColumnFor(
+      Column column, @Nullable ColumnBinding known) {
     if (known != null && known.column() != null) {
       return table.column(known.column());
     }
@@ -147,30 +152,30 @@ public final class ColumnChanges {
 
   private void keep(
       Column column,
-      ClickHouseTable.Column slot,
+      ClickHouseTable.Column tableColumn,
       @Nullable ColumnBinding known,
       Optional<ColumnType> type) {
     if (type.isEmpty()) {
       leave(
           requireNonNullElse(known, ColumnBinding.of(column, null))
-              .at(slot.name(), null)
+              .at(tableColumn.name(), null)
               .withoutId());
       add(column, false);
       replaces = true;
       return;
     }
-    boolean pending = known == null ? copyFollows : known.pending();
+    boolean pending = known == null ? backfillFollows : known.pending();
     Edit edit =
         new Edit(
-            slot,
-            policy.additive() ? slot.name() : nameFor(column),
+            tableColumn,
+            policy.additive() ? tableColumn.name() : nameFor(column),
             type.get(),
-            ColumnBinding.of(column, null).awaitingCopy(pending));
+            ColumnBinding.of(column, null).awaitingBackfill(pending));
     edits.add(edit);
     replaces |= edit.converts();
-    needsCopy |=
+    needsBackfill |=
         known != null
-            && wasConverted(slot, known)
+            && wasConverted(tableColumn, known)
             && server.exists("SELECT 1 FROM " + table.name().quoted());
   }
 
@@ -178,13 +183,13 @@ public final class ColumnChanges {
    * Whether someone else has given the column a type in which ClickHouse spells the old values its
    * own way.
    */
-  private boolean wasConverted(ClickHouseTable.Column slot, ColumnBinding known) {
+  private boolean wasConverted(ClickHouseTable.Column tableColumn, ColumnBinding known) {
     if (known.stored() != null) {
-      return !TypeMapping.widens(ColumnType.parse(known.stored()), slot.type());
+      return !TypeMapping.widens(ColumnType.parse(known.stored()), tableColumn.type());
     }
     return policy.ours()
         && known.override() == null
-        && slot.type().is("String")
+        && tableColumn.type().is("String")
         && !TypeMapping.of(Column.of(known.name(), known.type(), false)).is("String");
   }
 
@@ -195,7 +200,7 @@ public final class ColumnChanges {
   private void add(Column column, boolean mayFill) {
     ColumnType type = TypeMapping.of(column).orNull(!policy.mirrors());
     String fill =
-        mayFill && copyFollows && policy.ours() && !policy.additive()
+        mayFill && backfillFollows && policy.ours() && !policy.additive()
             ? ColumnDefaults.fallback(server, column, type).orElse("")
             : "";
     edits.add(
@@ -203,37 +208,42 @@ public final class ColumnChanges {
             null,
             nameFor(column),
             type,
-            ColumnBinding.of(column, null).awaitingCopy(copyFollows && fill.isEmpty()),
+            ColumnBinding.of(column, null).awaitingBackfill(backfillFollows && fill.isEmpty()),
             fill));
-    replaces |= table.column(nameFor(column)) != null && copyFollows && fill.isEmpty();
+    replaces |= table.column(nameFor(column)) != null && backfillFollows && fill.isEmpty();
   }
 
   /** Deals with a column that the shape has no use for. */
   private void leave(ColumnBinding binding) {
-    ClickHouseTable.Column slot = table.column(binding.column());
-    if (slot == null) {
+    ClickHouseTable.Column tableColumn = table.column(binding.column());
+    if (tableColumn == null) {
       leftOut.add(binding);
     } else if (policy.additive()) {
       // Only a column with an id is known to be gone. A copy then blanks it in this source's rows.
       boolean gone = binding.id() != 0;
-      needsCopy |= gone;
+      needsBackfill |= gone;
       edits.add(
           new Edit(
-              slot, slot.name(), unfilled(slot), gone ? binding.withoutId().retired() : binding));
+              tableColumn,
+              tableColumn.name(),
+              unfilled(tableColumn),
+              gone ? binding.withoutId().retired() : binding));
     } else if (policy.mirrors() && binding.live() && !table.has(ClickHouseTable.Trait.WATCHED)) {
-      dropped.add(slot);
+      dropped.add(tableColumn);
     } else {
-      boolean inTheWay = policy.ours() || shape.indexOf(slot.name()) >= 0;
+      boolean inTheWay = policy.ours() || shape.indexOf(tableColumn.name()) >= 0;
       String name =
-          inTheWay && !slot.name().startsWith(RETIRED) ? RETIRED + slot.name() : slot.name();
-      edits.add(new Edit(slot, name, unfilled(slot), binding.retired()));
+          inTheWay && !tableColumn.name().startsWith(TableDesign.RETIRED_PREFIX)
+              ? TableDesign.RETIRED_PREFIX + tableColumn.name()
+              : tableColumn.name();
+      edits.add(new Edit(tableColumn, name, unfilled(tableColumn), binding.retired()));
     }
   }
 
   /** The type of a column that this shape's rows have no value for. A tombstone needs none. */
-  private ColumnType unfilled(ClickHouseTable.Column slot) {
+  private ColumnType unfilled(ClickHouseTable.Column tableColumn) {
     boolean tombstone = shape.origin().id() == 0 && shape.columns().size() == shape.key().size();
-    return slot.type().orNull(policy.ours() && !tombstone && !slot.inKey());
+    return tableColumn.type().orNull(policy.ours() && !tombstone && !tableColumn.inKey());
   }
 
   private String nameFor(Column column) {
@@ -262,7 +272,8 @@ public final class ColumnChanges {
         if (old != null
             && (edit.name.equals(old.name())
                 || pinned.test(old)
-                || (taken.contains(edit.name) && !edit.name.startsWith(RETIRED)))) {
+                || (taken.contains(edit.name)
+                    && !edit.name.startsWith(TableDesign.RETIRED_PREFIX)))) {
           named.set(i, edit.named(old.name()));
           taken.add(old.name());
         }
@@ -308,8 +319,8 @@ public final class ColumnChanges {
     return warnings;
   }
 
-  boolean needsCopy() {
-    return needsCopy || matching.needsCopy();
+  boolean needsBackfill() {
+    return needsBackfill || matching.needsBackfill();
   }
 
   /** Whether a column that the view shows loses its values until a copy has ended. */

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class ColumnMatcher {
   private final Map<String, ColumnBinding> matched = new HashMap<>();
   private final List<ColumnBinding> rest = new ArrayList<>();
-  private boolean confused;
+  private boolean ambiguous;
 
   ColumnMatcher(ClickHouseTable table, SourceState state, Shape shape, SchemaPolicy policy) {
     boolean sameIds = state.origin().id() == shape.origin().id();
@@ -33,7 +33,7 @@ final class ColumnMatcher {
       }
     }
     if (policy.additive()) {
-      confused = shape.columns().stream().anyMatch(this::changedIdentity);
+      ambiguous = shape.columns().stream().anyMatch(this::changedIdentity);
     } else {
       match(shape, (column, binding) -> column.id() != 0 && column.id() == binding.id());
     }
@@ -89,7 +89,7 @@ final class ColumnMatcher {
   /**
    * Whether a column was renamed or replaced in a table that cannot follow, so old rows are wrong.
    */
-  boolean needsCopy() {
-    return confused;
+  boolean needsBackfill() {
+    return ambiguous;
   }
 }

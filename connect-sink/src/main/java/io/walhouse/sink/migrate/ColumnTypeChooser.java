@@ -28,8 +28,8 @@ record ColumnTypeChooser(
    * its override does, and never narrows, so a replay of an older shape takes nothing away.
    */
   Optional<ColumnType> of(
-      ClickHouseTable.Column slot, Column column, @Nullable ColumnBinding known) {
-    ColumnType kept = slot.type().orNull(policy.ours() && column.nullable());
+      ClickHouseTable.Column tableColumn, Column column, @Nullable ColumnBinding known) {
+    ColumnType kept = tableColumn.type().orNull(policy.ours() && column.nullable());
     boolean unchanged =
         known != null
             && known.type().equals(column.type())
@@ -40,13 +40,13 @@ record ColumnTypeChooser(
     ColumnType wanted = TypeMapping.of(column).orNull(kept.nullable());
     Optional<ColumnType> common = TypeMapping.common(kept, wanted);
     if (column.override() != null
-        && (common.equals(Optional.of(wanted)) || converts(slot, wanted))) {
+        && (common.equals(Optional.of(wanted)) || converts(tableColumn, wanted))) {
       return Optional.of(wanted);
     }
     if (column.override() != null && (known == null || known.type().equals(column.type()))) {
       warnings.accept(
           "Column %s stays %s, since not all of its values fit %s."
-              .formatted(slot.name(), slot.type(), wanted));
+              .formatted(tableColumn.name(), tableColumn.type(), wanted));
       return Optional.of(kept);
     }
     if (common.isPresent() || !policy.additive()) {
@@ -57,25 +57,31 @@ record ColumnTypeChooser(
     }
     throw new ActionableException(
         "Column %s of %s needs the type %s, but %s holds it as %s."
-            .formatted(column.name(), shape.origin().table(), wanted, table.name(), slot.type()),
+            .formatted(
+                column.name(), shape.origin().table(), wanted, table.name(), tableColumn.type()),
         "Give it a type that holds both under \"types\" in the mapper, such as String.");
   }
 
-  private boolean converts(ClickHouseTable.Column slot, ColumnType wanted) {
+  private boolean converts(ClickHouseTable.Column tableColumn, ColumnType wanted) {
     if (wanted.is("String")) {
       return true;
     }
     String rows =
-        "SELECT 1 FROM " + table.name().quoted() + " WHERE " + quote(slot.name()) + " IS NOT NULL";
-    if (slot.type().isCollection() || wanted.isCollection() || wanted.is("JSON")) {
+        "SELECT 1 FROM "
+            + table.name().quoted()
+            + " WHERE "
+            + quote(tableColumn.name())
+            + " IS NOT NULL";
+    if (tableColumn.type().isCollection() || wanted.isCollection() || wanted.is("JSON")) {
       return !server.exists(rows);
     }
     String back =
         "accurateCastOrNull(accurateCastOrNull(%s, %s), %s)"
             .formatted(
-                quote(slot.name()),
+                quote(tableColumn.name()),
                 literal(wanted.bare().toString()),
-                literal(slot.type().bare().toString()));
-    return !server.exists(rows + " AND NOT ifNull(" + back + " = " + quote(slot.name()) + ", 0)");
+                literal(tableColumn.type().bare().toString()));
+    return !server.exists(
+        rows + " AND NOT ifNull(" + back + " = " + quote(tableColumn.name()) + ", 0)");
   }
 }

@@ -79,7 +79,7 @@ public final class MigrationPlanner {
   }
 
   /** Empty if the table does not exist. */
-  public Optional<TableSource> claim() {
+  public Optional<TableSource> tableSource() {
     return Optional.ofNullable(tableSource);
   }
 
@@ -87,7 +87,7 @@ public final class MigrationPlanner {
    * What is known of the source: by this table, or by one that had its name and has followed a
    * rename.
    */
-  public Optional<SourceState> memory() {
+  public Optional<SourceState> knownState() {
     return tableSource != null && tableSource.known()
         ? Optional.of(tableSource.state())
         : sourcesTable.formerly(target, shape.origin(), rows);
@@ -96,7 +96,7 @@ public final class MigrationPlanner {
   /** Whether the shape's records are a replay from before a change that the table has followed. */
   public boolean isOutdated() {
     return shape.revision() != null
-        && memory().filter(state -> state.progress().isPast(shape)).isPresent();
+        && knownState().filter(state -> state.progress().isPast(shape)).isPresent();
   }
 
   public Migration plan() {
@@ -174,9 +174,9 @@ public final class MigrationPlanner {
             before,
             shape,
             policy,
-            transition.awaitsCopy() && !before.columns().isEmpty());
-    List<ColumnChanges.Edit> edits = changes.named(slot -> isPinned(table, slot));
-    boolean doubted = transition.isRemapped() || (ordered && changes.needsCopy());
+            transition.awaitsBackfill() && !before.columns().isEmpty());
+    List<ColumnChanges.Edit> edits = changes.named(tableColumn -> isPinned(table, tableColumn));
+    boolean doubted = transition.isRemapped() || (ordered && changes.needsBackfill());
     SourceState state =
         (doubted ? before.doubted() : before)
             .following(target, shape)
@@ -184,24 +184,26 @@ public final class MigrationPlanner {
     TableRebuild rebuild = null;
     if (soleSource != null || needsRebuild(table, state, changes, edits)) {
       // Other sources go on writing under the old names.
-      edits = changes.named(slot -> policy.additive());
+      edits = changes.named(tableColumn -> policy.additive());
       state = state.with(changes.bindings(edits));
       rebuild =
           new TableRebuild(
               ddl, table, redesign(table, state, soleSource != null), edits, soleSource);
     }
 
-    boolean untilCopied =
-        transition.awaitsCopy()
+    boolean untilBackfilled =
+        transition.awaitsBackfill()
             && known.known()
             && (changes.replacesValues() || (rebuild != null && !rebuild.keepsKey()));
     state =
-        transition.awaitsCopy() ? state.with(state.progress().awaitingCopy(untilCopied)) : state;
+        transition.awaitsBackfill()
+            ? state.with(state.progress().awaitingBackfill(untilBackfilled))
+            : state;
     List<MigrationStep> steps = new ArrayList<>();
-    if (untilCopied) {
+    if (untilBackfilled) {
       steps.add(new MigrationStep.Remember(target, known.source(), before.with(state.progress())));
     }
-    if (untilCopied || rebuild != null || changes.breakView(edits)) {
+    if (untilBackfilled || rebuild != null || changes.breakView(edits)) {
       // A state of format 1 does not tell the key.
       steps.add(
           new MigrationStep.Freeze(
@@ -216,15 +218,15 @@ public final class MigrationPlanner {
       steps.addAll(rebuild.steps(policy, next, catalog.definition(target)));
       next = rebuild.result(next);
     } else {
-      AlterPlan alteration = new AlterPlan(ddl, table, changes, edits);
-      steps.addAll(alteration.steps(known.source(), state));
+      AlterPlan alterPlan = new AlterPlan(ddl, table, changes, edits);
+      steps.addAll(alterPlan.steps(known.source(), state));
       steps.addAll(hiddenVersion(known));
       if (changed) {
         steps.add(new MigrationStep.Remember(target, known.source(), next.state()));
       }
       next =
           new TableSource(
-              alteration.result(), known.source(), next.state(), known.known(), known.others());
+              alterPlan.result(), known.source(), next.state(), known.known(), known.others());
     }
     changes.warnings().forEach(text -> steps.add(new MigrationStep.Warn(text)));
     Migration migration = finish(steps, next);
@@ -254,12 +256,12 @@ public final class MigrationPlanner {
   }
 
   /** ClickHouse renames no column that a key, the engine or a materialized view names. */
-  private static boolean isPinned(ClickHouseTable table, ClickHouseTable.Column slot) {
-    return slot.inKey()
+  private static boolean isPinned(ClickHouseTable table, ClickHouseTable.Column tableColumn) {
+    return tableColumn.inKey()
         || table.has(ClickHouseTable.Trait.WATCHED)
-        || table.engine().arguments().contains(slot.name())
+        || table.engine().arguments().contains(tableColumn.name())
         || (table.shards() != null
-            && TypeExpression.identifiers(table.shards().key()).contains(slot.name()));
+            && TypeExpression.identifiers(table.shards().key()).contains(tableColumn.name()));
   }
 
   private boolean needsRebuild(

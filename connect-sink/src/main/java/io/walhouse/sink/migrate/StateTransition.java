@@ -16,7 +16,7 @@ record StateTransition(SourceState before, Shape shape) {
   /**
    * Whether the shape is new to the table, and brings a copy. A script may send it no row of that.
    */
-  private boolean isCopied() {
+  private boolean isBackfilled() {
     ShapeRevision revision = shape.revision();
     return revision != null
         && revision.copied()
@@ -28,19 +28,19 @@ record StateTransition(SourceState before, Shape shape) {
   boolean isRemapped() {
     return shape.revision() != null
         && before.progress().revision() != null
-        && !isCopied()
+        && !isBackfilled()
         && !shape.route().scripted()
         && !Objects.equals(before.route().mapping(), shape.route().mapping());
   }
 
   /** Whether the stored rows are right only after a copy. */
-  boolean awaitsCopy() {
-    return isCopied() || isRemapped();
+  boolean awaitsBackfill() {
+    return isBackfilled() || isRemapped();
   }
 
   /** Each start gives a shape a new revision, which alone is not worth a write. */
   boolean mustBeStored() {
-    return isCopied() || !keepsEpoch();
+    return isBackfilled() || !keepsEpoch();
   }
 
   private boolean keepsEpoch() {

@@ -41,7 +41,7 @@ public record AppliedPosition(
     return new AppliedPosition(revision, floor, swept, micros, copying, frozen, 0);
   }
 
-  public AppliedPosition awaitingCopy(boolean freeze) {
+  public AppliedPosition awaitingBackfill(boolean freeze) {
     return new AppliedPosition(
         revision, floor, swept, begunMicros, true, frozen || freeze, seenPart);
   }

@@ -61,7 +61,7 @@ public record ColumnBinding(
         ofOperation);
   }
 
-  public ColumnBinding awaitingCopy(boolean awaits) {
+  public ColumnBinding awaitingBackfill(boolean awaits) {
     return new ColumnBinding(
         name, id, type, override, column, formerly, live, stored, awaits, ofOperation);
   }
@@ -83,10 +83,10 @@ public record ColumnBinding(
 
   /** This binding as it stands in the table now. */
   public ColumnBinding in(ClickHouseTable table) {
-    ClickHouseTable.Column slot = table.column(column);
-    if (slot == null) {
-      slot = table.column(formerly);
+    ClickHouseTable.Column tableColumn = table.column(column);
+    if (tableColumn == null) {
+      tableColumn = table.column(formerly);
     }
-    return at(slot == null ? null : slot.name(), null);
+    return at(tableColumn == null ? null : tableColumn.name(), null);
   }
 }

@@ -160,7 +160,7 @@ public record SourceState(
         columns,
         key,
         constants,
-        history == History.INCOMPLETE ? next.awaitingCopy(false) : next,
+        history == History.INCOMPLETE ? next.awaitingBackfill(false) : next,
         unfinished);
   }
 
@@ -169,7 +169,7 @@ public record SourceState(
     Map<String, List<String>> last = new TreeMap<>(constants);
     last.replaceAll((column, values) -> values.subList(0, 1));
     return with(progress.swept(version))
-        .with(columns.stream().map(binding -> binding.awaitingCopy(false)).toList())
+        .with(columns.stream().map(binding -> binding.awaitingBackfill(false)).toList())
         .withConstants(last);
   }
 
@@ -178,8 +178,8 @@ public record SourceState(
     return columns.stream()
         .filter(
             binding -> {
-              ClickHouseTable.Column slot = table.column(binding.column());
-              return binding.live() && slot != null && slot.writable();
+              ClickHouseTable.Column tableColumn = table.column(binding.column());
+              return binding.live() && tableColumn != null && tableColumn.writable();
             })
         .toList();
   }

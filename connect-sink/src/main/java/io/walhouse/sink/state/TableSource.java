@@ -10,6 +10,7 @@ import io.walhouse.contract.TableOrigin;
 import io.walhouse.sink.catalog.ClickHouseTable;
 import io.walhouse.sink.catalog.ClickHouseTableName;
 import io.walhouse.sink.catalog.TableDesign;
+import io.walhouse.sink.catalog.TableMode;
 import io.walhouse.sink.client.ClickHouseSql;
 import java.util.Collections;
 import java.util.List;
@@ -60,7 +61,7 @@ public record TableSource(
         && metadata().source() == null
         && !isUnlabelledAmongLabelled()
         && (constants().isEmpty()
-            || !others.values().stream().allMatch(other -> differs(other, slot -> true)));
+            || !others.values().stream().allMatch(other -> differs(other, tableColumn -> true)));
   }
 
   /** What narrows a condition on the stored rows to those of this source. */
@@ -96,11 +97,12 @@ public record TableSource(
   /** The constant columns by which this source's rows are found. */
   public List<String> constants() {
     return table.columns().stream()
-        .filter(slot -> state.constants().containsKey(slot.name()))
+        .filter(tableColumn -> state.constants().containsKey(tableColumn.name()))
         .filter(
-            slot ->
-                slot.sorts()
-                    || others.values().stream().anyMatch(other -> differs(other, slot::equals)))
+            tableColumn ->
+                tableColumn.sorts()
+                    || others.values().stream()
+                        .anyMatch(other -> differs(other, tableColumn::equals)))
         .map(ClickHouseTable.Column::name)
         .toList();
   }
@@ -110,9 +112,9 @@ public record TableSource(
     return table.columns().stream()
         .filter(columns)
         .anyMatch(
-            slot -> {
-              List<String> own = state.constants().get(slot.name());
-              List<String> theirs = other.constants().get(slot.name());
+            tableColumn -> {
+              List<String> own = state.constants().get(tableColumn.name());
+              List<String> theirs = other.constants().get(tableColumn.name());
               return own != null && theirs != null && Collections.disjoint(own, theirs);
             });
   }
@@ -131,5 +133,16 @@ public record TableSource(
             + "_"
             + ClickHouseSql.digest(
                 table.name().table(), origin.server(), origin.database(), origin.table(), entry));
+  }
+
+  /**
+   * Whether each backfilled row would add a row here, so that a backfill is staged and compared.
+   */
+  public boolean needsStaging() {
+    MetadataColumns metadata = metadata();
+    boolean accumulates =
+        metadata.mode() == TableMode.LOG
+            || (metadata.mode() == TableMode.DELTAS && state.route().keepDeleted());
+    return accumulates && metadata.sequence() != null && !mixesSources();
   }
 }

@@ -177,7 +177,7 @@ public final class TableSourceResolver {
   /** Throws unless this source may share the table with one of another pipeline. */
   private void admit(TableSource tableSource, SourceState other) {
     boolean replaces = tableSource.metadata().mode() == TableMode.CURRENT;
-    if (tableSource.differs(other, slot -> slot.sorts() || !replaces)) {
+    if (tableSource.differs(other, tableColumn -> tableColumn.sorts() || !replaces)) {
       return;
     }
     ClickHouseTable.Column source = table.column(TableDesign.SOURCE);
@@ -215,17 +215,17 @@ public final class TableSourceResolver {
     }
     Map<String, List<String>> constants = new TreeMap<>();
     for (Column column : shape.columns()) {
-      ClickHouseTable.Column slot = table.column(column.name());
+      ClickHouseTable.Column tableColumn = table.column(column.name());
       if (column.tie() == Column.Tie.CONSTANT
-          && slot != null
+          && tableColumn != null
           && ordered
-          && !slot.type().isCollection()
-          && !slot.type().is("JSON")) {
+          && !tableColumn.type().isCollection()
+          && !tableColumn.type().is("JSON")) {
         constants.put(
-            slot.name(),
+            tableColumn.name(),
             Stream.concat(
-                    Stream.of(ColumnDefaults.value(column, slot.type())),
-                    state.constants().getOrDefault(slot.name(), List.of()).stream())
+                    Stream.of(ColumnDefaults.value(column, tableColumn.type())),
+                    state.constants().getOrDefault(tableColumn.name(), List.of()).stream())
                 .distinct()
                 .toList());
       }

@@ -41,7 +41,7 @@ final class BackfillEvents {
 
   /** Throws if the table holds what would outrank the history that begins here. */
   void checkBegin(MigrationPlanner planner, Change begin) {
-    SourceState state = planner.memory().orElse(null);
+    SourceState state = planner.knownState().orElse(null);
     if (state != null && state.hasTaken(begin)) {
       return;
     }
@@ -51,7 +51,7 @@ final class BackfillEvents {
     }
     int epoch =
         planner
-            .claim()
+            .tableSource()
             .map(tableSource -> new StaleRowSweep(server, tableSource).epochAbove(begin.version()))
             .orElse(0);
     AppliedPosition progress = state == null ? AppliedPosition.NONE : state.progress();
@@ -77,14 +77,14 @@ final class BackfillEvents {
   void begin(TableSource tableSource, Change begin) {
     boolean replay = tableSource.state().hasTaken(begin);
     SourceState state = tableSource.state().begun(begin);
-    if (!replay && StagingTable.serves(tableSource)) {
+    if (!replay && tableSource.needsStaging()) {
       new StagingTable(server, tableSource).drop();
     } else if (!replay
         && tableSource.metadata().mode() == TableMode.DELTAS
         && begin.shape().revision() != null
         && begin.beginsCopy()) {
       view.freeze(tableSource);
-      state = state.with(state.progress().awaitingCopy(true));
+      state = state.with(state.progress().awaitingBackfill(true));
     }
     sourcesTable.save(tableSource.with(state));
   }
@@ -104,7 +104,7 @@ final class BackfillEvents {
                       || (version.equals(progress.swept()) && state.key().isEmpty());
               default -> false;
             };
-    if (ordered && StagingTable.serves(tableSource)) {
+    if (ordered && tableSource.needsStaging()) {
       merge(tableSource, change, replay);
     } else if (!replay && change.op() != Op.END) {
       new StaleRowSweep(server, tableSource)
@@ -124,7 +124,7 @@ final class BackfillEvents {
       sourcesTable.save(marked);
       truncates.follow(marked);
     }
-    if (ordered && StagingTable.serves(tableSource) && change.op() != Op.TRUNCATE) {
+    if (ordered && tableSource.needsStaging() && change.op() != Op.TRUNCATE) {
       new StagingTable(server, tableSource).drop();
     }
     var unused = view.refresh(tableSource.with(next));
@@ -154,13 +154,13 @@ final class BackfillEvents {
           change.op() == Op.SWEEP && from.isBefore(version) ? version : from,
           version);
     }
-    boolean wholeCopy =
+    boolean wholeBackfill =
         change.op() == Op.SWEEP
             && progress.swept().isBefore(version)
             && change.shape().revision() != null
             && (tableSource.state().history() == SourceState.History.COMPLETE
                 || tableSource.state().route().scripted());
-    if (change.op() == Op.TRUNCATE || wholeCopy) {
+    if (change.op() == Op.TRUNCATE || wholeBackfill) {
       merge.addDeletes(version, staged ? stage.name() : null);
     }
   }

@@ -51,8 +51,8 @@ public final class DestinationTable {
   private final ClickHouseTableName target;
   private final MergeTuning merges;
   private final Migrator migrator;
-  private final BackfillEvents copies;
-  private final LogVersionBounds ceilings;
+  private final BackfillEvents backfillEvents;
+  private final LogVersionBounds versionBounds;
   private final TruncateDetector truncates;
 
   /** The latest shape of each source whose history is watched, to mend a table that is dropped. */
@@ -79,16 +79,17 @@ public final class DestinationTable {
     merges = new MergeTuning(server, target);
     ViewFreezer view = new ViewFreezer(server, target);
     truncates = new TruncateDetector(server);
-    copies =
+    backfillEvents =
         new BackfillEvents(
             server, sourcesTable, view, truncates, text -> listener.warn(target, text));
     migrator =
-        new Migrator(server, sourcesTable, prefetch, target, view, copies, listener, this::alter);
-    ceilings = new LogVersionBounds(server);
+        new Migrator(
+            server, sourcesTable, prefetch, target, view, backfillEvents, listener, this::alter);
+    versionBounds = new LogVersionBounds(server);
   }
 
-  public LogVersionBounds ceilings() {
-    return ceilings;
+  public LogVersionBounds versionBounds() {
+    return versionBounds;
   }
 
   public ClickHouseTableName target() {
@@ -110,17 +111,18 @@ public final class DestinationTable {
    * shape: this one's records are then a replay, and are not needed.
    *
    * @param begin the change at hand, if that is a BEGIN
-   * @param excused the table is known to lack changes, or to need none from before this one
+   * @param skipHistoryCheck the table is known to lack changes, or to need none from before this
+   *     one
    * @param check refuses a layout before any step is taken
    */
   public Optional<TableLayout> prepare(
       Shape shape,
       boolean ordered,
       @Nullable Change begin,
-      boolean excused,
+      boolean skipHistoryCheck,
       Consumer<TableLayout> check) {
     Optional<TableLayout> layout =
-        begin == null ? migrator.asItIs(shape, ordered, stamp.isEmpty()) : Optional.empty();
+        begin == null ? migrator.ifUpToDate(shape, ordered, stamp.isEmpty()) : Optional.empty();
     layout.ifPresent(check);
     if (layout.isEmpty()) {
       layout =
@@ -139,9 +141,9 @@ public final class DestinationTable {
           if (ordered && !shape.route().scripted()) {
             watched.put(fitted.source(), shape);
             truncates.follow(fitted.tableSource());
-            if (!excused
+            if (!skipHistoryCheck
                 && fitted.tableSource().state().history() != SourceState.History.COMPLETE) {
-              withClaim(shape, true, this::checkHistory);
+              withTableSource(shape, true, this::checkHistory);
             }
           }
         });
@@ -211,7 +213,7 @@ public final class DestinationTable {
         .values()
         .forEach(
             shape ->
-                withClaim(
+                withTableSource(
                     shape,
                     true,
                     tableSource -> {
@@ -229,14 +231,14 @@ public final class DestinationTable {
   /** For any thread, when another task may take over: the shapes seen here may grow stale. */
   public void forgetShapes() {
     watched.clear();
-    ceilings.forget();
+    versionBounds.forget();
     truncates.forget();
     generation.incrementAndGet();
   }
 
   /** Records that changes of a shape's source were lost on the way. */
   public void missed(Shape shape) {
-    withClaim(
+    withTableSource(
         shape, true, tableSource -> checkHistory(tableSource.with(tableSource.state().doubted())));
   }
 
@@ -246,16 +248,16 @@ public final class DestinationTable {
         shape,
         () -> {
           MigrationPlanner planner = migrator.planner(shape, true);
-          copies.checkBegin(planner, begin);
+          backfillEvents.checkBegin(planner, begin);
           planner
-              .claim()
+              .tableSource()
               .filter(tableSource -> !planner.isOutdated())
               .ifPresent(
                   tableSource -> {
-                    copies.begin(tableSource, begin);
+                    backfillEvents.begin(tableSource, begin);
                     reported.remove(tableSource.source());
                     listener.begun(target, shape.origin());
-                    merges.copyBegins();
+                    merges.backfillBegins();
                     if (tableSource.state().history() == SourceState.History.INCOMPLETE) {
                       generation.incrementAndGet();
                     }
@@ -270,26 +272,26 @@ public final class DestinationTable {
 
   /** For a TRUNCATE, a SWEEP or an END. */
   public void sweep(Change change, RowVersion version) {
-    withClaim(
+    withTableSource(
         change.shape(),
         change.commit().isOrdered(),
         tableSource -> {
           generation.incrementAndGet();
-          copies.end(tableSource, change, version);
-          ceilings.forget();
+          backfillEvents.end(tableSource, change, version);
+          versionBounds.forget();
           if (change.op() == Op.SWEEP) {
-            merges.copyEnds(tableSource.table());
+            merges.backfillEnds(tableSource.table());
           }
         });
   }
 
   /** Does nothing if the table is missing, or has followed a later shape. */
-  private void withClaim(Shape shape, boolean ordered, Consumer<TableSource> action) {
+  private void withTableSource(Shape shape, boolean ordered, Consumer<TableSource> action) {
     locked(
         shape,
         () -> {
           MigrationPlanner planner = migrator.planner(shape, ordered);
-          planner.claim().filter(tableSource -> !planner.isOutdated()).ifPresent(action);
+          planner.tableSource().filter(tableSource -> !planner.isOutdated()).ifPresent(action);
         });
   }
 
@@ -317,16 +319,16 @@ public final class DestinationTable {
   public void rename(Shape shape) {
     TableOrigin origin = shape.origin();
     TableName successor = requireNonNull(origin.successor());
-    TableRename renaming =
+    TableRename rename =
         new TableRename(
             server,
             target,
             new ClickHouseTableName(target.database(), successor.defaultDestination()));
-    withClaim(
+    withTableSource(
         shape,
         true,
         tableSource -> {
-          if (!renaming.isPossible(tableSource, shape)) {
+          if (!rename.isPossible(tableSource, shape)) {
             leave(
                 shape,
                 origin.table() + " is now called " + successor + ". The table keeps its name.");
@@ -336,12 +338,12 @@ public final class DestinationTable {
           sourcesTable.saveFormerly(
               target,
               tableSource.state().with(tableSource.state().progress().at(shape.revision())));
-          renaming.statements().forEach(this::alter);
+          rename.statements().forEach(this::alter);
           watched.clear();
           observe("");
         });
-    if (catalog.entry(target).isEmpty() && catalog.entry(renaming.to()).isPresent()) {
-      renaming.repairsOfMaterializedViews().forEach(this::alter);
+    if (catalog.entry(target).isEmpty() && catalog.entry(rename.to()).isPresent()) {
+      rename.repairsOfMaterializedViews().forEach(this::alter);
     }
   }
 

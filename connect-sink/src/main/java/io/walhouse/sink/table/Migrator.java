@@ -30,7 +30,7 @@ record Migrator(
     CatalogPrefetch prefetch,
     ClickHouseTableName target,
     ViewFreezer view,
-    BackfillEvents copies,
+    BackfillEvents backfillEvents,
     DestinationListener listener,
     Consumer<String> statements) {
   private static final int MAX_ROUNDS = 5;
@@ -39,14 +39,16 @@ record Migrator(
    * The layout, if the table needs no change for it. For the {@code first} shape of a table, a
    * start with many tables asks the survey.
    */
-  Optional<TableLayout> asItIs(Shape shape, boolean ordered, boolean first) {
-    Optional<TableLayout> surveyed =
-        first && prefetch.serves() ? asItIs(planner(prefetch, shape, ordered)) : Optional.empty();
-    return surveyed.or(() -> asItIs(planner(shape, ordered)));
+  Optional<TableLayout> ifUpToDate(Shape shape, boolean ordered, boolean first) {
+    Optional<TableLayout> prefetched =
+        first && prefetch.serves()
+            ? ifUpToDate(planner(prefetch, shape, ordered))
+            : Optional.empty();
+    return prefetched.or(() -> ifUpToDate(planner(shape, ordered)));
   }
 
-  private static Optional<TableLayout> asItIs(MigrationPlanner planner) {
-    return planner.claim().isEmpty() || planner.isOutdated()
+  private static Optional<TableLayout> ifUpToDate(MigrationPlanner planner) {
+    return planner.tableSource().isEmpty() || planner.isOutdated()
         ? Optional.empty()
         : Optional.of(planner.plan()).filter(Migration::isDone).map(Migration::layout);
   }
@@ -56,7 +58,7 @@ record Migrator(
     for (int round = 0; round < MAX_ROUNDS; round++) {
       MigrationPlanner planner = planner(shape, ordered);
       if (round == 0 && begin != null) {
-        copies.checkBegin(planner, begin);
+        backfillEvents.checkBegin(planner, begin);
       }
       if (round == 0 && planner.isOutdated()) {
         return Optional.empty();

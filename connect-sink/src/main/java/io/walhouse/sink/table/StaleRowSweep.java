@@ -60,12 +60,12 @@ final class StaleRowSweep {
     }
     if (!apart) {
       sweptByAll(version)
-          .flatMap(all -> doomed(false, all))
+          .flatMap(all -> staleRows(false, all))
           .ifPresent(condition -> remove(condition, beforeRemoval));
     }
-    Optional<String> doomed = apart ? doomed(truncate, version) : Optional.empty();
-    doomed.ifPresent(condition -> remove(condition + tableSource.scope(), beforeRemoval));
-    return doomed.isPresent()
+    Optional<String> staleRows = apart ? staleRows(truncate, version) : Optional.empty();
+    staleRows.ifPresent(condition -> remove(condition + tableSource.scope(), beforeRemoval));
+    return staleRows.isPresent()
         ? Optional.empty()
         : Optional.of(
             "The table does not show which rows are left over after a %s of %s, so some may stay. Give it a version column, and if it is shared a column _source."
@@ -85,7 +85,7 @@ final class StaleRowSweep {
   }
 
   /** A TRUNCATE follows all rows so far, so it needs no version to tell that they are older. */
-  private Optional<String> doomed(boolean truncate, RowVersion version) {
+  private Optional<String> staleRows(boolean truncate, RowVersion version) {
     String column = metadata.version() == null ? "" : quote(metadata.version().name());
     return switch (metadata.versionKind()) {
       case FULL ->
@@ -137,7 +137,7 @@ final class StaleRowSweep {
     if (table.shards() != null
         && metadata.deleted() != null
         && metadata.versionKind().isWritten()) {
-      bury(condition, metadata.deleted().name());
+      writeTombstones(condition, metadata.deleted().name());
       return;
     }
     DdlStatements ddl = new DdlStatements(server);
@@ -162,7 +162,7 @@ final class StaleRowSweep {
   /**
    * Tombstones reach every shard without distributed DDL. Of equal versions, the later one wins.
    */
-  private void bury(String condition, String deleted) {
+  private void writeTombstones(String condition, String deleted) {
     String columns =
         quoteAll(
             table.columns().stream()

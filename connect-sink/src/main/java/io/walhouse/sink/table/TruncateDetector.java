@@ -16,12 +16,12 @@ import java.util.concurrent.ConcurrentHashMap;
  */
 final class TruncateDetector {
   private static final String NUMBER = "toInt64(splitByChar('_', _part)[2])";
-  private static final long LOOK_NANOS = Duration.ofMinutes(1).toNanos();
+  private static final long CHECK_INTERVAL_NANOS = Duration.ofMinutes(1).toNanos();
 
   private final ClickHouseClient server;
-  private final Map<String, TableSource> claims = new ConcurrentHashMap<>();
+  private final Map<String, TableSource> sources = new ConcurrentHashMap<>();
   private long rows = -1;
-  private long lastLook = System.nanoTime() - LOOK_NANOS;
+  private long lastCheck = System.nanoTime() - CHECK_INTERVAL_NANOS;
   private final Map<String, Long> emptiedAt = new ConcurrentHashMap<>();
 
   TruncateDetector(ClickHouseClient server) {
@@ -42,12 +42,12 @@ final class TruncateDetector {
 
   /** The claim as it is stored now. */
   void follow(TableSource tableSource) {
-    claims.compute(
+    sources.compute(
         tableSource.source(), (source, old) -> watches(tableSource) ? tableSource : null);
   }
 
   void forget() {
-    claims.clear();
+    sources.clear();
     emptiedAt.clear();
   }
 
@@ -56,16 +56,17 @@ final class TruncateDetector {
    * grows is looked at seldom.
    */
   boolean isDue(long totalRows) {
-    boolean looks =
-        totalRows < rows || (totalRows != rows && System.nanoTime() - lastLook >= LOOK_NANOS);
+    boolean checks =
+        totalRows < rows
+            || (totalRows != rows && System.nanoTime() - lastCheck >= CHECK_INTERVAL_NANOS);
     boolean filled = totalRows > 0 && totalRows != rows;
     rows = totalRows;
-    lastLook = looks ? System.nanoTime() : lastLook;
+    lastCheck = checks ? System.nanoTime() : lastCheck;
     return !emptiedAt.isEmpty()
-        || claims.values().stream()
+        || sources.values().stream()
             .anyMatch(
                 tableSource ->
-                    seenPart(tableSource) == 0 ? filled : looks && mayLackRows(tableSource));
+                    seenPart(tableSource) == 0 ? filled : checks && mayLackRows(tableSource));
   }
 
   /** The table may be changing meanwhile. */

@@ -11,7 +11,6 @@ import io.walhouse.sink.catalog.ClickHouseTableName;
 import io.walhouse.sink.catalog.DdlStatements;
 import io.walhouse.sink.catalog.TableDesign;
 import io.walhouse.sink.layout.LiveRowsQuery;
-import io.walhouse.sink.migrate.ColumnChanges;
 import io.walhouse.sink.state.ColumnBinding;
 import io.walhouse.sink.state.SourceState;
 import io.walhouse.sink.state.TableSource;
@@ -62,7 +61,7 @@ public final class CurrentView {
                     || (sharedByDesign
                         && !bound.contains(column)
                         && !TableDesign.RESERVED.contains(column)
-                        && !column.startsWith(ColumnChanges.RETIRED)))
+                        && !column.startsWith(TableDesign.RETIRED_PREFIX)))
         .forEach(column -> all.put(column, own.getOrDefault(column, column)));
     return all;
   }
@@ -115,8 +114,8 @@ public final class CurrentView {
     // A view keeps the types that its columns had when it was created.
     String types =
         table.columns().stream()
-            .filter(slot -> names.containsKey(slot.name()))
-            .map(slot -> slot.type().toString())
+            .filter(tableColumn -> names.containsKey(tableColumn.name()))
+            .map(tableColumn -> tableColumn.type().toString())
             .collect(joining());
     String comment = MARK + UUID.nameUUIDFromBytes((select + types).getBytes(UTF_8));
     boolean stays =

@@ -7,10 +7,10 @@ import org.apache.kafka.connect.sink.SinkRecord;
 /** How long the sink reads on in the hope of a copy: up to the present, and a little longer. */
 final class BackfillSearch {
   /** How long a source that was restarted along with the sink has to begin its copy. */
-  private static final long PATIENCE_MILLIS = 10_000;
+  private static final long TIMEOUT_MILLIS = 10_000;
 
   private final long sinceEpochMillis = System.currentTimeMillis();
-  private long deadline = SenderPool.now() + PATIENCE_MILLIS;
+  private long deadline = SenderPool.now() + TIMEOUT_MILLIS;
 
   /** The search goes on while the records are older than itself. */
   void saw(SinkRecord record) {
@@ -20,7 +20,7 @@ final class BackfillSearch {
   }
 
   void extend() {
-    deadline = SenderPool.now() + PATIENCE_MILLIS;
+    deadline = SenderPool.now() + TIMEOUT_MILLIS;
   }
 
   boolean isOver() {

@@ -30,7 +30,7 @@ final class ChangeRouter {
   private final RowFormatFactory formats;
   private final RefusedRecords refusedRecords;
   private final Consumer<BooleanSupplier> waiter;
-  private final BoundedCache<Shape, ShapeWriter> feeds = BoundedCache.byIdentity();
+  private final BoundedCache<Shape, ShapeWriter> shapeWriters = BoundedCache.byIdentity();
   private final List<TableWriter> sleeping = new ArrayList<>();
 
   /** The work that the change at hand waits for, kept so that it is not queued twice. */
@@ -52,17 +52,17 @@ final class ChangeRouter {
 
   void route(Change change, RowVersion version, PartitionCursor cursor) {
     if (!senders.hasRoom()) {
-      wakeLanes();
+      wakeWriters();
       waiter.accept(senders::hasRoom);
     }
     Shape shape = change.shape();
     if (change.op() == Op.INCLUDED) {
       // Taken out of the staged copy, which so becomes the table as it was before.
-      if (write(feed(change), change, version, cursor)) {
-        write(feed(change), change.asLogged(change.logged()), version, cursor);
+      if (write(shapeWriterOf(change), change, version, cursor)) {
+        write(shapeWriterOf(change), change.asLogged(change.logged()), version, cursor);
       }
     } else if (change.op().hasRows()) {
-      write(feed(change), change, version, cursor);
+      write(shapeWriterOf(change), change, version, cursor);
     } else if (shape.route().scripted() && shape.route().table() == null) {
       if (change.op() == Op.TRUNCATE || change.op() == Op.SWEEP || change.op() == Op.END) {
         for (TableWriter writer : await(writers.forLookups(), () -> writers.scripted(shape))) {
@@ -134,7 +134,7 @@ final class ChangeRouter {
       if (!shapeWriter.writer().isPreparing()) {
         request(shapeWriter, change, cursor);
       }
-      wakeLanes();
+      wakeWriters();
       waiter.accept(() -> !shapeWriter.writer().isPreparing());
     }
   }
@@ -159,10 +159,10 @@ final class ChangeRouter {
         && op != Op.RENAME
         && op != Op.DROP
         && (change.commit().isOrdered() || op == Op.SHAPE)
-        && feed(change).prepared() == null) {
+        && shapeWriterOf(change).prepared() == null) {
       if (!refusedRecords.take(change)) {
-        request(feed(change), change, cursor);
-      } else if (awaitPrepared(feed(change), change, cursor) == null) {
+        request(shapeWriterOf(change), change, cursor);
+      } else if (awaitPrepared(shapeWriterOf(change), change, cursor) == null) {
         return;
       }
     }
@@ -210,14 +210,14 @@ final class ChangeRouter {
     awaited = null;
   }
 
-  private ShapeWriter feed(Change change) {
-    return feeds.get(
+  private ShapeWriter shapeWriterOf(Change change) {
+    return shapeWriters.get(
         change.shape(),
         shape -> new ShapeWriter(shape, change.commit().isOrdered(), writers.of(shape), formats));
   }
 
   /** Lanes start once the records at hand are in, so that those make one insert. */
-  void wakeLanes() {
+  void wakeWriters() {
     sleeping.forEach(TableWriter::wake);
     sleeping.clear();
   }

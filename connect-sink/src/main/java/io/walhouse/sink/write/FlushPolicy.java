@@ -11,7 +11,7 @@ import io.walhouse.sink.config.SinkConfig;
  */
 record FlushPolicy(int maxRows, int maxBytes, long minIntervalMillis, long maxWaitMillis) {
   static final long QUIET_MILLIS = 50;
-  private static final long POURING_BYTES_PER_MILLI = 2000;
+  private static final long BACKLOG_BYTES_PER_MILLI = 2000;
 
   /** A larger row counts as several. */
   private static final long ROW_BYTES = 256;
@@ -39,10 +39,10 @@ record FlushPolicy(int maxRows, int maxBytes, long minIntervalMillis, long maxWa
 
   long millisUntilDue(Waiting waiting, int busyTables, boolean quiet) {
     long late = waiting.age() / 10;
-    long pouring = Math.min(late, waiting.buffered() / POURING_BYTES_PER_MILLI);
+    long backlogWait = Math.min(late, waiting.buffered() / BACKLOG_BYTES_PER_MILLI);
     long turn = minIntervalMillis * busyTables / 2;
     long load = Math.max(waiting.rows(), waiting.bytes() / ROW_BYTES);
-    long underLoad = Math.max((long) Math.sqrt(5.0 * load), Math.max(turn, pouring));
+    long underLoad = Math.max((long) Math.sqrt(5.0 * load), Math.max(turn, backlogWait));
     long interval = Math.min(Math.max(minIntervalMillis, quiet ? 0 : underLoad), maxWaitMillis);
     // A backlog in hundreds of tables must not begin with an insert of a few rows into each.
     long gathering = quiet || busyTables < 2 ? 0 : Math.min(Math.min(turn, late), maxWaitMillis);

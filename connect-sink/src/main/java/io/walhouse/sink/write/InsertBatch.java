@@ -55,7 +55,7 @@ final class InsertBatch implements TableOperation {
    * Whether a replay begins with this change. A log could not tell it from its twin in the same
    * block.
    */
-  boolean goesBack(Change change, RowVersion version, PartitionCursor cursor) {
+  boolean beginsReplay(Change change, RowVersion version, PartitionCursor cursor) {
     return first != null
         && change.op() != Op.READ
         && (version.isBefore(last) || (version.equals(last) && cursor.offset() != lastOffset));
@@ -103,7 +103,7 @@ final class InsertBatch implements TableOperation {
   public void run() {
     if (!inserted && block.rows() > 0) {
       shapeWriter.writer().destination().expect(block.bytes());
-      insertMending();
+      insertOrRecreate();
       if (!inDoubt) {
         block.recycle();
       }
@@ -117,7 +117,7 @@ final class InsertBatch implements TableOperation {
     shapeWriter.writer().counters().add(changes, block.bytes(), lastCommitMicros);
   }
 
-  private void insertMending() {
+  private void insertOrRecreate() {
     try {
       insert();
     } catch (RequestRefusedException e) {
@@ -137,7 +137,7 @@ final class InsertBatch implements TableOperation {
       if (block.format().use() == RowFormat.Use.STAGE) {
         server.insert(insertInto(StagingTable.fit(server, layout)));
       } else if (first != null
-          && (shapeWriter.writer().destination().ceilings().mayHave(layout, first, last)
+          && (shapeWriter.writer().destination().versionBounds().mayHave(layout, first, last)
               || !block.lacking().isEmpty())) {
         if (inDoubt) {
           server.awaitInserts(table.name().quoted());

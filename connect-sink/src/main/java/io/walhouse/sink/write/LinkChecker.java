@@ -24,11 +24,11 @@ final class LinkChecker {
   private static final Logger LOG = LoggerFactory.getLogger(LinkChecker.class);
 
   /** Longer than a consumer group takes to give a dead member's partitions to another. */
-  private static final long PATIENCE_MILLIS = 60_000;
+  private static final long TIMEOUT_MILLIS = 60_000;
 
   private static final long FRESH_MILLIS = 10_000;
 
-  private final LinkTracker log;
+  private final LinkTracker links;
   private final StatusReporter reporter;
   private final String sink;
   private final long mayLack;
@@ -37,8 +37,8 @@ final class LinkChecker {
   /** For a record in another topic, while the destination is at a position. */
   private record Wait(Position position, long since) {}
 
-  LinkChecker(LinkTracker log, StatusReporter reporter, SinkConfig config) {
-    this.log = log;
+  LinkChecker(LinkTracker links, StatusReporter reporter, SinkConfig config) {
+    this.links = links;
     this.reporter = reporter;
     sink = config.name();
     mayLack = config.maxMissingRecords();
@@ -47,8 +47,8 @@ final class LinkChecker {
   /** Whether a tombstone is all that these destinations will get of its delete. */
   boolean lackDelete(RecordLink link, List<Change> changes) {
     return changes.stream()
-        .map(change -> log.get(LinkPosition.Key.of(link, change.shape().route())))
-        .anyMatch(held -> held != null && link.position().isAfter(held.position()));
+        .map(change -> links.get(LinkPosition.Key.of(link, change.shape().route())))
+        .anyMatch(reached -> reached != null && link.position().isAfter(reached.position()));
   }
 
   /**
@@ -58,23 +58,23 @@ final class LinkChecker {
   boolean admit(RecordLink link, List<Change> changes, PartitionCursor cursor) {
     for (Change change : changes) {
       LinkPosition.Key key = LinkPosition.Key.of(link, change.shape().route());
-      LinkPosition held = log.get(key);
-      Position position = held == null ? Position.NONE : held.position();
+      LinkPosition reached = links.get(key);
+      Position position = reached == null ? Position.NONE : reached.position();
       if (!link.previous().isAfter(position)) {
         continue;
       }
       String topic = cursor.partition().topic();
-      boolean elsewhere = link.moved() || (held != null && !held.topic().equals(topic));
+      boolean elsewhere = link.moved() || (reached != null && !reached.topic().equals(topic));
       if (elsewhere && keepsWaiting(link, position, change)) {
         return false;
       }
-      if (change.op() != Op.BEGIN && (elsewhere || !mayBeMissing(link, held, change.shape()))) {
-        if (held == null || held.state() != State.BROKEN) {
+      if (change.op() != Op.BEGIN && (elsewhere || !mayBeMissing(link, reached, change.shape()))) {
+        if (reached == null || reached.state() != State.BROKEN) {
           LOG.warn(
               "Records of {} are missing from topic {}", change.shape().origin().table(), topic);
         }
-        log.writeAtOnce(
-            key, progress(link, link.previous(), State.BROKEN, change.shape().origin(), cursor));
+        links.writeAtOnce(
+            key, positionOf(link, link.previous(), State.BROKEN, change.shape().origin(), cursor));
       }
     }
     if (!waits.isEmpty()) {
@@ -92,18 +92,19 @@ final class LinkChecker {
     if (wait == null
         || position.isAfter(wait.position())
         || reporter.isStalled()
-        || log.millisSinceRead() > FRESH_MILLIS) {
+        || links.millisSinceRead() > FRESH_MILLIS) {
       waits.put(link.chain(), new Wait(position, SenderPool.now()));
       return true;
     }
-    return SenderPool.now() - wait.since() < PATIENCE_MILLIS;
+    return SenderPool.now() - wait.since() < TIMEOUT_MILLIS;
   }
 
-  private boolean mayBeMissing(RecordLink link, @Nullable LinkPosition held, Shape shape) {
-    long missing = link.previous().sequence() - (held == null ? 0 : held.position().sequence());
+  private boolean mayBeMissing(RecordLink link, @Nullable LinkPosition reached, Shape shape) {
+    long missing =
+        link.previous().sequence() - (reached == null ? 0 : reached.position().sequence());
     return (mayLack > 0 && missing <= mayLack)
-        || (held != null
-            && System.currentTimeMillis() - held.millis() < link.compactedMillis()
+        || (reached != null
+            && System.currentTimeMillis() - reached.millis() < link.compactedMillis()
             && RecordKeys.toleratesCompaction(shape));
   }
 
@@ -125,11 +126,14 @@ final class LinkChecker {
   /** A record that says nothing readable counts for the destinations that had the one before. */
   private void pass(RecordLink link, PartitionCursor cursor) {
     if (link.position().isAfter(link.previous())) {
-      log.find(held -> held.sink().equals(sink) && !link.previous().isAfter(held.position()))
+      links
+          .find(
+              reached ->
+                  reached.sink().equals(sink) && !link.previous().isAfter(reached.position()))
           .forEach(
-              (key, held) -> {
+              (key, reached) -> {
                 if (key.chain().equals(link.chain())) {
-                  follow(key, link, Op.SHAPE, held.origin(), cursor);
+                  follow(key, link, Op.SHAPE, reached.origin(), cursor);
                 }
               });
     }
@@ -137,32 +141,33 @@ final class LinkChecker {
 
   private void follow(
       LinkPosition.Key key, RecordLink link, Op op, TableOrigin origin, PartitionCursor cursor) {
-    LinkPosition held = log.get(key);
+    LinkPosition reached = links.get(key);
     State state = State.WHOLE;
     if (op == Op.DROP) {
       state = State.ENDED;
-    } else if (op != Op.BEGIN && held != null && held.state() != State.WHOLE) {
+    } else if (op != Op.BEGIN && reached != null && reached.state() != State.WHOLE) {
       state = State.BROKEN;
     }
-    LinkPosition next = progress(link, link.position(), state, origin, cursor);
-    if (held == null || !next.isBehind(held)) {
-      log.advance(key, next, cursor);
+    LinkPosition next = positionOf(link, link.position(), state, origin, cursor);
+    if (reached == null || !next.isBehind(reached)) {
+      links.advance(key, next, cursor);
     }
   }
 
   /** Those of a table that this one has replaced, and of destinations that it no longer has. */
   private void closeOldGaps(RecordLink link, TableOrigin origin, PartitionCursor cursor) {
-    log.find(
-            held ->
-                held.state() == State.BROKEN
-                    && held.sink().equals(sink)
-                    && held.origin().successor() == null
-                    && MissingRecords.isSameTable(held.origin(), origin)
-                    && link.position().isAfter(held.position()))
-        .forEach((key, held) -> log.advance(key, held.ended(), cursor));
+    links
+        .find(
+            reached ->
+                reached.state() == State.BROKEN
+                    && reached.sink().equals(sink)
+                    && reached.origin().successor() == null
+                    && MissingRecords.isSameTable(reached.origin(), origin)
+                    && link.position().isAfter(reached.position()))
+        .forEach((key, reached) -> links.advance(key, reached.ended(), cursor));
   }
 
-  private LinkPosition progress(
+  private LinkPosition positionOf(
       RecordLink link, Position position, State state, TableOrigin origin, PartitionCursor cursor) {
     return new LinkPosition(
         position,

@@ -58,7 +58,7 @@ final class LinkTracker implements AutoCloseable {
     final LinkPosition.Key key;
     final TopicPartition partition;
     final OffsetTracker.Hold hold;
-    LinkPosition progress;
+    LinkPosition position;
     long lastOffset;
     boolean confirmed;
     long confirmedAt;
@@ -70,11 +70,11 @@ final class LinkTracker implements AutoCloseable {
         LinkPosition.Key key,
         TopicPartition partition,
         OffsetTracker.Hold hold,
-        LinkPosition progress) {
+        LinkPosition position) {
       this.key = key;
       this.partition = partition;
       this.hold = hold;
-      this.progress = progress;
+      this.position = position;
     }
   }
 
@@ -113,34 +113,34 @@ final class LinkTracker implements AutoCloseable {
 
   synchronized Map<LinkPosition.Key, LinkPosition> find(Predicate<LinkPosition> wanted) {
     Map<LinkPosition.Key, LinkPosition> found = new HashMap<>(stored);
-    taken.forEach((key, progress) -> found.merge(key, progress, LinkPosition::later));
+    taken.forEach((key, position) -> found.merge(key, position, LinkPosition::later));
     found.values().removeIf(wanted.negate());
     return found;
   }
 
   /** The record at the cursor has been handed to its lanes. */
-  synchronized void advance(LinkPosition.Key key, LinkPosition progress, PartitionCursor cursor) {
-    taken.put(key, progress);
+  synchronized void advance(LinkPosition.Key key, LinkPosition position, PartitionCursor cursor) {
+    taken.put(key, position);
     Mark mark = open.get(key);
     if (mark == null || !mark.partition.equals(cursor.partition())) {
       OffsetTracker.Hold hold = unwritten.hold(cursor.partition(), cursor.offset());
-      mark = new Mark(key, cursor.partition(), hold, progress);
+      mark = new Mark(key, cursor.partition(), hold, position);
       open.put(key, mark);
       marks.add(mark);
     }
-    mark.progress = progress;
+    mark.position = position;
     mark.lastOffset = cursor.offset();
   }
 
-  synchronized void writeAtOnce(LinkPosition.Key key, LinkPosition progress) {
-    taken.put(key, progress);
-    urgent.put(key, progress);
+  synchronized void writeAtOnce(LinkPosition.Key key, LinkPosition position) {
+    taken.put(key, position);
+    urgent.put(key, position);
     current = false;
-    hurry();
+    runNow();
   }
 
   /** Has the next round start now. */
-  void hurry() {
+  void runNow() {
     if (started) {
       thread.execute(this::round);
     }
@@ -173,7 +173,7 @@ final class LinkTracker implements AutoCloseable {
     unwritten.assign(partitions);
     assignments++;
     current = false;
-    hurry();
+    runNow();
   }
 
   synchronized void revoke(Collection<TopicPartition> partitions) {
@@ -186,7 +186,7 @@ final class LinkTracker implements AutoCloseable {
     partitions.forEach(partition -> topics.add(partition.topic()));
     marks.removeIf(mark -> partitions.contains(mark.partition));
     open.values().removeIf(mark -> partitions.contains(mark.partition));
-    taken.values().removeIf(progress -> topics.contains(progress.topic()));
+    taken.values().removeIf(position -> topics.contains(position.topic()));
     toRepeat.removeAll(partitions);
   }
 
@@ -253,7 +253,7 @@ final class LinkTracker implements AutoCloseable {
     if (table.readsItsWrites()) {
       stored.clear();
     }
-    found.forEach((key, progress) -> stored.merge(key, progress, LinkPosition::later));
+    found.forEach((key, position) -> stored.merge(key, position, LinkPosition::later));
     Set<Mark> live = new HashSet<>(marks);
     due.retainAll(live);
     due.stream()
@@ -261,13 +261,13 @@ final class LinkTracker implements AutoCloseable {
         .forEach(mark -> toRepeat.add(mark.partition));
     due.removeIf(mark -> toRepeat.contains(mark.partition));
     Map<LinkPosition.Key, LinkPosition> changed = new HashMap<>(urgent);
-    due.forEach(mark -> changed.merge(mark.key, mark.progress, LinkPosition::later));
+    due.forEach(mark -> changed.merge(mark.key, mark.position, LinkPosition::later));
     return changed;
   }
 
   private synchronized void finish(
       Map<LinkPosition.Key, LinkPosition> written, List<Mark> done, int seen) {
-    written.forEach((key, progress) -> stored.merge(key, progress, LinkPosition::later));
+    written.forEach((key, position) -> stored.merge(key, position, LinkPosition::later));
     urgent
         .entrySet()
         .removeIf(

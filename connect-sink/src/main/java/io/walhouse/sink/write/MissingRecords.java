@@ -21,18 +21,18 @@ import org.jspecify.annotations.Nullable;
  * host's thread uses this.
  */
 final class MissingRecords {
-  private static final long LOOK_MILLIS = 250;
+  private static final long CHECK_INTERVAL_MILLIS = 250;
 
-  private final LinkTracker log;
+  private final LinkTracker links;
   private final StatusReporter reporter;
   private final ShellCommands commands;
   private final String sink;
   private final Set<String> searched = new HashSet<>();
   private @Nullable BackfillSearch search;
-  private long lastLook = SenderPool.now();
+  private long lastCheck = SenderPool.now();
 
-  MissingRecords(LinkTracker log, StatusReporter reporter, ShellCommands commands, String sink) {
-    this.log = log;
+  MissingRecords(LinkTracker links, StatusReporter reporter, ShellCommands commands, String sink) {
+    this.links = links;
     this.reporter = reporter;
     this.commands = commands;
     this.sink = sink;
@@ -59,10 +59,10 @@ final class MissingRecords {
 
   /** Whether a gap in one of these partitions has waited long enough for its copy. */
   boolean areOverdue(Set<TopicPartition> assignment) {
-    if (SenderPool.now() - lastLook < LOOK_MILLIS) {
+    if (SenderPool.now() - lastCheck < CHECK_INTERVAL_MILLIS) {
       return false;
     }
-    lastLook = SenderPool.now();
+    lastCheck = SenderPool.now();
     Set<String> own = own(assignment).stream().map(MissingRecords::name).collect(toSet());
     if (own.isEmpty()) {
       search = null;
@@ -84,12 +84,13 @@ final class MissingRecords {
       return null;
     }
     for (TableOrigin origin : reporter.incomplete()) {
-      log.find(held -> isOurs(held, State.WHOLE) && isSameTable(held.origin(), origin))
-          .forEach((key, held) -> log.writeAtOnce(key, held.broken()));
+      links
+          .find(reached -> isOurs(reached, State.WHOLE) && isSameTable(reached.origin(), origin))
+          .forEach((key, reached) -> links.writeAtOnce(key, reached.broken()));
     }
-    for (LinkPosition held : log.find(any -> isOurs(any, State.BROKEN)).values()) {
-      commands.learn(held.origin(), held.source());
-      tables.add(held.origin());
+    for (LinkPosition reached : links.find(any -> isOurs(any, State.BROKEN)).values()) {
+      commands.learn(reached.origin(), reached.source());
+      tables.add(reached.origin());
     }
     return new ActionableException(
         "ClickHouse has not received all changes of %s: records were lost in Kafka, a destination is new or was dropped, or ClickHouse was restored."
@@ -106,21 +107,24 @@ final class MissingRecords {
   private List<TableOrigin> own(Set<TopicPartition> assignment) {
     Set<String> topics = assignment.stream().map(TopicPartition::topic).collect(toSet());
     List<TableOrigin> own = new ArrayList<>();
-    log.find(held -> isOurs(held, State.BROKEN) && topics.contains(held.topic()))
+    links
+        .find(reached -> isOurs(reached, State.BROKEN) && topics.contains(reached.topic()))
         .values()
-        .forEach(held -> own.add(held.origin()));
+        .forEach(reached -> own.add(reached.origin()));
     for (TableOrigin origin : reporter.incomplete()) {
       Collection<LinkPosition> known =
-          log.find(held -> held.sink().equals(sink) && isSameTable(held.origin(), origin)).values();
-      if (known.isEmpty() || known.stream().anyMatch(held -> topics.contains(held.topic()))) {
+          links
+              .find(reached -> reached.sink().equals(sink) && isSameTable(reached.origin(), origin))
+              .values();
+      if (known.isEmpty() || known.stream().anyMatch(reached -> topics.contains(reached.topic()))) {
         own.add(origin);
       }
     }
     return own;
   }
 
-  private boolean isOurs(LinkPosition held, State state) {
-    return held.state() == state && held.sink().equals(sink);
+  private boolean isOurs(LinkPosition reached, State state) {
+    return reached.state() == state && reached.sink().equals(sink);
   }
 
   private static String name(TableOrigin origin) {

@@ -139,7 +139,7 @@ final class RefusedRecords {
     }
     Set<String> causes = new LinkedHashSet<>();
     Set<String> fixes = new LinkedHashSet<>();
-    List<TableOrigin> toCopy = new ArrayList<>();
+    List<TableOrigin> toBackfill = new ArrayList<>();
     Map<String, Integer> toResync = new TreeMap<>();
     ActionableException first = requireNonNull(all.get(0).cause);
     for (Refused refused : all) {
@@ -149,11 +149,11 @@ final class RefusedRecords {
         toResync.merge(commands.address(refused.shape.origin()), fix.resyncEpoch(), Math::max);
       } else {
         fixes.add(cause.fix());
-        toCopy.add(refused.shape.origin());
+        toBackfill.add(refused.shape.origin());
       }
     }
-    if (!toCopy.isEmpty()) {
-      fixes.add("After a fix in Postgres, first run " + commands.backfill(toCopy) + ".");
+    if (!toBackfill.isEmpty()) {
+      fixes.add("After a fix in Postgres, first run " + commands.backfill(toBackfill) + ".");
     }
     toResync.forEach(
         (source, epoch) ->

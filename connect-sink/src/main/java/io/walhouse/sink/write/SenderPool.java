@@ -17,7 +17,7 @@ final class SenderPool implements AutoCloseable {
   private final ScheduledExecutorService threads;
   private final long capacity;
   private final AtomicLong buffered = new AtomicLong();
-  private final AtomicInteger busyLanes = new AtomicInteger();
+  private final AtomicInteger busyWriters = new AtomicInteger();
   private final AtomicReference<Throwable> failure = new AtomicReference<>();
   private volatile long lastArrival = now();
 
@@ -58,17 +58,17 @@ final class SenderPool implements AutoCloseable {
   }
 
   /** Whether a lane should give up its bytes now, while encoding can still go on beside it. */
-  boolean isHog(long bytes) {
+  boolean shouldFlushEarly(long bytes) {
     long all = buffered.get();
-    return all > capacity / 2 && bytes * busyLanes.get() >= capacity / 2;
+    return all > capacity / 2 && bytes * busyWriters.get() >= capacity / 2;
   }
 
   void countBusy(int change) {
-    busyLanes.addAndGet(change);
+    busyWriters.addAndGet(change);
   }
 
-  int busyLanes() {
-    return busyLanes.get();
+  int busyWriters() {
+    return busyWriters.get();
   }
 
   /** A host that is held up with records in hand is not quiet. */

@@ -23,7 +23,7 @@ final class ShapeWriter {
     private final @Nullable RowFormat table;
     private final int generation;
     private final RowVersion floor;
-    private final boolean stagesCopies;
+    private final boolean stagesBackfills;
     private @Nullable RowFormat stage;
     private @Nullable RowFormat history;
 
@@ -33,7 +33,7 @@ final class ShapeWriter {
       this.generation = generation;
       table = layout == null ? null : formats.of(layout, RowFormat.Use.TABLE);
       floor = layout == null ? RowVersion.ZERO : layout.floor();
-      stagesCopies = layout != null && layout.stagesCopies();
+      stagesBackfills = layout != null && layout.stagesBackfills();
     }
 
     /** Null for a change that the table has no use for. */
@@ -41,7 +41,7 @@ final class ShapeWriter {
       if (table == null || (version.isBefore(floor) && change.commit().isOrdered())) {
         return null;
       }
-      if (stagesCopies && (change.op() == Op.READ || change.op() == Op.INCLUDED)) {
+      if (stagesBackfills && (change.op() == Op.READ || change.op() == Op.INCLUDED)) {
         stage = stage != null ? stage : formats.of(table.layout(), RowFormat.Use.STAGE);
         return stage;
       }
@@ -103,12 +103,13 @@ final class ShapeWriter {
   }
 
   /** Has the lane fit the table to the shape, after the rows before. */
-  void request(@Nullable Change begin, boolean excused, boolean tolerant, PartitionCursor cursor) {
+  void request(
+      @Nullable Change begin, boolean skipHistoryCheck, boolean tolerant, PartitionCursor cursor) {
     writer.prepare(
         () -> {
           try {
             if (current() == null) {
-              var unused = prepare(begin, excused);
+              var unused = prepare(begin, skipHistoryCheck);
             }
           } catch (SourceFixRequiredException e) {
             if (!tolerant) {
@@ -128,9 +129,12 @@ final class ShapeWriter {
     return table != null && formats.of(table.layout(), format.use()).hasSameColumns(format);
   }
 
-  private Prepared prepare(@Nullable Change begin, boolean excused) {
+  private Prepared prepare(@Nullable Change begin, boolean skipHistoryCheck) {
     TableLayout layout =
-        writer.destination().prepare(shape, ordered, begin, excused, RowFormat::check).orElse(null);
+        writer
+            .destination()
+            .prepare(shape, ordered, begin, skipHistoryCheck, RowFormat::check)
+            .orElse(null);
     Prepared next = new Prepared(formats, layout, writer.destination().generation());
     prepared = next;
     return next;

@@ -34,8 +34,8 @@ import org.jspecify.annotations.Nullable;
  * destination, which a sender thread writes to ClickHouse.
  */
 public final class SinkWriter implements AutoCloseable {
-  private static final long PUT_PATIENCE_MILLIS = 1000;
-  private static final Duration GAP_PATIENCE = Duration.ofSeconds(2);
+  private static final long PUT_TIMEOUT_MILLIS = 1000;
+  private static final Duration GAP_TIMEOUT = Duration.ofSeconds(2);
   private static final long POLL_MILLIS = 500;
   private static final long STALLED_POLL_MILLIS = 5000;
 
@@ -54,7 +54,7 @@ public final class SinkWriter implements AutoCloseable {
   private final OffsetTracker offsetTracker = new OffsetTracker();
   private final ShellCommands commands = new ShellCommands();
   private final AssignedPartitions partitions;
-  private final LinkTracker log;
+  private final LinkTracker links;
   private final LinkChecker linkChecker;
   private final MissingRecords missingRecords;
   private @Nullable Shape lastLinked;
@@ -77,11 +77,11 @@ public final class SinkWriter implements AutoCloseable {
         new ChangeRouter(
             writers, senders, new RowFormatFactory(server, config), refusedRecords, this::await);
     partitions = new AssignedPartitions(context, offsetTracker);
-    log = new LinkTracker(new LinksTable(server), offsetTracker, senders);
-    linkChecker = new LinkChecker(log, reporter, config);
-    missingRecords = new MissingRecords(log, reporter, commands, config.name());
+    links = new LinkTracker(new LinksTable(server), offsetTracker, senders);
+    linkChecker = new LinkChecker(links, reporter, config);
+    missingRecords = new MissingRecords(links, reporter, commands, config.name());
     if (host.readsFromKafka()) {
-      log.start();
+      links.start();
     }
   }
 
@@ -100,14 +100,14 @@ public final class SinkWriter implements AutoCloseable {
 
   public void put(Collection<SinkRecord> records) {
     checkHealth();
-    reporter.requestCopies();
+    reporter.requestBackfills();
     if (host.commitsSeldom()) {
       // An idle worker would not call again, and so not hear of a failure, until its next commit.
       context.timeout(POLL_MILLIS);
     }
-    deadline = SenderPool.now() + PUT_PATIENCE_MILLIS;
+    deadline = SenderPool.now() + PUT_TIMEOUT_MILLIS;
     try {
-      log.takeRepeats().forEach(partitions::rewind);
+      links.takeRepeats().forEach(partitions::rewind);
       if (!records.isEmpty()) {
         takeAll(records);
       }
@@ -127,7 +127,7 @@ public final class SinkWriter implements AutoCloseable {
       records.forEach(record -> take(record, again));
     } finally {
       senders.recordsTaken();
-      router.wakeLanes();
+      router.wakeWriters();
     }
   }
 
@@ -135,10 +135,10 @@ public final class SinkWriter implements AutoCloseable {
     if (partitions.areWaiting() || reporter.isStalled()) {
       missingRecords.extend();
     }
-    if (missingRecords.areOverdue(context.assignment()) && drain(GAP_PATIENCE)) {
+    if (missingRecords.areOverdue(context.assignment()) && drain(GAP_TIMEOUT)) {
       ActionableException gap = missingRecords.report(context.assignment());
       if (gap != null) {
-        drain(GAP_PATIENCE);
+        drain(GAP_TIMEOUT);
         throw gap;
       }
     }
@@ -155,7 +155,7 @@ public final class SinkWriter implements AutoCloseable {
     List<Change> changes = read(record);
     RecordLink link = host.readsFromKafka() ? link(record, changes) : null;
     if (link != null) {
-      awaitLog();
+      awaitLinks();
       if (record.headers().lastWithName(Envelope.TOMBSTONE_HEADER) != null
           && !linkChecker.lackDelete(link, changes)) {
         changes = List.of();
@@ -164,7 +164,7 @@ public final class SinkWriter implements AutoCloseable {
         partitions.rewind(cursor.partition(), offset);
         return;
       }
-      awaitLog();
+      awaitLinks();
     }
     boolean unlinked =
         host.readsFromKafka() && (link == null || link.previous().equals(RecordLink.Position.NONE));
@@ -208,9 +208,9 @@ public final class SinkWriter implements AutoCloseable {
     return link;
   }
 
-  private void awaitLog() {
-    if (!log.isCurrent()) {
-      await(log::isCurrent);
+  private void awaitLinks() {
+    if (!links.isCurrent()) {
+      await(links::isCurrent);
     }
   }
 
@@ -254,7 +254,7 @@ public final class SinkWriter implements AutoCloseable {
 
   /** Throws what has stopped a lane. */
   public void checkHealth() {
-    Throwable failure = senders.failure() != null ? senders.failure() : log.failure();
+    Throwable failure = senders.failure() != null ? senders.failure() : links.failure();
     if (failure instanceof ActionableException problem) {
       throw problem;
     }
@@ -265,30 +265,30 @@ public final class SinkWriter implements AutoCloseable {
 
   public Map<TopicPartition, OffsetAndMetadata> confirmed(
       Map<TopicPartition, OffsetAndMetadata> taken) {
-    return log.written(offsetTracker.confirmed(partitions.taken(taken)));
+    return links.written(offsetTracker.confirmed(partitions.taken(taken)));
   }
 
   /** Sends everything, and waits until it is confirmed, has failed, or the time is up. */
-  public boolean drain(Duration patience) {
-    long end = SenderPool.now() + patience.toMillis();
+  public boolean drain(Duration timeout) {
+    long end = SenderPool.now() + timeout.toMillis();
     writers.flush();
     boolean settled = senders.await(writers::areSettled, end);
-    if (!log.isSettled()) {
-      log.hurry();
-      senders.await(log::isSettled, end);
+    if (!links.isSettled()) {
+      links.runNow();
+      senders.await(links::isSettled, end);
     }
     return settled;
   }
 
   public void assign(Collection<TopicPartition> assigned) {
     offsetTracker.assign(assigned);
-    log.assign(assigned);
+    links.assign(assigned);
     writers.expectTables();
   }
 
   public void revoke(Collection<TopicPartition> revoked) {
     partitions.revoke(revoked);
-    log.revoke(revoked);
+    links.revoke(revoked);
     offsetTracker.revoke(revoked);
     refusedRecords.revoke(revoked);
     router.reset();
@@ -303,7 +303,7 @@ public final class SinkWriter implements AutoCloseable {
 
   @Override
   public void close() {
-    log.close();
+    links.close();
     senders.close();
     server.close();
   }

@@ -27,8 +27,8 @@ final class StatusReporter implements DestinationListener {
   private static final int NOTICES_KEPT = 50;
   private static final long WARNING_INTERVAL_MILLIS = 30_000;
 
-  private final @Nullable BackfillRequests copies;
-  private final Queue<TableName> wantedCopies = new ConcurrentLinkedQueue<>();
+  private final @Nullable BackfillRequests backfills;
+  private final Queue<TableName> wantedBackfills = new ConcurrentLinkedQueue<>();
   private final Set<TableOrigin> incomplete = new HashSet<>();
   private final Deque<SinkStatus.Notice> notices = new ArrayDeque<>();
   private final Map<ClickHouseTableName, String> stalled = new LinkedHashMap<>();
@@ -37,8 +37,8 @@ final class StatusReporter implements DestinationListener {
   private long retries;
   private long badRecords;
 
-  StatusReporter(@Nullable BackfillRequests copies) {
-    this.copies = copies;
+  StatusReporter(@Nullable BackfillRequests backfills) {
+    this.backfills = backfills;
   }
 
   @Override
@@ -69,8 +69,8 @@ final class StatusReporter implements DestinationListener {
     String what =
         "%s has not received all changes of %s: the table is new or was recreated, or records were lost on the way."
             .formatted(target, origin.table());
-    if (copies != null) {
-      wantedCopies.add(origin.table());
+    if (backfills != null) {
+      wantedBackfills.add(origin.table());
       warn(target, what + " It will be copied again.");
     } else {
       incomplete.add(origin);
@@ -84,9 +84,9 @@ final class StatusReporter implements DestinationListener {
   }
 
   /** For the host's thread. */
-  void requestCopies() {
-    while (copies != null && !wantedCopies.isEmpty()) {
-      copies.request(wantedCopies.remove());
+  void requestBackfills() {
+    while (backfills != null && !wantedBackfills.isEmpty()) {
+      backfills.request(wantedBackfills.remove());
     }
   }
 

@@ -31,11 +31,11 @@ final class TableWriter {
   private final WriteCounters counters = new WriteCounters();
   private final AtomicInteger preparations = new AtomicInteger();
 
-  private final Deque<TableOperation> jobs = new ArrayDeque<>();
+  private final Deque<TableOperation> operations = new ArrayDeque<>();
   private final Map<RowFormat, InsertBatch> open = new LinkedHashMap<>();
   private @Nullable RowFormat lastFormat;
   private @Nullable InsertBatch lastBatch;
-  private @Nullable Future<?> alarm;
+  private @Nullable Future<?> nextRun;
   private boolean busy;
   private boolean running;
   private long lastStart = SenderPool.now() - Integer.MAX_VALUE;
@@ -75,7 +75,7 @@ final class TableWriter {
       PartitionCursor cursor) {
     InsertBatch batch =
         format == lastFormat && lastBatch != null ? lastBatch : batchFor(shapeWriter, format);
-    if (batch.goesBack(change, version, cursor)) {
+    if (batch.beginsReplay(change, version, cursor)) {
       close();
       batch = batchFor(shapeWriter, format);
     }
@@ -119,7 +119,7 @@ final class TableWriter {
         new TableOperation.Control(
             action, prepares, cursor == null ? List.of() : List.of(cursor.hold()));
     close();
-    jobs.add(operation);
+    operations.add(operation);
     senders.charge(operation.bytes());
     becomeBusy();
     wake();
@@ -153,16 +153,16 @@ final class TableWriter {
   }
 
   private void close() {
-    open.values().stream().filter(batch -> batch.size() > 0).forEach(jobs::add);
+    open.values().stream().filter(batch -> batch.size() > 0).forEach(operations::add);
     open.clear();
     lastBatch = null;
   }
 
   private void sleep(long millis) {
-    if (alarm != null) {
-      alarm.cancel(false);
+    if (nextRun != null) {
+      nextRun.cancel(false);
     }
-    alarm = senders.schedule(this::work, millis);
+    nextRun = senders.schedule(this::work, millis);
   }
 
   private void work() {
@@ -199,29 +199,29 @@ final class TableWriter {
     if (running || !busy) {
       return null;
     }
-    if (jobs.isEmpty()) {
+    if (operations.isEmpty()) {
       long wait = millisUntilDue();
       if (wait > 0) {
         // Looking again early notices a pause in the traffic, or a buffer that fills.
-        sleep(Math.min(wait, Math.max(FlushPolicy.QUIET_MILLIS / 2, senders.busyLanes())));
+        sleep(Math.min(wait, Math.max(FlushPolicy.QUIET_MILLIS / 2, senders.busyWriters())));
         return null;
       }
       close();
     }
-    if (jobs.isEmpty()) {
-      rest();
+    if (operations.isEmpty()) {
+      becomeIdle();
       return null;
     }
     running = true;
-    if (jobs.element() instanceof InsertBatch) {
+    if (operations.element() instanceof InsertBatch) {
       lastStart = SenderPool.now();
     }
-    return jobs.element();
+    return operations.element();
   }
 
   private long millisUntilDue() {
     long bytes = open.values().stream().mapToLong(InsertBatch::bytes).sum();
-    if (senders.isHog(bytes)) {
+    if (senders.shouldFlushEarly(bytes)) {
       return 0;
     }
     long rows = open.values().stream().mapToLong(InsertBatch::size).sum();
@@ -230,7 +230,7 @@ final class TableWriter {
     return flushPolicy.millisUntilDue(
         new FlushPolicy.Waiting(
             rows, bytes, age, senders.buffered(), now - lastStart, now - busySince),
-        senders.busyLanes(),
+        senders.busyWriters(),
         senders.isQuiet());
   }
 
@@ -241,17 +241,17 @@ final class TableWriter {
   }
 
   private synchronized void finish() {
-    jobs.remove();
+    operations.remove();
     running = false;
     backoff = 0;
-    if (jobs.isEmpty() && open.isEmpty()) {
-      rest();
+    if (operations.isEmpty() && open.isEmpty()) {
+      becomeIdle();
     } else {
       sleep(0);
     }
   }
 
-  private void rest() {
+  private void becomeIdle() {
     busy = false;
     senders.countBusy(-1);
   }

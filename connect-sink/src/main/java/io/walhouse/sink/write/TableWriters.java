@@ -21,7 +21,7 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** One lane for each destination, and the watch for tables that change behind the sink's back. */
 final class TableWriters {
-  private static final long AUDIT_MILLIS = 3000;
+  private static final long TABLE_CHECK_MILLIS = 3000;
 
   private final ClickHouseClient server;
   private final SourcesTable sourcesTable;
@@ -35,7 +35,7 @@ final class TableWriters {
    */
   private final Duration emptiedGrace;
 
-  private final Map<ClickHouseTableName, TableWriter> lanes = new ConcurrentHashMap<>();
+  private final Map<ClickHouseTableName, TableWriter> byTable = new ConcurrentHashMap<>();
 
   TableWriters(
       ClickHouseClient server,
@@ -50,11 +50,11 @@ final class TableWriters {
     emptiedGrace = host.backfills() == null ? Duration.ofMinutes(1) : Duration.ZERO;
     sourcesTable = new SourcesTable(server);
     prefetch = new CatalogPrefetch(server);
-    scheduleAudit();
+    scheduleTableCheck();
   }
 
   TableWriter of(ClickHouseTableName target) {
-    return lanes.computeIfAbsent(
+    return byTable.computeIfAbsent(
         target,
         any ->
             new TableWriter(
@@ -83,7 +83,7 @@ final class TableWriters {
   }
 
   void flush() {
-    lanes.values().forEach(TableWriter::flush);
+    byTable.values().forEach(TableWriter::flush);
   }
 
   void expectTables() {
@@ -91,40 +91,40 @@ final class TableWriters {
   }
 
   void forgetShapes() {
-    lanes.values().forEach(writer -> writer.destination().forgetShapes());
+    byTable.values().forEach(writer -> writer.destination().forgetShapes());
   }
 
   boolean areSettled() {
-    return lanes.values().stream().allMatch(TableWriter::isSettled);
+    return byTable.values().stream().allMatch(TableWriter::isSettled);
   }
 
   List<SinkStatus.Written> written() {
-    return lanes.entrySet().stream()
-        .filter(lane -> !lane.getKey().table().isEmpty())
-        .sorted(Comparator.comparing(lane -> lane.getKey().toString()))
-        .map(lane -> lane.getValue().counters().snapshot(lane.getKey()))
+    return byTable.entrySet().stream()
+        .filter(entry -> !entry.getKey().table().isEmpty())
+        .sorted(Comparator.comparing(entry -> entry.getKey().toString()))
+        .map(entry -> entry.getValue().counters().snapshot(entry.getKey()))
         .toList();
   }
 
-  private void scheduleAudit() {
-    var unused = senders.schedule(this::audit, AUDIT_MILLIS);
+  private void scheduleTableCheck() {
+    var unused = senders.schedule(this::checkTables, TABLE_CHECK_MILLIS);
   }
 
   /**
    * An insert does not notice a table that was dropped and created again, and an idle table has
    * none.
    */
-  private void audit() {
+  private void checkTables() {
     ClickHouseTableName all = everything(server);
     try {
       Set<String> databases =
-          lanes.keySet().stream().map(ClickHouseTableName::database).collect(toSet());
-      Map<ClickHouseTableName, ClickHouseCatalog.Glance> tables =
-          databases.isEmpty() ? Map.of() : new ClickHouseCatalog(server).glances(databases);
-      lanes.forEach(
+          byTable.keySet().stream().map(ClickHouseTableName::database).collect(toSet());
+      Map<ClickHouseTableName, ClickHouseCatalog.Summary> tables =
+          databases.isEmpty() ? Map.of() : new ClickHouseCatalog(server).summaries(databases);
+      byTable.forEach(
           (target, writer) -> {
             DestinationTable destination = writer.destination();
-            ClickHouseCatalog.Glance table = tables.get(target);
+            ClickHouseCatalog.Summary table = tables.get(target);
             if (destination.stamp().isEmpty() || writer.isPreparing()) {
               return;
             }
@@ -138,6 +138,6 @@ final class TableWriters {
     } catch (ServerUnavailableException e) {
       reporter.retrying(all, e);
     }
-    scheduleAudit();
+    scheduleTableCheck();
   }
 }

@@ -34,6 +34,16 @@ public record Polling(Duration interval, Duration timeout) {
     return untilPresent(() -> Optional.of(condition.ask()).filter(met -> met)).isPresent();
   }
 
+  /** Like {@link #until}, but an interrupt counts as a timeout, and stays set on the thread. */
+  public boolean untilOrInterrupted(Probe<Boolean> condition) {
+    try {
+      return until(condition);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return false;
+    }
+  }
+
   /** Returns the first answer, or nothing if none came in time. */
   public <T> Optional<T> untilPresent(Probe<Optional<T>> probe) throws InterruptedException {
     long start = System.nanoTime();
