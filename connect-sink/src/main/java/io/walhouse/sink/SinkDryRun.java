@@ -1,6 +1,5 @@
 package io.walhouse.sink;
 
-import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Shape;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.sink.client.RequestRefusedException;
@@ -12,8 +11,8 @@ public final class SinkDryRun {
   private SinkDryRun() {}
 
   /**
-   * For a shape of Walhouse's source, after the mapper. Throws the {@link ActionableException} that
-   * the sink would stop with.
+   * Plans the destination for a shape of Walhouse's source, as the mapper leaves it. Throws the
+   * error that the sink would stop with.
    */
   public static MigrationPreview preview(ClickHouseClient server, Shape shape) {
     MigrationPreview preview = MigrationPreview.of(server, shape, true);
@@ -21,7 +20,10 @@ public final class SinkDryRun {
     return preview;
   }
 
-  /** For a grant such as {@code INSERT ON db.*}. True also on a server too old to tell. */
+  /**
+   * Whether the user has a grant such as {@code INSERT ON db.*}. A server that is too old to tell
+   * counts as yes.
+   */
   public static boolean isGranted(ClickHouseClient server, String grant) {
     try {
       return server.query("CHECK GRANT " + grant).get(0).get(0).equals("1");

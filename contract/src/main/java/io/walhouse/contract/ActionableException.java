@@ -3,7 +3,10 @@ package io.walhouse.contract;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
-/** A failure that a person must mend. Its message gives cause and fix, and needs no stack trace. */
+/**
+ * A failure that a person must fix. Its message gives the cause and the fix, and needs no stack
+ * trace.
+ */
 public class ActionableException extends ConnectException {
   private static final long serialVersionUID = 1;
 

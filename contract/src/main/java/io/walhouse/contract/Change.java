@@ -47,7 +47,7 @@ public record Change(
     return control(shape, Op.BEGIN, commit, 1);
   }
 
-  /** For a BEGIN: whether a copy, and so a SWEEP, will follow. */
+  /** For a BEGIN: whether a backfill, and so a SWEEP, will follow. */
   public boolean beginsCopy() {
     return ordinal == 0;
   }

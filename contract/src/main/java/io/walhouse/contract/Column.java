@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * @param id Postgres' attribute number, which survives a rename and is never reused; 0 for a column
  *     that is known by its name alone; negative for a system column, which only completes the key
  * @param override the ClickHouse type that the mapper asks for
- * @param tie null unless the mapper knows how the value follows from the key or the change
+ * @param tie null, unless the mapper knows how the value follows from the key or the change
  * @param fill Postgres' text of the value that all rows older than the column have, if that is
  *     known
  */
@@ -27,7 +27,7 @@ public record Column(
     CONSTANT,
     /** It is made of the key's columns alone. */
     FOLLOWS_KEY,
-    /** Moreover, different keys never share its value. */
+    /** It is made of the key's columns alone, and is different for every key. */
     SPELLS_KEY,
     /** It is made of the change's operation, so it differs between changes of equal rows. */
     OPERATION

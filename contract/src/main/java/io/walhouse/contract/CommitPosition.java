@@ -1,8 +1,8 @@
 package io.walhouse.contract;
 
 /**
- * The place in the source's history that the changes of one transaction, or one chunk of a copy,
- * share.
+ * The place in the source's history that the changes of one transaction, or one chunk of a
+ * backfill, share.
  *
  * @param epoch from 1, raised by a resync; 0 when the source gives no order of its own
  * @param xid the transaction's id, or 0

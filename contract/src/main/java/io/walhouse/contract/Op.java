@@ -2,7 +2,7 @@ package io.walhouse.contract;
 
 /** What a {@link Change} does. Control events travel in order with the rows of their table. */
 public enum Op {
-  /** A row read by a copy. */
+  /** A row read by a backfill. */
   READ("r"),
   INSERT("c"),
   /** Never changes the key: a key change is a delete and an insert. */
@@ -13,13 +13,13 @@ public enum Op {
   /** Announces the shape, so that a table without traffic gets its destination too. */
   SHAPE("m"),
   /**
-   * The table's history starts here: a destination that sees everything from this event on is
-   * complete. Its version is the server's current position, so no earlier event outranks it.
+   * The table's history starts here: a destination that gets every event from this one on is
+   * complete. Its version is the server's current position, so no earlier event has a higher one.
    */
   BEGIN("m"),
-  /** A copy has ended. Rows below this version no longer exist in Postgres. */
+  /** A backfill has ended. Rows below this version no longer exist in Postgres. */
   SWEEP("m"),
-  /** A copy of some partitions or keys has ended. It says nothing about other rows. */
+  /** A backfill of some partitions or keys has ended. It says nothing about other rows. */
   END("m"),
   /**
    * An insert or update whose row was gone when the source came to read its missing values. It has
@@ -28,12 +28,13 @@ public enum Op {
    */
   SUPERSEDED("m"),
   /**
-   * A change of a table without a key that the copy under way has seen already. Its rows are {@code
-   * before} and {@link Change#logged}. It matters only to a destination that keeps history.
+   * A change of a table without a key that the backfill under way has seen already. Its rows are
+   * {@code before} and {@link Change#logged}. It matters only to a destination that keeps history.
    */
   INCLUDED("m"),
   /**
-   * The last event under the table's old name. A copy follows under {@link TableOrigin#successor}.
+   * The last event under the table's old name. A backfill follows under {@link
+   * TableOrigin#successor}.
    */
   RENAME("m"),
   /** The table was dropped or is no longer published. */

@@ -6,7 +6,7 @@ package io.walhouse.contract;
  * too.
  *
  * @param system the Postgres system identifier. Positions of different servers are not comparable.
- * @param copied a copy of the whole table follows, and only that gives new columns their values
+ * @param copied a backfill of the whole table follows, and only that gives new columns their values
  */
 public record ShapeRevision(String system, int epoch, long lsn, boolean copied) {
   public boolean isBefore(ShapeRevision other) {

@@ -98,7 +98,10 @@ public final class ApplyMapper<R extends ConnectRecord<R>> implements Transforma
     return result;
   }
 
-  /** An entry that makes nothing of a linked record announces its shape, so no link is missing. */
+  /**
+   * If an entry drops a linked record, it sends a SHAPE event instead, so that the sink misses no
+   * link.
+   */
   private List<Change> withPlaceholders(List<Change> mapped, Change original) {
     List<Shape> shapes = entries.get(original.shape(), mapper::map);
     if (shapes.size() == 1 && !mapped.isEmpty()) {
@@ -118,7 +121,10 @@ public final class ApplyMapper<R extends ConnectRecord<R>> implements Transforma
     return all;
   }
 
-  /** The next reader sees the mapped delete, and could not tell that this only follows it. */
+  /**
+   * Maps a tombstone. The next reader sees the mapped delete, and must not take the tombstone for a
+   * second one.
+   */
   private @Nullable R tombstone(R record) {
     if (lastDelete != null && lastDelete.isEmpty()) {
       return null;

@@ -60,7 +60,8 @@ final class ColumnPlan implements EntryPlan {
             .toArray(OutputColumn[]::new);
     List<Column> columns = Stream.of(outputs).map(OutputColumn::column).toList();
 
-    // Records that differ from one another prove a name wrong only when no name is right.
+    // Schemaless records may lack any column, so a name counts as wrong only if none of the names
+    // is there.
     try {
       check(entry, expressions, available, input.origin().table().toString());
     } catch (ActionableException unknownColumn) {
@@ -158,7 +159,7 @@ final class ColumnPlan implements EntryPlan {
     return mapped;
   }
 
-  /** Equal rows no longer cancel out once each holds its operation. */
+  /** Adds the operation as a column. Equal rows then no longer cancel out. */
   private static Shape withOp(Shape source) {
     return new Shape(
         source.origin(),

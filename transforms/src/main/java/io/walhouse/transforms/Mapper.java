@@ -34,7 +34,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * A loaded mapper.json: which tables go where, and with which columns. Whatever is wrong with it is
- * thrown as a {@link ActionableException}. Thread-safe.
+ * thrown as an {@link ActionableException}. Thread-safe.
  */
 public final class Mapper {
   private static final Logger LOG = LoggerFactory.getLogger(Mapper.class);
@@ -227,7 +227,8 @@ public final class Mapper {
   }
 
   /**
-   * Beside a sink nobody has a list of the tables, so a second schema shows only in the records.
+   * Refuses a bare table name that matches two schemas. On the sink's side there is no list of
+   * tables, so only the records show that.
    */
   private void checkOneSchema(MapperEntry entry, TableOrigin origin) {
     TableOrigin first = firstMatches.computeIfAbsent(entry.source(), name -> origin);

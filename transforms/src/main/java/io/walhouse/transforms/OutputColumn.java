@@ -87,8 +87,8 @@ final class OutputColumn {
   }
 
   /**
-   * Whether this is a text of the key alone that different keys never share: every value but the
-   * last must show where it ends.
+   * Whether this is a template of the key alone that is different for every key. For that, every
+   * value but the last needs a separator that it cannot contain.
    */
   boolean spells(List<String> key) {
     if (!(expression instanceof Template template)

@@ -80,7 +80,7 @@ record Script(Method method, String digest, MapperLocation location) {
           e instanceof InvocationTargetException || e instanceof ExceptionInInitializerError;
       throw location.problem(
           name() + " failed on a change (" + change.op() + ") of " + change.table(),
-          "Mend the script and restart. A delete may hold only the key.",
+          "Fix the script and restart. A delete may hold only the key.",
           wrapped ? requireNonNull(e.getCause()) : e);
     }
   }

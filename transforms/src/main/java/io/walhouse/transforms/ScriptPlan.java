@@ -35,7 +35,7 @@ final class ScriptPlan implements EntryPlan {
     entry = match.entry();
     this.script = script;
     this.input = input;
-    // The source's columns are the script's secret.
+    // The source's columns are not passed on, since the script may hide them.
     control =
         new Shape(
             input.origin(),

@@ -50,7 +50,9 @@ record TableMatch(MapperEntry entry, @Nullable String label, @Nullable List<Stri
         StableHash.of(Json.write(values()).getBytes(UTF_8)));
   }
 
-  /** All that decides what is written. Sources store its hash: a change here copies every table. */
+  /**
+   * All that decides what is written. Sources store its hash: a change here backfills every table.
+   */
   String describe(TableName table) {
     Route route = route(entry.script() == null ? entry.destinationOf(table) : null);
     List<@Nullable Object> all =

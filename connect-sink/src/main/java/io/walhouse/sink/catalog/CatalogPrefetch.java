@@ -8,9 +8,9 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
- * Spares a start with many tables its four queries for each, by asking for all tables at once. What
- * it says may be seconds old, so it serves only to see that a table needs no change. It ends with
- * the first change.
+ * Reads the catalog for all tables at once, so that a start with many tables needs no four queries
+ * for each. Its answers may be seconds old, so they are used only to see that a table needs no
+ * change. It is discarded at the first change.
  */
 public final class CatalogPrefetch implements CatalogRows {
   private static final int WORTHWHILE_TABLES = 20;
@@ -26,7 +26,9 @@ public final class CatalogPrefetch implements CatalogRows {
     this.server = server;
   }
 
-  /** For when tables arrive from another task, which may just have changed them. */
+  /**
+   * Reads the catalog again. Tables that arrive from another task may just have been changed there.
+   */
   public synchronized void restart() {
     answers.clear();
     tables = 0;

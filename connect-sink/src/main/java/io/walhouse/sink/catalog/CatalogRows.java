@@ -4,11 +4,14 @@ import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.sink.client.ClickHouseSql;
 import java.util.List;
 
-/** Finds the rows that the server keeps about one table. */
+/**
+ * Looks up one table's rows in a system table or in {@code _walhouse_sources}, on the server or in
+ * a {@link CatalogPrefetch}.
+ */
 public interface CatalogRows {
   /**
-   * The rows of {@code SELECT columns FROM source} that have this key. The source ends in a
-   * condition.
+   * The rows of {@code SELECT columns FROM source} that have this key. {@code source} is a table
+   * followed by a WHERE clause.
    */
   List<List<String>> find(String columns, String source, String keyColumn, String key);
 

@@ -26,7 +26,7 @@ public final class ClickHouseCatalog {
   private static final Pattern DEDUPLICATION =
       Pattern.compile("non_replicated_deduplication_window = [1-9]");
 
-  /** Whatever has a name: a table, or a view. */
+  /** A table or a view. */
   public record Entry(
       String id, String stamp, String engine, String definition, String comment, boolean watched) {}
 

@@ -54,7 +54,7 @@ public record ClickHouseTable(
     WATCHED,
     /** An insert that is sent twice reaches it, and the views on it, once. */
     DEDUPLICATES,
-    /** Nobody has said whether inserts are synced to disk. */
+    /** The table does not set {@code fsync_after_insert}. */
     UNSYNCED,
     /** It has a TTL. */
     EXPIRES,

@@ -12,7 +12,7 @@ import java.util.Optional;
 
 /** A column's {@link Column#fill} in ClickHouse's SQL. */
 public final class ColumnDefaults {
-  /** Tells our default from a user's. */
+  /** Is part of each default that Walhouse writes, which tells it from a user's. */
   private static final String MARK = "identity(";
 
   private ColumnDefaults() {}

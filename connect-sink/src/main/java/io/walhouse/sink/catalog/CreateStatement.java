@@ -66,7 +66,10 @@ public record CreateStatement(
     return String.join("", tokens.subList(end, tokens.size()));
   }
 
-  /** A rebuild writes every value, so the default that stood in for some is not needed any more. */
+  /**
+   * Removes the default that Walhouse gave to older rows. A rebuild writes every value, so it is
+   * not needed any more.
+   */
   private static String withoutFill(String rest) {
     String fallback = rest.replaceFirst("^ DEFAULT ", "");
     return ColumnDefaults.isOurs(fallback) ? afterCall(fallback) : rest;
@@ -90,8 +93,8 @@ public record CreateStatement(
   }
 
   /**
-   * This definition for a table whose columns have other names. What reads a column that is gone is
-   * left out, and handed to {@code lost}.
+   * Returns this definition with the columns renamed. Any part that reads a dropped column is left
+   * out, and handed to {@code lost}.
    */
   public CreateStatement following(
       Map<String, String> renames, Set<String> gone, Consumer<String> lost) {

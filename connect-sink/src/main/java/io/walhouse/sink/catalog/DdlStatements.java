@@ -15,9 +15,9 @@ import java.util.stream.Stream;
 /** The text of the statements that make and change tables, on one server or on a cluster. */
 public final class DdlStatements {
   /**
-   * From version 26 on, the server removes merged parts every half minute. Under a steady load that
-   * is thousands at once, and inserts wait for it. On a replicated table each round would ask
-   * Keeper.
+   * From version 26 on, the server removes merged parts only every half minute. Under a steady load
+   * that is thousands at once, and inserts wait for it. These settings remove them more often.
+   * Replicated tables go without them, since each round would query Keeper.
    */
   private static final List<String> STEADY_CLEANUP =
       List.of(
@@ -106,7 +106,10 @@ public final class DdlStatements {
             literal(Json.write(design)));
   }
 
-  /** The Distributed table comes last: it is the one by which unfinished work is noticed. */
+  /**
+   * Alters the Distributed table last. The next plan reads that table, and so notices a change that
+   * was interrupted.
+   */
   public List<String> alter(ClickHouseTable table, List<String> commands) {
     if (commands.isEmpty()) {
       return List.of();

@@ -6,14 +6,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Has ClickHouse merge a table's parts by the dozen, not in fives, while a large copy arrives. Each
- * row is then rewritten fewer times. The server goes on merging, so a copy that never ends does not
- * pile parts up without bound.
+ * Has ClickHouse merge more parts at a time while a large backfill arrives, so that each row is
+ * rewritten fewer times. Merges do not stop, so parts cannot pile up if the backfill never ends.
  */
 public final class MergeTuning {
   static final String SETTING = "merge_selector_base";
 
-  /** The odd value tells it from one that a user has chosen, also after a restart. */
+  /** An unusual value, so that it can be told from a user's own setting, also after a restart. */
   static final String DEFERRED = SETTING + " = 50.125";
 
   private static final Logger LOG = LoggerFactory.getLogger(MergeTuning.class);
@@ -22,7 +21,7 @@ public final class MergeTuning {
   private final ClickHouseClient server;
   private final ClickHouseTableName target;
 
-  /** A copy has begun, and its inserts have been small so far. */
+  /** A backfill has begun, and its inserts have been small so far. */
   private boolean mayDefer;
 
   public MergeTuning(ClickHouseClient server, ClickHouseTableName target) {
@@ -60,7 +59,8 @@ public final class MergeTuning {
   }
 
   /**
-   * An older server lacks the setting, and the user may lack the privilege. Neither harms a row.
+   * Ignores a refusal: an older server lacks the setting, and the user may lack the privilege. No
+   * row depends on it.
    */
   private void alter(String command) {
     try {

@@ -17,8 +17,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Lets one source at a time change a table or its states, whichever process it is in. The lock is a
- * view, since only one CREATE of a name succeeds. Its holder renews it, so a crash frees it.
+ * Lets one source at a time change a table or its stored states, across processes. The lock is a
+ * view, since only one CREATE of a name succeeds. Its holder renews it, and it expires after a
+ * crash.
  */
 public final class TableLock {
   private static final Logger LOG = LoggerFactory.getLogger(TableLock.class);

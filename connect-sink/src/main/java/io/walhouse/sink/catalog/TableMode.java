@@ -7,7 +7,10 @@ import io.walhouse.contract.Shape;
 public enum TableMode {
   /** The latest row of each key. */
   CURRENT,
-  /** A +1 or -1 for each row that came or went. */
+  /**
+   * A row with the sign +1 for each insert and -1 for each delete. Tables without a key are stored
+   * so.
+   */
   DELTAS,
   /** Every change, for ever. */
   LOG;

@@ -134,8 +134,8 @@ public final class ClickHouseClient implements AutoCloseable {
   }
 
   /**
-   * Reads an answer of any size as RowBinary. Half an answer cannot be taken over by another
-   * address.
+   * Reads a result of any size as RowBinary. It does not fail over, since the reader may have half
+   * of it.
    */
   public void stream(String sql, Reader reader) {
     connections.get(cluster.isEmpty() ? 0 : preferred).stream(sql, reader);

@@ -9,7 +9,10 @@ import javax.net.ssl.SSLPeerUnverifiedException;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
-/** The one place that decides what a failed request means. An unknown code stops. */
+/**
+ * The one place that classes a failed request as transient or permanent. An unknown error code is
+ * permanent.
+ */
 final class ErrorClassifier {
   private static final Set<Integer> TRANSIENT =
       Set.of(

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 public final class RequestRefusedException extends ActionableException {
   private static final long serialVersionUID = 1;
 
-  /** Why, as far as the fix differs. */
+  /** The kinds of refusal that need different fixes. */
   public enum Reason {
     LOGIN("Correct the user and password of the ClickHouse address."),
     CERTIFICATE(

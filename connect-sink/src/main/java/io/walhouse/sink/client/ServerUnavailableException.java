@@ -18,7 +18,7 @@ public final class ServerUnavailableException extends RetriableException {
     return new ServerUnavailableException(message, true);
   }
 
-  /** False when the server was not heard, so that the request may have taken effect. */
+  /** False if no answer came. The request may then have taken effect. */
   public boolean wasAnswered() {
     return answered;
   }

@@ -44,7 +44,7 @@ public final class SinkConfig extends AbstractConfig {
 
   public static final String SHARED_SOURCES = "shared.sources";
 
-  /** The offsets that the markers of a Kafka transaction take. They are no records. */
+  /** The most offsets that the markers of a Kafka transaction take up. They hold no records. */
   private static final long MARKER_JUMP = 2;
 
   private static final String UNSET = "unset";

@@ -38,7 +38,7 @@ final class BlockFormat {
     return encoder;
   }
 
-  /** Adds a column whose one run the caller writes, and returns that run's place. */
+  /** Adds a column whose bytes the caller writes itself, and returns the index of its buffer. */
   int addRaw(String name, ColumnType type) {
     headers.add(new Header(name, type.bare().toString(), runCount, runCount + 1));
     return runCount++;

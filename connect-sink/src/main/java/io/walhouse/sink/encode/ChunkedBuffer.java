@@ -27,7 +27,10 @@ final class ChunkedBuffer {
   private static final VarHandle LONG =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
-  /** Chunks outlive several collections, and the collector would copy each of them every time. */
+  /**
+   * Chunks for reuse. They live through several garbage collections, each of which would copy a new
+   * one.
+   */
   private static final Queue<SoftReference<byte[]>> SPARE = new ArrayBlockingQueue<>(768);
 
   private final List<ByteSlice> full = new ArrayList<>();
@@ -125,7 +128,8 @@ final class ChunkedBuffer {
   }
 
   /**
-   * Keeps a huge value where it is. Its last byte is copied, so every mark lies in a chunk of ours.
+   * Refers to a huge value instead of copying it. Its last byte is copied, so that a rollback
+   * position always lies in one of our own chunks.
    */
   private void share(ByteSlice bytes) {
     int shared = bytes.length() - 1;

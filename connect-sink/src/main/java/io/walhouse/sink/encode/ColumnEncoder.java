@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 sealed interface ColumnEncoder {
   void write(@Nullable Object value, ChunkedBuffer[] runs);
 
-  /** Writes NULL, or else a value that means nothing. */
+  /** Writes NULL, or a placeholder if the type has no NULL. */
   void blank(ChunkedBuffer[] runs);
 
   record Required(ScalarEncoder scalar, int run) implements ColumnEncoder {

@@ -7,7 +7,7 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /**
- * Refuses a key's value that another value would be stored as too, since the two rows would become
+ * Refuses a key value that would be stored like another value, since the two rows would then become
  * one.
  */
 record ExactKeyEncoder(ScalarEncoder scalar, Predicate<Object> isExact) implements ScalarEncoder {
@@ -21,7 +21,7 @@ record ExactKeyEncoder(ScalarEncoder scalar, Predicate<Object> isExact) implemen
   /** An IPv4 address is stored as the IPv6 address that embeds it. */
   private static final Pattern ADDRESS = Pattern.compile("(?!::ffff:)[0-9a-f:.]+");
 
-  /** The scalar itself where no two values can meet. */
+  /** Returns the encoder itself for types in which different values stay different. */
   static ScalarEncoder of(ScalarEncoder scalar, DataType source, ColumnType target) {
     if (target.is("FixedString")) {
       return new ExactKeyEncoder(scalar, value -> !value.toString().endsWith("\0"));
@@ -42,7 +42,10 @@ record ExactKeyEncoder(ScalarEncoder scalar, Predicate<Object> isExact) implemen
     };
   }
 
-  /** Of the texts that a type reads as the same value, the one that may be a key. */
+  /**
+   * Several texts may parse to the same value. Returns the only one of them that is allowed in a
+   * key.
+   */
   private static Optional<Pattern> spelling(ColumnType target) {
     return Optional.ofNullable(
         switch (target.integerBits() > 0 ? "Int" : target.family()) {

@@ -14,7 +14,10 @@ final class ExactNumbers {
 
   private ExactNumbers() {}
 
-  /** Dates and times are held as numbers, but are none. */
+  /**
+   * Whether values of the type may be numbers. Dates and times are held as numbers, but do not
+   * count.
+   */
   static boolean mayBe(DataType type) {
     return !type.array()
         && switch (type.kind()) {

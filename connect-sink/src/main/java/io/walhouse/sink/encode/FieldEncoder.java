@@ -89,8 +89,9 @@ final class FieldEncoder {
   }
 
   /**
-   * Writes a deleted row: what places it, and with {@code all} its other known values. An old row
-   * from before a change of schema may lack even the former; a copy then removes it.
+   * Writes a deleted row: the columns that find it in the table, and with {@code all} its other
+   * known values. An old row from before a schema change may lack even those columns. The backfill
+   * that follows the change then removes it.
    */
   void writeDeleted(@Nullable Object[] row, boolean all, ChunkedBuffer[] runs) {
     for (int i = 0; i < encoders.length; i++) {
@@ -143,7 +144,7 @@ final class FieldEncoder {
         .formatted(
             how,
             type.equals("String")
-                ? " The table then needs a copy. That starts by itself, except after a change on the sink's side of a Connect cluster: there, run `walhouse backfill %s --connect URL` before the restart."
+                ? " The table then needs a backfill. That starts by itself, except after a change on the sink's side of a Connect cluster: there, run `walhouse backfill %s --connect URL` before the restart."
                     .formatted(layout.shape().origin().table())
                 : "");
   }

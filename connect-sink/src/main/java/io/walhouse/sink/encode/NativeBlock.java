@@ -73,7 +73,7 @@ public final class NativeBlock {
     runBytes = previous == null ? size : 3 * size + 256L * rows;
   }
 
-  /** For a stage, whose rows have signs. */
+  /** Writes the opposite of a change, for a staging table, whose rows have signs. */
   private int undo(Change change, RowVersion version) {
     int count = 0;
     if (change.logged() != null) {
@@ -87,7 +87,10 @@ public final class NativeBlock {
     return count;
   }
 
-  /** Writes the row as the change left it, and not as the source found it later. */
+  /**
+   * Writes the row as the change left it. The source may also have sent a newer one that it read
+   * from the table.
+   */
   private int writeHistory(PreviousVersions earlier, Change change, RowVersion version) {
     @Nullable Object[] logged = change.logged();
     if (logged == null || (format.layout().awaitsBackfill() && agrees(logged, change.after()))) {
@@ -123,8 +126,8 @@ public final class NativeBlock {
   }
 
   /**
-   * Whether the row that the source found is, as far as the WAL tells, the one that the change
-   * left.
+   * Whether the row that the source read from the table has the same values as the change, as far
+   * as the WAL has them.
    */
   private boolean agrees(@Nullable Object[] logged, @Nullable Object @Nullable [] found) {
     return found != null
@@ -147,7 +150,7 @@ public final class NativeBlock {
     boolean leaves = before != null && (mode == TableMode.DELTAS || format.moves(before, row));
     int count = 1;
     if (before != null && leaves && removal == TableLayout.Removal.TOMBSTONE) {
-      // The two rows may meet across partitions, where nothing but the version orders them.
+      // The two rows may be in different partitions, where only the version orders them.
       boolean lower = mode == TableMode.CURRENT && uniqueVersions && low != 0;
       count += remove(before, high, lower ? low - 1 : low);
     }

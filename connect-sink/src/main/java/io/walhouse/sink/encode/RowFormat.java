@@ -59,7 +59,7 @@ public final class RowFormat {
   public enum Use {
     /** Whole rows for the table. */
     TABLE,
-    /** Copied rows for a {@link StagingTable}. */
+    /** Backfilled rows for a {@link StagingTable}. */
     STAGE,
     /** Rows for a {@link HistoryInsert}, which may lack values. */
     HISTORY
@@ -119,7 +119,7 @@ public final class RowFormat {
   }
 
   /**
-   * Throws a {@link ActionableException} if some column's type could take no value of its source.
+   * Throws an {@link ActionableException} if some column's type could take no value of its source.
    */
   public static void check(TableLayout layout) {
     var anyOptions = new EncodingOptions(DateRange.WIDE, null, DecimalSpelling.UNSET);
@@ -147,7 +147,7 @@ public final class RowFormat {
     return format;
   }
 
-  /** Whether an update takes its row to another place in the table. */
+  /** Whether an update changes the row's sorting key, partition or shard. */
   boolean moves(@Nullable Object[] before, @Nullable Object[] after) {
     for (int index : movable) {
       if (!Objects.equals(before[index], after[index])) {
@@ -223,7 +223,7 @@ public final class RowFormat {
     }
   }
 
-  /** The values that place a row, as a Native block of their own. */
+  /** The values that find a row in the table, as a Native block of their own. */
   ByteSlice placeOf(@Nullable Object[] row) {
     ChunkedBuffer[] runs = placeFormat.newRuns();
     place.writeDeleted(row, false, runs);

@@ -5,6 +5,6 @@ interface ScalarEncoder {
   /** Throws a {@link ValueDoesNotFitException} rather than change the value. */
   void write(Object value, ChunkedBuffer out);
 
-  /** Writes any valid value, in a place where it means nothing. */
+  /** Writes a placeholder, for a row whose value is never read. */
   void blank(ChunkedBuffer out);
 }

@@ -122,7 +122,7 @@ final class TimeEncoder implements ScalarEncoder {
   private long bare(Object number) {
     if (bareUnit == null) {
       throw new ValueDoesNotFitException(
-          "is a bare number, and schemaless.time.unit does not say of what");
+          "is a bare number, and schemaless.time.unit does not give its unit");
     }
     try {
       long count = ExactNumbers.unscaled(ExactNumbers.exact(number), 0).longValueExact();

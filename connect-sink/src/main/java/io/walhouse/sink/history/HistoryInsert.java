@@ -24,9 +24,10 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
- * An insert into a table that keeps history, for rows that depend on what it holds: they may be a
- * replay, or lack values that only the previous version of their key has. They go to a scratch
- * table first, and ClickHouse completes and filters them on the way from there.
+ * An insert into a history table whose rows depend on what the table holds already. They may be a
+ * replay, or lack large values that only the previous version of their key has. The rows go to a
+ * scratch table first. One INSERT SELECT then fills in those values and leaves out the replayed
+ * rows.
  */
 public final class HistoryInsert {
   /**
@@ -36,8 +37,8 @@ public final class HistoryInsert {
   public static final String UNTOUCHED = "_walhouse_untouched";
 
   /**
-   * Marks the row as Postgres has it now, which is written only if the table has no previous
-   * version.
+   * Marks a row that the source read from Postgres. It is written only if the table has no previous
+   * version of the key.
    */
   public static final String STAND_IN = "?";
 
@@ -143,7 +144,10 @@ public final class HistoryInsert {
                     + ClickHouseSql.version(last)));
   }
 
-  /** A version from before a resync, or of a column that has been replaced since, is no use. */
+  /**
+   * Joins each row with the previous version of its key. Versions from before a resync, and values
+   * of a column that has since been replaced, are not used.
+   */
   private String joinPrevious(
       List<TableLayout.Field> lacking, RowVersion first, Map<String, String> values) {
     String key = quoteAll(layout.key().stream().map(TableLayout.Field::column).toList());

@@ -11,8 +11,8 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * For each source of a log, a version above which the log has no change. Rows below it may be a
- * replay.
+ * For each source of a history table, the highest version that the table may hold. Rows up to it
+ * may be a replay, and need a {@link HistoryInsert}.
  */
 public final class LogVersionBounds {
   private final ClickHouseClient server;
@@ -22,7 +22,7 @@ public final class LogVersionBounds {
     this.server = server;
   }
 
-  /** Whether the log may have some of these changes. From now on it may have all of them. */
+  /** Whether the table may hold some of these changes. Also raises the bound to include them. */
   public boolean mayHave(TableLayout layout, RowVersion first, RowVersion last) {
     ClickHouseTable.Column sequence = layout.metadata().sequence();
     if (layout.metadata().mode() != TableMode.LOG || sequence == null) {

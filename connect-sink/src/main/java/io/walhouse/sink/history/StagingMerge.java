@@ -29,15 +29,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Brings a table that keeps history in line with a finished copy, by adding only what differs. Each
- * statement finds its own rows when it is run again, and then adds nothing.
+ * Adds to a history table what a finished backfill shows to be different. Each statement can be run
+ * again, and then adds nothing.
  */
 public final class StagingMerge {
   /** The keys that one statement holds in memory. */
   private static final long ROWS_AT_ONCE = 10_000_000;
 
   /**
-   * Rows without a key are numbered from here within the copy's position, above any real change.
+   * Rows without a key are numbered from here within the backfill's position, above any real
+   * change.
    */
   private static final long FIRST_ORDINAL = 1L << 39;
 
@@ -60,8 +61,8 @@ public final class StagingMerge {
   }
 
   /**
-   * Adds the staged rows from {@code from} on that the table lacks. It had no row of the copy below
-   * {@code marker}.
+   * Adds the staged rows from {@code from} on that the table lacks. It had no row of the backfill
+   * below {@code marker}.
    */
   public void addRows(ClickHouseTableName stage, RowVersion from, RowVersion marker) {
     String staged = stage.quoted() + " FINAL WHERE _version >= " + ClickHouseSql.version(from);
@@ -75,7 +76,10 @@ public final class StagingMerge {
     }
   }
 
-  /** A row is needless if the log had it when it was read, or has been given it since. */
+  /**
+   * Adds the rows of a table with a key. A row is left out if the history had it when it was read,
+   * or has received it since.
+   */
   private void addChanged(String staged, UnaryOperator<String> bucket) {
     String logKey = ClickHouseSql.hash(quoteAll(key));
     String inBucket = staged + " AND " + bucket.apply(StagingTable.KEY);
@@ -103,8 +107,9 @@ public final class StagingMerge {
   }
 
   /**
-   * Without a key, equal rows are counted. A log only gains the copies that it lacks. Deltas can
-   * also replace a row that is equal but for columns whose values the copy brings.
+   * Adds the rows of a table without a key, by counting equal rows. A history table only gains the
+   * rows that it lacks. A table of deltas also replaces rows that differ only in the columns which
+   * the backfill fills.
    */
   private void addMissing(String staged, RowVersion marker, UnaryOperator<String> bucket) {
     boolean deltas = metadata.mode() == TableMode.DELTAS;
@@ -181,7 +186,7 @@ public final class StagingMerge {
   }
 
   /**
-   * Records a delete for each key whose last change is a row from before a truncate or a copy.
+   * Records a delete for each key whose last change is a row from before a truncate or a backfill.
    *
    * @param stage has the keys that still exist; null if there are none
    */
@@ -277,7 +282,10 @@ public final class StagingMerge {
     return Long.parseLong(server.query("SELECT count() FROM " + rows).get(0).get(0));
   }
 
-  /** Each run gets what turns a hash into the condition for its share of the rows. */
+  /**
+   * Runs the work once for each bucket of keys, to bound its memory. The work gets a function that
+   * turns a hash expression into the bucket's condition.
+   */
   private static void inBuckets(long rows, Consumer<UnaryOperator<String>> run) {
     long buckets = rows / ROWS_AT_ONCE + 1;
     LongStream.range(0, buckets)

@@ -24,9 +24,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The table in which a copy's rows wait, for a destination to which each of them would add a row.
- * At the copy's end, {@link StagingMerge} adds those that differ. Its columns are named by the
- * source's ids, so a rename or a drop needs no change here.
+ * Holds the rows of a backfill for a history table, where each of them would otherwise add a row.
+ * When the backfill ends, {@link StagingMerge} adds those that differ. Its columns are named by the
+ * source's column ids, so a rename or a drop needs no change here.
  */
 public final class StagingTable {
   /** Equal for the rows of one key. Without a key, equal only for a row that is sent twice. */

@@ -59,14 +59,16 @@ public record LiveRowsQuery(
         + (conditions.isEmpty() ? "" : " WHERE " + String.join(" AND ", conditions));
   }
 
-  /** Sums by the values themselves: a stored hash would not survive a dropped column. */
+  /**
+   * Groups by the values themselves, since a stored hash would be wrong after a column is dropped.
+   */
   private String deltas(Set<String> shown, String where) {
     String columns = quoteAll(withSource(shown));
     return "(SELECT %s, sum(_sign) AS _walhouse_count FROM %s FINAL%s GROUP BY %s HAVING _walhouse_count > 0) AS %s ARRAY JOIN range(_walhouse_count) AS _walhouse_copy"
         .formatted(columns, from.quoted(), where, columns, ROW);
   }
 
-  /** The last change of each key, where the log has what it takes to find that. */
+  /** The last change of each key, if the history table has the columns to find it. */
   private String latest(String where) {
     ClickHouseTable.Column version = metadata.version();
     if (key.isEmpty() || version == null || metadata.versionKind() != VersionKind.FULL) {

@@ -21,9 +21,9 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * Decides whether a change can reach the row that it supersedes. A table replaces rows by its
- * sorting key, and only within a partition and a shard, so all three must follow from the source's
- * key or from the old row.
+ * Checks that a change will replace the row that it should. ClickHouse replaces rows by the sorting
+ * key, and only within a partition and a shard. So all three must follow from the source's key or
+ * from the old row.
  */
 final class SortingKeyCheck {
   private final Shape shape;
@@ -36,10 +36,13 @@ final class SortingKeyCheck {
   private final Set<String> key;
   private final Set<String> sorting;
 
-  /** The filled columns that never change for one key: its own, constants, and texts made of it. */
+  /**
+   * The filled columns that never change for one key: the key's own, constants, and templates of
+   * the key.
+   */
   private final Set<String> steady;
 
-  /** Those of them that tell all rows apart by themselves. */
+  /** The templates among them that are different for every key. */
   private final Set<String> spelling;
 
   SortingKeyCheck(Shape shape, ClickHouseTable table, MetadataColumns metadata, SourceState state) {
@@ -72,7 +75,7 @@ final class SortingKeyCheck {
                 .toList()));
   }
 
-  /** The filled columns that place a row. */
+  /** The filled columns that decide a row's sorting key, partition or shard. */
   Set<String> columns() {
     if (metadata.mode() != TableMode.CURRENT) {
       return Set.of();

@@ -4,8 +4,8 @@ import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.TableName;
 
 /**
- * No change to the table would let it take a shape's records. A later copy from the source can
- * replace them.
+ * The table cannot take a shape's records, and no change in ClickHouse would help. After a fix at
+ * the source, a backfill replaces them.
  */
 public final class SourceFixRequiredException extends ActionableException {
   private static final long serialVersionUID = 1;
@@ -22,7 +22,7 @@ public final class SourceFixRequiredException extends ActionableException {
     this.resyncEpoch = resyncEpoch;
   }
 
-  /** The least epoch of a copy that the table would take, or 0 if any would do. */
+  /** The least epoch of a backfill that the table would take, or 0 if any would do. */
   public int resyncEpoch() {
     return resyncEpoch;
   }

@@ -27,7 +27,7 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * How one shape's rows lie in one table.
+ * Where one shape's columns and metadata go in one table.
  *
  * @param fields the source's columns that the table has
  */
@@ -39,16 +39,16 @@ public record TableLayout(
     Removal removal) {
 
   /**
-   * A source's column and its place in the table.
+   * A source's column and the table's column for it.
    *
    * @param index in the shape
-   * @param places its value decides which row this one replaces, or where it is kept
+   * @param places its value is part of the sorting key, the partition or the shard
    */
   public record Field(int index, String column, ColumnType type, boolean places) {}
 
   /** What becomes of a row that is deleted, or that an update takes to another place. */
   public enum Removal {
-    /** Another row says so. */
+    /** A row that is marked as deleted replaces it. */
     TOMBSTONE,
     /** A DELETE statement removes it. */
     ERASE,
@@ -56,7 +56,7 @@ public record TableLayout(
     IGNORE
   }
 
-  /** Throws a {@link ActionableException} if the table could not stay a true copy. */
+  /** Throws an {@link ActionableException} if the table could not stay a true copy. */
   public static TableLayout of(Shape shape, TableSource tableSource) {
     ClickHouseTable table = tableSource.table();
     SourceState state = tableSource.state();
@@ -111,13 +111,14 @@ public record TableLayout(
     return keepsHistory() ? RowVersion.ZERO : tableSource.state().progress().floor();
   }
 
-  /** Whether the stored rows may be wrong until a copy has ended. */
+  /** Whether the stored rows may be wrong until a backfill has ended. */
   public boolean awaitsBackfill() {
     return tableSource.state().progress().copying();
   }
 
   /**
-   * Whether copied rows wait in a {@link StagingTable}, so that only those that differ are added.
+   * Whether backfilled rows wait in a {@link StagingTable}, so that only those that differ are
+   * added.
    */
   public boolean stagesBackfills() {
     return shape.revision() != null && tableSource.needsStaging();
@@ -150,7 +151,7 @@ public record TableLayout(
         && metadata.lacksVersions()
         && !MetadataColumns.canHideVersion(table())) {
       limits.add(
-          "The table is a log with no versions, so a replay or a second copy repeats rows. Add a column _version UInt128 to it.");
+          "The table is a log with no versions, so a replay or a second backfill repeats rows. Add a column _version UInt128 to it.");
     }
     return limits;
   }
@@ -193,7 +194,7 @@ public record TableLayout(
             HexFormat.of()
                 .formatHex(blocks, place.array(), place.offset(), place.offset() + place.length()));
     String columns = quoteAll(place().stream().map(Field::column).toList());
-    // NULL is in no set, but its text is.
+    // IN never matches NULL, so nullable keys are compared as text.
     String row =
         place().stream().anyMatch(field -> field.type.nullable())
             ? "toString(tuple(" + columns + "))"

@@ -14,8 +14,9 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
- * Makes column changes in place. Drops, new types and new columns show in the table itself, so they
- * can be found undone and done again. A rename does not, so each is written down before it is made.
+ * Plans column changes as ALTER statements. After a crash, the next plan sees from the table which
+ * drops, new types and new columns are still to do. It cannot see that for a rename, so each rename
+ * is stored in the state before it runs.
  */
 final class AlterPlan {
   private static final String SPARE = "_walhouse_renaming";

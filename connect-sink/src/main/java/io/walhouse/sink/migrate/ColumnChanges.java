@@ -75,7 +75,7 @@ public final class ColumnChanges {
   private boolean replaces;
 
   /**
-   * {@code backfillFollows} says that the table has rows of this source, and that a copy will
+   * {@code backfillFollows} says that the table has rows of this source, and that a backfill will
    * replace them.
    */
   ColumnChanges(
@@ -129,7 +129,7 @@ public final class ColumnChanges {
                 null));
       }
     }
-    // Shapes that take turns must not reorder the view.
+    // Records of two shapes may alternate, which must not reorder the view each time.
     if (policy.additive()) {
       edits.sort(
           Comparator.comparingInt(
@@ -194,8 +194,8 @@ public final class ColumnChanges {
   }
 
   /**
-   * Old rows read NULL, or the value that Postgres gave them all. Otherwise only a copy can fill
-   * them.
+   * Old rows read NULL, or the value that Postgres gave them all. Otherwise only a backfill can
+   * fill them.
    */
   private void add(Column column, boolean mayFill) {
     ColumnType type = TypeMapping.of(column).orNull(!policy.mirrors());
@@ -213,13 +213,14 @@ public final class ColumnChanges {
     replaces |= table.column(nameFor(column)) != null && backfillFollows && fill.isEmpty();
   }
 
-  /** Deals with a column that the shape has no use for. */
+  /** Drops, retires or keeps a column that the shape lacks. */
   private void leave(ColumnBinding binding) {
     ClickHouseTable.Column tableColumn = table.column(binding.column());
     if (tableColumn == null) {
       leftOut.add(binding);
     } else if (policy.additive()) {
-      // Only a column with an id is known to be gone. A copy then blanks it in this source's rows.
+      // Only a column with an id is known to be gone. A backfill then blanks it in this source's
+      // rows.
       boolean gone = binding.id() != 0;
       needsBackfill |= gone;
       edits.add(
@@ -240,7 +241,10 @@ public final class ColumnChanges {
     }
   }
 
-  /** The type of a column that this shape's rows have no value for. A tombstone needs none. */
+  /**
+   * The type of a column for which this shape's rows have no value. A tombstone's shape changes no
+   * type.
+   */
   private ColumnType unfilled(ClickHouseTable.Column tableColumn) {
     boolean tombstone = shape.origin().id() == 0 && shape.columns().size() == shape.key().size();
     return tableColumn.type().orNull(policy.ours() && !tombstone && !tableColumn.inKey());
@@ -323,7 +327,7 @@ public final class ColumnChanges {
     return needsBackfill || matching.needsBackfill();
   }
 
-  /** Whether a column that the view shows loses its values until a copy has ended. */
+  /** Whether a column that the view shows loses its values until a backfill has ended. */
   boolean replacesValues() {
     return replaces;
   }

@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds which of the remembered columns each column of a shape is. */
+/** Matches the columns of a shape with the columns in the stored state. */
 final class ColumnMatcher {
   private final Map<String, ColumnBinding> matched = new HashMap<>();
   private final List<ColumnBinding> rest = new ArrayList<>();
@@ -73,12 +73,12 @@ final class ColumnMatcher {
     return matched.get(column.name());
   }
 
-  /** The remembered columns that the shape lacks. */
+  /** The stored columns that the shape lacks. */
   List<ColumnBinding> rest() {
     return rest;
   }
 
-  /** The table's columns that belong to a remembered column. */
+  /** The table's columns that belong to a column of the stored state. */
   Set<String> claimed() {
     return Stream.concat(matched.values().stream(), rest.stream())
         .map(ColumnBinding::column)

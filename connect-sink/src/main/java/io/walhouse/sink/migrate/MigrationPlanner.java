@@ -84,7 +84,7 @@ public final class MigrationPlanner {
   }
 
   /**
-   * What is known of the source: by this table, or by one that had its name and has followed a
+   * The source's stored state: this table's, or that of a table which had this name before a
    * rename.
    */
   public Optional<SourceState> knownState() {

@@ -5,7 +5,7 @@ import io.walhouse.sink.state.SourceState;
 import io.walhouse.sink.state.TableSource;
 import java.util.List;
 
-/** One act of a {@link Migration}. A crash may follow any of them. */
+/** One step of a {@link Migration}. A crash may follow any of them. */
 public sealed interface MigrationStep {
   /** Changes a table. */
   record Alter(String sql) implements MigrationStep {}
@@ -19,7 +19,8 @@ public sealed interface MigrationStep {
   record AwaitInserts() implements MigrationStep {}
 
   /**
-   * Has the view show the table as it is now, until the migration or the copy after it has ended.
+   * Has the view show the table as it is now, until the migration or the backfill after it has
+   * ended.
    */
   record Freeze(TableSource tableSource) implements MigrationStep {}
 

@@ -9,9 +9,11 @@ import io.walhouse.sink.state.TableSource;
 /**
  * How far a table may follow its source's schema.
  *
- * @param ours Walhouse created the table. The columns of any other are never dropped or retyped.
- * @param additive a shape that lacks a column proves nothing: other sources write here, or this one
- *     sends no copy after a change or no schema. Columns are only added or widened.
+ * @param ours Walhouse created the table. The columns of any other table are never dropped or
+ *     retyped.
+ * @param additive columns are only added or widened. That is so where a missing column proves
+ *     nothing: other sources write to the table, or this one sends no schema, or no backfill after
+ *     a schema change.
  * @param history the table holds rows that the source cannot send again
  */
 record SchemaPolicy(boolean ours, boolean additive, boolean history) {
@@ -31,7 +33,9 @@ record SchemaPolicy(boolean ours, boolean additive, boolean history) {
             || (table.design() != null && table.design().mode() == TableMode.LOG));
   }
 
-  /** Whether values may be destroyed, since a copy will bring back those that matter. */
+  /**
+   * Whether stored values may be removed, since a backfill will bring back those that are needed.
+   */
   boolean mirrors() {
     return ours && !additive && !history;
   }

@@ -7,14 +7,15 @@ import io.walhouse.sink.state.SourceState;
 import java.util.Objects;
 
 /**
- * What it means for one source's state that its table takes a shape.
+ * How a source's stored state changes when its table takes a new shape.
  *
  * @param before the state until now
  */
 record StateTransition(SourceState before, Shape shape) {
 
   /**
-   * Whether the shape is new to the table, and brings a copy. A script may send it no row of that.
+   * Whether the shape is new to the table, and a backfill follows it. That does not count for a
+   * script, which may send no row of it here.
    */
   private boolean isBackfilled() {
     ShapeRevision revision = shape.revision();
@@ -33,12 +34,15 @@ record StateTransition(SourceState before, Shape shape) {
         && !Objects.equals(before.route().mapping(), shape.route().mapping());
   }
 
-  /** Whether the stored rows are right only after a copy. */
+  /** Whether the stored rows are right only after a backfill. */
   boolean awaitsBackfill() {
     return isBackfilled() || isRemapped();
   }
 
-  /** Each start gives a shape a new revision, which alone is not worth a write. */
+  /**
+   * Whether the state must be written. Each start gives a shape a new revision, and that alone is
+   * not worth a write.
+   */
   boolean mustBeStored() {
     return isBackfilled() || !keepsEpoch();
   }
@@ -49,7 +53,7 @@ record StateTransition(SourceState before, Shape shape) {
         || (stored != null && stored.epoch() == shape.revision().epoch());
   }
 
-  /** A resync, which is the way to another server, raises the epoch. */
+  /** Refuses a shape from another Postgres server, unless a resync has raised the epoch. */
   void checkServer() {
     ShapeRevision stored = before.progress().revision();
     if (stored != null

@@ -63,7 +63,7 @@ final class TableRebuild {
     aside = old.name().suffixed("_walhouse_" + Integer.toHexString(old.id().hashCode()));
   }
 
-  /** The claim on the new table. */
+  /** The source as it is in the new table. */
   TableSource result(TableSource tableSource) {
     Map<String, SourceState> others = new TreeMap<>();
     tableSource.others().forEach((source, state) -> others.put(keyFor(source), inNewParts(state)));
@@ -80,8 +80,8 @@ final class TableRebuild {
   }
 
   /**
-   * What must follow the swap is stored with the state, so that the next plan finds it after a
-   * crash.
+   * The statements that follow the swap are stored in the state, so that the next plan finds them
+   * after a crash.
    */
   List<MigrationStep> steps(
       SchemaPolicy policy, TableSource tableSource, CreateStatement definition) {
@@ -125,7 +125,7 @@ final class TableRebuild {
     if (!sameRows) {
       steps.add(
           new MigrationStep.Warn(
-              "The key has changed. The view shows the old rows until the next copy has ended."
+              "The key has changed. The view shows the old rows until the next backfill has ended."
                   + (policy.history() ? " They stay in " + aside + "." : "")));
     }
     return steps;
@@ -161,8 +161,8 @@ final class TableRebuild {
   }
 
   /**
-   * Other sources may have written meanwhile. Versions make a second copy harmless, except in a
-   * log.
+   * Copies the rows that other sources have written meanwhile. Versions make it harmless to copy a
+   * row twice, except in a history table.
    */
   private String catchUp() {
     if (design.mode() != TableMode.LOG) {

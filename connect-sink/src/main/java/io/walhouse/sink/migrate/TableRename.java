@@ -31,7 +31,7 @@ public record TableRename(
         && catalog.entry(to.view()).isEmpty();
   }
 
-  /** The view returns with the first event under the new name. */
+  /** The view is created again with the first event under the new name. */
   public List<String> statements() {
     DdlStatements ddl = new DdlStatements(server);
     boolean hasView =

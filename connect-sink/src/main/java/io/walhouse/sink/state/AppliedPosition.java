@@ -6,15 +6,16 @@ import io.walhouse.contract.ShapeRevision;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far a table has followed one source. It never goes back behind that.
+ * How far a table has applied one source's changes. It never goes back. This is stored as JSON.
  *
- * @param revision that of the shape which the table was last fitted to
+ * @param revision that of the last shape that the table was migrated to
  * @param floor a truncate or a sweep has removed the rows below this version
  * @param swept the version of the last sweep
  * @param begunMicros when the source sent the last BEGIN, by its own clock
  * @param copying the stored rows may be wrong until the next sweep
  * @param frozen the view must show the rows as they were, until the next sweep
- * @param seenPart see {@code TruncateDetector}; 0 while no rows are known to be there
+ * @param seenPart the number of a part that had rows of this source, by which a TRUNCATE in
+ *     ClickHouse is noticed; 0 while there is none
  */
 public record AppliedPosition(
     @Nullable ShapeRevision revision,

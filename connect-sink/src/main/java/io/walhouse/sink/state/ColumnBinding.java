@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param formerly the column's name until a rename that may not have happened yet
  * @param live false once the source has dropped the column
  * @param stored the type that the table's column had when rows were last written to it
- * @param pending older rows get their value from a copy that has not ended, so the view hides it
+ * @param pending older rows get their value from a backfill that has not ended, so the view hides
+ *     it
  * @param ofOperation its value tells what the change did, and is no part of the row
  */
 public record ColumnBinding(

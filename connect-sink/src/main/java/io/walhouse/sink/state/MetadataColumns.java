@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * The columns of a table that hold facts about a change rather than the source's values. Each is
  * null when the table has none.
  *
- * @param sequence holds a whole {@link Version}: the version column, or one that is hidden in a
+ * @param sequence holds a whole {@link RowVersion}: the version column, or one that is hidden in a
  *     user's table
  */
 public record MetadataColumns(
@@ -81,7 +81,7 @@ public record MetadataColumns(
         versioning(version) == VersionKind.FULL ? version : table.column(HIDDEN_VERSION));
   }
 
-  /** The condition for a stored row that is no delete. */
+  /** The condition for a stored row that is not a tombstone. */
   public String isLive() {
     if (deleted != null) {
       return "ifNull(" + quote(deleted.name()) + " = 0, 1)";
@@ -97,8 +97,8 @@ public record MetadataColumns(
   }
 
   /**
-   * Whether the table cannot tell a replayed change from a new one, or a copied row from a stale
-   * one.
+   * Whether the table cannot tell a replayed change from a new one, or a backfilled row from a
+   * stale one.
    */
   public boolean lacksVersions() {
     return sequence == null && (mode == TableMode.LOG || !versionKind.isWritten());

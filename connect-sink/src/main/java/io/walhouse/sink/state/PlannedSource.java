@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** A source that would write to the same table as one of another pipeline. */
+/** A source that would write to the same table as a source of another pipeline. */
 public record PlannedSource(TableOrigin origin, Route route, Set<String> columns) {
 
   public static PlannedSource of(Shape shape) {
@@ -29,9 +29,9 @@ public record PlannedSource(TableOrigin origin, Route route, Set<String> columns
   }
 
   /**
-   * What the user must do before this source may join the first. Empty if it may. Sharing is asked
-   * for, since a pipeline with a new name may as well replace the old one, whose rows would then
-   * stay.
+   * What the user must do before this source may share a table with the first. Empty if it may.
+   * Sharing needs a setting, because a pipeline with a new name may instead be meant to replace the
+   * old one, whose rows would then stay.
    */
   public Optional<String> fixToJoin(PlannedSource first, Set<String> sharedSources) {
     String theirs = first.origin.server();
@@ -41,7 +41,7 @@ public record PlannedSource(TableOrigin origin, Route route, Set<String> columns
           "To share it, give each source a topic.prefix of its own, and set shared.sources=%s,%s on the sink. Or give one of them another dest_table in the mapper."
               .formatted(theirs, origin.server()));
     }
-    // One of the two may be a migration ahead.
+    // One database may have had a schema change that the other has not had yet.
     boolean alike = columns.containsAll(first.columns) || first.columns.containsAll(columns);
     return alike || route.table() != null || first.route.table() != null
         ? Optional.empty()

@@ -131,7 +131,7 @@ public record SourceState(
         statements);
   }
 
-  /** After changes were missed. A gap that is known already stays known. */
+  /** The state after changes were missed. A gap that has been reported stays reported. */
   public SourceState doubted() {
     return history == History.COMPLETE ? with(History.UNKNOWN) : this;
   }
@@ -164,7 +164,10 @@ public record SourceState(
         unfinished);
   }
 
-  /** After a whole copy, every column has its values, and each constant only its last. */
+  /**
+   * The state after a whole backfill: every column has its values, and each constant has only its
+   * latest value.
+   */
   public SourceState swept(RowVersion version) {
     Map<String, List<String>> last = new TreeMap<>(constants);
     last.replaceAll((column, values) -> values.subList(0, 1));

@@ -26,7 +26,10 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The table of {@link SourceState}s. Its key is the destination's id, so they die with it. */
+/**
+ * The table {@code _walhouse_sources}, which holds each {@link SourceState}. Its key is the
+ * destination's UUID, so a table that is dropped and created again starts with no state.
+ */
 public final class SourcesTable {
   private static final Logger LOG = LoggerFactory.getLogger(SourcesTable.class);
   private static final String NAME = "_walhouse_sources";
@@ -62,7 +65,7 @@ public final class SourcesTable {
         .collect(toSet());
   }
 
-  /** What was known of a source when a table gave up this name to follow it. */
+  /** The state that a source had when its table was renamed away from this name. */
   public Optional<SourceState> formerly(
       ClickHouseTableName name, TableOrigin origin, CatalogRows rows) {
     return find(rows, "destination", formerName(name)).stream()
@@ -149,7 +152,8 @@ public final class SourcesTable {
       FsyncSettings.ensure(server, existing.get()).ifPresent(LOG::warn);
     } else {
       server.createDatabaseIfMissing();
-      // The time also keeps a replicated table from taking a state that returns for a duplicate.
+      // With the time in the row, a replicated table does not drop a state that recurs as a
+      // duplicate insert.
       server.execute(
           """
           CREATE TABLE IF NOT EXISTS %s%s (destination String, source String, format UInt16, state String,

@@ -19,7 +19,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * One source's part in a table.
+ * One source of a destination table, with its stored state.
  *
  * @param source the key of its state, and the value of {@code _source}; empty for a table's only
  *     source
@@ -50,7 +50,7 @@ public record TableSource(
     return !source.isEmpty() || !others.isEmpty();
   }
 
-  /** Whether some source waits for a copy, and the view must stay as it was until then. */
+  /** Whether some source waits for a backfill, and the view must stay as it was until then. */
   public boolean isFrozen() {
     return states().anyMatch(any -> any.progress().frozen());
   }
@@ -64,7 +64,7 @@ public record TableSource(
             || !others.values().stream().allMatch(other -> differs(other, tableColumn -> true)));
   }
 
-  /** What narrows a condition on the stored rows to those of this source. */
+  /** The SQL to append to a condition, so that it matches only this source's rows. */
   public String scope() {
     if (metadata().source() != null) {
       return " AND " + TableDesign.SOURCE + " = " + literal(source);
@@ -120,8 +120,7 @@ public record TableSource(
   }
 
   /**
-   * A table of this source's own beside the destination. It keeps its name when the destination is
-   * rebuilt.
+   * The name of a helper table for this source. It stays the same when the destination is rebuilt.
    */
   public ClickHouseTableName companion(String purpose) {
     TableOrigin origin = state.origin();

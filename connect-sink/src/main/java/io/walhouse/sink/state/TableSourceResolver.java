@@ -57,7 +57,7 @@ public final class TableSourceResolver {
   }
 
   /**
-   * Throws a {@link ActionableException} if the table belongs to a source that this one may not
+   * Throws an {@link ActionableException} if the table belongs to a source that this one may not
    * join.
    */
   public TableSource tableSource() {
@@ -65,7 +65,7 @@ public final class TableSourceResolver {
     Map<String, SourceState> others = new TreeMap<>(all);
     SourceState stored = others.remove(source);
     if (!table.isOurs() && !source.isEmpty()) {
-      // From before the mapper gave the table a second source.
+      // A state from before the mapper gave the table a second source.
       others.computeIfPresent(
           "", (key, sole) -> sole.isOfPipeline(origin) && label != null ? null : sole);
     }
@@ -206,8 +206,8 @@ public final class TableSourceResolver {
   }
 
   /**
-   * The present value first. Rows with an earlier one are this source's until a copy has swept
-   * them.
+   * The values of each constant column, the present one first. Rows with an earlier value belong to
+   * this source until a backfill has swept them.
    */
   private Map<String, List<String>> constants(SourceState state) {
     if (table.isOurs() || shape.columns().isEmpty()) {

@@ -18,7 +18,7 @@ import io.walhouse.sink.state.TableSource;
 import io.walhouse.sink.view.ViewFreezer;
 import java.util.function.Consumer;
 
-/** What the start and the end of a copy, and a truncate, do to one source's rows and state. */
+/** What the start and the end of a backfill, and a truncate, do to one source's rows and state. */
 final class BackfillEvents {
   private final ClickHouseClient server;
   private final SourcesTable sourcesTable;
@@ -39,7 +39,10 @@ final class BackfillEvents {
     this.warnings = warnings;
   }
 
-  /** Throws if the table holds what would outrank the history that begins here. */
+  /**
+   * Throws if the table holds versions above the history that begins here, so that new rows would
+   * lose against old ones.
+   */
   void checkBegin(MigrationPlanner planner, Change begin) {
     SourceState state = planner.knownState().orElse(null);
     if (state != null && state.hasTaken(begin)) {
@@ -72,7 +75,8 @@ final class BackfillEvents {
   }
 
   /**
-   * Deltas of two copies would add up, so the view of a table without a key waits for the sweep.
+   * Stores a BEGIN. In a table without a key the rows of two backfills would add up, so its view is
+   * frozen until the sweep.
    */
   void begin(TableSource tableSource, Change begin) {
     boolean replay = tableSource.state().hasTaken(begin);
@@ -89,12 +93,15 @@ final class BackfillEvents {
     sourcesTable.save(tableSource.with(state));
   }
 
-  /** For a TRUNCATE, a SWEEP or an END. Only versions of Walhouse's source are remembered. */
+  /**
+   * Applies a TRUNCATE, a SWEEP or an END. Only the versions of Walhouse's source are stored in the
+   * state.
+   */
   void end(TableSource tableSource, Change change, RowVersion version) {
     SourceState state = tableSource.state();
     AppliedPosition progress = state.progress();
     boolean ordered = change.commit().isOrdered();
-    // A copy that goes on after a crash keeps its marker, unless the table has no key.
+    // A backfill that resumes after a crash keeps its start marker, unless the table has no key.
     boolean replay =
         ordered
             && switch (change.op()) {
@@ -146,7 +153,7 @@ final class BackfillEvents {
           && tableSource.state().columns().stream().anyMatch(ColumnBinding::pending)) {
         view.freeze(tableSource);
       }
-      // An archive also wants the rows that a TRUNCATE has overtaken.
+      // A table that ignores deletes also needs the staged rows from before a TRUNCATE.
       RowVersion from =
           tableSource.state().route().keepDeleted() ? RowVersion.ZERO : progress.floor();
       merge.addRows(

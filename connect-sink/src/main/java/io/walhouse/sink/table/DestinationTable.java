@@ -38,8 +38,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Everything but inserts that the sink does to one table. One thread at a time calls it, after the
- * table's earlier rows are confirmed, and each method can be run again after a failure.
+ * All that the sink does to one table except inserts: migrations, backfill events, renames and
+ * checks. One thread at a time calls it, after the table's earlier rows are confirmed. Each method
+ * can be run again after a failure.
  */
 public final class DestinationTable {
 
@@ -55,7 +56,10 @@ public final class DestinationTable {
   private final LogVersionBounds versionBounds;
   private final TruncateDetector truncates;
 
-  /** The latest shape of each source whose history is watched, to mend a table that is dropped. */
+  /**
+   * The latest shape of each source that is checked for missed changes. It is used to create the
+   * table again if someone drops it.
+   */
   private final Map<String, Shape> watched = new ConcurrentHashMap<>();
 
   private final Set<String> reported = new HashSet<>();
@@ -110,7 +114,7 @@ public final class DestinationTable {
    * Creates or changes the table and its view for a shape. Empty if the table has followed a later
    * shape: this one's records are then a replay, and are not needed.
    *
-   * @param begin the change at hand, if that is a BEGIN
+   * @param begin the change being handled, if that is a BEGIN
    * @param skipHistoryCheck the table is known to lack changes, or to need none from before this
    *     one
    * @param check refuses a layout before any step is taken
@@ -177,8 +181,9 @@ public final class DestinationTable {
   }
 
   /**
-   * Looks whether someone else has dropped or altered the table. A shape without a revision is
-   * fitted again only to a table that has forgotten its source: another task may have a newer one.
+   * Checks whether someone else has dropped or altered the table. A shape without a revision is
+   * applied again only if the table has no state for its source, since another task may have a
+   * newer shape.
    */
   public void inspect() {
     prefetch.end();
@@ -202,12 +207,12 @@ public final class DestinationTable {
     }
   }
 
-  /** For the auditing thread, with the number of the table's rows. */
+  /** For the periodic table check. {@code rows} is the number of the table's stored rows. */
   public boolean mayBeEmptied(long rows) {
     return !watched.isEmpty() && truncates.isDue(rows);
   }
 
-  /** Reports a table that someone else has emptied, once that is so long ago. */
+  /** Reports a table that someone else has emptied, once the grace period is over. */
   public void checkEmptied(Duration grace) {
     watched
         .values()
@@ -265,7 +270,7 @@ public final class DestinationTable {
         });
   }
 
-  /** Hears of each insert before it is sent. */
+  /** Is called before each insert, with its size. */
   public void expect(long bytes) {
     merges.expect(bytes);
   }
@@ -313,8 +318,8 @@ public final class DestinationTable {
   }
 
   /**
-   * Follows a renamed source if it can. What was known under the old name keeps a replay from
-   * reviving that.
+   * Renames the table after its source, if it can. The state stays under the old name too, so that
+   * a replay does not create that table again.
    */
   public void rename(Shape shape) {
     TableOrigin origin = shape.origin();

@@ -36,8 +36,8 @@ record Migrator(
   private static final int MAX_ROUNDS = 5;
 
   /**
-   * The layout, if the table needs no change for it. For the {@code first} shape of a table, a
-   * start with many tables asks the survey.
+   * The layout, if the table needs no change for the shape. For the {@code first} shape of a table,
+   * a start with many tables uses the prefetched catalog.
    */
   Optional<TableLayout> ifUpToDate(Shape shape, boolean ordered, boolean first) {
     Optional<TableLayout> prefetched =
@@ -76,7 +76,8 @@ record Migrator(
       }
     }
     throw new ActionableException(
-        "%s does not settle on the columns of %s.".formatted(target, shape.origin().table()),
+        "After several migrations, %s still does not match the columns of %s."
+            .formatted(target, shape.origin().table()),
         "Spell the mapper's types as system.columns does, and let nothing else alter the table.");
   }
 

@@ -22,7 +22,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Removes a source's rows below a version, for a TRUNCATE or at the end of a copy. Rows that
+ * Removes a source's rows below a version, for a TRUNCATE or at the end of a backfill. Rows that
  * Walhouse did not write stay: they may be the user's only archive.
  */
 final class StaleRowSweep {
@@ -72,7 +72,9 @@ final class StaleRowSweep {
                 .formatted(truncate ? "TRUNCATE" : "copy", state.origin().table()));
   }
 
-  /** A row from before the last copy of every source is stale, whichever of them it came from. */
+  /**
+   * A row from before the last backfill of every source is stale, whichever source it came from.
+   */
   private Optional<RowVersion> sweptByAll(RowVersion version) {
     Collection<SourceState> others = tableSource.others().values();
     return others.isEmpty()
@@ -84,7 +86,10 @@ final class StaleRowSweep {
             .min(Comparator.naturalOrder());
   }
 
-  /** A TRUNCATE follows all rows so far, so it needs no version to tell that they are older. */
+  /**
+   * The condition for the rows to remove. A TRUNCATE follows all rows so far, so it needs no
+   * version column.
+   */
   private Optional<String> staleRows(boolean truncate, RowVersion version) {
     String column = metadata.version() == null ? "" : quote(metadata.version().name());
     return switch (metadata.versionKind()) {
@@ -107,7 +112,7 @@ final class StaleRowSweep {
                         + quote(hidden.name())
                         + " < "
                         + ClickHouseSql.version(version))
-            // A copy that began before the column was there has written rows without a version.
+            // A backfill that began before the column was there has written rows without a version.
             .filter(any -> truncate || state.progress().begunMicros() != 0)
             .or(() -> Optional.of(written()).filter(any -> truncate && allOurs));
       }
@@ -142,7 +147,7 @@ final class StaleRowSweep {
     }
     DdlStatements ddl = new DdlStatements(server);
     if (state.since() != 0) {
-      // An older row of another tool would come back from under ours.
+      // Deleting our row would uncover an older row that another tool wrote.
       String key =
           quoteAll(
               table.columns().stream()

@@ -10,9 +10,9 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Notices that someone else has emptied one of our tables. Parts are numbered as they are inserted,
- * and a merged part keeps its lowest number. So unless all rows have been removed, there is a row
- * in a part whose number is no higher than that of a part which was once seen.
+ * Notices that someone else has emptied one of our tables. Parts are numbered in the order of their
+ * inserts, and a merged part keeps the lowest number. The detector remembers the number of a part
+ * that had rows. If no part up to that number has a row, they were all removed.
  */
 final class TruncateDetector {
   private static final String NUMBER = "toInt64(splitByChar('_', _part)[2])";
@@ -29,8 +29,8 @@ final class TruncateDetector {
   }
 
   /**
-   * Rows leave a table with a TTL by themselves, and each replica numbers its own view of the
-   * parts.
+   * Tables with a TTL lose rows by themselves, and replicas may number their parts differently, so
+   * neither is watched.
    */
   private static boolean watches(TableSource tableSource) {
     ClickHouseTable table = tableSource.table();
@@ -40,7 +40,7 @@ final class TruncateDetector {
         && tableSource.state().history() == SourceState.History.COMPLETE;
   }
 
-  /** The claim as it is stored now. */
+  /** Watches a source, with its state as it is stored now. */
   void follow(TableSource tableSource) {
     sources.compute(
         tableSource.source(), (source, old) -> watches(tableSource) ? tableSource : null);
@@ -52,8 +52,8 @@ final class TruncateDetector {
   }
 
   /**
-   * For the auditing thread: whether {@link #mark} or {@link #check} has work. A busy table that
-   * grows is looked at seldom.
+   * For the periodic table check: whether {@link #mark} or {@link #check} has work. A table that
+   * keeps growing is checked only once a minute.
    */
   boolean isDue(long totalRows) {
     boolean checks =
@@ -69,7 +69,7 @@ final class TruncateDetector {
                     seenPart(tableSource) == 0 ? filled : checks && mayLackRows(tableSource));
   }
 
-  /** The table may be changing meanwhile. */
+  /** A refused query counts as yes: the table may be changing. */
   private boolean mayLackRows(TableSource tableSource) {
     try {
       return !hasRows(tableSource);
@@ -95,7 +95,7 @@ final class TruncateDetector {
         .with(tableSource.state().progress().withSeenPart(Long.parseLong(number)));
   }
 
-  /** Whether the source's rows have been gone for so long, with no copy begun. */
+  /** Whether the source's rows have been gone for the grace period, and no backfill has begun. */
   boolean check(TableSource tableSource, Duration grace) {
     if (!watches(tableSource) || seenPart(tableSource) == 0 || hasRows(tableSource)) {
       emptiedAt.remove(tableSource.source());

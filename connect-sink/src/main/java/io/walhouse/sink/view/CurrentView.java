@@ -99,7 +99,10 @@ public final class CurrentView {
         .map(names -> ddl.view(tableSource.table().name().view(), select(clone, names), FROZEN));
   }
 
-  /** Empty when the view is as it should be, or the user's table has a neighbour of that name. */
+  /**
+   * The statement that creates or replaces the view. Empty if the view is up to date, or if the
+   * name belongs to something of the user's.
+   */
   public Optional<String> creation(Optional<ClickHouseCatalog.Entry> existing, DdlStatements ddl) {
     ClickHouseTable table = tableSource.table();
     if (existing.isPresent() && !isOurs(existing.get())) {

@@ -17,8 +17,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps readers away from a table that is between two right states. The view reads a clone
- * meanwhile, whose parts are hard links, so making it reads no rows.
+ * Hides a table from readers while its rows are temporarily wrong. The view reads a clone
+ * meanwhile. The clone's parts are hard links, so making it reads no rows.
  */
 public final class ViewFreezer {
   private static final Logger LOG = LoggerFactory.getLogger(ViewFreezer.class);
@@ -102,7 +102,7 @@ public final class ViewFreezer {
     return creation;
   }
 
-  /** Those that looked the view up before it was replaced. */
+  /** Waits for the queries that may have resolved the view before it was replaced. */
   private void awaitReaders() {
     var unused =
         server.awaitRunning(

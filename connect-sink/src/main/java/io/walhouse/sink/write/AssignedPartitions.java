@@ -22,14 +22,17 @@ final class AssignedPartitions {
   private final OffsetTracker offsetTracker;
   private final Map<TopicPartition, PartitionCursor> cursors = new HashMap<>();
 
-  /** Where the host is to read from again. It is told once it has no records in hand. */
+  /**
+   * The offsets from which the host must read again. It is told once the current {@code put} is
+   * done.
+   */
   private final Map<TopicPartition, Long> rewinds = new HashMap<>();
 
   private final Map<TopicPartition, Long> pausedUntil = new HashMap<>();
 
   /**
-   * Records in hand whose partition was revoked since. A worker offers them again if a transform
-   * has changed their topic, and then reads from the committed offset as well.
+   * Records of an unfinished {@code put} whose partition has been revoked. A worker offers them
+   * again if a transform has changed their topic, and then reads from the committed offset as well.
    */
   private final Set<SinkRecord> withdrawn = Collections.newSetFromMap(new IdentityHashMap<>());
 
@@ -41,7 +44,10 @@ final class AssignedPartitions {
     this.offsetTracker = offsetTracker;
   }
 
-  /** Returns whether the last records were not all taken, so that these may be the same. */
+  /**
+   * Starts a {@code put}. Returns whether the last one was unfinished, so that these may be the
+   * same records.
+   */
   boolean offer(Collection<SinkRecord> records) {
     boolean again = !inHand.isEmpty();
     inHand = records;
@@ -67,7 +73,7 @@ final class AssignedPartitions {
     return new TopicPartition(record.originalTopic(), record.originalKafkaPartition());
   }
 
-  /** Has the records from an offset on come again, after a pause. */
+  /** Asks for the records from an offset on again, after a pause. */
   void rewind(TopicPartition partition, long offset) {
     rewinds.merge(partition, offset, Math::min);
     cursor(partition).rewind(offset);
@@ -77,7 +83,7 @@ final class AssignedPartitions {
     return !rewinds.isEmpty() || !pausedUntil.isEmpty();
   }
 
-  /** The records in hand are dealt with. */
+  /** Ends a {@code put} whose records have all been dealt with. */
   void release() {
     inHand = List.of();
     withdrawn.clear();

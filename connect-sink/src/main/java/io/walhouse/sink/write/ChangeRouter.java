@@ -21,8 +21,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Hands each change to the lane of its destination, on the host's thread. When it throws {@link
- * BufferFullException} it has not taken the change, and expects to be given it again.
+ * Hands each change to the table writer of its destination, on the host's thread. When it throws
+ * {@link BufferFullException} it has not taken the change, and expects to be given it again.
  */
 final class ChangeRouter {
   private final TableWriters writers;
@@ -33,7 +33,10 @@ final class ChangeRouter {
   private final BoundedCache<Shape, ShapeWriter> shapeWriters = BoundedCache.byIdentity();
   private final List<TableWriter> sleeping = new ArrayList<>();
 
-  /** The work that the change at hand waits for, kept so that it is not queued twice. */
+  /**
+   * The work that the current change waits for. It is kept so that a repeated {@code put} does not
+   * queue it twice.
+   */
   private @Nullable CompletableFuture<List<TableWriter>> awaited;
 
   /** The waiter returns once a condition holds, or throws. */
@@ -57,7 +60,7 @@ final class ChangeRouter {
     }
     Shape shape = change.shape();
     if (change.op() == Op.INCLUDED) {
-      // Taken out of the staged copy, which so becomes the table as it was before.
+      // Subtract the change from the staged backfill, which then shows the table as it was before.
       if (write(shapeWriterOf(change), change, version, cursor)) {
         write(shapeWriterOf(change), change.asLogged(change.logged()), version, cursor);
       }
@@ -103,7 +106,7 @@ final class ChangeRouter {
     }
   }
 
-  /** Null if the change is not needed, or has gone to the refusals. */
+  /** Null if the change is not needed, or has been added to the refused records. */
   private @Nullable RowFormat formatOf(
       ShapeWriter shapeWriter, Change change, RowVersion version, PartitionCursor cursor) {
     ShapeWriter.Prepared prepared = awaitPrepared(shapeWriter, change, cursor);
@@ -118,7 +121,7 @@ final class ChangeRouter {
     }
   }
 
-  /** Null if the change has gone to the refusals. */
+  /** Null if the change has been added to the refused records. */
   private ShapeWriter.@Nullable Prepared awaitPrepared(
       ShapeWriter shapeWriter, Change change, PartitionCursor cursor) {
     while (true) {
@@ -171,7 +174,8 @@ final class ChangeRouter {
       // The rows that follow must know what has been removed.
       case TRUNCATE, SWEEP, END -> writer.prepare(() -> destination.sweep(change, version), cursor);
       case DROP -> writer.submit(() -> destination.drop(shape), cursor);
-      // What follows under the new name goes to another lane, and must find the table there.
+      // What follows under the new name goes to another table writer, and must find the table
+      // there.
       case RENAME -> {
         var unused =
             await(
@@ -216,7 +220,10 @@ final class ChangeRouter {
         shape -> new ShapeWriter(shape, change.commit().isOrdered(), writers.of(shape), formats));
   }
 
-  /** Lanes start once the records at hand are in, so that those make one insert. */
+  /**
+   * Starts the table writers. That waits until the whole {@code put} is encoded, so that its rows
+   * make one insert.
+   */
   void wakeWriters() {
     sleeping.forEach(TableWriter::wake);
     sleeping.clear();

@@ -3,11 +3,13 @@ package io.walhouse.sink.write;
 import io.walhouse.sink.config.SinkConfig;
 
 /**
- * When a batch that is not full leaves. Each insert costs the server a part, so the time between
- * inserts grows with the traffic: it is the minimum up to 4,000 rows a second, and a second at
- * 200,000. The rows of a backlog are late anyway, and may wait for a tenth of their age while they
- * pour in: a source's slow clock must not hold light traffic up. When records stop coming there is
- * nothing left to wait for.
+ * Decides when a batch that is not full is sent. Each insert costs the server a part, so the time
+ * between inserts grows with the traffic: it is the minimum up to 4,000 rows a second, and one
+ * second at 200,000.
+ *
+ * <p>The rows of a backlog are late anyway, so they may wait for a tenth of their age. That applies
+ * only while 2 MB or more arrive each second, so that a slow clock on the source does not delay
+ * light traffic. Once no more records come, the batch is sent.
  */
 record FlushPolicy(int maxRows, int maxBytes, long minIntervalMillis, long maxWaitMillis) {
   static final long QUIET_MILLIS = 50;

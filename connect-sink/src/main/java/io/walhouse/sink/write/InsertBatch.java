@@ -52,8 +52,8 @@ final class InsertBatch implements TableOperation {
   }
 
   /**
-   * Whether a replay begins with this change. A log could not tell it from its twin in the same
-   * block.
+   * Whether this change starts a replay. It then needs a new block, since duplicates within a block
+   * are not found.
    */
   boolean beginsReplay(Change change, RowVersion version, PartitionCursor cursor) {
     return first != null

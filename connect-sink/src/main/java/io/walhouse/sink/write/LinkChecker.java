@@ -34,7 +34,7 @@ final class LinkChecker {
   private final long mayLack;
   private final Map<String, Wait> waits = new HashMap<>();
 
-  /** For a record in another topic, while the destination is at a position. */
+  /** A wait for a record in another topic, and the destination's position when it began. */
   private record Wait(Position position, long since) {}
 
   LinkChecker(LinkTracker links, StatusReporter reporter, SinkConfig config) {
@@ -44,7 +44,9 @@ final class LinkChecker {
     mayLack = config.maxMissingRecords();
   }
 
-  /** Whether a tombstone is all that these destinations will get of its delete. */
+  /**
+   * Whether a destination has not had this tombstone's delete, which compaction may have removed.
+   */
   boolean lackDelete(RecordLink link, List<Change> changes) {
     return changes.stream()
         .map(change -> links.get(LinkPosition.Key.of(link, change.shape().route())))
@@ -123,7 +125,7 @@ final class LinkChecker {
     }
   }
 
-  /** A record that says nothing readable counts for the destinations that had the one before. */
+  /** Advances the destinations that had the previous record past one that holds no change. */
   private void pass(RecordLink link, PartitionCursor cursor) {
     if (link.position().isAfter(link.previous())) {
       links
@@ -154,7 +156,10 @@ final class LinkChecker {
     }
   }
 
-  /** Those of a table that this one has replaced, and of destinations that it no longer has. */
+  /**
+   * Closes the gaps of a table that this one has replaced, and of destinations that it no longer
+   * has.
+   */
   private void closeOldGaps(RecordLink link, TableOrigin origin, PartitionCursor cursor) {
     links
         .find(

@@ -28,13 +28,13 @@ record LinkPosition(
     WHOLE,
     /** It has, and the table was dropped there. */
     ENDED,
-    /** It has not. Only a copy that begins after the position makes up for that. */
+    /** It has not. Only a backfill that begins after the position makes up for that. */
     BROKEN
   }
 
   /**
-   * A chain and a destination. One that has its source's name follows a rename, so the key leaves
-   * such a name out. The destinations of scripts count as one.
+   * A chain and a destination. The key leaves out a destination that is named after its source,
+   * since that name follows a rename. All destinations of scripts count as one.
    */
   record Key(String chain, String destination) {
     static Key of(RecordLink link, Route route) {
@@ -46,7 +46,7 @@ record LinkPosition(
     }
   }
 
-  /** Of two at one position, the worse or else the newer. */
+  /** The later position. Of two equal ones, that with the worse state, or else the newer. */
   static @Nullable LinkPosition later(@Nullable LinkPosition one, @Nullable LinkPosition other) {
     if (one == null || other == null) {
       return one == null ? other : one;
@@ -63,7 +63,7 @@ record LinkPosition(
     return new LinkPosition(position, State.BROKEN, origin, topic, source, sink, millis);
   }
 
-  /** One step on, so that it replaces this one. */
+  /** This position one step further and ended, so that it replaces the stored one. */
   LinkPosition ended() {
     var next = new RecordLink.Position(position.run(), position.sequence() + 1);
     return new LinkPosition(next, State.ENDED, origin, topic, source, sink, millis);

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A position is written after its rows are confirmed, and before its offset may be committed. A
  * thread of its own does that. It reads the table before each write, and so notices a server that
- * has gone back.
+ * was restored to an earlier state.
  */
 final class LinkTracker implements AutoCloseable {
   private static final long ROUND_MILLIS = 500;
@@ -39,7 +39,7 @@ final class LinkTracker implements AutoCloseable {
   private final Map<LinkPosition.Key, Mark> open = new HashMap<>();
   private final List<Mark> marks = new ArrayList<>();
 
-  /** What is written without waiting for rows, since it promises none. */
+  /** Gaps, which are written at once: they do not claim that any rows have arrived. */
   private final Map<LinkPosition.Key, LinkPosition> urgent = new HashMap<>();
 
   private final Set<TopicPartition> toRepeat = new HashSet<>();
@@ -91,7 +91,9 @@ final class LinkTracker implements AutoCloseable {
     var unused = thread.scheduleWithFixedDelay(this::round, 0, ROUND_MILLIS, MILLISECONDS);
   }
 
-  /** Whether the table was read since the last rebalance, and has every gap that was found. */
+  /**
+   * Whether the table has been read since the last rebalance, and holds every gap that was found.
+   */
   boolean isCurrent() {
     if (!needed) {
       needed = true;
@@ -118,7 +120,7 @@ final class LinkTracker implements AutoCloseable {
     return found;
   }
 
-  /** The record at the cursor has been handed to its lanes. */
+  /** The record at the cursor has been handed to its table writers. */
   synchronized void advance(LinkPosition.Key key, LinkPosition position, PartitionCursor cursor) {
     taken.put(key, position);
     Mark mark = open.get(key);

@@ -13,8 +13,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The table of {@link LinkPosition}. It lies beside the rows, so a restore takes both back
- * together. Any task may write to it: the highest position stays.
+ * The table {@code _walhouse_links}, which holds each {@link LinkPosition}. It is in the same
+ * database as the rows, so a restore takes both back together. Any task may write to it, and the
+ * highest position stays.
  */
 final class LinksTable {
   private static final int FORMAT = 1;

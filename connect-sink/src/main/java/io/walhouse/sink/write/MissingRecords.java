@@ -16,9 +16,9 @@ import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The tables whose destinations lack changes, where the sink cannot ask for a copy. It reads on, to
- * find the other such tables and a copy that is under way, and then fails for all at once. Only the
- * host's thread uses this.
+ * Reports the destinations that lack changes, under a host that cannot ask for a backfill. The sink
+ * first keeps reading, to find other such tables and a backfill that is under way. It then fails
+ * once, for all of them. Only the host's thread uses this.
  */
 final class MissingRecords {
   private static final long CHECK_INTERVAL_MILLIS = 250;
@@ -50,14 +50,14 @@ final class MissingRecords {
     }
   }
 
-  /** Records that could hold a copy are waiting. */
+  /** Extends the search while records that could hold a backfill are waiting. */
   void extend() {
     if (search != null) {
       search.extend();
     }
   }
 
-  /** Whether a gap in one of these partitions has waited long enough for its copy. */
+  /** Whether a gap in one of these partitions has waited long enough for its backfill. */
   boolean areOverdue(Set<TopicPartition> assignment) {
     if (SenderPool.now() - lastCheck < CHECK_INTERVAL_MILLIS) {
       return false;
@@ -75,8 +75,8 @@ final class MissingRecords {
   }
 
   /**
-   * Names the tables of all tasks. A destination that was dropped goes into the log here, so that
-   * the next start fails too, even if its table is idle.
+   * The error, which names the tables of all tasks. A dropped destination is stored as a gap here,
+   * so that the next start fails too, even if its table is idle.
    */
   @Nullable ActionableException report(Set<TopicPartition> assignment) {
     List<TableOrigin> tables = own(assignment);

@@ -6,8 +6,8 @@ import java.util.List;
 import org.apache.kafka.connect.sink.SinkTaskContext;
 
 /**
- * Judges a record that links to no other, as those of format 1, by its Kafka offset: a consumer
- * that retention has passed moves on without a word.
+ * Finds lost records by their Kafka offsets, for records without a link, such as those of format 1.
+ * A consumer whose position retention has deleted moves on with no error.
  */
 record OffsetGapCheck(SinkTaskContext context, long maxJump) {
   /**

@@ -31,7 +31,7 @@ final class PartitionCursor {
         && partition.topic().equals(record.originalTopic());
   }
 
-  /** The offset of the record at hand, or -1 before the first. */
+  /** The offset of the record being handled, or -1 before the first. */
   long offset() {
     return offset;
   }
@@ -71,7 +71,7 @@ final class PartitionCursor {
     rewound = true;
   }
 
-  /** Returns how much of that position stands for records that were taken. */
+  /** Notes the host's position, and returns the part of it whose records were really taken. */
   long hostIsAt(long position) {
     hostPosition = position;
     return rewound ? Math.min(position, offset + 1) : position;

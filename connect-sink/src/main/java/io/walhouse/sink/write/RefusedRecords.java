@@ -26,11 +26,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Changes from Kafka that their destination refuses, and that only the source can mend.
+ * Changes from Kafka that their destination refuses, and that only the source can fix.
  *
- * <p>A record in Kafka never changes, so no fix at the source helps it. A later copy of its table
- * makes it needless, though. So the sink holds its offset and reads on, and fails only if the topic
- * has no such copy. Only the host's thread uses this.
+ * <p>A record in Kafka never changes, so a fix at the source does not help it. But a later backfill
+ * of its table makes it needless. So the sink holds the record's offset and keeps reading, and
+ * fails only if the topic has no such backfill. Only the host's thread uses this.
  */
 final class RefusedRecords {
   private static final Logger LOG = LoggerFactory.getLogger(RefusedRecords.class);
@@ -54,7 +54,7 @@ final class RefusedRecords {
     final BackfillSearch search = new BackfillSearch();
     RowVersion latest;
 
-    /** Null while a copy is arriving that began after all refused changes. */
+    /** Null while a backfill is arriving that began after all refused changes. */
     @Nullable ActionableException cause;
 
     Refused(Change first, PartitionCursor cursor) {
@@ -64,7 +64,7 @@ final class RefusedRecords {
       latest = first.version();
     }
 
-    /** The copy may come under the table's new name. */
+    /** The backfill may come under the table's new name. */
     boolean isOf(Shape other) {
       return MissingRecords.isSameTable(shape.origin(), other.origin())
           && Objects.equals(shape.route().database(), other.route().database())
@@ -76,7 +76,7 @@ final class RefusedRecords {
     return open.stream().filter(refused -> refused.isOf(shape)).findFirst().orElse(null);
   }
 
-  /** Whether a copy could make up for this change. Nothing else could for a BEGIN. */
+  /** Whether a later backfill could make up for this change. For a BEGIN, nothing else could. */
   boolean take(Change change) {
     Route route = change.shape().route();
     return fromKafka
@@ -101,7 +101,7 @@ final class RefusedRecords {
     }
     if (refused.cause == null) {
       refused.cause = cause;
-      LOG.warn("{} Looking for a later copy of the table.", cause.what());
+      LOG.warn("{} Looking for a later backfill of the table.", cause.what());
     }
   }
 
@@ -109,7 +109,7 @@ final class RefusedRecords {
     return !open.isEmpty() && find(shape) != null;
   }
 
-  /** Hears of each control event that its destination has taken. */
+  /** Is told of each control event that its destination has taken. */
   void follow(Change control) {
     Refused refused = find(control.shape());
     if (refused == null || control.version().compareTo(refused.latest) < 0) {
@@ -131,7 +131,7 @@ final class RefusedRecords {
     }
   }
 
-  /** Once no copy has followed, throws the causes of all refusals as one. */
+  /** Once no backfill has followed, throws the causes of all refusals as one. */
   void check() {
     List<Refused> all = open.stream().filter(refused -> refused.cause != null).toList();
     if (all.isEmpty() || !all.stream().allMatch(refused -> refused.search.isOver())) {

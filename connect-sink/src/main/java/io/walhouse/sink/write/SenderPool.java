@@ -12,7 +12,10 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** The threads that run the lanes, and what the lanes have in common: the buffer and its fate. */
+/**
+ * The threads that run the table writers, and what those share: the buffer's size and the first
+ * failure.
+ */
 final class SenderPool implements AutoCloseable {
   private final ScheduledExecutorService threads;
   private final long capacity;
@@ -57,7 +60,10 @@ final class SenderPool implements AutoCloseable {
     return buffered.get() < capacity;
   }
 
-  /** Whether a lane should give up its bytes now, while encoding can still go on beside it. */
+  /**
+   * Whether a table writer should send its bytes now, so that encoding can go on before the buffer
+   * is full.
+   */
   boolean shouldFlushEarly(long bytes) {
     long all = buffered.get();
     return all > capacity / 2 && bytes * busyWriters.get() >= capacity / 2;
@@ -71,7 +77,7 @@ final class SenderPool implements AutoCloseable {
     return busyWriters.get();
   }
 
-  /** A host that is held up with records in hand is not quiet. */
+  /** Traffic does not count as quiet while a {@code put} is in progress. */
   void recordsArrived() {
     lastArrival = Long.MAX_VALUE;
   }
@@ -84,7 +90,7 @@ final class SenderPool implements AutoCloseable {
     return now() - FlushPolicy.QUIET_MILLIS >= lastArrival;
   }
 
-  /** What stopped a lane for good, if anything has. */
+  /** What stopped a table writer for good, if anything has. */
   @Nullable Throwable failure() {
     return failure.get();
   }
@@ -93,7 +99,7 @@ final class SenderPool implements AutoCloseable {
     notifyAll();
   }
 
-  /** Waits for a condition that a finished job may make true. Returns whether it is. */
+  /** Waits for a condition that a finished operation may make true. Returns whether it is. */
   synchronized boolean await(BooleanSupplier condition, long deadline) {
     try {
       for (long left = deadline - now();

@@ -15,9 +15,12 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One shape on its way into one lane, and the format that its rows have there. */
+/** Prepares a destination for one shape, and holds the row formats that the shape has there. */
 final class ShapeWriter {
-  /** The formats of one layout. The rarer two are made when first needed, by the host's thread. */
+  /**
+   * The row formats of one layout. Those for staging and history are made when first needed, by the
+   * host's thread.
+   */
   static final class Prepared {
     private final RowFormatFactory formats;
     private final @Nullable RowFormat table;
@@ -97,12 +100,12 @@ final class ShapeWriter {
     return last != null && last.generation == writer.destination().generation() ? last : null;
   }
 
-  /** Why the table cannot take the shape, if that was {@link #request tolerated}. */
+  /** Why the table cannot take the shape, if {@link #request} was told to tolerate that. */
   @Nullable SourceFixRequiredException refusal() {
     return refusal;
   }
 
-  /** Has the lane fit the table to the shape, after the rows before. */
+  /** Has the table writer fit the table to the shape, after the rows before. */
   void request(
       @Nullable Change begin, boolean skipHistoryCheck, boolean tolerant, PartitionCursor cursor) {
     writer.prepare(
@@ -122,7 +125,8 @@ final class ShapeWriter {
   }
 
   /**
-   * For the lane, when the table has gone. Returns whether the new one takes blocks of this format.
+   * For the table writer, when the table has gone. Returns whether the new one takes blocks of this
+   * format.
    */
   boolean prepareAgain(RowFormat format) {
     RowFormat table = prepare(null, false).table;
@@ -141,8 +145,8 @@ final class ShapeWriter {
   }
 
   /**
-   * Takes a column for nullable from now on, since a backlog may be older than its NOT NULL. False
-   * if it was so already.
+   * Treats a column as nullable from now on, since a backlog may be older than its NOT NULL
+   * constraint. False if it was nullable already.
    */
   boolean allowNull(int index) {
     List<Column> columns = new ArrayList<>(shape.columns());

@@ -12,7 +12,10 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** Words the commands that a failure asks for, so that they can be pasted into a shell. */
+/**
+ * Writes the commands that an error message asks for, quoted so that they can be pasted into a
+ * shell.
+ */
 final class ShellCommands {
   private final Map<String, String> connectors = new HashMap<>();
 

@@ -61,7 +61,7 @@ public final class SinkWriter implements AutoCloseable {
   private long deadline;
   private volatile @Nullable ActionableException refusal;
 
-  /** Throws a {@link ActionableException} if the server answers and turns the login down. */
+  /** Throws an {@link ActionableException} if the server answers and turns the login down. */
   public SinkWriter(SinkConfig config, SinkTaskContext context, HostCapabilities host) {
     this.context = context;
     epoch = config.epoch();
@@ -252,7 +252,7 @@ public final class SinkWriter implements AutoCloseable {
     }
   }
 
-  /** Throws what has stopped a lane. */
+  /** Throws what has stopped a table writer. */
   public void checkHealth() {
     Throwable failure = senders.failure() != null ? senders.failure() : links.failure();
     if (failure instanceof ActionableException problem) {

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Tells the operator what happens: in the log, in the status, and by asking for copies. */
+/** Tells the operator what happens: in the log, in the status, and by asking for backfills. */
 final class StatusReporter implements DestinationListener {
   private static final Logger LOG = LoggerFactory.getLogger(StatusReporter.class);
   private static final int NOTICES_KEPT = 50;
@@ -58,7 +58,7 @@ final class StatusReporter implements DestinationListener {
     forget(source);
   }
 
-  /** The table needs no copy any more. */
+  /** The table needs no backfill any more. */
   synchronized void forget(TableOrigin source) {
     incomplete.removeIf(other -> MissingRecords.isSameTable(other, source));
   }
@@ -71,14 +71,14 @@ final class StatusReporter implements DestinationListener {
             .formatted(target, origin.table());
     if (backfills != null) {
       wantedBackfills.add(origin.table());
-      warn(target, what + " It will be copied again.");
+      warn(target, what + " It will be backfilled.");
     } else {
       incomplete.add(origin);
-      warn(target, what + " Looking for a later copy of the table.");
+      warn(target, what + " Looking for a later backfill of the table.");
     }
   }
 
-  /** The tables that need a copy, which this host cannot ask for. */
+  /** The tables that need a backfill, which this host cannot ask for. */
   synchronized List<TableOrigin> incomplete() {
     return List.copyOf(incomplete);
   }

@@ -15,13 +15,16 @@ interface TableOperation {
 
   /**
    * Whether its records belong to another task now. That one does the work again, and may be so far
-   * ahead that this job would undo a later one.
+   * ahead that this operation would undo a later one.
    */
   default boolean isRevoked() {
     return !holds().isEmpty() && holds().stream().noneMatch(OffsetTracker.Hold::isNeeded);
   }
 
-  /** Work that is not an insert. It is charged a nominal size, so that it too cannot pile up. */
+  /**
+   * Work that is not an insert. It counts with a nominal size in the buffer, so that it cannot pile
+   * up either.
+   */
   record Control(Runnable action, boolean prepares, List<OffsetTracker.Hold> holds)
       implements TableOperation {
     @Override

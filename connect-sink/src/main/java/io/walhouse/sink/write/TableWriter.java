@@ -16,9 +16,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The work for one destination, done in order with one job in flight. The host's thread fills open
- * batches; a sender closes them when they are due, so rows that arrive during an insert join the
- * next. A job that cannot succeed keeps its place and its offsets, and nothing behind it runs.
+ * Does the work for one destination in order, one operation at a time. The host's thread fills open
+ * batches. A sender thread closes them when they are due, so rows that arrive during an insert join
+ * the next one. An operation that fails keeps its place and its offsets, and nothing behind it
+ * runs.
  */
 final class TableWriter {
   private static final long FIRST_BACKOFF_MILLIS = 50;
@@ -66,7 +67,7 @@ final class TableWriter {
     return preparations.get() > 0;
   }
 
-  /** Returns true if the lane was idle. It then sleeps until {@link #wake}. */
+  /** Returns true if the table writer was idle. It then sleeps until {@link #wake}. */
   synchronized boolean write(
       ShapeWriter shapeWriter,
       RowFormat format,

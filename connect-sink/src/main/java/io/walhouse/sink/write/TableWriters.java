@@ -19,7 +19,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** One lane for each destination, and the watch for tables that change behind the sink's back. */
+/**
+ * Holds one {@link TableWriter} for each destination, and checks regularly whether someone else has
+ * changed their tables.
+ */
 final class TableWriters {
   private static final long TABLE_CHECK_MILLIS = 3000;
 
@@ -68,12 +71,12 @@ final class TableWriters {
     return of(ClickHouseTableName.of(shape, server.database()));
   }
 
-  /** Stands for work that is about no one table. */
+  /** A name for work that concerns no single table. */
   static ClickHouseTableName everything(ClickHouseClient server) {
     return new ClickHouseTableName(server.database(), "");
   }
 
-  /** The lane in which to find out where a script has written. */
+  /** The table writer in which to find out where a script has written. */
   TableWriter forLookups() {
     return of(everything(server));
   }
@@ -111,8 +114,8 @@ final class TableWriters {
   }
 
   /**
-   * An insert does not notice a table that was dropped and created again, and an idle table has
-   * none.
+   * Finds tables that were dropped, altered or emptied. An insert does not notice a table that was
+   * dropped and created again, and an idle table has no inserts.
    */
   private void checkTables() {
     ClickHouseTableName all = everything(server);

@@ -7,7 +7,7 @@ import java.util.Collection;
 import java.util.Locale;
 import java.util.Optional;
 
-/** The fix for a name that is not known. */
+/** Suggests the nearest known name for one that is misspelt. */
 public final class NameSuggestions {
   private static final int MAX_LISTED = 20;
 

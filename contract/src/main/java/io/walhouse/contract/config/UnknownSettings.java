@@ -61,7 +61,7 @@ public final class UnknownSettings {
   }
 
   /**
-   * What to do about each stray setting, by its key.
+   * What to do about each such setting, by its key.
    *
    * @param known the keys that have an effect
    * @param accepts tells further keys and values that have, or that only say what happens anyway
@@ -91,7 +91,7 @@ public final class UnknownSettings {
     return found;
   }
 
-  /** In today's words and spelling. */
+  /** The key without the differences of older names and of spelling. */
   private static String plain(String key) {
     return key.replaceAll("(?U)^[\\s\\p{Cf}]+|[\\s\\p{Cf}]+$", "")
         .replaceAll("(?<=[a-z])(?=[A-Z])|(?U)[\\s_-]", ".")
@@ -104,7 +104,7 @@ public final class UnknownSettings {
     return "Did you mean " + key + "?";
   }
 
-  /** Other transforms are not ours to judge. */
+  /** Checks the settings of ApplyMapper only. Those of other transforms are unknown here. */
   private static Optional<String> ofMapper(Map<String, String> settings, String key) {
     String[] parts = key.split("\\.", 3);
     if (parts.length < 3

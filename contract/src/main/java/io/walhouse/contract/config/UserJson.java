@@ -49,7 +49,7 @@ public final class UserJson {
 
   private UserJson() {}
 
-  /** Throws a {@link ActionableException} that names the file, the line and the cause. */
+  /** Throws an {@link ActionableException} that names the file, the line and the cause. */
   public static JsonNode read(Path file) {
     try (InputStream bytes = Files.newInputStream(file)) {
       return read(file.toString(), bytes);

@@ -55,7 +55,7 @@ public final class ChangeReader {
     return changes;
   }
 
-  /** The delete of a tombstone, unless that was just read. */
+  /** The delete that a tombstone repeats, unless that delete was just read. */
   private List<Change> outlivedDelete(ConnectRecord<?> tombstone) {
     RecordLink link = RecordLink.of(tombstone);
     if (link == null

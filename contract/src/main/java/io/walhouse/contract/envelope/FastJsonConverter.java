@@ -218,7 +218,7 @@ public final class FastJsonConverter implements Converter, Versioned {
     standard.close();
   }
 
-  /** One generator serves many records. */
+  /** A buffer with one generator, which serves many records. */
   private static final class Writer extends ByteArrayOutputStream {
     private final JsonGenerator json =
         Json.FACTORY.createGenerator(this).setRootValueSeparator(null);

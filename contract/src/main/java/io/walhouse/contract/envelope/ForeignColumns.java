@@ -15,7 +15,9 @@ import java.util.function.UnaryOperator;
 import org.apache.kafka.connect.data.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** The columns of foreign rows that have one form, and how their values are read. */
+/**
+ * The columns of foreign rows that have the same names and types, and how their values are read.
+ */
 final class ForeignColumns {
   private final List<Part> parts = new ArrayList<>();
   private final Map<RowIdentity, Shape> shapes = new EnumMap<>(RowIdentity.class);
@@ -108,7 +110,7 @@ final class ForeignColumns {
     } catch (RuntimeException e) {
       throw new ActionableException(
           describe(part) + " holds a value that is not what its schema says.",
-          "Mend the producer, or set errors.tolerance=all to send such records to the dead-letter queue.",
+          "Fix the producer, or set errors.tolerance=all to send such records to the dead-letter queue.",
           e.toString(),
           e);
     }

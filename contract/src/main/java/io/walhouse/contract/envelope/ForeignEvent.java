@@ -6,10 +6,10 @@ import io.walhouse.contract.TableOrigin;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a foreign record says, whatever its format.
+ * What a foreign record says, whatever its format. A record is foreign if it carries no shape.
  *
- * @param logged that of an envelope of ours
- * @param verbatims those of an envelope of ours
+ * @param logged that field of a Walhouse envelope
+ * @param verbatims that field of a Walhouse envelope
  */
 record ForeignEvent(
     Format format,

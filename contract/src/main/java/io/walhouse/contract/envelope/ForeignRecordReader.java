@@ -128,7 +128,7 @@ final class ForeignRecordReader {
     NamedValues row = delete ? requireNonNullElse(old, key) : after != null ? after : logged;
     if (row == null || row.equals(NOTHING)) {
       throw ForeignFormats.problem(
-          record, "has no columns", "Mend the producer, or the transform that removed them.");
+          record, "has no columns", "Fix the producer, or the transform that removed them.");
     }
     ForeignColumns layout = layout(event, row, key);
     Table table = table(event);

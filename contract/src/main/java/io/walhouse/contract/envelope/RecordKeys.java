@@ -9,9 +9,9 @@ import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
 
 /**
- * Keys for the records that have no row's key, since a compacted topic takes none without. They
- * have the table's key fields too, all null, so that a schema registry accepts them beside the keys
- * of rows. Not thread-safe.
+ * Keys for the records that are not about a row with a key, since a compacted topic refuses a
+ * record without one. They also have the table's key fields, all null, so that a schema registry
+ * accepts them beside the keys of rows. Not thread-safe.
  */
 public final class RecordKeys {
   static final String FIELD = "__walhouse";

@@ -22,7 +22,7 @@ public final class Tombstones {
 
   private Tombstones() {}
 
-  /** The same delete with no more than finds its row. Without a key, that is all of it. */
+  /** The same delete with only the key's values. A table without a key needs all of them. */
   public static Change keyOnly(Change delete) {
     Shape shape = delete.shape();
     if (shape.key().isEmpty() || shape.route().scripted()) {

@@ -18,8 +18,8 @@ import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads envelopes of ours whose rows a transform has changed. The columns are those of the schema
- * as it is now, and all that the transform has left alone is as the source declared it.
+ * Reads Walhouse envelopes whose rows another transform has changed. The columns come from the
+ * present schema. What the transform has left alone stays as the source declared it.
  */
 final class TransformedEnvelopeReader {
   private final Shape shape;

@@ -22,7 +22,7 @@ public record RowChange(
 
   /** What happened to the row. */
   public enum Operation {
-    /** It was read by a copy of the table. */
+    /** It was read by a backfill of the table. */
     READ,
     INSERT,
     UPDATE,
