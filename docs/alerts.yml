@@ -7,7 +7,7 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: Walhouse is down, and its slot keeps WAL. The end of its log gives cause and cure.
+          summary: Walhouse is down, and its slot keeps WAL. The end of its log gives the cause and the fix.
       - alert: WalhouseHeldUp
         # An instance that stands by for the slot is not ready, so one that is ready is enough.
         expr: max by (job, source) (walhouse_ready) == 0
