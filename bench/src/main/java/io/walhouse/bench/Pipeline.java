@@ -1,9 +1,13 @@
 package io.walhouse.bench;
 
+import java.time.Duration;
 import java.util.List;
 
 /** One contender, set up for one trial. */
 interface Pipeline extends AutoCloseable {
+  /** The longest that any timed work may take. */
+  Duration TIMEOUT = Duration.ofHours(1);
+
   /** Gets ready for the empty table. For a backlog, that leaves a slot which nothing reads. */
   void prepare();
 

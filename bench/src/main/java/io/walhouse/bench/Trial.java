@@ -11,7 +11,6 @@ import java.util.function.Predicate;
 
 /** Times one contender on one load, and checks its result. */
 final class Trial {
-  static final Duration TIMEOUT = Duration.ofHours(1);
 
   private static final Duration POLL = Duration.ofMillis(100);
   private static final double MEGABYTE = 1 << 20;
@@ -90,7 +89,7 @@ final class Trial {
   private static <T> T poll(Run run, Callable<T> question, Predicate<T> awaited) {
     return Waits.await("the contender")
         .pollInterval(POLL)
-        .atMost(TIMEOUT)
+        .atMost(Pipeline.TIMEOUT)
         .failFast(run::check)
         .until(question, awaited);
   }

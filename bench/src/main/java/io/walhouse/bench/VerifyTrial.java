@@ -19,14 +19,14 @@ record VerifyTrial(long rows, double copyRate, double verifyRate) {
       long launch = System.nanoTime();
       try (var run = pipeline.start("run")) {
         Waits.await("the copy")
-            .atMost(Trial.TIMEOUT)
+            .atMost(Pipeline.TIMEOUT)
             .failFast(run::assertAlive)
             .until(destination::hasEnd);
         double copyRate = rate(rows, launch);
         pipeline.awaitBackfills();
         launch = System.nanoTime();
         try (var verify = pipeline.start("verify", "--json")) {
-          int exit = verify.awaitExit(Trial.TIMEOUT);
+          int exit = verify.awaitExit(Pipeline.TIMEOUT);
           double verifyRate = rate(rows, launch);
           if (exit != 0 || !verify.output().contains("\"rows\":" + rows + ",")) {
             throw new IllegalStateException(

@@ -33,7 +33,7 @@ class WalhousePipeline implements Pipeline {
 
   void awaitBackfills() {
     try (var wait = WalhouseProcess.start(environment, "backfill", "--wait")) {
-      if (wait.awaitExit(Trial.TIMEOUT) != 0) {
+      if (wait.awaitExit(Pipeline.TIMEOUT) != 0) {
         throw new IllegalStateException("The backfills did not complete:\n" + wait.output());
       }
     }

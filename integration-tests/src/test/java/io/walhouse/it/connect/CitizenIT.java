@@ -1,5 +1,6 @@
 package io.walhouse.it.connect;
 
+import io.walhouse.it.support.BackgroundWriter;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -40,21 +41,21 @@ class CitizenIT extends InCluster {
         .ignoreExceptions()
         .until(() -> Topics.members(pipeline.sink()).size() == 3);
 
-    try (var writer = new Writer(pg, tables)) {
+    try (var writer = BackgroundWriter.lastingChanges(pg, tables)) {
       for (String connector : List.of(pipeline.sink(), pipeline.source())) {
         rest.pause(connector);
-        writer.awaitMore();
+        writer.awaitRounds(5);
         rest.resume(connector);
-        writer.awaitMore();
+        writer.awaitRounds(5);
         rest.restart(connector);
-        writer.awaitMore();
+        writer.awaitRounds(5);
       }
       rest.sendOnceStable("POST", "/connectors/" + pipeline.sink() + "/tasks/1/restart", "")
           .orThrow();
-      writer.awaitMore();
+      writer.awaitRounds(5);
       settings.sink.put("tasks.max", "2");
       pipeline.launch();
-      writer.awaitMore();
+      writer.awaitRounds(5);
     }
     awaitEqual("a", "b", "c");
   }

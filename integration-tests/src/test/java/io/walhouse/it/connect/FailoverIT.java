@@ -1,5 +1,6 @@
 package io.walhouse.it.connect;
 
+import io.walhouse.it.support.BackgroundWriter;
 import io.walhouse.it.support.Cluster;
 import io.walhouse.it.support.ConnectPipeline;
 import io.walhouse.it.support.Servers;
@@ -37,7 +38,7 @@ class FailoverIT {
       try (var first = group.start();
           var second = group.start()) {
         new ConnectPipeline(settings, first.rest()).start();
-        try (var writer = new Writer(pg, TABLES)) {
+        try (var writer = BackgroundWriter.lastingChanges(pg, TABLES)) {
           awaitFlow(writer);
           first.kill();
           awaitFlow(writer);
@@ -45,7 +46,7 @@ class FailoverIT {
           second.kill();
           awaitFlow(writer);
           broker.kill();
-          writer.awaitMore();
+          writer.awaitRounds(5);
           broker.restart();
           awaitFlow(writer);
         }
@@ -56,8 +57,8 @@ class FailoverIT {
   }
 
   /** Waits until rows written from now on have arrived in both tables. */
-  private void awaitFlow(Writer writer) {
-    writer.awaitMore();
+  private void awaitFlow(BackgroundWriter writer) {
+    writer.awaitRounds(5);
     for (String table : TABLES) {
       long last = pg.number("SELECT max(id) FROM " + table);
       Waits.await("new rows in " + table)

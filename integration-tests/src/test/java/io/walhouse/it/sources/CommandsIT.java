@@ -1,5 +1,7 @@
 package io.walhouse.it.sources;
 
+import java.time.Duration;
+import io.walhouse.it.support.BackgroundWriter;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -7,7 +9,6 @@ import io.walhouse.it.support.Host;
 import io.walhouse.it.support.OnEachHost;
 import io.walhouse.it.support.Settings;
 import io.walhouse.it.support.StandalonePipeline;
-import io.walhouse.it.support.Ticker;
 import io.walhouse.testkit.Browser;
 import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.Waits;
@@ -77,7 +78,7 @@ class CommandsIT extends TwoDatabases {
   private void verify() {
     ch.execute("DELETE FROM orders_us WHERE id = 7");
     // Under Connect a later change shows that the sink has caught up, which saves waiting.
-    try (var writer = new Ticker(us, "UPDATE orders SET v = v WHERE id = 1")) {
+    try (var writer = BackgroundWriter.repeating(us, "UPDATE orders SET v = v WHERE id = 1", Duration.ofMillis(200))) {
       assertThat(fail(1, "verify"))
           .containsPattern(first + ":orders -> .*: equal")
           .containsPattern(second + ":orders -> .*: different")

@@ -1,11 +1,12 @@
 package io.walhouse.it.sources;
 
+import java.time.Duration;
+import io.walhouse.it.support.BackgroundWriter;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.it.support.Host;
 import io.walhouse.it.support.OnEachHost;
 import io.walhouse.it.support.Settings;
-import io.walhouse.it.support.Ticker;
 import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.Waits;
 import java.util.stream.Stream;
@@ -125,7 +126,7 @@ class SharedTablesIT extends TwoDatabases {
         "INSERT INTO customers SELECT * REPLACE (99 AS id) FROM (SELECT * FROM customers FINAL WHERE id = 7 AND "
             + owned.replace("@", "eu")
             + ")");
-    try (var writer = new Ticker(eu, "UPDATE customers SET name = name WHERE id = 9")) {
+    try (var writer = BackgroundWriter.repeating(eu, "UPDATE customers SET name = name WHERE id = 9", Duration.ofMillis(200))) {
       assertThat(pipeline.succeed("verify", "customers", "--repair"))
           .containsPattern(pipeline.connector(ofEu) + ":customers .*: repaired.* 1 extra")
           .containsPattern(pipeline.connector(ofUs) + ":customers .*: equal");

@@ -1,5 +1,7 @@
 package io.walhouse.it.standalone;
 
+import java.time.Duration;
+import io.walhouse.it.support.BackgroundWriter;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -20,7 +22,7 @@ class BackfillIT extends Fixture {
     environment.put("BACKFILL_ROWS_PER_SECOND", "3000");
     WalhouseProcess process;
     long cursor = Long.MAX_VALUE;
-    try (var writer = new Writer(pg, rows)) {
+    try (var writer = BackgroundWriter.randomChanges(pg, rows)) {
       for (int kills = 0; kills < 3; kills++) {
         process = run();
         long before = cursor;
@@ -37,7 +39,7 @@ class BackfillIT extends Fixture {
       JsonNode paused = job(1);
       assertThat(paused.path("status").asText()).isEqualTo("paused");
       cursor = cursor(paused);
-      writer.await(100);
+      writer.awaitRounds(100);
       pg.execute("INSERT INTO t VALUES (1000000, 'live')");
       Waits.await("a live change")
           .until(() -> ch.number("SELECT count() FROM t_current WHERE id = 1000000") == 1);

@@ -1,5 +1,7 @@
 package io.walhouse.it.standalone;
 
+import java.time.Duration;
+import io.walhouse.it.support.BackgroundWriter;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -32,18 +34,18 @@ class RunIT extends Fixture {
     try (var proxy = TcpProxy.to(ch.server().port())) {
       environment.put("CH_CONNECTION", ch.url(proxy));
       var process = run();
-      try (var writer = new Writer(pg, 2000)) {
-        writer.await(200);
+      try (var writer = BackgroundWriter.randomChanges(pg, 2000)) {
+        writer.awaitRounds(200);
         process.kill();
         process = run();
         proxy.refuse();
         proxy.cut();
-        writer.await(200);
+        writer.awaitRounds(200);
         process.kill();
         process = walhouse("run");
         process.awaitOutput("Retrying");
         proxy.restore();
-        writer.await(100);
+        writer.awaitRounds(100);
       }
       Comparison.ofTables(pg, "t", ch, "copy_current").awaitEqual(process);
     }

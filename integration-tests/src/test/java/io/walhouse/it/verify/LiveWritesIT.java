@@ -1,5 +1,7 @@
 package io.walhouse.it.verify;
 
+import java.time.Duration;
+import io.walhouse.it.support.BackgroundWriter;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.it.support.ConnectPipeline;
@@ -34,7 +36,7 @@ class LiveWritesIT {
     try (Pipeline pipeline = new StandalonePipeline(new Settings(pg, ch))) {
       pipeline.start();
       Verdict.awaitCopies(pipeline);
-      try (Writer writer = new Writer(pg, "SELECT churn()")) {
+      try (BackgroundWriter writer = BackgroundWriter.repeating(pg, "SELECT churn()", Duration.ofMillis(4))) {
         plantFindAndRepair(pipeline);
         for (int run = 0; run < RUNS; run++) {
           Verdict clean = Verdict.of(pipeline).is(0, "equal");
@@ -57,7 +59,7 @@ class LiveWritesIT {
       pipeline.start();
       Verdict.awaitCopies(pipeline);
       pipeline.awaitEqual(Comparison.ofTable(pg, ch, "orders"));
-      try (Writer writer = new Writer(pg, "SELECT churn()");
+      try (BackgroundWriter writer = BackgroundWriter.repeating(pg, "SELECT churn()", Duration.ofMillis(4));
           WalhouseProcess check = pipeline.command("check")) {
         plant();
         assertThat(Verdict.of(pipeline, "--repair").is(0, "repaired").differences()).hasSize(4);
