@@ -1,5 +1,15 @@
 package io.walhouse.bench;
 
+import io.walhouse.bench.nats.NatsBench;
+import io.walhouse.bench.pipeline.PipelineKind;
+import io.walhouse.bench.trial.Measurement;
+import io.walhouse.bench.trial.ThroughputReport;
+import io.walhouse.bench.trial.ThroughputTrial;
+import io.walhouse.bench.trial.VerifyTrial;
+import io.walhouse.bench.workload.MapperVariant;
+import io.walhouse.bench.workload.TableShape;
+import io.walhouse.bench.workload.Workload;
+import io.walhouse.bench.workload.WritePattern;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
@@ -27,10 +37,10 @@ public final class Bench implements Runnable {
       """;
 
   @Option(names = "--loads", split = ",", paramLabel = "LOAD")
-  List<Load> loads = List.of(Load.BULK, Load.OLTP, Load.COPY);
+  List<WritePattern> loads = List.of(WritePattern.BULK, WritePattern.OLTP, WritePattern.COPY);
 
   @Option(names = "--contenders", split = ",", paramLabel = "NAME")
-  List<Contender> contenders = List.of(Contender.values());
+  List<PipelineKind> contenders = List.of(PipelineKind.values());
 
   @Option(names = "--shape", description = "The table to use.")
   String shape = "orders";
@@ -38,7 +48,7 @@ public final class Bench implements Runnable {
   @Option(
       names = "--mapper",
       description = "Walhouse's mapper, for the shape orders: ${COMPLETION-CANDIDATES}.")
-  Mapping mapping = Mapping.NONE;
+  MapperVariant mapper = MapperVariant.NONE;
 
   @Option(names = "--changes", description = "The size of each backlog.")
   int changes = 2_000_000;
@@ -77,49 +87,57 @@ public final class Bench implements Runnable {
   @Override
   public void run() {
     require(
-        changes > 0 && changes % Load.STEP == 0,
-        "--changes must be a positive multiple of " + Load.STEP);
+        changes > 0 && changes % WritePattern.STEP == 0,
+        "--changes must be a positive multiple of " + WritePattern.STEP);
     require(
-        rows > 0 && rows % Load.STEP == 0, "--rows must be a positive multiple of " + Load.STEP);
+        rows > 0 && rows % WritePattern.STEP == 0,
+        "--rows must be a positive multiple of " + WritePattern.STEP);
     require(repeats > 0, "--repeats must be at least 1");
-    require(new Shape(shape).exists(), "There is no shape named " + shape);
-    require(mapping == Mapping.NONE || shape.equals("orders"), "--mapper needs the shape orders");
+    require(new TableShape(shape).exists(), "There is no shape named " + shape);
+    require(
+        mapper == MapperVariant.NONE || shape.equals("orders"), "--mapper needs the shape orders");
     if (verify) {
       for (int round = 0; round < repeats; round++) {
-        System.out.println(VerifyTrial.run(work(Load.COPY)).format());
+        System.out.println(VerifyTrial.run(work(WritePattern.COPY)).format());
       }
       return;
     }
-    List<Load> contested = loads.stream().filter(load -> !entrants(load).isEmpty()).toList();
+    List<WritePattern> contested =
+        loads.stream().filter(pattern -> !entrants(pattern).isEmpty()).toList();
     require(!contested.isEmpty(), "None of these contenders takes one of these loads");
 
-    contested.forEach(load -> System.out.println(contest(load).format()));
+    contested.forEach(pattern -> System.out.println(contest(pattern).format()));
     System.out.print(LEGEND);
   }
 
-  /** The contenders take turns, so that a drift in the machine's speed meets them all. */
-  private Report contest(Load load) {
-    var trials = new EnumMap<Contender, List<Measurement>>(Contender.class);
-    List<Contender> turns =
-        Collections.nCopies(repeats, entrants(load)).stream().flatMap(List::stream).toList();
-    Trial.run(
+  /** The pipelines take turns, so that a drift in the machine's speed meets them all. */
+  private ThroughputReport contest(WritePattern pattern) {
+    var trials = new EnumMap<PipelineKind, List<Measurement>>(PipelineKind.class);
+    List<PipelineKind> turns =
+        Collections.nCopies(repeats, entrants(pattern)).stream().flatMap(List::stream).toList();
+    ThroughputTrial.run(
         turns,
-        work(load),
-        (contender, trial) -> {
+        work(pattern),
+        (kind, trial) -> {
           System.err.printf(
-              Locale.ROOT, "%s, %s: %,.0f/s overall%n", load, contender, trial.overallRate());
-          trials.computeIfAbsent(contender, first -> new ArrayList<>()).add(trial);
+              Locale.ROOT, "%s, %s: %,.0f/s overall%n", pattern, kind, trial.overallRate());
+          trials.computeIfAbsent(kind, first -> new ArrayList<>()).add(trial);
         });
-    return new Report(work(load), trials);
+    return new ThroughputReport(work(pattern), trials);
   }
 
-  private Work work(Load load) {
-    return new Work(
-        new Shape(shape), load, load.isBacklog() ? changes : rows, mapping, jarFlags, warm);
+  private Workload work(WritePattern pattern) {
+    return new Workload(
+        new TableShape(shape),
+        pattern,
+        pattern.isBacklog() ? changes : rows,
+        mapper,
+        jarFlags,
+        warm);
   }
 
-  private List<Contender> entrants(Load load) {
-    return contenders.stream().filter(contender -> contender.takes(load)).toList();
+  private List<PipelineKind> entrants(WritePattern pattern) {
+    return contenders.stream().filter(kind -> kind.takes(pattern)).toList();
   }
 
   private static void require(boolean condition, String message) {

@@ -1,5 +1,8 @@
 package io.walhouse.bench;
 
+import io.walhouse.bench.pipeline.PipelineKind;
+import io.walhouse.bench.trial.MarkdownTable;
+import io.walhouse.bench.trial.SteadyTrial;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -14,10 +17,11 @@ import picocli.CommandLine.Option;
     mixinStandardHelpOptions = true,
     sortOptions = false)
 final class SteadyBench implements Runnable {
-  private static final Grid GRID = new Grid("| %8s | %9s | %6s | %6s | %5s | %6s | %6s | %6s |%n");
+  private static final MarkdownTable TABLE =
+      new MarkdownTable("| %8s | %9s | %6s | %6s | %5s | %6s | %6s | %6s |%n");
 
   @Option(names = "--contenders", split = ",", paramLabel = "NAME")
-  List<Contender> contenders = List.of(Contender.WALHOUSE, Contender.MATERIALIZED);
+  List<PipelineKind> contenders = List.of(PipelineKind.WALHOUSE, PipelineKind.MATERIALIZED);
 
   @Option(names = "--rate", description = "Transactions a second, each with one insert.")
   int rate = 1_000;
@@ -33,14 +37,13 @@ final class SteadyBench implements Runnable {
 
   @Override
   public void run() {
-    for (Contender contender : contenders) {
-      System.out.printf(
-          Locale.ROOT, "%n%s: %,d transactions a second%n%n", contender.title(), rate);
+    for (PipelineKind kind : contenders) {
+      System.out.printf(Locale.ROOT, "%n%s: %,d transactions a second%n%n", kind.title(), rate);
       System.out.print(
-          GRID.header(
+          TABLE.header(
               "Until, s", "Median ms", "p99 ms", "Max ms", "Parts", "Own MB", "CH MB", "CPU %"));
       SteadyTrial.run(
-          contender,
+          kind,
           rate,
           Duration.ofMillis(pause),
           Duration.ofSeconds(seconds),
@@ -53,16 +56,16 @@ final class SteadyBench implements Runnable {
 
   private static void print(SteadyTrial.Period period) {
     System.out.print(
-        GRID.row(
+        TABLE.row(
             period.end().isZero() ? "idle" : period.end().toSeconds(),
-            Grid.cell(0, period.latencyMillis(0.5)),
-            Grid.cell(0, period.latencyMillis(0.99)),
-            Grid.cell(0, period.latencyMillis(1)),
+            MarkdownTable.cell(0, period.latencyMillis(0.5)),
+            MarkdownTable.cell(0, period.latencyMillis(0.99)),
+            MarkdownTable.cell(0, period.latencyMillis(1)),
             period.parts(),
-            Grid.cell(0, period.ownMemory()),
-            Grid.cell(0, period.clickHouseMemory()),
-            Grid.cell(0, 100 * period.ownCores())
+            MarkdownTable.cell(0, period.ownMemory()),
+            MarkdownTable.cell(0, period.clickHouseMemory()),
+            MarkdownTable.cell(0, 100 * period.ownCores())
                 + "+"
-                + Grid.cell(0, 100 * period.clickHouseCores())));
+                + MarkdownTable.cell(0, 100 * period.clickHouseCores())));
   }
 }

@@ -2,11 +2,11 @@ package io.walhouse.demo;
 
 import io.walhouse.testkit.ClickHouseDatabase;
 import io.walhouse.testkit.ClickHouseServer;
-import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.Database;
 import io.walhouse.testkit.PostgresDatabase;
 import io.walhouse.testkit.PostgresServer;
 import io.walhouse.testkit.WalhouseProcess;
+import io.walhouse.testkit.compare.Comparison;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
@@ -42,7 +42,7 @@ public final class Demo implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    var cleanup = new Cleanup();
+    var cleanup = new CloseStack();
     try (cleanup) {
       run(cleanup);
       return 0;
@@ -55,7 +55,7 @@ public final class Demo implements Callable<Integer> {
     }
   }
 
-  private void run(Cleanup cleanup) {
+  private void run(CloseStack cleanup) {
     System.out.println("Starting Postgres and ClickHouse...");
     PostgresServer postgres = cleanup.add(PostgresServer.start());
     ClickHouseServer clickHouse = cleanup.add(ClickHouseServer.start());
@@ -63,7 +63,7 @@ public final class Demo implements Callable<Integer> {
     clickHouse.database("system").execute("CREATE DATABASE shop");
     PostgresDatabase source = postgres.database("shop");
     ClickHouseDatabase target = clickHouse.database("shop");
-    var shop = new Shop(source);
+    var shop = new SampleShop(source);
     shop.open();
 
     System.out.println("Starting Walhouse, which first copies the rows that exist...");
@@ -117,7 +117,8 @@ public final class Demo implements Callable<Integer> {
 
   private static void showAgreement(
       PostgresDatabase source, ClickHouseDatabase target, WalhouseProcess walhouse) {
-    Shop.TABLES.forEach(table -> Comparison.ofTable(source, target, table).awaitEqual(walhouse));
+    SampleShop.TABLES.forEach(
+        table -> Comparison.ofTable(source, target, table).awaitEqual(walhouse));
     System.out.printf(
         ROW, totals(source, "orders"), totals(target, "orders_current"), "equal, value for value");
   }

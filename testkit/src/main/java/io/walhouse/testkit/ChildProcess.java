@@ -26,7 +26,7 @@ public class ChildProcess implements AutoCloseable {
     }
     process = Unchecked.get(builder.redirectErrorStream(true).redirectOutput(log.toFile())::start);
     var watchdog =
-        new Watchdog("kill -" + signalWhenOrphaned + " $1", Long.toString(process.pid()));
+        new ExitCleanup("kill -" + signalWhenOrphaned + " $1", Long.toString(process.pid()));
     var unused = process.onExit().thenRun(watchdog::cancel);
   }
 
@@ -44,12 +44,12 @@ public class ChildProcess implements AutoCloseable {
   }
 
   public Duration cpuTime() {
-    return Usage.cpuTime(pid());
+    return ProcessUsage.cpuTime(pid());
   }
 
   /** In bytes. */
   public long peakRss() {
-    return Usage.peakRss(pid());
+    return ProcessUsage.peakRss(pid());
   }
 
   /** Fails with the output if the process has ended. */

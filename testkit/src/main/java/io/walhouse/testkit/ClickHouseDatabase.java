@@ -63,7 +63,7 @@ public record ClickHouseDatabase(ClickHouseServer server, String name) implement
   }
 
   /** Streams a line of names, a line of types and the rows, with one character for each byte. */
-  BufferedReader stream(String sql) {
+  public BufferedReader stream(String sql) {
     return send(
         sql,
         "default_format=TabSeparatedWithNamesAndTypes&date_time_output_format=iso",

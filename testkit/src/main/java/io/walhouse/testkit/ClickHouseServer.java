@@ -123,7 +123,7 @@ public final class ClickHouseServer extends Server {
 
   /** The options follow the name in {@code CREATE DATABASE}. */
   public ClickHouseDatabase createDatabase(String options) {
-    String name = Names.unique();
+    String name = UniqueNames.unique();
     database("system").execute("CREATE DATABASE " + name + " " + options);
     return database(name);
   }

@@ -5,11 +5,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Reads ClickHouse's TabSeparated format. */
-final class ClickHouseText {
+public final class ClickHouseText {
   private ClickHouseText() {}
 
   /** The values of a line. */
-  static List<String> fields(String line) {
+  public static List<String> fields(String line) {
     var fields = new ArrayList<String>();
     for (String field : split(line)) {
       fields.add(scalar(field));
@@ -17,11 +17,11 @@ final class ClickHouseText {
     return fields;
   }
 
-  static String[] split(String line) {
+  public static String[] split(String line) {
     return line.split("\t", -1);
   }
 
-  static @Nullable String scalar(String field) {
+  public static @Nullable String scalar(String field) {
     if (field.equals("\\N")) {
       return null;
     }
@@ -37,7 +37,7 @@ final class ClickHouseText {
     return text.toString();
   }
 
-  static char unescape(char escaped) {
+  public static char unescape(char escaped) {
     return switch (escaped) {
       case '0' -> '\0';
       case 'b' -> '\b';

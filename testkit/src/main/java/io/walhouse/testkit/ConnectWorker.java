@@ -93,7 +93,7 @@ public final class ConnectWorker extends Server {
 
   /** A new group whose workers have these plugins: zips to unpack, jars or directories. */
   public static Group group(KafkaBroker broker, Path... archives) {
-    return new Group(broker, Names.unique(), List.of(archives), RELEASE, Map.of(), List.of());
+    return new Group(broker, UniqueNames.unique(), List.of(archives), RELEASE, Map.of(), List.of());
   }
 
   /**

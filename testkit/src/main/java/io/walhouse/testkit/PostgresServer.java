@@ -148,7 +148,7 @@ public final class PostgresServer extends Server {
 
   /** The options follow the name in {@code CREATE DATABASE}. */
   public PostgresDatabase createDatabase(String options) {
-    String name = Names.unique();
+    String name = UniqueNames.unique();
     maintenance().execute("CREATE DATABASE " + name + " " + options);
     return database(name);
   }

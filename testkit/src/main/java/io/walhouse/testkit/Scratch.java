@@ -6,12 +6,12 @@ import java.nio.file.Path;
 /** A temporary directory that goes when it is closed, or else when the JVM ends. */
 public final class Scratch implements AutoCloseable {
   private final Path path;
-  private final Watchdog watchdog;
+  private final ExitCleanup watchdog;
 
   public Scratch(String name) {
     path = Unchecked.get(() -> Files.createTempDirectory("walhouse-" + name + "-"));
     // The pause lets other watchdogs end the processes that write here.
-    watchdog = new Watchdog("sleep 2; rm -rf \"$1\"", path.toString());
+    watchdog = new ExitCleanup("sleep 2; rm -rf \"$1\"", path.toString());
   }
 
   public Path path() {

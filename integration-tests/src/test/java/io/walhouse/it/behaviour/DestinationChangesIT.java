@@ -3,13 +3,13 @@ package io.walhouse.it.behaviour;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.walhouse.it.support.Host;
+import io.walhouse.it.support.HostKind;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 /** What users add to a destination stays, and what they change in it is made right. */
-class DestinationChangesIT extends Behaviour {
+class DestinationChangesIT extends BehaviourTestBase {
 
   @Test
   void keysThatWouldBeStoredAlikeStopUntilTheyGetAWiderType() {
@@ -52,7 +52,7 @@ class DestinationChangesIT extends Behaviour {
     assertThat(fix.find()).isTrue();
 
     ch.execute(fix.group(1));
-    if (host == Host.CONNECT) {
+    if (host == HostKind.CONNECT) {
       pipeline.succeed("backfill", "t");
     }
     pipeline.launch();

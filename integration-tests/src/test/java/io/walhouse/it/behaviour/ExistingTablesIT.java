@@ -2,8 +2,8 @@ package io.walhouse.it.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.it.support.Host;
-import io.walhouse.it.support.Servers;
+import io.walhouse.it.support.HostKind;
+import io.walhouse.it.support.SharedServers;
 import io.walhouse.testkit.ClickHouseDatabase;
 import io.walhouse.testkit.ClickHouseServer;
 import io.walhouse.testkit.TcpProxy;
@@ -12,7 +12,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** Destinations that the user created. */
-class ExistingTablesIT extends Behaviour {
+class ExistingTablesIT extends BehaviourTestBase {
   private void create(List<String> tables) {
     onEach(
         tables,
@@ -105,7 +105,7 @@ class ExistingTablesIT extends Behaviour {
     assertThat(ch.number("SELECT count() FROM t")).isZero();
 
     pg.execute("DELETE FROM t WHERE id = 9", "UPDATE t SET name = 'meanwhile' WHERE id = 8", cure);
-    if (host == Host.CONNECT) {
+    if (host == HostKind.CONNECT) {
       assertThat(pipeline.awaitFailure()).contains("walhouse backfill public.t --connect");
       pipeline.succeed("backfill", "public.t");
     }
@@ -142,9 +142,9 @@ class ExistingTablesIT extends Behaviour {
 
   @Test
   void aDistributedTableKeepsEachKeyOnOneShard() {
-    ClickHouseServer other = Servers.CLICKHOUSE;
+    ClickHouseServer other = SharedServers.CLICKHOUSE;
     try (ClickHouseServer front = ClickHouseServer.startInFrontOf(other)) {
-      use(Servers.POSTGRES.createDatabase(), front.createDatabase());
+      use(SharedServers.POSTGRES.createDatabase(), front.createDatabase());
       create(List.of("t"));
       createDestination(
           "t_local", "v UInt128, gone UInt8) ENGINE = ReplacingMergeTree(v, gone) ORDER BY id");

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 /**
  * Whatever kept changes out of the stream for a while ends in a copy, or in a stop and a resync.
  */
-class HiddenChangesIT extends Behaviour {
+class HiddenChangesIT extends BehaviourTestBase {
   private static final String FILL = "INSERT INTO @ SELECT generate_series(1, 9)";
 
   @Test

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
  * A log holds each change once, with the values that the row had then. An archive keeps each row
  * once.
  */
-class HistoryIT extends Behaviour {
+class HistoryIT extends BehaviourTestBase {
 
   /** The first letter of a large value stands for it. */
   private static String large(char letter) {

@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 /** A view shows what a query of the parent shows, or the table is refused. */
-class InheritanceIT extends Behaviour {
+class InheritanceIT extends BehaviourTestBase {
   private static final List<String> PARENTS = List.of("keyed", "payment");
 
   @Test

@@ -11,7 +11,7 @@ import java.util.spi.ToolProvider;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class MapperIT extends Behaviour {
+class MapperIT extends BehaviourTestBase {
   private static final String SCRIPT =
       """
       import io.walhouse.transforms.script.*;

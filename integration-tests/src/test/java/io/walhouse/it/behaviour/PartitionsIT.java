@@ -7,7 +7,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** A partitioned table has one destination, which follows the parent. */
-class PartitionsIT extends Behaviour {
+class PartitionsIT extends BehaviourTestBase {
   private void create(String table, boolean keyed) {
     // Postgres 10 has keys only on partitions.
     String key = keyed && POSTGRES >= 11 ? ", PRIMARY KEY (id)" : "";

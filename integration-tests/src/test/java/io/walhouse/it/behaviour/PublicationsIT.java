@@ -9,7 +9,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** What is replicated and what is held back, the same in stream and backfill. */
-class PublicationsIT extends Behaviour {
+class PublicationsIT extends BehaviourTestBase {
   @Test
   void aTableWithoutAnIdentityIsNeverPublished() {
     List<String> unfit = List.of("bare", "deferred", "nothing");

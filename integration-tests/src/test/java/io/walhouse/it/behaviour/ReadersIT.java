@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 /**
  * While a table is copied again or changes its shape, its view shows the old state or the new one.
  */
-class ReadersIT extends Behaviour {
+class ReadersIT extends BehaviourTestBase {
 
   /** Small chunks make each copy take many inserts. */
   private void start(String... tables) {
@@ -28,7 +28,7 @@ class ReadersIT extends Behaviour {
     start("bag");
 
     List<Set<String>> seen =
-        Reader.during(
+        ContinuousQuery.during(
             ch,
             () -> {
               pipeline.succeed("backfill", "bag", "--wait");
@@ -54,7 +54,7 @@ class ReadersIT extends Behaviour {
         };
 
     List<Set<String>> seen =
-        Reader.during(
+        ContinuousQuery.during(
             ch,
             () -> {
               migrate.accept("ALTER amount TYPE numeric");

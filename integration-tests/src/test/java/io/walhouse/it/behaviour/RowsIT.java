@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
-class RowsIT extends Behaviour {
+class RowsIT extends BehaviourTestBase {
   @Test
   void transactionsArriveAsTheyCommitted() throws SQLException {
     pg.execute(

@@ -9,7 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 
-class SchemaChangesIT extends Behaviour {
+class SchemaChangesIT extends BehaviourTestBase {
   /** Inserts, updates and deletes a few rows of a table, whatever its columns are by now. */
   private static final String CHURN =
       """

@@ -6,7 +6,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Settings that would have no effect. */
-class SettingsIT extends Behaviour {
+class SettingsIT extends BehaviourTestBase {
   @Test
   void allAreRefusedAtOnceBeforeAnythingIsCopied() {
     pg.execute("CREATE TABLE t (id int PRIMARY KEY, pin text)", "INSERT INTO t VALUES (1, '1234')");

@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class TruncateIT extends Behaviour {
+class TruncateIT extends BehaviourTestBase {
   @Test
   void removesOnlyTheEarlierRowsOfItsSource() {
     List<String> tables = List.of("keyed", "keyless", "eu", "us");

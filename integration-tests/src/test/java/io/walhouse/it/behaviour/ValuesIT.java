@@ -3,14 +3,14 @@ package io.walhouse.it.behaviour;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.it.support.Host;
-import io.walhouse.it.support.Servers;
+import io.walhouse.it.support.HostKind;
+import io.walhouse.it.support.SharedServers;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class ValuesIT extends Behaviour {
+class ValuesIT extends BehaviourTestBase {
   private static final String TIMESTAMP = "DateTime64(6, 'UTC')";
 
   /** A Postgres type, its ClickHouse type, and the texts of some values. */
@@ -167,8 +167,8 @@ class ValuesIT extends Behaviour {
   @Test
   void aLatin1DatabaseArrivesAsUtf8() {
     use(
-        Servers.POSTGRES.createDatabase("ENCODING LATIN1 TEMPLATE template0"),
-        Servers.CLICKHOUSE.createDatabase());
+        SharedServers.POSTGRES.createDatabase("ENCODING LATIN1 TEMPLATE template0"),
+        SharedServers.CLICKHOUSE.createDatabase());
     pg.execute(
         "CREATE TABLE t (clé text PRIMARY KEY, v text[], big text)",
         "INSERT INTO t VALUES ('é', '{ÿ}', 'ß' || " + LARGE + ")");
@@ -184,7 +184,7 @@ class ValuesIT extends Behaviour {
     String insert = "INSERT INTO t VALUES (%d, 0, repeat('0123456789', 5000000))";
     pg.execute("CREATE TABLE t (id int PRIMARY KEY, n int, v text)", insert.formatted(1));
     pipeline.launch();
-    if (host != Host.STANDALONE) {
+    if (host != HostKind.STANDALONE) {
       assertThat(pipeline.awaitFailure()).contains("max.request.size");
       return;
     }

@@ -3,17 +3,17 @@ package io.walhouse.it.check;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.walhouse.it.support.Pipeline;
-import io.walhouse.it.support.Servers;
-import io.walhouse.it.support.Settings;
+import io.walhouse.it.support.PipelineSettings;
+import io.walhouse.it.support.PipelineUnderTest;
+import io.walhouse.it.support.SharedServers;
 import io.walhouse.it.support.StandalonePipeline;
 import io.walhouse.testkit.ClickHouseDatabase;
 import io.walhouse.testkit.ClickHouseServer;
-import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.PostgresDatabase;
 import io.walhouse.testkit.PostgresServer;
 import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;
+import io.walhouse.testkit.compare.Comparison;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -38,7 +38,7 @@ class CheckIT {
   void countsOnTheGeneratedColumnsThatANewPublicationWillSend() {
     assumeTrue(PostgresServer.offersEveryRelease(), "Postgres 18 needs Docker or micromamba");
     try (var postgres = PostgresServer.start(18, Map.of());
-        var target = Servers.CLICKHOUSE.createDatabase()) {
+        var target = SharedServers.CLICKHOUSE.createDatabase()) {
       var source = postgres.createDatabase();
       source.execute(
           "CREATE TABLE t (n int, twice int GENERATED ALWAYS AS (2 * n) STORED)",
@@ -58,7 +58,7 @@ class CheckIT {
     String strict =
         "<access_control_improvements><select_from_system_db_requires_grant>true</select_from_system_db_requires_grant></access_control_improvements>";
     try (ClickHouseServer clickHouse = ClickHouseServer.start(strict, USERS);
-        PostgresDatabase pg = Servers.POSTGRES.createDatabase()) {
+        PostgresDatabase pg = SharedServers.POSTGRES.createDatabase()) {
       clickHouse.database("system").execute("CREATE DATABASE analytics");
       ClickHouseDatabase ch = clickHouse.database("analytics");
       String role = pg.name();
@@ -69,7 +69,7 @@ class CheckIT {
           "CREATE TABLE heap (v int); GRANT SELECT ON heap TO " + role);
       ch.execute(
           "CREATE TABLE guarded (id Int32, sign Int8) ENGINE = CollapsingMergeTree(sign) ORDER BY id");
-      Settings settings = new Settings(pg, ch);
+      PipelineSettings settings = new PipelineSettings(pg, ch);
       settings.source.putAll(Map.of("database.user", role, "database.password", "pw"));
       settings.sink.putAll(Map.of("clickhouse.user", "reader", "clickhouse.password", "pw"));
       String entries =
@@ -103,7 +103,7 @@ class CheckIT {
       applyCures(check(settings, 1), pg);
       assertThat(check(settings, 0)).doesNotContain("GRANT");
 
-      try (Pipeline pipeline = new StandalonePipeline(settings)) {
+      try (PipelineUnderTest pipeline = new StandalonePipeline(settings)) {
         pipeline.start();
         Comparison orders = Comparison.ofTables(pg, "shop.orders", ch, "shop_orders_current");
         pipeline.awaitEqual(orders);
@@ -134,8 +134,8 @@ class CheckIT {
 
   @Test
   void changesNothingPrintsTheDdlOfAStartAndSeesAGap() {
-    try (PostgresDatabase pg = Servers.POSTGRES.createDatabase();
-        ClickHouseDatabase ch = Servers.CLICKHOUSE.createDatabase()) {
+    try (PostgresDatabase pg = SharedServers.POSTGRES.createDatabase();
+        ClickHouseDatabase ch = SharedServers.CLICKHOUSE.createDatabase()) {
       pg.execute("CREATE TABLE t (id int PRIMARY KEY, v text)", "CREATE TABLE heap (v int)");
       Map<String, String> environment = WalhouseProcess.environment(pg, ch);
 
@@ -181,7 +181,7 @@ class CheckIT {
   void checkAndRunNameTheSameFaultsOfAServer() {
     try (PostgresServer postgres =
             PostgresServer.start(Map.of("wal_level", "replica", "max_replication_slots", "0"));
-        ClickHouseDatabase ch = Servers.CLICKHOUSE.createDatabase()) {
+        ClickHouseDatabase ch = SharedServers.CLICKHOUSE.createDatabase()) {
       Map<String, String> environment = WalhouseProcess.environment(postgres.createDatabase(), ch);
       String[] cures = {
         "ALTER SYSTEM SET wal_level = logical;", "ALTER SYSTEM SET max_replication_slots = 5;"
@@ -205,7 +205,7 @@ class CheckIT {
         .forEach(pg::execute);
   }
 
-  private static String check(Settings settings, int exitCode) {
+  private static String check(PipelineSettings settings, int exitCode) {
     try (StandalonePipeline pipeline = new StandalonePipeline(settings)) {
       return expect(pipeline.command("check"), exitCode);
     }

@@ -2,15 +2,15 @@ package io.walhouse.it.connect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.Waits;
+import io.walhouse.testkit.compare.Comparison;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Topics that the broker really compacts while the sink is away. */
-class CompactionIT extends InCluster {
+class CompactionIT extends ClusterTestBase {
   private static final Map<String, String> COMPACTED =
       Map.of(
           "topic.creation.default.cleanup.policy", "compact",
@@ -41,7 +41,7 @@ class CompactionIT extends InCluster {
         "UPDATE t SET v = 'second' WHERE id < 10",
         "DELETE FROM t WHERE id IN (5, 50)",
         "INSERT INTO t VALUES (50, 'again')");
-    Topics.await(topic("t"), "again");
+    KafkaTopics.await(topic("t"), "again");
     awaitCompaction("t", "\"op\":\"d\"");
     awaitCompaction("_____", "\"v\":\"old 1\"", "заказ");
     rest.resume(pipeline.sink());
@@ -70,7 +70,7 @@ class CompactionIT extends InCluster {
     rest.stop(pipeline.sink());
 
     pg.execute("INSERT INTO hidden VALUES (4711, 'new')", "DELETE FROM t WHERE id = 5");
-    Topics.await(topic("t"), "\"op\":\"d\"");
+    KafkaTopics.await(topic("t"), "\"op\":\"d\"");
     awaitCompaction("t", "\"op\":\"d\"");
     rest.resume(pipeline.sink());
 
@@ -78,7 +78,8 @@ class CompactionIT extends InCluster {
     pipeline.awaitEqual(Comparison.ofTables(pg, "t", ch, "same_current"));
     pipeline.awaitEqual(
         Comparison.ofQueries(pg, "SELECT v FROM hidden", ch, "SELECT v FROM hidden"));
-    assertThat(Topics.all(topic("hidden"))).noneMatch(record -> record.key().contains("\"id\""));
+    assertThat(KafkaTopics.all(topic("hidden")))
+        .noneMatch(record -> record.key().contains("\"id\""));
     assertNoGap();
   }
 
@@ -94,7 +95,7 @@ class CompactionIT extends InCluster {
         .until(
             () -> {
               pg.execute("UPDATE " + table + " SET v = random()::text WHERE id = 100");
-              return Topics.all(topic(topic)).stream()
+              return KafkaTopics.all(topic(topic)).stream()
                   .noneMatch(record -> String.valueOf(record.value()).contains(gone));
             });
   }

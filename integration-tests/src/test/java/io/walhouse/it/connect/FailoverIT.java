@@ -1,16 +1,16 @@
 package io.walhouse.it.connect;
 
 import io.walhouse.it.support.BackgroundWriter;
-import io.walhouse.it.support.Cluster;
 import io.walhouse.it.support.ConnectPipeline;
-import io.walhouse.it.support.Servers;
-import io.walhouse.it.support.Settings;
+import io.walhouse.it.support.PipelineSettings;
+import io.walhouse.it.support.SharedCluster;
+import io.walhouse.it.support.SharedServers;
 import io.walhouse.testkit.ClickHouseDatabase;
-import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.ConnectWorker;
 import io.walhouse.testkit.KafkaBroker;
 import io.walhouse.testkit.PostgresDatabase;
 import io.walhouse.testkit.Waits;
+import io.walhouse.testkit.compare.Comparison;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -18,8 +18,8 @@ import org.junit.jupiter.api.Test;
 class FailoverIT {
   private static final List<String> TABLES = List.of("keyed", "keyless");
 
-  private final PostgresDatabase pg = Servers.POSTGRES.createDatabase();
-  private final ClickHouseDatabase ch = Servers.CLICKHOUSE.createDatabase();
+  private final PostgresDatabase pg = SharedServers.POSTGRES.createDatabase();
+  private final ClickHouseDatabase ch = SharedServers.CLICKHOUSE.createDatabase();
 
   /** Whichever worker has the source at first, one of the two kills meets it. */
   @Test
@@ -29,12 +29,12 @@ class FailoverIT {
         "CREATE TABLE keyless (id int, v text)",
         "ALTER TABLE keyless REPLICA IDENTITY FULL",
         "CREATE INDEX ON keyless (id)");
-    var settings = new Settings(pg, ch);
+    var settings = new PipelineSettings(pg, ch);
     settings.sink.put("tasks.max", "2");
     try (pg;
         ch;
         var broker = KafkaBroker.start()) {
-      ConnectWorker.Group group = Cluster.group(broker);
+      ConnectWorker.Group group = SharedCluster.group(broker);
       try (var first = group.start();
           var second = group.start()) {
         new ConnectPipeline(settings, first.rest()).start();

@@ -2,11 +2,11 @@ package io.walhouse.it.connect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.it.support.Cluster;
+import io.walhouse.it.support.SharedCluster;
 import io.walhouse.testkit.ClickHouseServer;
-import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.TcpProxy;
 import io.walhouse.testkit.Waits;
+import io.walhouse.testkit.compare.Comparison;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Records that never reach ClickHouse, and records that only seem to be lost. */
-class LostRecordsIT extends InCluster {
+class LostRecordsIT extends ClusterTestBase {
   @Test
   void namesEveryTableThatLacksRecordsUntilItsCopyBegins() {
     List<String> tables = List.of("two", "idle", "recreated", "заказ", "товар", "dropped", "whole");
@@ -33,16 +33,16 @@ class LostRecordsIT extends InCluster {
       pg.execute("UPDATE " + table + " SET v = 'lost in " + table + "' WHERE id <= 2");
     }
     pg.execute("UPDATE whole SET v = 'marker'");
-    Topics.await(topic("whole"), "marker");
-    Topics.expire(topic("two"));
-    Topics.seek(pipeline.sink(), topic("idle"), Topics.end(topic("idle")));
-    Topics.delete(topic("recreated"));
-    Topics.expire(topic("_____"));
+    KafkaTopics.await(topic("whole"), "marker");
+    KafkaTopics.expire(topic("two"));
+    KafkaTopics.seek(pipeline.sink(), topic("idle"), KafkaTopics.end(topic("idle")));
+    KafkaTopics.delete(topic("recreated"));
+    KafkaTopics.expire(topic("_____"));
     ch.execute("DROP TABLE dropped SYNC");
     for (String table : List.of("two", "recreated", "заказ", "товар", "dropped")) {
       pg.execute("INSERT INTO " + table + " VALUES (101, 'after the gap')");
     }
-    Topics.await(topic("recreated"), "after the gap");
+    KafkaTopics.await(topic("recreated"), "after the gap");
     // The source's restart announces the idle table, and must itself look like no gap.
     pipeline.launch();
 
@@ -74,8 +74,8 @@ class LostRecordsIT extends InCluster {
         .forEach(setting -> config.put(setting.getKey(), setting.getValue().asText()));
     rest.stop(pipeline.sink());
     pg.execute("UPDATE t SET v = 'lost' WHERE id = 1");
-    Topics.await(topic("t"), "lost");
-    Topics.expire(topic("t"));
+    KafkaTopics.await(topic("t"), "lost");
+    KafkaTopics.expire(topic("t"));
 
     String renamed = pipeline.sink() + "-2";
     config.put("name", renamed);
@@ -163,6 +163,6 @@ class LostRecordsIT extends InCluster {
   }
 
   private Stream<String> sinkLog() {
-    return Cluster.worker().output().lines().filter(line -> line.contains(pg.name()));
+    return SharedCluster.worker().output().lines().filter(line -> line.contains(pg.name()));
   }
 }

@@ -2,13 +2,13 @@ package io.walhouse.it.connect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.it.support.Cluster;
 import io.walhouse.it.support.ConnectPipeline;
-import io.walhouse.it.support.Servers;
-import io.walhouse.it.support.Settings;
-import io.walhouse.testkit.Comparison;
+import io.walhouse.it.support.PipelineSettings;
+import io.walhouse.it.support.SharedCluster;
+import io.walhouse.it.support.SharedServers;
 import io.walhouse.testkit.ConnectWorker;
 import io.walhouse.testkit.ConnectorConfigs;
+import io.walhouse.testkit.compare.Comparison;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -19,19 +19,20 @@ class OldestReleaseIT {
   @Test
   void copiesMapsStreamsAndBackfills() {
     ConnectWorker.Group group =
-        Cluster.group(Cluster.BROKER, ConnectWorker.archive("debezium-plugin"));
-    try (var pg = Servers.POSTGRES.createDatabase();
-        var ch = Servers.CLICKHOUSE.createDatabase();
+        SharedCluster.group(SharedCluster.BROKER, ConnectWorker.archive("debezium-plugin"));
+    try (var pg = SharedServers.POSTGRES.createDatabase();
+        var ch = SharedServers.CLICKHOUSE.createDatabase();
         var worker =
             group
-                .withRelease(Cluster.OLDEST_CONNECT)
+                .withRelease(SharedCluster.OLDEST_CONNECT)
                 .withSettings(Map.of("plugin.discovery", "hybrid_warn"))
                 .start()) {
-      assertThat(worker.rest().get("/").path("version").asText()).isEqualTo(Cluster.OLDEST_CONNECT);
+      assertThat(worker.rest().get("/").path("version").asText())
+          .isEqualTo(SharedCluster.OLDEST_CONNECT);
       pg.execute(
           "CREATE TABLE t (id int PRIMARY KEY, v text, n numeric(6,2))",
           "INSERT INTO t SELECT g, 'old', g / 4.0 FROM generate_series(1, 100) g");
-      var settings = new Settings(pg, ch);
+      var settings = new PipelineSettings(pg, ch);
       settings.mapper = "{\"data\": [{\"source_table\": \"t\", \"dest_table\": \"u\"}]}";
       var pipeline = new ConnectPipeline(settings, worker.rest());
       Comparison comparison = Comparison.ofTables(pg, "t", ch, "u_current");
@@ -52,7 +53,7 @@ class OldestReleaseIT {
           .forEach(key -> flat.put(key, "flat_" + pg.name()));
       flat.put("table.include.list", "public.t");
       worker.rest().put("flat", flat);
-      assertThat(Topics.read("flat_" + pg.name() + ".public.t", 1).get(0).value())
+      assertThat(KafkaTopics.read("flat_" + pg.name() + ".public.t", 1).get(0).value())
           .contains("\"__op\":\"r\"");
     }
   }

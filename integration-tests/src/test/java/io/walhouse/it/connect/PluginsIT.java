@@ -2,7 +2,7 @@ package io.walhouse.it.connect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.it.support.Cluster;
+import io.walhouse.it.support.SharedCluster;
 import io.walhouse.testkit.ConnectorConfigs;
 import io.walhouse.testkit.Ports;
 import java.util.HashMap;
@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 
-class PluginsIT extends InCluster {
+class PluginsIT extends ClusterTestBase {
 
   @Test
   void everyDebeziumPluginIsThatOfTheCluster() {
@@ -27,8 +27,8 @@ class PluginsIT extends InCluster {
             plugins.keySet().stream()
                 .filter(plugin -> plugin.startsWith("io.debezium."))
                 .flatMap(plugin -> plugins.get(plugin).stream()))
-        .contains(Cluster.STOCK_DEBEZIUM)
-        .isSubsetOf(Cluster.STOCK_DEBEZIUM, "undefined");
+        .contains(SharedCluster.STOCK_DEBEZIUM)
+        .isSubsetOf(SharedCluster.STOCK_DEBEZIUM, "undefined");
   }
 
   /** The class comes from the source's own archive, whichever Debezium the cluster has. */
@@ -41,7 +41,7 @@ class PluginsIT extends InCluster {
         "topic.naming.strategy", "io.debezium.schema.SchemaUnicodeTopicNamingStrategy");
     pipeline.start();
 
-    assertThat(Topics.read(prefix + ".public.a_u0020b", 1)).isNotEmpty();
+    assertThat(KafkaTopics.read(prefix + ".public.a_u0020b", 1)).isNotEmpty();
   }
 
   @Test
@@ -79,7 +79,7 @@ class PluginsIT extends InCluster {
           .containsOnlyKeys("clickhouse.url")
           .noneSatisfy((key, message) -> assertThat(message).contains("hush"));
     }
-    assertThat(Cluster.worker().output()).doesNotContain("hush");
+    assertThat(SharedCluster.worker().output()).doesNotContain("hush");
   }
 
   private void assertPinned(Map<String, String> good, String key, String value, String words) {

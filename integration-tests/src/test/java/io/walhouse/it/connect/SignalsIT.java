@@ -2,12 +2,12 @@ package io.walhouse.it.connect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.it.support.Cluster;
+import io.walhouse.it.support.SharedCluster;
 import io.walhouse.testkit.Waits;
 import org.junit.jupiter.api.Test;
 
 /** Backfills of a source in a cluster, by the command line and by Debezium's signals. */
-class SignalsIT extends InCluster {
+class SignalsIT extends ClusterTestBase {
 
   @Test
   void commandsStartPauseResumeAndResync() {
@@ -35,7 +35,7 @@ class SignalsIT extends InCluster {
   void signalsStartPauseAndResume() {
     settings.source.put("signal.enabled.channels", "kafka");
     settings.source.put("signal.kafka.topic", pg.name() + "-signal");
-    settings.source.put("signal.kafka.bootstrap.servers", Cluster.BROKER.bootstrapServers());
+    settings.source.put("signal.kafka.bootstrap.servers", SharedCluster.BROKER.bootstrapServers());
     settings.source.put("signal.poll.interval.ms", "100");
     signal("execute-snapshot", "public.(");
     startWithASlowCopyAhead();
@@ -67,7 +67,7 @@ class SignalsIT extends InCluster {
   }
 
   private void signal(String type, String table) {
-    Topics.send(
+    KafkaTopics.send(
         pg.name() + "-signal",
         pg.name(),
         "{\"type\": \"%s\", \"data\": {\"data-collections\": [\"%s\"]}}".formatted(type, table));

@@ -2,18 +2,18 @@ package io.walhouse.it.connect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.it.support.Cluster;
-import io.walhouse.it.support.Pipeline;
+import io.walhouse.it.support.PipelineUnderTest;
+import io.walhouse.it.support.SharedCluster;
 import io.walhouse.it.support.StandalonePipeline;
-import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.ConnectorConfigs;
+import io.walhouse.testkit.compare.Comparison;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Debezium's own connector, with the ready settings, as the source. */
-class StockDebeziumIT extends InCluster {
+class StockDebeziumIT extends ClusterTestBase {
   private static final String SOME_ROWS =
       """
       INSERT INTO report
@@ -37,8 +37,8 @@ class StockDebeziumIT extends InCluster {
   void runsInTheClusterAsItsOwnRelease() {
     assertFollows(this::launchInCluster, this::awaitEqualInCluster);
 
-    assertThat(Topics.read(topic("report"), 1).get(0).value())
-        .contains("\"version\":\"" + Cluster.STOCK_DEBEZIUM + "\"");
+    assertThat(KafkaTopics.read(topic("report"), 1).get(0).value())
+        .contains("\"version\":\"" + SharedCluster.STOCK_DEBEZIUM + "\"");
   }
 
   @Test
@@ -58,7 +58,7 @@ class StockDebeziumIT extends InCluster {
     // The jar must supply the other settings of the ready file.
     List.of("connector.class", "plugin.name", "publication.autocreate.mode", "table.include.list")
         .forEach(key -> settings.source.put(key, stock.get(key)));
-    try (Pipeline jar = new StandalonePipeline(settings)) {
+    try (PipelineUnderTest jar = new StandalonePipeline(settings)) {
       Runnable equal = () -> jar.awaitEqual(Comparison.ofTable(pg, ch, "report"));
       assertFollows(jar::launch, equal);
 

@@ -2,13 +2,13 @@ package io.walhouse.it.connect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.testkit.Comparison;
+import io.walhouse.testkit.compare.Comparison;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Converters, transforms and names that stand between the source and the sink. */
-class TransformsIT extends InCluster {
+class TransformsIT extends ClusterTestBase {
   private static final String JSON = "org.apache.kafka.connect.json.JsonConverter";
 
   @Test
@@ -25,7 +25,7 @@ class TransformsIT extends InCluster {
           {"source_table": "keyless"}]}""";
     assertFollows();
     pipeline.awaitEqual(Comparison.ofTables(pg, "t", ch, "again_current"));
-    assertThat(Topics.all(topic("keyless")))
+    assertThat(KafkaTopics.all(topic("keyless")))
         .noneMatch(record -> record.value().contains("payload"));
   }
 
@@ -99,10 +99,10 @@ class TransformsIT extends InCluster {
     pipeline.launch();
     awaitEqual("a_b");
     pipeline.awaitEqual(dotted);
-    Topics.await(topic("a.b"), "in its own topic");
+    KafkaTopics.await(topic("a.b"), "in its own topic");
 
     pg.execute("DROP TABLE \"a.b\"");
-    Topics.await(topic("a.b"), "\"DROP\"");
+    KafkaTopics.await(topic("a.b"), "\"DROP\"");
     pipeline.launch();
     pg.execute("DELETE FROM a_b WHERE id > 50");
     awaitEqual("a_b");

@@ -2,9 +2,9 @@ package io.walhouse.it.connect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.it.support.Cluster;
-import io.walhouse.it.support.QuickStart;
-import io.walhouse.it.support.Servers;
+import io.walhouse.it.support.FastJvmStart;
+import io.walhouse.it.support.SharedCluster;
+import io.walhouse.it.support.SharedServers;
 import io.walhouse.testkit.ClickHouseDatabase;
 import io.walhouse.testkit.ConnectRest;
 import io.walhouse.testkit.ConnectWorker;
@@ -33,9 +33,9 @@ class WalkthroughIT {
   private static final Map<String, String> KAFKAS_DEFAULTS =
       Map.of("offset.flush.interval.ms", "60000");
 
-  private final PostgresDatabase pg = Servers.POSTGRES.createDatabase();
-  private final ClickHouseDatabase byEngine = Servers.CLICKHOUSE.createDatabase();
-  private final ClickHouseDatabase bySink = Servers.CLICKHOUSE.createDatabase();
+  private final PostgresDatabase pg = SharedServers.POSTGRES.createDatabase();
+  private final ClickHouseDatabase byEngine = SharedServers.CLICKHOUSE.createDatabase();
+  private final ClickHouseDatabase bySink = SharedServers.CLICKHOUSE.createDatabase();
   private ConnectRest rest;
 
   @Test
@@ -44,7 +44,7 @@ class WalkthroughIT {
         byEngine;
         bySink;
         ConnectWorker worker =
-            Cluster.group(Cluster.BROKER, ConnectWorker.archive("debezium-plugin"))
+            SharedCluster.group(SharedCluster.BROKER, ConnectWorker.archive("debezium-plugin"))
                 .withSettings(KAFKAS_DEFAULTS)
                 .start()) {
       rest = worker.rest();
@@ -56,7 +56,7 @@ class WalkthroughIT {
           INSERT INTO public.report (id, username, product, response_message) VALUES
           ('1', 'alice', 'product-a', 'success'), ('2', 'bob', 'product-b', 'success')""");
       post(SOURCE);
-      Topics.read("pgserver.public.report", 2);
+      KafkaTopics.read("pgserver.public.report", 2);
       createKafkaEngine();
       bySink.execute(REPORT);
       post("report-sink");
@@ -86,11 +86,12 @@ class WalkthroughIT {
                 "io.debezium.connector.postgresql.PostgresConnector",
                 "io.debezium.transforms.ExtractNewRecordState"))
         .allSatisfy(
-            plugin -> assertThat(plugins.get(plugin)).containsExactly(Cluster.SHIPPED_DEBEZIUM));
+            plugin ->
+                assertThat(plugins.get(plugin)).containsExactly(SharedCluster.SHIPPED_DEBEZIUM));
 
     rest.put("debezium", ConnectorConfigs.source("debezium-postgres", pg));
-    assertThat(Topics.read(pg.name() + ".public.report", 1).get(0).value())
-        .contains("\"version\":\"" + Cluster.SHIPPED_DEBEZIUM + "\"", "updated response");
+    assertThat(KafkaTopics.read(pg.name() + ".public.report", 1).get(0).value())
+        .contains("\"version\":\"" + SharedCluster.SHIPPED_DEBEZIUM + "\"", "updated response");
   }
 
   /** Sends the file as it is, but for the addresses and logins of the compose file. */
@@ -114,7 +115,7 @@ class WalkthroughIT {
         SETTINGS kafka_broker_list = '%s', kafka_topic_list = 'pgserver.public.report',
           kafka_group_name = 'clickhouse-consumer-group', kafka_format = 'JSONEachRow',
           kafka_skip_broken_messages = 1"""
-            .formatted(Cluster.BROKER.bootstrapServers()),
+            .formatted(SharedCluster.BROKER.bootstrapServers()),
         REPORT,
         """
         CREATE MATERIALIZED VIEW report_mv TO report AS
@@ -124,7 +125,7 @@ class WalkthroughIT {
   private void backfill() {
     try (var command =
         WalhouseProcess.start(
-            null, Map.of(), QuickStart.FLAGS, "backfill", "report", "--connect", rest.url())) {
+            null, Map.of(), FastJvmStart.FLAGS, "backfill", "report", "--connect", rest.url())) {
       assertThat(command.awaitExit()).as(command::output).isZero();
     }
   }

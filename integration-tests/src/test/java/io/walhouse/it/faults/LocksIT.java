@@ -2,9 +2,9 @@ package io.walhouse.it.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.it.support.Host;
+import io.walhouse.it.support.HostKind;
 import io.walhouse.it.support.OnEachHost;
-import io.walhouse.it.support.Servers;
+import io.walhouse.it.support.SharedServers;
 import io.walhouse.testkit.PostgresServer;
 import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;
@@ -19,48 +19,49 @@ class LocksIT {
 
   /** Each reader gets the first partition's lock, and then meets the application's on the last. */
   @OnEachHost
-  void neverMakesTheApplicationADeadlocksVictim(Host host) {
-    try (var rig = new Rig(host, Servers.POSTGRES)) {
-      rig.pg.execute("CREATE TABLE p (id int NOT NULL, v int, big text) PARTITION BY LIST (id)");
+  void neverMakesTheApplicationADeadlocksVictim(HostKind host) {
+    try (var proxied = new ProxiedPipeline(host, SharedServers.POSTGRES)) {
+      proxied.pg.execute(
+          "CREATE TABLE p (id int NOT NULL, v int, big text) PARTITION BY LIST (id)");
       for (int n = 1; n <= 3; n++) {
-        rig.pg.execute(
+        proxied.pg.execute(
             "CREATE TABLE p%d PARTITION OF p (PRIMARY KEY (id)) FOR VALUES IN (%1$d)".formatted(n),
             "INSERT INTO p VALUES (%d, 0, %s)".formatted(n, LARGE));
       }
-      rig.start();
-      rig.pipeline.succeed("backfill", "--wait");
+      proxied.start();
+      proxied.pipeline.succeed("backfill", "--wait");
 
-      try (var application = new Transaction(rig.pg, "LOCK p3");
-          WalhouseProcess verify = rig.pipeline.command("verify", "p")) {
-        awaitWaiter(rig);
+      try (var application = new OpenTransaction(proxied.pg, "LOCK p3");
+          WalhouseProcess verify = proxied.pipeline.command("verify", "p")) {
+        awaitWaiter(proxied);
         application.commit("SELECT pg_sleep(1.5); LOCK p1");
         assertThat(verify.awaitExit()).as(verify::output).isZero();
       }
-      try (var application = new Transaction(rig.pg, "TRUNCATE p3")) {
-        rig.pipeline.succeed("backfill", "p");
-        awaitWaiter(rig);
-        rig.pg.execute("UPDATE p2 SET v = 1");
+      try (var application = new OpenTransaction(proxied.pg, "TRUNCATE p3")) {
+        proxied.pipeline.succeed("backfill", "p");
+        awaitWaiter(proxied);
+        proxied.pg.execute("UPDATE p2 SET v = 1");
         application.commit("SELECT pg_sleep(1.5); TRUNCATE p1");
       }
-      rig.awaitEqual("p");
+      proxied.awaitEqual("p");
     }
   }
 
-  private static void awaitWaiter(Rig rig) {
+  private static void awaitWaiter(ProxiedPipeline proxied) {
     String waiters =
         "SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'p3'::regclass";
     Waits.await("a reader")
         .pollInterval(Duration.ofMillis(10))
-        .until(() -> rig.pg.number(waiters) > 0);
+        .until(() -> proxied.pg.number(waiters) > 0);
   }
 
   /** Only in this host does ClickHouse hold a copy up. */
   @Test
   void aKeylessCopyLetsGoAndGoesOnAtTheSameRow() {
-    try (var rig = new Rig()) {
-      rig.settings.sink.put("buffer.max.bytes", "2000000");
-      rig.start();
-      rig.pg.execute(
+    try (var proxied = new ProxiedPipeline()) {
+      proxied.settings.sink.put("buffer.max.bytes", "2000000");
+      proxied.start();
+      proxied.pg.execute(
           "CREATE TABLE bulk (n int, v text)",
           "INSERT INTO bulk SELECT g % 1000, repeat('v', 1000) FROM generate_series(1, 100000) g",
           "ALTER TABLE bulk REPLICA IDENTITY FULL");
@@ -68,23 +69,23 @@ class LocksIT {
           "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND query ~ '^SELECT \"n\"'";
       Waits.await("the copy")
           .pollInterval(Duration.ofMillis(5))
-          .until(() -> rig.pg.number(reads) > 0);
-      rig.toClickHouse.hang();
-      rig.pg.execute(
+          .until(() -> proxied.pg.number(reads) > 0);
+      proxied.toClickHouse.hang();
+      proxied.pg.execute(
           "SET lock_timeout = '2s'", "BEGIN; LOCK bulk; DELETE FROM bulk WHERE n = 7; COMMIT");
-      rig.toClickHouse.restore();
+      proxied.toClickHouse.restore();
       Waits.await("the rest of the rows")
           .pollInterval(Duration.ofMillis(5))
-          .until(() -> rig.pg.number(reads + " AND query ~ 'OFFSET [1-9]'") > 0);
-      rig.awaitEqual("bulk");
+          .until(() -> proxied.pg.number(reads + " AND query ~ 'OFFSET [1-9]'") > 0);
+      proxied.awaitEqual("bulk");
     }
   }
 
   @OnEachHost
-  void outlastsAutovacuumAndShowsWhatElseItWaitsFor(Host host) {
+  void outlastsAutovacuumAndShowsWhatElseItWaitsFor(HostKind host) {
     try (var postgres = PostgresServer.start(Map.of("autovacuum_naptime", "1"));
-        var rig = new Rig(host, postgres)) {
-      rig.pg.execute(
+        var proxied = new ProxiedPipeline(host, postgres)) {
+      proxied.pg.execute(
           """
           CREATE TABLE vacuumed (id int PRIMARY KEY, pad char(500) DEFAULT '')
           WITH (autovacuum_vacuum_cost_delay = 100, autovacuum_vacuum_cost_limit = 1)""",
@@ -92,19 +93,21 @@ class LocksIT {
           "DELETE FROM vacuumed WHERE id > 10");
       String vacuums =
           "SELECT count(*) FROM pg_stat_progress_vacuum WHERE relid = 'vacuumed'::regclass";
-      Waits.await("autovacuum").until(() -> rig.pg.number(vacuums) > 0);
-      try (var application = new Transaction(rig.pg, "LOCK keyed IN SHARE UPDATE EXCLUSIVE MODE")) {
-        rig.pipeline.start();
-        rig.awaitEqual("vacuumed");
-        try (WalhouseProcess wait = rig.pipeline.command("backfill", "--wait")) {
+      Waits.await("autovacuum").until(() -> proxied.pg.number(vacuums) > 0);
+      try (var application =
+          new OpenTransaction(proxied.pg, "LOCK keyed IN SHARE UPDATE EXCLUSIVE MODE")) {
+        proxied.pipeline.start();
+        proxied.awaitEqual("vacuumed");
+        try (WalhouseProcess wait = proxied.pipeline.command("backfill", "--wait")) {
           Waits.await("the reason")
-              .until(() -> rig.pipeline.succeed("backfill", "--list").contains("has locked it"));
+              .until(
+                  () -> proxied.pipeline.succeed("backfill", "--list").contains("has locked it"));
           assertThat(wait.isAlive()).as(wait::output).isTrue();
           application.commit("SELECT");
           assertThat(wait.awaitExit()).as(wait::output).isZero();
         }
       }
-      rig.awaitEqual();
+      proxied.awaitEqual();
     }
   }
 }

@@ -2,8 +2,8 @@ package io.walhouse.it.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.it.support.Host;
-import io.walhouse.it.support.Servers;
+import io.walhouse.it.support.HostKind;
+import io.walhouse.it.support.SharedServers;
 import io.walhouse.testkit.ClickHouseServer;
 import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;
@@ -15,14 +15,14 @@ class OffsetsIT {
 
   @Test
   void aRefusedOffsetStopsThePipeline() {
-    try (var rig = new Rig()) {
-      rig.start();
-      rig.ch.execute(ALTER + "ADD CONSTRAINT none CHECK revision = 0");
-      rig.write();
-      assertThat(rig.pipeline.awaitFailure())
+    try (var proxied = new ProxiedPipeline()) {
+      proxied.start();
+      proxied.ch.execute(ALTER + "ADD CONSTRAINT none CHECK revision = 0");
+      proxied.write();
+      assertThat(proxied.pipeline.awaitFailure())
           .contains("offset cannot be stored", "_walhouse_offsets");
-      rig.ch.execute(ALTER + "DROP CONSTRAINT none");
-      rig.start();
+      proxied.ch.execute(ALTER + "DROP CONSTRAINT none");
+      proxied.start();
     }
   }
 
@@ -30,16 +30,17 @@ class OffsetsIT {
   @Test
   void rowsThatARestartTakesAfterTheLastOffsetAreSentAgain() {
     try (var clickHouse = ClickHouseServer.start();
-        var rig = new Rig(Host.STANDALONE, Servers.POSTGRES, clickHouse)) {
-      rig.start();
-      rig.ch.execute(ALTER + "MODIFY SETTING table_readonly = 1");
+        var proxied =
+            new ProxiedPipeline(HostKind.STANDALONE, SharedServers.POSTGRES, clickHouse)) {
+      proxied.start();
+      proxied.ch.execute(ALTER + "MODIFY SETTING table_readonly = 1");
       clickHouse.takeSnapshot();
-      rig.write();
-      rig.awaitEqual();
+      proxied.write();
+      proxied.awaitEqual();
       Waits.await("the state")
           .untilAsserted(
               () -> {
-                try (WalhouseProcess status = rig.pipeline.command("status")) {
+                try (WalhouseProcess status = proxied.pipeline.command("status")) {
                   assertThat(status.awaitExit()).isOne();
                   assertThat(status.output())
                       .containsPattern("State +waiting")
@@ -48,8 +49,8 @@ class OffsetsIT {
               });
 
       clickHouse.restoreSnapshot();
-      rig.ch.execute(ALTER + "RESET SETTING table_readonly");
-      rig.settle();
+      proxied.ch.execute(ALTER + "RESET SETTING table_readonly");
+      proxied.settle();
     }
   }
 }

@@ -2,7 +2,7 @@ package io.walhouse.it.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.it.support.Host;
+import io.walhouse.it.support.HostKind;
 import io.walhouse.it.support.OnEachHost;
 import io.walhouse.testkit.PostgresDatabase;
 import io.walhouse.testkit.PostgresServer;
@@ -11,24 +11,25 @@ import java.time.Duration;
 
 class RetentionIT {
   @OnEachHost
-  void idleTablesRetainNoWalOfBusyOnes(Host host) {
+  void idleTablesRetainNoWalOfBusyOnes(HostKind host) {
     try (var postgres = PostgresServer.start();
-        var rig = new Rig(host, postgres)) {
-      rig.settings.source.put("table.exclude.list", "public.noise");
-      rig.start();
-      awaitRelease(rig, postgres.createDatabase());
-      awaitRelease(rig, rig.pg);
+        var proxied = new ProxiedPipeline(host, postgres)) {
+      proxied.settings.source.put("table.exclude.list", "public.noise");
+      proxied.start();
+      awaitRelease(proxied, postgres.createDatabase());
+      awaitRelease(proxied, proxied.pg);
 
-      rig.pg.execute(
+      proxied.pg.execute(
           "CREATE TABLE _heartbeat (id int PRIMARY KEY, heartbeat int, updated_at timestamptz)",
           "INSERT INTO _heartbeat VALUES (1, 0, NULL)");
-      Waits.await("a heartbeat").until(() -> rig.pg.number("SELECT heartbeat FROM _heartbeat") > 0);
-      rig.settle();
-      assertThat(rig.ch.query("SHOW TABLES LIKE '%heartbeat%'")).isEmpty();
+      Waits.await("a heartbeat")
+          .until(() -> proxied.pg.number("SELECT heartbeat FROM _heartbeat") > 0);
+      proxied.settle();
+      assertThat(proxied.ch.query("SHOW TABLES LIKE '%heartbeat%'")).isEmpty();
     }
   }
 
-  private static void awaitRelease(Rig rig, PostgresDatabase busy) {
+  private static void awaitRelease(ProxiedPipeline proxied, PostgresDatabase busy) {
     busy.execute(
         "CREATE TABLE noise (id int PRIMARY KEY)",
         "INSERT INTO noise SELECT generate_series(1, 50000)");
@@ -40,7 +41,7 @@ class RetentionIT {
               // Postgres moves restart_lsn only to a record of running transactions, which this
               // logs.
               busy.execute("CHECKPOINT");
-              return "t".equals(rig.slot("restart_lsn >= '" + end + "'"));
+              return "t".equals(proxied.slot("restart_lsn >= '" + end + "'"));
             });
   }
 }

@@ -1,12 +1,12 @@
 package io.walhouse.it.faults;
 
-import io.walhouse.it.support.Cluster;
-import io.walhouse.it.support.Host;
+import io.walhouse.it.support.HostKind;
 import io.walhouse.it.support.OnEachHost;
-import io.walhouse.it.support.Servers;
+import io.walhouse.it.support.SharedCluster;
+import io.walhouse.it.support.SharedServers;
 import io.walhouse.it.support.StandalonePipeline;
-import io.walhouse.testkit.Comparison;
-import io.walhouse.testkit.Usage;
+import io.walhouse.testkit.ProcessUsage;
+import io.walhouse.testkit.compare.Comparison;
 import java.time.Duration;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -20,55 +20,58 @@ class ScaleIT {
   private static final Duration PATIENCE = Duration.ofMinutes(20);
 
   @OnEachHost
-  void oneHugeTransaction(Host host) {
+  void oneHugeTransaction(HostKind host) {
     int rows =
-        Integer.getInteger("walhouse.scale.rows", host == Host.STANDALONE ? 1_000_000 : 100_000);
-    try (var rig = new Rig(host, Servers.POSTGRES)) {
-      rig.pg.execute("CREATE TABLE huge (id int PRIMARY KEY, v text)");
-      rig.start();
-      rig.pg.execute(
+        Integer.getInteger(
+            "walhouse.scale.rows", host == HostKind.STANDALONE ? 1_000_000 : 100_000);
+    try (var proxied = new ProxiedPipeline(host, SharedServers.POSTGRES)) {
+      proxied.pg.execute("CREATE TABLE huge (id int PRIMARY KEY, v text)");
+      proxied.start();
+      proxied.pg.execute(
           "INSERT INTO huge SELECT g, 'row ' || g FROM generate_series(1, " + rows + ") g");
-      rig.write();
-      awaitEqual(rig, Comparison.ofTable(rig.pg, rig.ch, "keyed"));
-      awaitEqual(rig, Comparison.ofTable(rig.pg, rig.ch, "huge"));
-      report(rig, rows + " rows");
+      proxied.write();
+      awaitEqual(proxied, Comparison.ofTable(proxied.pg, proxied.ch, "keyed"));
+      awaitEqual(proxied, Comparison.ofTable(proxied.pg, proxied.ch, "huge"));
+      report(proxied, rows + " rows");
     }
   }
 
   @OnEachHost
-  void manyTables(Host host) {
-    try (var rig = new Rig(host, Servers.POSTGRES)) {
+  void manyTables(HostKind host) {
+    try (var proxied = new ProxiedPipeline(host, SharedServers.POSTGRES)) {
       forEachTable(
-          rig,
+          proxied,
           "CREATE TABLE t# (id int PRIMARY KEY, v text); INSERT INTO t# VALUES (1, 'copied #'), (2, '')");
-      rig.pipeline.start();
+      proxied.pipeline.start();
       String all = "SELECT * FROM merge(currentDatabase(), '^t[0-9]+_current$')";
       String union =
           IntStream.range(0, TABLES)
               .mapToObj(n -> "TABLE t" + n)
               .collect(Collectors.joining(" UNION ALL "));
-      Comparison comparison = Comparison.ofQueries(rig.pg, union, rig.ch, all);
-      awaitEqual(rig, comparison);
-      forEachTable(rig, "UPDATE t# SET id = 3, v = 'streamed #' WHERE id = 2");
-      awaitEqual(rig, comparison);
-      report(rig, TABLES + " tables");
+      Comparison comparison = Comparison.ofQueries(proxied.pg, union, proxied.ch, all);
+      awaitEqual(proxied, comparison);
+      forEachTable(proxied, "UPDATE t# SET id = 3, v = 'streamed #' WHERE id = 2");
+      awaitEqual(proxied, comparison);
+      report(proxied, TABLES + " tables");
     }
   }
 
-  private static void forEachTable(Rig rig, String sql) {
-    rig.pg.execute(
+  private static void forEachTable(ProxiedPipeline proxied, String sql) {
+    proxied.pg.execute(
         IntStream.range(0, TABLES)
             .mapToObj(n -> sql.replace("#", String.valueOf(n)))
             .toArray(String[]::new));
   }
 
-  private static void awaitEqual(Rig rig, Comparison comparison) {
-    comparison.awaitEqual(PATIENCE, rig.pipeline::assertHealthy);
+  private static void awaitEqual(ProxiedPipeline proxied, Comparison comparison) {
+    comparison.awaitEqual(PATIENCE, proxied.pipeline::assertHealthy);
   }
 
-  private static void report(Rig rig, String size) {
+  private static void report(ProxiedPipeline proxied, String size) {
     long pid =
-        rig.pipeline instanceof StandalonePipeline ? rig.process().pid() : Cluster.worker().pid();
-    System.out.printf("%s: %d MB resident at most%n", size, Usage.peakRss(pid) >> 20);
+        proxied.pipeline instanceof StandalonePipeline
+            ? proxied.process().pid()
+            : SharedCluster.worker().pid();
+    System.out.printf("%s: %d MB resident at most%n", size, ProcessUsage.peakRss(pid) >> 20);
   }
 }

@@ -3,7 +3,7 @@ package io.walhouse.it.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.walhouse.it.support.Host;
+import io.walhouse.it.support.HostKind;
 import io.walhouse.it.support.OnEachHost;
 import io.walhouse.it.support.StandalonePipeline;
 import io.walhouse.testkit.PostgresDatabase;
@@ -18,70 +18,71 @@ import org.junit.jupiter.api.Test;
 class StandbyIT {
   @Test
   void aSecondInstanceTakesOverAndHandsBack() {
-    try (var rig = new Rig();
-        var second = new StandalonePipeline(rig.settings)) {
-      rig.start();
-      rig.settings.source.remove("database.port");
+    try (var proxied = new ProxiedPipeline();
+        var second = new StandalonePipeline(proxied.settings)) {
+      proxied.start();
+      proxied.settings.source.remove("database.port");
       second.launch();
       second.process().awaitOutput("standing by");
-      try (var load = new Load(rig)) {
-        load.awaitFlow();
+      try (var writer = new ReconnectingWriter(proxied)) {
+        writer.awaitFlow();
         assertThat(second.process().output()).doesNotContain(WalhouseProcess.STREAMING);
 
         // The first lives on, and remembers a position that the second then leaves behind.
-        rig.toPostgres.refuse();
+        proxied.toPostgres.refuse();
         second.process().awaitOutput(WalhouseProcess.STREAMING);
-        load.awaitFlow();
+        writer.awaitFlow();
       }
-      rig.settle();
-      rig.toPostgres.restore();
-      rig.process().awaitOutput("standing by");
-      rig.write();
+      proxied.settle();
+      proxied.toPostgres.restore();
+      proxied.process().awaitOutput("standing by");
+      proxied.write();
       second.process().kill();
-      rig.write();
-      rig.settle();
+      proxied.write();
+      proxied.settle();
     }
   }
 
   @OnEachHost
-  void refusesToBeASynchronousStandby(Host host) {
+  void refusesToBeASynchronousStandby(HostKind host) {
     try (var postgres = PostgresServer.start();
-        var rig = new Rig(host, postgres)) {
-      rig.start();
-      rig.pg.execute("ALTER SYSTEM SET synchronous_standby_names = '*'", "SELECT pg_reload_conf()");
-      assertThat(rig.pipeline.awaitFailure())
+        var proxied = new ProxiedPipeline(host, postgres)) {
+      proxied.start();
+      proxied.pg.execute(
+          "ALTER SYSTEM SET synchronous_standby_names = '*'", "SELECT pg_reload_conf()");
+      assertThat(proxied.pipeline.awaitFailure())
           .contains("synchronous_standby_names = '*'", "by name");
 
-      rig.pg.execute("ALTER SYSTEM RESET synchronous_standby_names", "SELECT pg_reload_conf()");
-      rig.write();
-      rig.start();
+      proxied.pg.execute("ALTER SYSTEM RESET synchronous_standby_names", "SELECT pg_reload_conf()");
+      proxied.write();
+      proxied.start();
     }
   }
 
   @OnEachHost
-  void continuesAfterAFailoverWithASynchronizedSlot(Host host) {
+  void continuesAfterAFailoverWithASynchronizedSlot(HostKind host) {
     assumeTrue(PostgresServer.offersEveryRelease(), "Postgres 18 needs Docker or micromamba");
     try (var primary = PostgresServer.start(18, Map.of("synchronized_standby_slots", "standby"));
-        var rig = new Rig(host, primary)) {
-      rig.pg.execute("SELECT pg_create_physical_replication_slot('standby', true)");
+        var proxied = new ProxiedPipeline(host, primary)) {
+      proxied.pg.execute("SELECT pg_create_physical_replication_slot('standby', true)");
       try (var standby =
           primary.startStandby(
               Map.of("primary_slot_name", "standby", "hot_standby_feedback", "on"))) {
-        rig.start();
-        awaitSynchronizedSlot(rig, standby.database(rig.pg.name()));
+        proxied.start();
+        awaitSynchronizedSlot(proxied, standby.database(proxied.pg.name()));
         String copied = "SELECT _version FROM keyed FINAL WHERE id = 1";
-        String version = rig.ch.value(copied);
-        try (var load = new Load(rig)) {
-          load.awaitFlow();
+        String version = proxied.ch.value(copied);
+        try (var writer = new ReconnectingWriter(proxied)) {
+          writer.awaitFlow();
           primary.kill();
         }
-        rig.redirect(standby);
-        rig.pipeline.awaitLog("waiting for it to be promoted");
+        proxied.redirect(standby);
+        proxied.pipeline.awaitLog("waiting for it to be promoted");
         standby.promote();
-        rig.pg.execute(
+        proxied.pg.execute(
             "ALTER SYSTEM SET synchronized_standby_slots = ''", "SELECT pg_reload_conf()");
-        rig.settle();
-        assertThat(rig.ch.value(copied)).as("no second copy").isEqualTo(version);
+        proxied.settle();
+        assertThat(proxied.ch.value(copied)).as("no second copy").isEqualTo(version);
       }
     }
   }
@@ -91,30 +92,30 @@ class StandbyIT {
   void stopsAfterAnUnseenFailoverToAStandbyThatWasNotWaitedFor() {
     assumeTrue(PostgresServer.offersEveryRelease(), "Postgres 18 needs Docker or micromamba");
     try (var primary = PostgresServer.start(18, Map.of());
-        var rig = new Rig(Host.STANDALONE, primary)) {
-      rig.pg.execute("SELECT pg_create_physical_replication_slot('standby', true)");
+        var proxied = new ProxiedPipeline(HostKind.STANDALONE, primary)) {
+      proxied.pg.execute("SELECT pg_create_physical_replication_slot('standby', true)");
       try (var standby =
           primary.startStandby(
               Map.of("primary_slot_name", "standby", "hot_standby_feedback", "on"))) {
-        rig.start();
-        awaitSynchronizedSlot(rig, standby.database(rig.pg.name()));
-        rig.pipeline.crash();
+        proxied.start();
+        awaitSynchronizedSlot(proxied, standby.database(proxied.pg.name()));
+        proxied.pipeline.crash();
         primary.shutDown();
         standby.promote();
-        rig.redirect(standby);
-        rig.pipeline.launch();
-        rig.recoverFromGap("synchronized_standby_slots");
+        proxied.redirect(standby);
+        proxied.pipeline.launch();
+        proxied.recoverFromGap("synchronized_standby_slots");
       }
     }
   }
 
   /** The standby takes a slot only once its xmin has caught up, so nothing is written here. */
-  private static void awaitSynchronizedSlot(Rig rig, PostgresDatabase standby) {
+  private static void awaitSynchronizedSlot(ProxiedPipeline proxied, PostgresDatabase standby) {
     Waits.await("a synchronized slot")
         .pollInterval(Duration.ofMillis(500))
         .until(
             () -> {
-              rig.pg.execute("SELECT pg_log_standby_snapshot()");
+              proxied.pg.execute("SELECT pg_log_standby_snapshot()");
               standby.execute("SELECT pg_sync_replication_slots()");
               return !standby
                   .query("SELECT 1 FROM pg_replication_slots WHERE synced AND NOT temporary")

@@ -1,6 +1,6 @@
 package io.walhouse.it.model;
 
-import io.walhouse.it.support.Host;
+import io.walhouse.it.support.HostKind;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -23,9 +23,9 @@ enum CrashPoint {
   /** The crash comes at one of this many next entries. */
   final int entries;
 
-  static List<CrashPoint> under(Host host) {
+  static List<CrashPoint> under(HostKind host) {
     return Stream.of(values())
-        .filter(point -> host == Host.STANDALONE || !point.method.startsWith("standalone."))
+        .filter(point -> host == HostKind.STANDALONE || !point.method.startsWith("standalone."))
         .toList();
   }
 

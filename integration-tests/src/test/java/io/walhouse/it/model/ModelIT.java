@@ -2,9 +2,9 @@ package io.walhouse.it.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.it.support.Host;
+import io.walhouse.it.support.HostKind;
 import io.walhouse.it.support.OnEachHost;
-import io.walhouse.it.support.Wal;
+import io.walhouse.it.support.WalPositions;
 import io.walhouse.testkit.ClickHouseServer;
 import io.walhouse.testkit.PostgresDatabase;
 import io.walhouse.testkit.PostgresServer;
@@ -24,41 +24,42 @@ class ModelIT {
   private static final long SEED = Long.getLong("walhouse.model.seed", 1);
   private static final int MINUTES = Integer.getInteger("walhouse.model.minutes", 0);
   private static final int KILLS = Integer.getInteger("walhouse.model.kills", 8);
-  private static final Bug BUG = Bug.valueOf(System.getProperty("walhouse.model.bug", "NONE"));
+  private static final PlantedBug BUG =
+      PlantedBug.valueOf(System.getProperty("walhouse.model.bug", "NONE"));
   private static final Map<String, String> POSTGRES = Map.of("deadlock_timeout", "100ms");
 
   @AutoClose static final BusyCores BUSY = new BusyCores();
 
   @OnEachHost
-  void endsEqualToPostgresAfterAnyHistory(Host host) throws IOException {
+  void endsEqualToPostgresAfterAnyHistory(HostKind host) throws IOException {
     String name = "model-" + host.name().toLowerCase(Locale.ROOT) + "-" + SEED;
-    try (var diary = new Diary(Path.of("target", name + ".log"));
+    try (var events = new EventLog(Path.of("target", name + ".log"));
         var first = PostgresServer.start(POSTGRES);
         var second = PostgresServer.start(POSTGRES);
         var clickHouse = ClickHouseServer.start();
         var run =
-            new Run(
+            new ModelRun(
                 host,
                 first.createDatabase(),
                 aheadInItsWal(second),
                 clickHouse.createDatabase(),
                 SEED,
                 BUG,
-                diary)) {
+                events)) {
       Instant end = Instant.now().plusSeconds(60L * MINUTES);
       try {
         run.begin();
         do {
           run.round();
-        } while (diary.of("kills") < KILLS || Instant.now().isBefore(end));
+        } while (events.of("kills") < KILLS || Instant.now().isBefore(end));
       } catch (RuntimeException | AssertionError e) {
-        diary.note("failures", e.toString());
+        events.note("failures", e.toString());
         throw e;
       } finally {
-        System.out.println(name + ": " + diary);
+        System.out.println(name + ": " + events);
       }
-      assertThat(diary.of("commits")).isPositive();
-      assertThat(diary.of("reads")).isPositive();
+      assertThat(events.of("commits")).isPositive();
+      assertThat(events.of("reads")).isPositive();
     }
   }
 
@@ -81,7 +82,7 @@ class ModelIT {
 
   private static PostgresDatabase aheadInItsWal(PostgresServer server) {
     PostgresDatabase database = server.createDatabase();
-    Wal.advancePast(database, 1 << 27);
+    WalPositions.advancePast(database, 1 << 27);
     return database;
   }
 }

@@ -1,9 +1,9 @@
 package io.walhouse.it.nats;
 
-import static io.walhouse.it.nats.Bridge.numbers;
+import static io.walhouse.it.nats.NatsFixture.numbers;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.it.support.Servers;
+import io.walhouse.it.support.SharedServers;
 import io.walhouse.testkit.ClickHouseServer;
 import io.walhouse.testkit.NatsServer;
 import io.walhouse.testkit.Waits;
@@ -20,56 +20,57 @@ class JetStreamIT {
           buffer_bytes: 2097152
         subjects: [{name: "orders.*", queue: team, table_name: t}]""";
     try (var clickHouse = ClickHouseServer.start();
-        var bridge = new Bridge(NatsServer.start(Bridge.LOGIN), clickHouse)) {
-      bridge.addStream("ORDERS", "orders.>");
-      bridge.store("orders.old", numbers(0, 1000));
-      WalhouseProcess first = bridge.start(yaml);
-      bridge.awaitAcknowledged("ORDERS");
-      bridge.target.execute("SYSTEM STOP MERGES t");
+        var fixture = new NatsFixture(NatsServer.start(NatsFixture.LOGIN), clickHouse)) {
+      fixture.addStream("ORDERS", "orders.>");
+      fixture.store("orders.old", numbers(0, 1000));
+      WalhouseProcess first = fixture.start(yaml);
+      fixture.awaitAcknowledged("ORDERS");
+      fixture.target.execute("SYSTEM STOP MERGES t");
 
       // The rows arrive, but the process dies before it hears so.
-      bridge.proxy.hangReplies();
-      bridge.store("orders.doubtful", numbers(1000, 1001));
-      bridge.awaitCount("t", 1001);
+      fixture.proxy.hangReplies();
+      fixture.store("orders.doubtful", numbers(1000, 1001));
+      fixture.awaitCount("t", 1001);
       first.kill();
-      bridge.proxy.restore();
-      WalhouseProcess second = bridge.start(yaml);
-      bridge.awaitAcknowledged("ORDERS");
-      assertThat(bridge.target.query("SELECT count(), uniqExact(Id) FROM t"))
+      fixture.proxy.restore();
+      WalhouseProcess second = fixture.start(yaml);
+      fixture.awaitAcknowledged("ORDERS");
+      assertThat(fixture.target.query("SELECT count(), uniqExact(Id) FROM t"))
           .containsExactly(List.of("1002", "1001"));
 
       // More than the buffer holds is published while ClickHouse is down.
       clickHouse.kill();
-      bridge.store("orders.outage", numbers(1001, 30_000));
-      Waits.await("deliveries").until(() -> bridge.consumer("ORDERS").getNumAckPending() > 1000);
-      assertThat(bridge.consumer("ORDERS").getAckFloor().getStreamSequence()).isEqualTo(1001);
+      fixture.store("orders.outage", numbers(1001, 30_000));
+      Waits.await("deliveries").until(() -> fixture.consumer("ORDERS").getNumAckPending() > 1000);
+      assertThat(fixture.consumer("ORDERS").getAckFloor().getStreamSequence()).isEqualTo(1001);
       second.kill();
 
-      WalhouseProcess third = bridge.start(yaml);
-      Waits.await("deliveries").until(() -> bridge.metric("messages_got{name=\"orders.*\"}") > 0);
-      bridge.nats.restart();
+      WalhouseProcess third = fixture.start(yaml);
+      Waits.await("deliveries").until(() -> fixture.metric("messages_got{name=\"orders.*\"}") > 0);
+      fixture.nats.restart();
       clickHouse.restart();
-      bridge.awaitCount("t_current", 30_000);
-      bridge.awaitAcknowledged("ORDERS");
-      assertThat(bridge.contents("t_current")).isEqualTo(numbers(0, 30_000));
+      fixture.awaitCount("t_current", 30_000);
+      fixture.awaitAcknowledged("ORDERS");
+      assertThat(fixture.contents("t_current")).isEqualTo(numbers(0, 30_000));
       assertThat(third.terminate()).as(third.output()).isZero();
     }
   }
 
   @Test
   void holdsMessagesPastTheServersPatienceAndTypesJson() throws Exception {
-    try (var bridge = new Bridge(NatsServer.start(Bridge.LOGIN), Servers.CLICKHOUSE)) {
-      bridge.addStream("SLOW", "slow.*");
-      bridge.addStream("SALES", "sales");
-      bridge.target.execute(Bridge.TABLE.formatted("plain"));
-      bridge.scratch.write(
+    try (var fixture =
+        new NatsFixture(NatsServer.start(NatsFixture.LOGIN), SharedServers.CLICKHOUSE)) {
+      fixture.addStream("SLOW", "slow.*");
+      fixture.addStream("SALES", "sales");
+      fixture.target.execute(NatsFixture.TABLE.formatted("plain"));
+      fixture.scratch.write(
           "mapper.json",
           """
           {"data": [{"source_table": "sales",
             "remap": {"Id": "{Id}", "total": "{total}", "city": "{buyer.city}", "at": "{at}", "tags": "{tags}"},
             "types": {"total": "Decimal(20, 2)", "city": "String", "at": "DateTime('UTC')", "tags": "Array(String)"}}]}""");
       WalhouseProcess walhouse =
-          bridge.start(
+          fixture.start(
               """
                 ack_wait: 1s
               mapper_file: mapper.json
@@ -77,9 +78,9 @@ class JetStreamIT {
                 - {name: slow.timed, table_name: plain, use_buffer: true, buffer_config: {max_size: 99, max_wait: 3s}}
                 - {name: slow.held, table_name: plain, use_buffer: true, buffer_config: {max_size: 99, max_wait: 1h}}
                 - {name: sales, table_name: sales}""");
-      bridge.store("slow.held", numbers(0, 5));
-      bridge.store("slow.timed", numbers(5, 10));
-      bridge.store(
+      fixture.store("slow.held", numbers(0, 5));
+      fixture.store("slow.timed", numbers(5, 10));
+      fixture.store(
           "sales",
           List.of(
               """
@@ -88,23 +89,23 @@ class JetStreamIT {
               "{\"total\": \"plenty\"}",
               "no JSON",
               ""));
-      bridge.awaitAcknowledged("SALES");
+      fixture.awaitAcknowledged("SALES");
       assertThat(
-              bridge.column(
+              fixture.column(
                   "SELECT toString((total, city, at, tags)) FROM sales_current ORDER BY total"))
           .containsExactly(
               "(2,NULL,NULL,[])", "(12345678901234567.89,'Köln','2026-03-01 09:00:00',['a'])");
-      assertThat(bridge.contents("sales_rejected")).containsExactly("", "no JSON");
-      assertThat(bridge.column("SELECT value FROM _walhouse_dead_letters"))
+      assertThat(fixture.contents("sales_rejected")).containsExactly("", "no JSON");
+      assertThat(fixture.column("SELECT value FROM _walhouse_dead_letters"))
           .singleElement()
           .asString()
           .contains("plenty");
 
-      bridge.awaitCount("plain", 5);
-      assertThat(bridge.contents("plain")).isEqualTo(numbers(5, 10));
+      fixture.awaitCount("plain", 5);
+      assertThat(fixture.contents("plain")).isEqualTo(numbers(5, 10));
       assertThat(walhouse.terminate()).as(walhouse.output()).isZero();
-      assertThat(bridge.contents("plain")).isEqualTo(numbers(0, 10));
-      assertThat(bridge.client.jetStreamManagement().getConsumers("SLOW"))
+      assertThat(fixture.contents("plain")).isEqualTo(numbers(0, 10));
+      assertThat(fixture.client.jetStreamManagement().getConsumers("SLOW"))
           .hasSize(2)
           .allMatch(consumer -> consumer.getNumAckPending() == 0);
     }

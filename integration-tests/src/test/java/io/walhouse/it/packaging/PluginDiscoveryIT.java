@@ -2,7 +2,7 @@ package io.walhouse.it.packaging;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.it.support.Cluster;
+import io.walhouse.it.support.SharedCluster;
 import io.walhouse.testkit.ConnectWorker;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -21,7 +21,7 @@ class PluginDiscoveryIT {
     return Stream.of(System.getProperty("walhouse.discovery", "hybrid_fail").split(","))
         .flatMap(
             mode ->
-                Stream.of(ConnectWorker.RELEASE, Cluster.OLDEST_CONNECT)
+                Stream.of(ConnectWorker.RELEASE, SharedCluster.OLDEST_CONNECT)
                     .map(release -> Arguments.of(release, mode)));
   }
 
@@ -29,7 +29,7 @@ class PluginDiscoveryIT {
   @MethodSource("workers")
   void offersWalhousesPluginsAndNoneOfDebeziums(String release, String mode) {
     try (var worker =
-        Cluster.group(Cluster.BROKER)
+        SharedCluster.group(SharedCluster.BROKER)
             .withRelease(release)
             .withSettings(Map.of("plugin.discovery", mode))
             .start()) {

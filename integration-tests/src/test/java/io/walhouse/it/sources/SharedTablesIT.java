@@ -1,21 +1,21 @@
 package io.walhouse.it.sources;
 
-import java.time.Duration;
-import io.walhouse.it.support.BackgroundWriter;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.it.support.Host;
+import io.walhouse.it.support.BackgroundWriter;
+import io.walhouse.it.support.HostKind;
 import io.walhouse.it.support.OnEachHost;
-import io.walhouse.it.support.Settings;
-import io.walhouse.testkit.Comparison;
+import io.walhouse.it.support.PipelineSettings;
 import io.walhouse.testkit.Waits;
+import io.walhouse.testkit.compare.Comparison;
+import java.time.Duration;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Two databases have the same tables, with the same keys. */
-class SharedTablesIT extends TwoDatabases {
+class SharedTablesIT extends TwoSourcesTestBase {
   @OnEachHost
-  void withoutAMapperTheyShareEachDestination(Host host) {
+  void withoutAMapperTheyShareEachDestination(HostKind host) {
     onBoth(
         "CREATE TABLE visits (page text, n int)",
         "ALTER TABLE visits REPLICA IDENTITY FULL",
@@ -39,13 +39,13 @@ class SharedTablesIT extends TwoDatabases {
   }
 
   @OnEachHost
-  void aConstantInTheSortingKeyTellsThemApart(Host host) {
+  void aConstantInTheSortingKeyTellsThemApart(HostKind host) {
     createCustomers();
     ch.execute(
         """
     CREATE TABLE customers (region String, id Int32, name Nullable(String), _version UInt128, _deleted UInt8)
     ENGINE = ReplacingMergeTree(_version, _deleted) ORDER BY (region, id)""");
-    for (Settings source : ofEu.sources()) {
+    for (PipelineSettings source : ofEu.sources()) {
       source.mapper =
           """
     {"data": [{"source_table": "customers", "dest_table": "customers",
@@ -61,7 +61,7 @@ class SharedTablesIT extends TwoDatabases {
   @Test
   void checkSeesBeforeTheFirstStartThatTwoTablesCannotShare() {
     createCustomers();
-    create(Host.STANDALONE);
+    create(HostKind.STANDALONE);
     pipeline.succeed("check");
     ofEu.sink.put("shared.sources", "");
     assertThat(fail(1, "check")).contains("shared.sources=" + eu.name() + "," + us.name());
@@ -88,7 +88,7 @@ class SharedTablesIT extends TwoDatabases {
     awaitEqual(owned);
     more.run();
 
-    for (Settings source : ofEu.sources()) {
+    for (PipelineSettings source : ofEu.sources()) {
       pipeline.succeed(
           "backfill", "customers", "--connector", pipeline.connector(source), "--wait");
       awaitEqual(owned);
@@ -126,7 +126,9 @@ class SharedTablesIT extends TwoDatabases {
         "INSERT INTO customers SELECT * REPLACE (99 AS id) FROM (SELECT * FROM customers FINAL WHERE id = 7 AND "
             + owned.replace("@", "eu")
             + ")");
-    try (var writer = BackgroundWriter.repeating(eu, "UPDATE customers SET name = name WHERE id = 9", Duration.ofMillis(200))) {
+    try (var writer =
+        BackgroundWriter.repeating(
+            eu, "UPDATE customers SET name = name WHERE id = 9", Duration.ofMillis(200))) {
       assertThat(pipeline.succeed("verify", "customers", "--repair"))
           .containsPattern(pipeline.connector(ofEu) + ":customers .*: repaired.* 1 extra")
           .containsPattern(pipeline.connector(ofUs) + ":customers .*: equal");
@@ -140,7 +142,7 @@ class SharedTablesIT extends TwoDatabases {
     onBoth(
         "INSERT INTO customers SELECT 100, '@ ' || random() ON CONFLICT (id) DO UPDATE SET name = excluded.name");
     for (int pass = 0; pass < 2; pass++) {
-      for (Settings source : ofEu.sources()) {
+      for (PipelineSettings source : ofEu.sources()) {
         pipeline.awaitEqual(
             Comparison.ofQueries(
                 source.postgres,
@@ -153,7 +155,7 @@ class SharedTablesIT extends TwoDatabases {
   }
 
   private void onBoth(String... statements) {
-    for (Settings source : ofEu.sources()) {
+    for (PipelineSettings source : ofEu.sources()) {
       source.postgres.execute(
           Stream.of(statements)
               .map(sql -> sql.replace("@", region(source)))

@@ -7,7 +7,7 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-class ApiIT extends Fixture {
+class ApiIT extends StandaloneFixture {
   private static final String JSON = "Content-Type: application/json";
 
   @BeforeEach

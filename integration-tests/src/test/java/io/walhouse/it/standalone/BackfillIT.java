@@ -1,17 +1,16 @@
 package io.walhouse.it.standalone;
 
-import java.time.Duration;
-import io.walhouse.it.support.BackgroundWriter;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.walhouse.testkit.Comparison;
+import io.walhouse.it.support.BackgroundWriter;
 import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;
+import io.walhouse.testkit.compare.Comparison;
 import java.sql.SQLException;
 import org.junit.jupiter.api.Test;
 
-class BackfillIT extends Fixture {
+class BackfillIT extends StandaloneFixture {
 
   @Test
   void resumesThroughKillsAndAPauseUnderConcurrentWrites() {

@@ -3,13 +3,13 @@ package io.walhouse.it.standalone;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.it.support.Servers;
-import io.walhouse.it.support.Settings;
+import io.walhouse.it.support.PipelineSettings;
+import io.walhouse.it.support.SharedServers;
 import io.walhouse.it.support.StandalonePipeline;
 import io.walhouse.testkit.ClickHouseDatabase;
-import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.Unchecked;
 import io.walhouse.testkit.Waits;
+import io.walhouse.testkit.compare.Comparison;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.util.Base64;
@@ -25,14 +25,14 @@ class HiddenKeysIT {
 
   @Test
   void aMaskedOrExcludedKeyIsStoredNowhere() {
-    try (var pg = Servers.POSTGRES.createDatabase();
-        var ch = Servers.CLICKHOUSE.createDatabase()) {
+    try (var pg = SharedServers.POSTGRES.createDatabase();
+        var ch = SharedServers.CLICKHOUSE.createDatabase()) {
       for (String table : List.of("masked", "logged")) {
         pg.execute(
             "CREATE TABLE " + table + " (email text PRIMARY KEY, n int)",
             "INSERT INTO " + table + " SELECT 'secret' || g, g FROM generate_series(100, 199) g");
       }
-      var settings = new Settings(pg, ch);
+      var settings = new PipelineSettings(pg, ch);
       settings.source.put("column.mask.hash.v2.MD5.with.salt.pepper", "public\\.masked\\.email");
       settings.source.put("snapshot.max.rows.per.second", "40");
       settings.mapper =

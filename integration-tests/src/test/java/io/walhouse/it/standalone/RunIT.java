@@ -1,17 +1,16 @@
 package io.walhouse.it.standalone;
 
-import java.time.Duration;
-import io.walhouse.it.support.BackgroundWriter;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.walhouse.it.support.BackgroundWriter;
 import io.walhouse.testkit.ClickHouseServer;
-import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.Ports;
 import io.walhouse.testkit.PostgresServer;
 import io.walhouse.testkit.TcpProxy;
 import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;
+import io.walhouse.testkit.compare.Comparison;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,7 +18,7 @@ import java.util.HashMap;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-class RunIT extends Fixture {
+class RunIT extends StandaloneFixture {
   private static final String[] TABLE = {
     "CREATE TABLE t (id int PRIMARY KEY, v text)",
     "INSERT INTO t SELECT g, 'old' FROM generate_series(1, 2000) g"

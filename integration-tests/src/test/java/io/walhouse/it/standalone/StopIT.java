@@ -15,7 +15,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** How a process with several sources ends. */
-class StopIT extends Fixture {
+class StopIT extends StandaloneFixture {
   @Test
   void aSourceThatFailsAfterAnotherHasStoppedSetsTheExitCode() throws Exception {
     try (var nats = NatsServer.start();

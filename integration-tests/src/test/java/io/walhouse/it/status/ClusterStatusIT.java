@@ -3,10 +3,10 @@ package io.walhouse.it.status;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.walhouse.it.support.Host;
-import io.walhouse.it.support.Servers;
-import io.walhouse.it.support.Settings;
-import io.walhouse.testkit.Comparison;
+import io.walhouse.it.support.HostKind;
+import io.walhouse.it.support.PipelineSettings;
+import io.walhouse.it.support.SharedServers;
+import io.walhouse.testkit.compare.Comparison;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIf;
 
@@ -14,14 +14,14 @@ import org.junit.jupiter.api.condition.EnabledIf;
 class ClusterStatusIT {
 
   static boolean connectIsSelected() {
-    return Host.selected().anyMatch(Host.CONNECT::equals);
+    return HostKind.selected().anyMatch(HostKind.CONNECT::equals);
   }
 
   @Test
   void showsTheConnectorsTheSlotAndWhatFailed() {
-    try (var pg = Servers.POSTGRES.createDatabase();
-        var ch = Servers.CLICKHOUSE.createDatabase();
-        var pipeline = Host.CONNECT.create(new Settings(pg, ch))) {
+    try (var pg = SharedServers.POSTGRES.createDatabase();
+        var ch = SharedServers.CLICKHOUSE.createDatabase();
+        var pipeline = HostKind.CONNECT.create(new PipelineSettings(pg, ch))) {
       pg.execute(
           "CREATE TABLE t (id int PRIMARY KEY, price numeric(9, 2))",
           "INSERT INTO t VALUES (1, 1)");
@@ -29,7 +29,7 @@ class ClusterStatusIT {
       pipeline.awaitEqual(Comparison.ofTable(pg, ch, "t"));
       try (var status = pipeline.command("status", "--json")) {
         assertThat(status.awaitExit()).as(status::output).isZero();
-        JsonNode report = Instance.json(status.output());
+        JsonNode report = MonitoredStandalone.json(status.output());
         assertThat(report.path("connectors").findValuesAsText("state"))
             .containsExactly("streaming", "streaming");
         assertThat(report.path("retained_wal_bytes").asLong()).isPositive();

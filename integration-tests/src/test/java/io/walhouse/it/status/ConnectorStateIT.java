@@ -2,14 +2,14 @@ package io.walhouse.it.status;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.it.support.Cluster;
 import io.walhouse.it.support.ConnectPipeline;
-import io.walhouse.it.support.Servers;
-import io.walhouse.it.support.Settings;
-import io.walhouse.testkit.Comparison;
+import io.walhouse.it.support.PipelineSettings;
+import io.walhouse.it.support.SharedCluster;
+import io.walhouse.it.support.SharedServers;
 import io.walhouse.testkit.ConnectRest;
 import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;
+import io.walhouse.testkit.compare.Comparison;
 import java.time.Duration;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
@@ -20,10 +20,10 @@ import org.junit.jupiter.api.condition.EnabledIf;
 class ConnectorStateIT {
   @Test
   void neitherACommandNorItsInterruptionChangesTheState() {
-    ConnectRest rest = Cluster.worker().rest();
-    try (var pg = Servers.POSTGRES.createDatabase();
-        var ch = Servers.CLICKHOUSE.createDatabase();
-        var pipeline = new ConnectPipeline(new Settings(pg, ch))) {
+    ConnectRest rest = SharedCluster.worker().rest();
+    try (var pg = SharedServers.POSTGRES.createDatabase();
+        var ch = SharedServers.CLICKHOUSE.createDatabase();
+        var pipeline = new ConnectPipeline(new PipelineSettings(pg, ch))) {
       pg.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (0), (1)");
       pipeline.start();
       pipeline.succeed("backfill", "--wait");

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 class FailureIT {
   private static final String ROW_VALUE = "ada@example.com";
 
-  @AutoClose final Instance walhouse = new Instance();
+  @AutoClose final MonitoredStandalone walhouse = new MonitoredStandalone();
 
   @Test
   void theLogNamesTheRowAndSentryDoesNot() throws IOException {
@@ -48,7 +48,7 @@ class FailureIT {
       sentry.stop(0);
     }
 
-    List<JsonNode> log = walhouse.process.output().lines().map(Instance::json).toList();
+    List<JsonNode> log = walhouse.process.output().lines().map(MonitoredStandalone::json).toList();
     assertThat(log)
         .filteredOn(line -> line.path("level").asText().equals("ERROR"))
         .singleElement()
@@ -58,7 +58,8 @@ class FailureIT {
         .singleElement()
         .asString()
         .contains("accounts", "balance", "BadValue", "\"fatal\"", "walhouse@")
-        .doesNotContain(ROW_VALUE, Instance.TOKEN, ":" + walhouse.ch.server().password() + "@");
+        .doesNotContain(
+            ROW_VALUE, MonitoredStandalone.TOKEN, ":" + walhouse.ch.server().password() + "@");
   }
 
   @Test

@@ -3,8 +3,8 @@ package io.walhouse.it.status;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.Scratch;
+import io.walhouse.testkit.compare.Comparison;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 
 /** Health, metrics and {@code walhouse status}, through an outage of each server. */
 class MonitoringIT {
-  @AutoClose final Instance walhouse = new Instance();
+  @AutoClose final MonitoredStandalone walhouse = new MonitoredStandalone();
   @AutoClose final Scratch scratch = new Scratch("classes");
 
   @Test

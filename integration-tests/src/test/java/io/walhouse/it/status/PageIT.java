@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 class PageIT {
   private static final String MARKUP = "<b id=planted>bold</b>";
 
-  @AutoClose final Instance walhouse = new Instance();
+  @AutoClose final MonitoredStandalone walhouse = new MonitoredStandalone();
   @AutoClose final Browser browser = new Browser();
 
   @Test
@@ -65,7 +65,7 @@ class PageIT {
     browser.type("#token", "“wrong”\n");
     await("#login", "That is not the value");
     assertThat(browser.text("main")).isEmpty();
-    browser.type("#token", Instance.TOKEN + "\n");
+    browser.type("#token", MonitoredStandalone.TOKEN + "\n");
     await("#state", "copying");
   }
 

@@ -48,8 +48,8 @@ public final class BackgroundWriter implements AutoCloseable {
   }
 
   /**
-   * Inserts, updates, deletes and changes keys in tables {@code (id int, v text)}. Each round leaves
-   * rows that no later one touches, so a lost change stays visible.
+   * Inserts, updates, deletes and changes keys in tables {@code (id int, v text)}. Each round
+   * leaves rows that no later one touches, so a lost change stays visible.
    */
   public static BackgroundWriter lastingChanges(PostgresDatabase database, List<String> tables) {
     return new BackgroundWriter(

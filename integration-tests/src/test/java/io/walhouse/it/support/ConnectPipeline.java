@@ -4,11 +4,11 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.ConnectRest;
 import io.walhouse.testkit.ConnectorConfigs;
 import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;
+import io.walhouse.testkit.compare.Comparison;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -19,18 +19,18 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** The built archives in a Connect worker, with the ready connector JSON, driven through REST. */
-public final class ConnectPipeline implements Pipeline {
-  private final Settings settings;
+public final class ConnectPipeline implements PipelineUnderTest {
+  private final PipelineSettings settings;
   private final ConnectRest rest;
   private final Set<String> created = new LinkedHashSet<>();
   private final List<String> refusals = new ArrayList<>();
 
   /** In the shared worker. */
-  public ConnectPipeline(Settings settings) {
-    this(settings, Cluster.worker().rest());
+  public ConnectPipeline(PipelineSettings settings) {
+    this(settings, SharedCluster.worker().rest());
   }
 
-  public ConnectPipeline(Settings settings, ConnectRest rest) {
+  public ConnectPipeline(PipelineSettings settings, ConnectRest rest) {
     this.settings = settings;
     this.rest = rest;
   }
@@ -41,7 +41,7 @@ public final class ConnectPipeline implements Pipeline {
   }
 
   @Override
-  public String connector(Settings source) {
+  public String connector(PipelineSettings source) {
     return source.postgres.name() + "-source";
   }
 
@@ -75,7 +75,7 @@ public final class ConnectPipeline implements Pipeline {
   /** By connector: the ready JSON under the test's settings. */
   private Map<String, Map<String, String>> configs() {
     Map<String, Map<String, String>> configs = new LinkedHashMap<>();
-    for (Settings source : settings.sources()) {
+    for (PipelineSettings source : settings.sources()) {
       Map<String, String> config = ConnectorConfigs.read("postgres-source");
       config.putAll(source.sourceSettings());
       configs.put(connector(source), config);
@@ -148,12 +148,12 @@ public final class ConnectPipeline implements Pipeline {
     if (settings.sources().size() == 1) {
       all.addAll(List.of("--connector", source()));
     }
-    return WalhouseProcess.start(null, Map.of(), QuickStart.FLAGS, all.toArray(String[]::new));
+    return WalhouseProcess.start(null, Map.of(), FastJvmStart.FLAGS, all.toArray(String[]::new));
   }
 
   @Override
   public String log() {
-    return Cluster.worker().output();
+    return SharedCluster.worker().output();
   }
 
   @Override

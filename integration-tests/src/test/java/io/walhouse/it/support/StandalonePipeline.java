@@ -3,9 +3,9 @@ package io.walhouse.it.support;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.Ports;
 import io.walhouse.testkit.WalhouseProcess;
+import io.walhouse.testkit.compare.Comparison;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -17,18 +17,18 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** The built jar, given connector JSON. */
-public final class StandalonePipeline implements Pipeline {
+public final class StandalonePipeline implements PipelineUnderTest {
 
   /** For the processes that start from now on. */
   public final Map<String, String> environment =
       new HashMap<>(Map.of("HTTP_PORT", String.valueOf(Ports.free())));
 
-  private final Settings settings;
+  private final PipelineSettings settings;
   private final Path directory;
 
   private WalhouseProcess process;
 
-  public StandalonePipeline(Settings settings) {
+  public StandalonePipeline(PipelineSettings settings) {
     this.settings = settings;
     directory = org.assertj.core.util.Files.newTemporaryFolder().toPath();
   }
@@ -43,7 +43,7 @@ public final class StandalonePipeline implements Pipeline {
 
   @Override
   public void launch() {
-    launch(QuickStart.FLAGS);
+    launch(FastJvmStart.FLAGS);
   }
 
   public void launch(List<String> jvmFlags) {
@@ -53,7 +53,7 @@ public final class StandalonePipeline implements Pipeline {
   }
 
   @Override
-  public String connector(Settings source) {
+  public String connector(PipelineSettings source) {
     return source == settings ? "source" : source.postgres.name();
   }
 
@@ -95,7 +95,7 @@ public final class StandalonePipeline implements Pipeline {
       files().forEach(file -> all.addAll(List.of("--config", file)));
     }
     return WalhouseProcess.start(
-        directory, environment, QuickStart.FLAGS, all.toArray(String[]::new));
+        directory, environment, FastJvmStart.FLAGS, all.toArray(String[]::new));
   }
 
   @Override

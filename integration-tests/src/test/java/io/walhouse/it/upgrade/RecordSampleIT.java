@@ -6,17 +6,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.core.util.DefaultIndenter;
 import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import com.fasterxml.jackson.databind.JsonNode;
-import io.walhouse.it.support.Cluster;
 import io.walhouse.it.support.ConnectPipeline;
-import io.walhouse.it.support.Host;
+import io.walhouse.it.support.HostKind;
 import io.walhouse.it.support.OnEachHost;
-import io.walhouse.it.support.Pipeline;
-import io.walhouse.it.support.Settings;
+import io.walhouse.it.support.PipelineSettings;
+import io.walhouse.it.support.PipelineUnderTest;
+import io.walhouse.it.support.SharedCluster;
 import io.walhouse.testkit.ClickHouseDatabase;
-import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.PostgresDatabase;
 import io.walhouse.testkit.PostgresServer;
 import io.walhouse.testkit.Waits;
+import io.walhouse.testkit.compare.Comparison;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -31,27 +31,27 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 @EnabledIfSystemProperty(named = "walhouse.sample", matches = ".+")
 class RecordSampleIT {
   @OnEachHost
-  void record(Host host) throws IOException {
+  void record(HostKind host) throws IOException {
     String name = "sample_" + host.name().toLowerCase(Locale.ROOT);
     try (var postgres = PostgresServer.start()) {
-      Settings settings = Sample.createDatabases(name, postgres);
-      try (Pipeline pipeline = host.create(settings)) {
+      PipelineSettings settings = StoredSample.createDatabases(name, postgres);
+      try (PipelineUnderTest pipeline = host.create(settings)) {
         live(settings, pipeline);
         ConnectPipeline connect = pipeline instanceof ConnectPipeline cluster ? cluster : null;
         var sample =
-            new Sample(
+            new StoredSample(
                 name,
                 settings.postgres.number("SELECT pg_current_wal_insert_lsn() - '0/0'"),
-                Renumbering.read(settings.postgres),
+                SampleRenumbering.read(settings.postgres),
                 tables(settings.clickHouse),
                 connect == null ? List.of() : offsets(connect.source()).toList(),
                 connect == null
                     ? List.of()
                     : offsets(connect.sink())
                         .map(RecordSampleIT::unread)
-                        .sorted(comparing(Sample.Topic::name))
+                        .sorted(comparing(StoredSample.Topic::name))
                         .toList());
-        Path file = Sample.file(System.getProperty("walhouse.sample"), host);
+        Path file = StoredSample.file(System.getProperty("walhouse.sample"), host);
         Files.createDirectories(file.getParent());
         write(sample, file);
         assertThat(file)
@@ -61,14 +61,14 @@ class RecordSampleIT {
     }
   }
 
-  private static void live(Settings settings, Pipeline pipeline) {
+  private static void live(PipelineSettings settings, PipelineUnderTest pipeline) {
     PostgresDatabase pg = settings.postgres;
-    pg.execute(Sample.text("1-copied.sql"));
+    pg.execute(StoredSample.text("1-copied.sql"));
     pipeline.start();
     awaitJobs(
         pipeline,
         jobs -> jobs.size() == 8 && jobs.valueStream().allMatch(RecordSampleIT::isCompleted));
-    pg.execute(Sample.text("2-streamed.sql"));
+    pg.execute(StoredSample.text("2-streamed.sql"));
     pipeline.awaitEqual(Comparison.ofTable(pg, settings.clickHouse, "orders"));
     pipeline.stop();
 
@@ -80,9 +80,9 @@ class RecordSampleIT {
     pipeline.succeed("verify", "orders");
 
     if (pipeline instanceof ConnectPipeline connect) {
-      Cluster.worker().rest().stop(connect.sink());
+      SharedCluster.worker().rest().stop(connect.sink());
     }
-    pg.execute(Sample.text("3-queued.sql"));
+    pg.execute(StoredSample.text("3-queued.sql"));
     String end = pg.value("SELECT pg_logical_emit_message(true, 'sample', '')");
     pipeline.succeed("backfill", "eu", "--wait");
     Waits.await("the slot")
@@ -100,11 +100,11 @@ class RecordSampleIT {
     return job.path("status").asText().equals("completed");
   }
 
-  private static JsonNode awaitJobs(Pipeline pipeline, Predicate<JsonNode> condition) {
-    return Waits.await("the backfills").until(() -> Sample.jobs(pipeline), condition);
+  private static JsonNode awaitJobs(PipelineUnderTest pipeline, Predicate<JsonNode> condition) {
+    return Waits.await("the backfills").until(() -> StoredSample.jobs(pipeline), condition);
   }
 
-  private static List<Sample.Table> tables(ClickHouseDatabase ch) {
+  private static List<StoredSample.Table> tables(ClickHouseDatabase ch) {
     return ch
         .query(
             "SELECT name, create_table_query, engine FROM system.tables WHERE database = currentDatabase() ORDER BY engine = 'View', name",
@@ -112,7 +112,7 @@ class RecordSampleIT {
         .stream()
         .map(
             table ->
-                new Sample.Table(
+                new StoredSample.Table(
                     table.get(0),
                     table.get(1),
                     table.get(2).equals("View") ? List.of() : rows(ch, table.get(0))))
@@ -133,30 +133,30 @@ class RecordSampleIT {
                 "date_time_output_format",
                 "simple"))
         .stream()
-        .map(row -> Sample.parse(row.get(0)))
+        .map(row -> StoredSample.parse(row.get(0)))
         .toList();
   }
 
   private static Stream<JsonNode> offsets(String connector) {
-    return Cluster.worker()
+    return SharedCluster.worker()
         .rest()
         .get("/connectors/" + connector + "/offsets")
         .path("offsets")
         .valueStream();
   }
 
-  private static Sample.Topic unread(JsonNode committed) {
+  private static StoredSample.Topic unread(JsonNode committed) {
     return SampleTopics.read(
         committed.at("/partition/kafka_topic").asText(),
         committed.at("/offset/kafka_offset").asLong());
   }
 
   /** One row or record to a line. */
-  private static void write(Sample sample, Path file) throws IOException {
+  private static void write(StoredSample sample, Path file) throws IOException {
     var layout =
         new DefaultPrettyPrinter()
             .withObjectIndenter(null)
             .withArrayIndenter(DefaultIndenter.SYSTEM_LINEFEED_INSTANCE);
-    Files.writeString(file, Sample.JSON.writer(layout).writeValueAsString(sample) + "\n");
+    Files.writeString(file, StoredSample.JSON.writer(layout).writeValueAsString(sample) + "\n");
   }
 }

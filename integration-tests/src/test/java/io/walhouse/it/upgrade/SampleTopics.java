@@ -2,7 +2,7 @@ package io.walhouse.it.upgrade;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.walhouse.it.support.Cluster;
+import io.walhouse.it.support.SharedCluster;
 import io.walhouse.testkit.Unchecked;
 import io.walhouse.testkit.Waits;
 import java.time.Duration;
@@ -25,13 +25,13 @@ import org.apache.kafka.common.serialization.StringSerializer;
 /** Takes a sample's records from the shared broker, and puts them back at the same offsets. */
 final class SampleTopics {
   private static final Map<String, Object> BROKER =
-      Map.of("bootstrap.servers", Cluster.BROKER.bootstrapServers());
+      Map.of("bootstrap.servers", SharedCluster.BROKER.bootstrapServers());
 
   private SampleTopics() {}
 
-  static Sample.Topic read(String topic, long first) {
+  static StoredSample.Topic read(String topic, long first) {
     var partition = new TopicPartition(topic, 0);
-    List<Sample.Message> messages = new ArrayList<>();
+    List<StoredSample.Message> messages = new ArrayList<>();
     try (var consumer =
         new KafkaConsumer<>(BROKER, new StringDeserializer(), new StringDeserializer())) {
       consumer.assign(List.of(partition));
@@ -52,28 +52,28 @@ final class SampleTopics {
                                   header.value() == null
                                       ? null
                                       : new String(header.value(), UTF_8)));
-                  messages.add(new Sample.Message(record.key(), record.value(), headers));
+                  messages.add(new StoredSample.Message(record.key(), record.value(), headers));
                 }
                 return consumer.position(partition) >= end;
               });
     }
-    return new Sample.Topic(topic, first, messages);
+    return new StoredSample.Topic(topic, first, messages);
   }
 
   /** The records before the first are gone, as after retention. */
-  static void write(List<Sample.Topic> topics, Renumbering renumbering) {
+  static void write(List<StoredSample.Topic> topics, SampleRenumbering renumbering) {
     try (var admin = Admin.create(BROKER);
         var producer =
             new KafkaProducer<>(BROKER, new StringSerializer(), new StringSerializer())) {
       List<NewTopic> created =
           topics.stream().map(topic -> new NewTopic(topic.name(), 1, (short) 1)).toList();
       Unchecked.get(() -> admin.createTopics(created).all().get());
-      for (Sample.Topic topic : topics) {
+      for (StoredSample.Topic topic : topics) {
         List<Future<?>> sent = new ArrayList<>();
         for (long offset = 0; offset < topic.first(); offset++) {
           sent.add(producer.send(new ProducerRecord<>(topic.name(), "")));
         }
-        for (Sample.Message message : topic.records()) {
+        for (StoredSample.Message message : topic.records()) {
           var record =
               new ProducerRecord<>(
                   topic.name(), renumbering.text(message.key()), renumbering.text(message.value()));

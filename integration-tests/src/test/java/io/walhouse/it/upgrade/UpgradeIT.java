@@ -5,17 +5,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.walhouse.it.support.Cluster;
 import io.walhouse.it.support.ConnectPipeline;
-import io.walhouse.it.support.Host;
+import io.walhouse.it.support.HostKind;
 import io.walhouse.it.support.OnEachHost;
-import io.walhouse.it.support.Pipeline;
-import io.walhouse.it.support.Servers;
-import io.walhouse.it.support.Settings;
-import io.walhouse.it.support.Wal;
+import io.walhouse.it.support.PipelineSettings;
+import io.walhouse.it.support.PipelineUnderTest;
+import io.walhouse.it.support.SharedCluster;
+import io.walhouse.it.support.SharedServers;
+import io.walhouse.it.support.WalPositions;
 import io.walhouse.testkit.ClickHouseDatabase;
-import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.PostgresDatabase;
+import io.walhouse.testkit.compare.Comparison;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +40,7 @@ class UpgradeIT {
 
   private PostgresDatabase pg;
   private ClickHouseDatabase ch;
-  private Pipeline pipeline;
+  private PipelineUnderTest pipeline;
 
   @AfterEach
   void remove() {
@@ -50,13 +50,15 @@ class UpgradeIT {
   }
 
   @OnEachHost
-  void resumesWithoutANewCopy(Host host) throws IOException {
-    Sample sample = Sample.JSON.readValue(Sample.file(RELEASE, host).toFile(), Sample.class);
-    Settings settings = Sample.createDatabases(sample.database(), Servers.POSTGRES);
+  void resumesWithoutANewCopy(HostKind host) throws IOException {
+    StoredSample sample =
+        StoredSample.JSON.readValue(StoredSample.file(RELEASE, host).toFile(), StoredSample.class);
+    PipelineSettings settings =
+        StoredSample.createDatabases(sample.database(), SharedServers.POSTGRES);
     pg = settings.postgres;
     ch = settings.clickHouse;
     pipeline = host.create(settings);
-    Renumbering renumbering = restorePostgres(sample);
+    SampleRenumbering renumbering = restorePostgres(sample);
     sample.tables().forEach(table -> restore(table, renumbering));
     if (pipeline instanceof ConnectPipeline connect) {
       restoreKafka(sample, renumbering, connect);
@@ -70,7 +72,7 @@ class UpgradeIT {
     pg.execute(LATER);
     pipeline.start();
     awaitEqual();
-    JsonNode jobs = Sample.jobs(pipeline);
+    JsonNode jobs = StoredSample.jobs(pipeline);
     assertThat(jobs.findValuesAsText("status")).hasSize(10).containsOnly("completed", "paused");
     JsonNode paused = jobs.get(1);
     assertThat(paused.path("status").asText()).isEqualTo("paused");
@@ -80,7 +82,7 @@ class UpgradeIT {
     pg.execute("INSERT INTO stock VALUES (61, 61)");
     awaitEqual();
     pipeline.succeed("verify");
-    assertThat(Sample.jobs(pipeline).findValuesAsText("status"))
+    assertThat(StoredSample.jobs(pipeline).findValuesAsText("status"))
         .hasSize(10)
         .containsOnly("completed");
     assertThat(ch.query(untouched)).isEqualTo(versions);
@@ -115,9 +117,11 @@ class UpgradeIT {
   }
 
   /** Runs the sample's history, and leaves a slot at a position after all of the sample's. */
-  private Renumbering restorePostgres(Sample sample) {
+  private SampleRenumbering restorePostgres(StoredSample sample) {
     pg.execute(
-        Sample.text("1-copied.sql"), Sample.text("2-streamed.sql"), Sample.text("3-queued.sql"));
+        StoredSample.text("1-copied.sql"),
+        StoredSample.text("2-streamed.sql"),
+        StoredSample.text("3-queued.sql"));
     pg.execute(
         "CREATE PUBLICATION "
             + pg.name()
@@ -125,21 +129,23 @@ class UpgradeIT {
             + pg.value(
                 "SELECT string_agg(tablename, ', ') FROM pg_tables WHERE schemaname = 'public'"),
         "COMMENT ON PUBLICATION " + pg.name() + " IS 'Managed by Walhouse'");
-    Wal.advancePast(pg, sample.lsn());
+    WalPositions.advancePast(pg, sample.lsn());
     long lsn =
         pg.number(
             "SELECT lsn - '0/0' FROM pg_create_logical_replication_slot('"
                 + pg.name()
                 + "', 'pgoutput')");
-    return new Renumbering(sample.numbers(), pg, lsn);
+    return new SampleRenumbering(sample.numbers(), pg, lsn);
   }
 
-  private void restore(Sample.Table table, Renumbering renumbering) {
+  private void restore(StoredSample.Table table, SampleRenumbering renumbering) {
     ch.execute(table.ddl());
     for (JsonNode row : table.rows()) {
       if (table.name().equals("_walhouse_offsets")) {
         ((ObjectNode) row)
-            .put("value", renumbering.offset(Sample.parse(row.path("value").asText())).toString());
+            .put(
+                "value",
+                renumbering.offset(StoredSample.parse(row.path("value").asText())).toString());
       } else if (table.name().equals("_walhouse_sources")) {
         ((ObjectNode) row).put("state", renumbering.text(row.path("state").asText()));
       }
@@ -154,7 +160,7 @@ class UpgradeIT {
   }
 
   private static void restoreKafka(
-      Sample sample, Renumbering renumbering, ConnectPipeline connect) {
+      StoredSample sample, SampleRenumbering renumbering, ConnectPipeline connect) {
     SampleTopics.write(sample.topics(), renumbering);
     connect.createStopped();
     alter(
@@ -180,8 +186,8 @@ class UpgradeIT {
   }
 
   private static void alter(String connector, Stream<?> offsets) {
-    String body = Sample.JSON.valueToTree(Map.of("offsets", offsets.toList())).toString();
-    Cluster.worker()
+    String body = StoredSample.JSON.valueToTree(Map.of("offsets", offsets.toList())).toString();
+    SharedCluster.worker()
         .rest()
         .sendOnceStable("PATCH", "/connectors/" + connector + "/offsets", body)
         .orThrow();

@@ -2,35 +2,35 @@ package io.walhouse.it.verify;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.it.support.Pipeline;
-import io.walhouse.it.support.Servers;
-import io.walhouse.it.support.Settings;
+import io.walhouse.it.support.PipelineSettings;
+import io.walhouse.it.support.PipelineUnderTest;
+import io.walhouse.it.support.SharedServers;
 import io.walhouse.it.support.StandalonePipeline;
 import io.walhouse.testkit.ClickHouseDatabase;
-import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.PostgresDatabase;
+import io.walhouse.testkit.compare.Comparison;
 import org.junit.jupiter.api.Test;
 
 class LargeDamageIT {
   /** Too many keys for memory, in an order that the servers do not share. */
   @Test
   void countsExactlyThroughFilesCopiesAWreckedTableWholeAndCannotTellWhenStopped() {
-    try (PostgresDatabase pg = Servers.POSTGRES.createDatabase();
-        ClickHouseDatabase ch = Servers.CLICKHOUSE.createDatabase();
-        Pipeline pipeline = new StandalonePipeline(new Settings(pg, ch))) {
+    try (PostgresDatabase pg = SharedServers.POSTGRES.createDatabase();
+        ClickHouseDatabase ch = SharedServers.CLICKHOUSE.createDatabase();
+        PipelineUnderTest pipeline = new StandalonePipeline(new PipelineSettings(pg, ch))) {
       pg.execute(
           "CREATE TABLE tokens (id uuid PRIMARY KEY, n int)",
           "INSERT INTO tokens SELECT md5(g::text)::uuid, g FROM generate_series(1, 180000) g",
           "CREATE TABLE wreck (id int PRIMARY KEY)",
           "INSERT INTO wreck SELECT generate_series(1, 51000)");
       pipeline.start();
-      Verdict.awaitCopies(pipeline);
+      VerifyResult.awaitCopies(pipeline);
       ch.execute(
           "DELETE FROM tokens WHERE n % 60 = 0",
           "DELETE FROM wreck WHERE id > 1",
           "INSERT INTO wreck (id) SELECT 100000 + number FROM numbers(9000)");
 
-      Verdict repaired = Verdict.of(pipeline, "--repair").is(0, "repaired");
+      VerifyResult repaired = VerifyResult.of(pipeline, "--repair").is(0, "repaired");
 
       assertThat(repaired.destination("tokens").path("missing").asInt()).isEqualTo(3000);
       assertThat(repaired.destination("wreck").path("complete").asBoolean()).isFalse();
@@ -39,9 +39,9 @@ class LargeDamageIT {
 
       pipeline.stop();
       pg.execute("DELETE FROM wreck WHERE id = 1");
-      assertThat(Verdict.of(pipeline, "wreck", "--timeout", "1").is(2, "unknown").output())
+      assertThat(VerifyResult.of(pipeline, "wreck", "--timeout", "1").is(2, "unknown").output())
           .contains("may only be late");
-      assertThat(Verdict.of(pipeline, "wrek").is(2, "unknown").output())
+      assertThat(VerifyResult.of(pipeline, "wrek").is(2, "unknown").output())
           .contains("Use one of: tokens, wreck.");
     }
   }

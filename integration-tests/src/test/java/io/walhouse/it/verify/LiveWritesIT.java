@@ -1,18 +1,18 @@
 package io.walhouse.it.verify;
 
-import java.time.Duration;
-import io.walhouse.it.support.BackgroundWriter;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.walhouse.it.support.BackgroundWriter;
 import io.walhouse.it.support.ConnectPipeline;
-import io.walhouse.it.support.Pipeline;
-import io.walhouse.it.support.Servers;
-import io.walhouse.it.support.Settings;
+import io.walhouse.it.support.PipelineSettings;
+import io.walhouse.it.support.PipelineUnderTest;
+import io.walhouse.it.support.SharedServers;
 import io.walhouse.it.support.StandalonePipeline;
 import io.walhouse.testkit.ClickHouseDatabase;
-import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.PostgresDatabase;
 import io.walhouse.testkit.WalhouseProcess;
+import io.walhouse.testkit.compare.Comparison;
+import java.time.Duration;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -21,8 +21,8 @@ class LiveWritesIT {
   private static final int ROWS = Integer.getInteger("walhouse.verify.rows", 320_000);
   private static final int RUNS = Integer.getInteger("walhouse.verify.runs", 2);
 
-  private final PostgresDatabase pg = Servers.POSTGRES.createDatabase();
-  private final ClickHouseDatabase ch = Servers.CLICKHOUSE.createDatabase();
+  private final PostgresDatabase pg = SharedServers.POSTGRES.createDatabase();
+  private final ClickHouseDatabase ch = SharedServers.CLICKHOUSE.createDatabase();
 
   @AfterEach
   void drop() {
@@ -33,13 +33,14 @@ class LiveWritesIT {
   @Test
   void findsAndMendsThreeRowsAndRaisesNoOtherAlarm() {
     createOrders(ROWS);
-    try (Pipeline pipeline = new StandalonePipeline(new Settings(pg, ch))) {
+    try (PipelineUnderTest pipeline = new StandalonePipeline(new PipelineSettings(pg, ch))) {
       pipeline.start();
-      Verdict.awaitCopies(pipeline);
-      try (BackgroundWriter writer = BackgroundWriter.repeating(pg, "SELECT churn()", Duration.ofMillis(4))) {
+      VerifyResult.awaitCopies(pipeline);
+      try (BackgroundWriter writer =
+          BackgroundWriter.repeating(pg, "SELECT churn()", Duration.ofMillis(4))) {
         plantFindAndRepair(pipeline);
         for (int run = 0; run < RUNS; run++) {
-          Verdict clean = Verdict.of(pipeline).is(0, "equal");
+          VerifyResult clean = VerifyResult.of(pipeline).is(0, "equal");
           assertThat(clean.destination("orders").path("rows").asLong())
               .isGreaterThan(ROWS * 9L / 10);
         }
@@ -55,29 +56,31 @@ class LiveWritesIT {
   @Test
   void worksThroughAConnectCluster() {
     createOrders(2000);
-    try (Pipeline pipeline = new ConnectPipeline(new Settings(pg, ch))) {
+    try (PipelineUnderTest pipeline = new ConnectPipeline(new PipelineSettings(pg, ch))) {
       pipeline.start();
-      Verdict.awaitCopies(pipeline);
+      VerifyResult.awaitCopies(pipeline);
       pipeline.awaitEqual(Comparison.ofTable(pg, ch, "orders"));
-      try (BackgroundWriter writer = BackgroundWriter.repeating(pg, "SELECT churn()", Duration.ofMillis(4));
+      try (BackgroundWriter writer =
+              BackgroundWriter.repeating(pg, "SELECT churn()", Duration.ofMillis(4));
           WalhouseProcess check = pipeline.command("check")) {
         plant();
-        assertThat(Verdict.of(pipeline, "--repair").is(0, "repaired").differences()).hasSize(4);
+        assertThat(VerifyResult.of(pipeline, "--repair").is(0, "repaired").differences())
+            .hasSize(4);
         assertThat(check.awaitExit()).as(check::output).isZero();
       }
       pipeline.awaitEqual(Comparison.ofTable(pg, ch, "orders"));
     }
   }
 
-  private void plantFindAndRepair(Pipeline pipeline) {
+  private void plantFindAndRepair(PipelineUnderTest pipeline) {
     plant();
-    assertThat(Verdict.of(pipeline).is(1, "different").differences())
+    assertThat(VerifyResult.of(pipeline).is(1, "different").differences())
         .containsExactlyInAnyOrder(
             "orders: differing id=50 amount",
             "orders: missing id=60",
             "orders: extra id=-70",
             "orders: differing id=9 note");
-    Verdict.of(pipeline, "orders", "--repair").is(0, "repaired");
+    VerifyResult.of(pipeline, "orders", "--repair").is(0, "repaired");
   }
 
   /** Row 9 is hot, and what is wrong with it outranks every write. */

@@ -2,22 +2,22 @@ package io.walhouse.it.verify;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.it.support.Pipeline;
-import io.walhouse.it.support.Servers;
-import io.walhouse.it.support.Settings;
+import io.walhouse.it.support.PipelineSettings;
+import io.walhouse.it.support.PipelineUnderTest;
+import io.walhouse.it.support.SharedServers;
 import io.walhouse.it.support.StandalonePipeline;
 import io.walhouse.testkit.ClickHouseDatabase;
-import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.Ports;
 import io.walhouse.testkit.PostgresDatabase;
+import io.walhouse.testkit.compare.Comparison;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 /** What verify must see although a copy cannot fix it, and what a repair must not harm. */
 class SafetyIT {
-  @AutoClose final PostgresDatabase pg = Servers.POSTGRES.createDatabase();
-  @AutoClose final ClickHouseDatabase ch = Servers.CLICKHOUSE.createDatabase();
-  final Settings settings = new Settings(pg, ch);
+  @AutoClose final PostgresDatabase pg = SharedServers.POSTGRES.createDatabase();
+  @AutoClose final ClickHouseDatabase ch = SharedServers.CLICKHOUSE.createDatabase();
+  final PipelineSettings settings = new PipelineSettings(pg, ch);
 
   /** The rows are older than the pipeline, which does not copy them, and are planted instead. */
   @Test
@@ -36,16 +36,16 @@ class SafetyIT {
         "CREATE TABLE ticks (at DateTime64(3, 'UTC'), v Nullable(String), _version UInt128, _deleted UInt8) ENGINE = ReplacingMergeTree(_version, _deleted) ORDER BY at");
     settings.source.put("snapshot.mode", "no_data");
     settings.source.put("column.mask.hash.v2.SHA-256.with.salt.pepper", "public.logins.mail");
-    try (Pipeline pipeline = new StandalonePipeline(settings)) {
+    try (PipelineUnderTest pipeline = new StandalonePipeline(settings)) {
       pipeline.start();
-      Verdict.awaitCopies(pipeline);
+      VerifyResult.awaitCopies(pipeline);
       ch.execute(
           "INSERT INTO days (day, v, _version) SELECT toDate32(toDateTime64(arrayJoin(['9999-12-31', '2020-01-01']), 0, 'UTC')), 'c', 1",
           "INSERT INTO twins (id, at, v, _version) VALUES  (2, '9999-12-31 23:59:59.999999', 'same', 1)",
           "INSERT INTO ticks (at, v, _version) VALUES ('2020-01-01 00:00:00.001', 'a', 1)");
       pg.execute("UPDATE logins SET v = v");
 
-      Verdict verdict = Verdict.of(pipeline, "--repair").is(1, "different");
+      VerifyResult verdict = VerifyResult.of(pipeline, "--repair").is(1, "different");
       assertThat(verdict.differences())
           .filteredOn(line -> !line.startsWith("logins"))
           .containsExactlyInAnyOrder(
@@ -70,16 +70,16 @@ class SafetyIT {
         "CREATE TABLE t (id Int32, v Nullable(String)) ENGINE = ReplacingMergeTree ORDER BY id");
     try (var pipeline = new StandalonePipeline(settings)) {
       pipeline.start();
-      Verdict.awaitCopies(pipeline);
+      VerifyResult.awaitCopies(pipeline);
       ch.execute("INSERT INTO t VALUES (1, 'wrong')");
 
       String port = pipeline.environment.put("HTTP_PORT", String.valueOf(Ports.free()));
-      assertThat(Verdict.of(pipeline, "--repair").is(1, "different").output())
+      assertThat(VerifyResult.of(pipeline, "--repair").is(1, "different").output())
           .contains("Not repaired");
       assertThat(ch.number("SELECT count() FROM t FINAL")).isEqualTo(2);
 
       pipeline.environment.put("HTTP_PORT", port);
-      Verdict.of(pipeline, "--repair").is(0, "repaired");
+      VerifyResult.of(pipeline, "--repair").is(0, "repaired");
       Comparison.ofTable(pg, ch, "t").assertEqual();
     }
   }

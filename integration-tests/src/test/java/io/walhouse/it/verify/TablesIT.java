@@ -2,13 +2,13 @@ package io.walhouse.it.verify;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.walhouse.it.support.Pipeline;
-import io.walhouse.it.support.Servers;
-import io.walhouse.it.support.Settings;
+import io.walhouse.it.support.PipelineSettings;
+import io.walhouse.it.support.PipelineUnderTest;
+import io.walhouse.it.support.SharedServers;
 import io.walhouse.it.support.StandalonePipeline;
 import io.walhouse.testkit.ClickHouseDatabase;
-import io.walhouse.testkit.Comparison;
 import io.walhouse.testkit.PostgresDatabase;
+import io.walhouse.testkit.compare.Comparison;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -55,8 +55,8 @@ class TablesIT {
       List.of(
           "flag", "n", "x", "at", "ms", "day", "iso", "code", "state", "ip", "ip6", "tags", "text");
 
-  private final PostgresDatabase pg = Servers.POSTGRES.createDatabase();
-  private final ClickHouseDatabase ch = Servers.CLICKHOUSE.createDatabase();
+  private final PostgresDatabase pg = SharedServers.POSTGRES.createDatabase();
+  private final ClickHouseDatabase ch = SharedServers.CLICKHOUSE.createDatabase();
 
   @AfterEach
   void drop() {
@@ -68,14 +68,14 @@ class TablesIT {
   void agreesOnAllOfThemThenFindsAndMendsEachFault(@TempDir Path plugins) throws IOException {
     createTypes();
     createTables();
-    Settings settings = new Settings(pg, ch);
+    PipelineSettings settings = new PipelineSettings(pg, ch);
     settings.mapper = MAPPER;
     settings.source.put("transforms.mapper.plugins.dir", compileScript(plugins).toString());
     settings.source.put("column.mask.hash.v2.SHA-256.with.salt.pepper", "public.secrets.email");
     settings.source.put("column.mask.with.3.chars", "public.secrets.pin");
-    try (Pipeline pipeline = new StandalonePipeline(settings)) {
+    try (PipelineUnderTest pipeline = new StandalonePipeline(settings)) {
       pipeline.start();
-      Verdict.awaitCopies(pipeline);
+      VerifyResult.awaitCopies(pipeline);
       pg.execute(
           "DELETE FROM archive WHERE id = 1",
           "UPDATE events SET v = 'new'",
@@ -83,7 +83,7 @@ class TablesIT {
           "DELETE FROM heap WHERE v = 'gone'");
       pipeline.awaitEqual(Comparison.ofTable(pg, ch, "heap"));
 
-      Verdict clean = Verdict.of(pipeline).is(0, "equal");
+      VerifyResult clean = VerifyResult.of(pipeline).is(0, "equal");
       assertThat(clean.report().path("tables")).hasSize(14);
       assertThat(clean.destination("archive").path("kept").asInt()).isOne();
       assertThat(clean.destination("pages").path("notes").toString()).contains("own decoder");
@@ -91,11 +91,11 @@ class TablesIT {
           .contains("Not compared: op.");
 
       List<String> planted = plant();
-      assertThat(Verdict.of(pipeline, "--repair").is(1, "different").differences())
+      assertThat(VerifyResult.of(pipeline, "--repair").is(1, "different").differences())
           .filteredOn(line -> !line.startsWith("secrets"))
           .containsExactlyInAnyOrderElementsOf(planted);
 
-      Verdict after = Verdict.of(pipeline).is(1, "different");
+      VerifyResult after = VerifyResult.of(pipeline).is(1, "different");
       assertThat(after.differences())
           .as("a keyless log is not copied unasked")
           .containsExactly("lines: missing v=b");
@@ -196,7 +196,7 @@ class TablesIT {
         "CREATE TABLE secrets (email text PRIMARY KEY, pin text); INSERT INTO secrets VALUES ('ü@example.com', '1234')",
         "CREATE TABLE people (id int PRIMARY KEY, name text, born date); INSERT INTO people VALUES (1, 'Zoë', '2000-01-01'), (2, NULL, NULL)",
         "CREATE TABLE clicks (id int PRIMARY KEY, url text); INSERT INTO clicks VALUES (1, NULL), (2, E'a\\\\b\\tc')");
-    if (Servers.POSTGRES.majorVersion() >= 11) {
+    if (SharedServers.POSTGRES.majorVersion() >= 11) {
       pg.execute(
           "CREATE TABLE parted (id int PRIMARY KEY) PARTITION BY HASH (id)",
           "CREATE TABLE parted_0 PARTITION OF parted FOR VALUES WITH (MODULUS 2, REMAINDER 0)",
@@ -210,7 +210,7 @@ class TablesIT {
         "INSERT INTO parted SELECT generate_series(1, 20)",
         "INSERT INTO clocked VALUES (1, 'a'); INSERT INTO events VALUES (1, 'old'); INSERT INTO archive VALUES (1, 'a'), (2, 'b')",
         "INSERT INTO eu VALUES (1, 'eu'); INSERT INTO us VALUES (1, 'us'), (2, 'us')");
-    if (Servers.POSTGRES.majorVersion() >= 15) {
+    if (SharedServers.POSTGRES.majorVersion() >= 15) {
       pg.execute(
           "INSERT INTO eu VALUES (2, 'filtered')",
           "CREATE PUBLICATION " + pg.name() + " FOR TABLE eu WHERE (id < 2)");
