@@ -22,6 +22,7 @@
     <module>connect-nats</module>
     <module>connect-source</module>
     <module>connect-sink</module>
+    <module>diagnostics</module>
     <module>standalone</module>
     <module>debezium-plugin</module>
     <module>integration-tests</module>
@@ -90,6 +91,11 @@
       <dependency>
         <groupId>io.walhouse</groupId>
         <artifactId>walhouse-connect-sink</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.walhouse</groupId>
+        <artifactId>walhouse-diagnostics</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

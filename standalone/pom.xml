@@ -24,6 +24,10 @@
       <artifactId>walhouse-connect-sink</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.walhouse</groupId>
+      <artifactId>walhouse-diagnostics</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.debezium</groupId>
       <artifactId>debezium-embedded</artifactId>
       <version>${debezium.version}</version>

@@ -3,20 +3,19 @@ package io.walhouse.source;
 import io.debezium.pipeline.signal.channels.SignalChannelReader;
 import io.walhouse.contract.runtime.DaemonThreads;
 import io.walhouse.contract.runtime.JmxName;
-import io.walhouse.source.replication.LagClock;
+import io.walhouse.source.api.CommandResult;
+import io.walhouse.source.api.SourceCommand;
+import io.walhouse.source.api.SourceStatus;
 import io.walhouse.source.replication.ReplicationSettings;
 import io.walhouse.source.replication.ReplicationSupervisor;
 import io.walhouse.source.replication.SlotMonitor;
-import io.walhouse.source.state.ReplicationState;
+import io.walhouse.source.replication.SourceReports;
 import io.walhouse.source.state.SourceOffset;
-import io.walhouse.source.wal.ReplicationSlot;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.function.UnaryOperator;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.kafka.connect.storage.OffsetStorageReader;
 import org.jspecify.annotations.Nullable;
@@ -34,8 +33,7 @@ public final class PostgresSource implements AutoCloseable {
   private static final Duration LAST_REPORT = Duration.ofSeconds(2);
 
   /** One for each chore, since each can block. */
-  private final ScheduledExecutorService chores =
-      Executors.newScheduledThreadPool(5, DaemonThreads.named("walhouse-source"));
+  private final ScheduledExecutorService chores = DaemonThreads.scheduler("walhouse-source", 5);
 
   private final Heartbeats heartbeats;
   private final ReplicationSupervisor supervisor;
@@ -44,26 +42,18 @@ public final class PostgresSource implements AutoCloseable {
   private final JmxName bean;
   private final @Nullable RecordLinker linker;
 
-  /**
-   * How the source is doing.
-   *
-   * @param waitingFor why nothing is being streamed, or null
-   * @param stored the offset before which everything is durable
-   */
-  public record Status(
-      @Nullable String waitingFor,
-      @Nullable SourceOffset stored,
-      @Nullable ReplicationSlot slot,
-      LagClock.@Nullable Lag lag) {}
-
+  /** {@code throughKafka} is false where the host hands the records straight to the sink. */
   PostgresSource(
-      SourceConfig config, OffsetStorageReader offsets, List<SignalChannelReader> channels) {
+      SourceConfig config,
+      boolean throughKafka,
+      OffsetStorageReader offsets,
+      List<SignalChannelReader> channels) {
     ReplicationSettings settings = config.replicationSettings();
     heartbeats = new Heartbeats(config);
     supervisor =
         new ReplicationSupervisor(
             settings, () -> offsets.offset(settings.partition()), heartbeats::record);
-    linker = config.isInWorker() ? new RecordLinker(config, settings.rules()) : null;
+    linker = throughKafka ? new RecordLinker(config, settings.rules()) : null;
     watch = new SlotMonitor(settings, supervisor);
     signals = new SignalHandler(config.debezium(), channels, supervisor);
     bean = JmxName.register("source", config.name(), new SourceStatusBean(this::status));
@@ -73,16 +63,19 @@ public final class PostgresSource implements AutoCloseable {
     every(config.debezium().getHeartbeatInterval(), whileStreaming(heartbeats::act));
   }
 
-  public Status status() {
-    return new Status(supervisor.waitingFor(), supervisor.stored(), watch.slot(), watch.lag());
+  public SourceStatus status() {
+    SourceOffset stored = supervisor.stored();
+    return new SourceStatus(
+        supervisor.isStarting(),
+        supervisor.waitingFor(),
+        stored == null ? null : SourceReports.of(stored.state()),
+        watch.slot(),
+        watch.lag());
   }
 
-  /**
-   * See {@link ReplicationSupervisor#submit}. The change is durable once the stored state has its
-   * revision.
-   */
-  public CompletableFuture<ReplicationState> submit(UnaryOperator<ReplicationState> change) {
-    return supervisor.submit(change);
+  /** Applies the command between two polls. Cancel the result to withdraw it. */
+  public CompletableFuture<CommandResult> submit(SourceCommand command) {
+    return supervisor.submit(command);
   }
 
   /** Whether a copy waits for the next offset, so that the host should store it at once. */
@@ -96,9 +89,7 @@ public final class PostgresSource implements AutoCloseable {
   }
 
   void offsetsWereStored() {
-    if (!chores.isShutdown()) {
-      chores.execute(logged(this::confirm));
-    }
+    chores.execute(logged(this::confirm));
   }
 
   private void confirm() {

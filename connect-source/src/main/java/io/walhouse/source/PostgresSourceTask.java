@@ -22,13 +22,22 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Debezium's task with a {@link Replicator} in place of its coordinator and row loop. */
+/** Debezium's task with a {@link PostgresSource} in place of its coordinator and row loop. */
 public final class PostgresSourceTask
     extends BaseSourceTask<PostgresPartition, PostgresOffsetContext> {
   private static final Logger LOG = LoggerFactory.getLogger(PostgresSourceTask.class);
 
   private @Nullable SourceConfig config;
   private volatile @Nullable PostgresSource source;
+  private boolean throughKafka = true;
+
+  /**
+   * For a host that hands the records straight to the sink, to call before the start. The task then
+   * leaves out the keys and links with which the sink detects records that Kafka has lost.
+   */
+  public void bypassKafka() {
+    throughKafka = false;
+  }
 
   @Override
   public String version() {
@@ -52,7 +61,10 @@ public final class PostgresSourceTask
       Configuration settings) {
     source =
         new PostgresSource(
-            requireNonNull(config), context.offsetStorageReader(), getAvailableSignalChannels());
+            requireNonNull(config),
+            throughKafka,
+            context.offsetStorageReader(),
+            getAvailableSignalChannels());
     return null;
   }
 

@@ -7,17 +7,14 @@ import io.debezium.pipeline.signal.SignalRecord;
 import io.debezium.pipeline.signal.channels.SignalChannelReader;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.config.UserJson;
+import io.walhouse.source.api.SourceCommand;
+import io.walhouse.source.api.TableSelection;
 import io.walhouse.source.replication.ReplicationSupervisor;
-import io.walhouse.source.state.BackfillJob;
-import io.walhouse.source.state.BackfillJobs;
-import io.walhouse.source.state.ReplicationState;
-import io.walhouse.source.state.TableFingerprint;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -50,47 +47,50 @@ final class SignalHandler implements AutoCloseable {
   /** A channel gives each signal once, so a malformed one must not take the others with it. */
   private void receive(SignalRecord signal) {
     try {
-      obey(signal);
+      submit(signal);
     } catch (ActionableException | PatternSyntaxException e) {
       LOG.warn("Signal {} is ignored: {}", signal.getId(), e.getMessage());
     }
   }
 
-  private void obey(SignalRecord signal) {
-    List<Pattern> tables = new ArrayList<>();
+  private void submit(SignalRecord signal) {
+    List<Pattern> patterns = new ArrayList<>();
     UserJson.parse("Signal " + signal.getId(), requireNonNullElse(signal.getData(), "{}"))
         .path("data-collections")
-        .forEach(table -> tables.add(Pattern.compile(table.asText())));
+        .forEach(table -> patterns.add(Pattern.compile(table.asText())));
     String type = String.valueOf(signal.getType());
-    if (!Set.of("execute-snapshot", "pause-snapshot", "resume-snapshot").contains(type)) {
+    SourceCommand command = command(type, patterns);
+    if (command == null) {
       LOG.warn(
           "Signal {} is ignored: use execute-snapshot, pause-snapshot or resume-snapshot, not {}",
           signal.getId(),
           type);
-    } else {
-      var unused = supervisor.submit(state -> apply(type, tables, state));
+      return;
     }
+    var unused =
+        supervisor
+            .submit(command)
+            .thenAccept(
+                result -> {
+                  if (!result.changed()) {
+                    LOG.warn(
+                        "A {} signal for {} changed nothing. Tables are named as schema.table.",
+                        type,
+                        patterns);
+                  }
+                });
   }
 
-  /** Without a list of tables, a pause or a resume is for all jobs. */
-  private static ReplicationState apply(String type, List<Pattern> tables, ReplicationState state) {
-    BackfillJobs jobs = state.jobs();
-    for (Map.Entry<Long, TableFingerprint> table : state.tables().entrySet()) {
-      boolean named =
-          tables.stream()
-              .anyMatch(pattern -> pattern.matcher(table.getValue().name().toString()).matches());
-      BackfillJob active = jobs.active(table.getKey()).orElse(null);
-      if (type.equals("execute-snapshot")) {
-        jobs = named ? jobs.request(table.getKey(), table.getValue(), 0) : jobs;
-      } else if (active != null && (named || tables.isEmpty())) {
-        jobs = type.equals("pause-snapshot") ? jobs.pause(active.id()) : jobs.resume(active.id());
-      }
-    }
-    if (jobs.equals(state.jobs())) {
-      LOG.warn(
-          "A {} signal for {} changed nothing. Tables are named as schema.table.", type, tables);
-    }
-    return state.with(jobs);
+  /** Without a list of tables, a pause or a resume is for all jobs. Null for an unknown type. */
+  private static @Nullable SourceCommand command(String type, List<Pattern> patterns) {
+    TableSelection named = new TableSelection.ByPattern(patterns);
+    TableSelection namedOrAll = patterns.isEmpty() ? new TableSelection.All() : named;
+    return switch (type) {
+      case "execute-snapshot" -> new SourceCommand.StartBackfills(named, 0);
+      case "pause-snapshot" -> new SourceCommand.PauseBackfills(namedOrAll);
+      case "resume-snapshot" -> new SourceCommand.ResumeBackfills(namedOrAll);
+      default -> null;
+    };
   }
 
   @Override

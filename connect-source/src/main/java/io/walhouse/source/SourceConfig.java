@@ -9,18 +9,26 @@ import io.debezium.jdbc.JdbcConfiguration;
 import io.walhouse.contract.config.LossySettings;
 import io.walhouse.contract.config.UnknownSettings;
 import io.walhouse.contract.envelope.RecordLink;
+import io.walhouse.source.api.SlotReport;
+import io.walhouse.source.postgres.PostgresException;
+import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.SessionFactory;
 import io.walhouse.source.replication.PostgresPrerequisites;
 import io.walhouse.source.replication.ReplicationSettings;
+import io.walhouse.source.replication.SourceReports;
+import io.walhouse.source.wal.ReplicationSlot;
 import io.walhouse.transforms.Mapper;
 import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.apache.kafka.common.config.AbstractConfig;
 
 /** The source's settings, parsed, and handed on to the parts of Debezium that act on them. */
 public final class SourceConfig extends AbstractConfig {
+  private static final Duration READ_TIMEOUT = Duration.ofSeconds(10);
+
   private final Map<String, String> settings;
   private final PostgresConnectorConfig debezium;
 
@@ -54,11 +62,6 @@ public final class SourceConfig extends AbstractConfig {
 
   String name() {
     return settings.getOrDefault("name", "");
-  }
-
-  /** A worker adds this key to each task's settings, and the standalone does not. */
-  boolean isInWorker() {
-    return settings.containsKey("task.class");
   }
 
   /**
@@ -107,11 +110,20 @@ public final class SourceConfig extends AbstractConfig {
     return getString(SourceSettings.SLOT);
   }
 
-  public SessionFactory sessions() {
+  SessionFactory sessions() {
     return extra -> connection(extra).connection();
   }
 
-  PostgresConnection connection(Map<String, String> extra) {
+  /** Asks Postgres, on a connection of its own. Empty if the slot does not exist. */
+  public Optional<SlotReport> readSlot() {
+    try (PostgresSession session = sessions().open(READ_TIMEOUT)) {
+      return ReplicationSlot.read(session, slot()).map(SourceReports::of);
+    } catch (PostgresException e) {
+      throw e.toProblem("Walhouse was reading slot " + slot());
+    }
+  }
+
+  private PostgresConnection connection(Map<String, String> extra) {
     Configuration.Builder driver = debezium.getJdbcConfig().edit();
     // Debezium puts the name into a URL as it is.
     driver.with(

@@ -1,13 +1,14 @@
 package io.walhouse.source;
 
-import io.walhouse.source.replication.LagClock;
-import io.walhouse.source.state.SourceOffset;
-import io.walhouse.source.wal.ReplicationSlot;
+import io.walhouse.source.api.ReplicationLag;
+import io.walhouse.source.api.SlotReport;
+import io.walhouse.source.api.SourceStatus;
+import io.walhouse.source.api.StateReport;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Shows a source's status on JMX. */
-record SourceStatusBean(Supplier<PostgresSource.Status> status) implements SourceStatusMXBean {
+record SourceStatusBean(Supplier<SourceStatus> status) implements SourceStatusMXBean {
   @Override
   public @Nullable String getWaitingFor() {
     return status.get().waitingFor();
@@ -15,21 +16,21 @@ record SourceStatusBean(Supplier<PostgresSource.Status> status) implements Sourc
 
   @Override
   public long getLagMillis() {
-    LagClock.Lag lag = status.get().lag();
+    ReplicationLag lag = status.get().lag();
     return lag == null ? -1 : lag.age().toMillis();
   }
 
   @Override
   public long getRetainedBytes() {
-    ReplicationSlot slot = status.get().slot();
-    return slot == null ? -1 : slot.retained();
+    SlotReport slot = status.get().slot();
+    return slot == null ? -1 : slot.retainedBytes();
   }
 
   @Override
   public long getActiveBackfills() {
-    SourceOffset stored = status.get().stored();
+    StateReport stored = status.get().stored();
     return stored == null
         ? -1
-        : stored.state().jobs().all().stream().filter(job -> job.status().isActive()).count();
+        : stored.jobs().stream().filter(job -> job.status().isActive()).count();
   }
 }

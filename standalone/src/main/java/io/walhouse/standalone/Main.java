@@ -11,6 +11,7 @@ import io.walhouse.standalone.cli.RunCommand;
 import io.walhouse.standalone.cli.StatusCommand;
 import io.walhouse.standalone.cli.VerifyCommand;
 import io.walhouse.standalone.config.Environment;
+import io.walhouse.standalone.logging.Logging;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ScopeType;

@@ -1,5 +1,7 @@
 package io.walhouse.source.replication;
 
+import io.walhouse.source.api.CommandResult;
+import io.walhouse.source.api.SourceCommand;
 import io.walhouse.source.capture.StreamState;
 import io.walhouse.source.state.BackfillJob;
 import io.walhouse.source.state.ReplicationState;
@@ -10,7 +12,6 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,20 +20,19 @@ import org.jspecify.annotations.Nullable;
  * a copy doubles a keyless table's rows, and its BEGIN tells the sink that a gap is being mended.
  */
 final class CommandQueue {
-  private final Queue<Command> waiting = new ConcurrentLinkedQueue<>();
+  private final Queue<Submitted> waiting = new ConcurrentLinkedQueue<>();
 
   /** The attempt that was asked for, by job. */
   private final Map<Integer, Integer> unstored = new HashMap<>();
 
   private volatile boolean awaitingStore;
 
-  private record Command(
-      UnaryOperator<ReplicationState> change, CompletableFuture<ReplicationState> result) {}
+  private record Submitted(SourceCommand command, CompletableFuture<CommandResult> result) {}
 
   /** Safe from any thread. */
-  CompletableFuture<ReplicationState> submit(UnaryOperator<ReplicationState> change) {
-    CompletableFuture<ReplicationState> result = new CompletableFuture<>();
-    waiting.add(new Command(change, result));
+  CompletableFuture<CommandResult> submit(SourceCommand command) {
+    CompletableFuture<CommandResult> result = new CompletableFuture<>();
+    waiting.add(new Submitted(command, result));
     return result;
   }
 
@@ -41,15 +41,18 @@ final class CommandQueue {
     if (waiting.isEmpty()) {
       return false;
     }
-    for (Command command; (command = waiting.poll()) != null; ) {
-      if (!command.result().isDone()) {
+    for (Submitted next; (next = waiting.poll()) != null; ) {
+      if (!next.result().isDone()) {
         ReplicationState before = streamState.state();
-        streamState.set(command.change().apply(before));
-        streamState.state().jobs().all().stream()
+        ReplicationState after = CommandApplier.apply(next.command(), before);
+        streamState.set(after);
+        after.jobs().all().stream()
             .filter(job -> job.status().isActive() && !has(before, job.id(), job.attempt()))
             .forEach(job -> unstored.put(job.id(), job.attempt()));
         withhold(streamState);
-        command.result().complete(streamState.state());
+        next.result()
+            .complete(
+                new CommandResult(after.revision() != before.revision(), SourceReports.of(after)));
       }
     }
     return true;

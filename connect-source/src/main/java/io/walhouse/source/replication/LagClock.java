@@ -1,5 +1,6 @@
 package io.walhouse.source.replication;
 
+import io.walhouse.source.api.ReplicationLag;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -23,13 +24,6 @@ public final class LagClock {
 
   private record Mark(long time, long lsn) {}
 
-  /**
-   * How old the oldest WAL is that has not been delivered.
-   *
-   * @param atLeast that WAL was there before the first look, and may be far older
-   */
-  public record Lag(Duration age, boolean atLeast) {}
-
   /** The server's WAL ends at {@code lsn}, and all before {@code confirmed} is delivered. */
   synchronized void saw(long now, long lsn, long confirmed) {
     long time = first != null && now - lastLook > BLIND_NANOS ? lastLook : now;
@@ -50,16 +44,17 @@ public final class LagClock {
   }
 
   /** Null before the first look. */
-  synchronized @Nullable Lag lag(long now, long delivered) {
+  synchronized @Nullable ReplicationLag lag(long now, long delivered) {
     if (first == null) {
       return null;
     }
     for (Mark mark : marks) {
       if (mark.lsn() > delivered) {
-        return new Lag(Duration.ofNanos(now - mark.time()), mark.equals(first));
+        return new ReplicationLag(Duration.ofNanos(now - mark.time()), mark.equals(first));
       }
     }
-    return new Lag(Duration.ofNanos(now - lastLook > BLIND_NANOS ? now - lastLook : 0), false);
+    return new ReplicationLag(
+        Duration.ofNanos(now - lastLook > BLIND_NANOS ? now - lastLook : 0), false);
   }
 
   synchronized int size() {

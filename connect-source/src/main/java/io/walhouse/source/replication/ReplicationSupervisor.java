@@ -1,5 +1,7 @@
 package io.walhouse.source.replication;
 
+import io.walhouse.source.api.CommandResult;
+import io.walhouse.source.api.SourceCommand;
 import io.walhouse.source.capture.RecordBuffer;
 import io.walhouse.source.capture.StreamState;
 import io.walhouse.source.catalog.StaleCatalogException;
@@ -8,7 +10,6 @@ import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.ServerNotReadyException;
 import io.walhouse.source.postgres.WalGapException;
-import io.walhouse.source.state.ReplicationState;
 import io.walhouse.source.state.SourceOffset;
 import io.walhouse.source.wal.ReplicationSlot;
 import java.time.Duration;
@@ -22,7 +23,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -49,6 +49,7 @@ public final class ReplicationSupervisor implements AutoCloseable {
   private volatile @Nullable SourceOffset released;
   private volatile @Nullable SourceOffset stored;
   private volatile @Nullable String waitingFor = "Starting";
+  private volatile boolean starting = true;
   private volatile long lastPoll = System.nanoTime();
   private volatile boolean closed;
   private long lastHeartbeat = System.nanoTime();
@@ -127,6 +128,7 @@ public final class ReplicationSupervisor implements AutoCloseable {
       opened.close();
     }
     waitingFor = null;
+    starting = false;
     nextWarning = Instant.MIN;
     LOG.info(
         "Streaming changes of {} tables from {}",
@@ -170,6 +172,7 @@ public final class ReplicationSupervisor implements AutoCloseable {
       nextWarning = now.plus(WARN_EVERY);
     }
     waitingFor = reason;
+    starting = false;
     nextAttempt =
         now.plusMillis(Math.min(100L << Math.min(failures++, 10), MAX_BACKOFF.toMillis()));
   }
@@ -226,9 +229,9 @@ public final class ReplicationSupervisor implements AutoCloseable {
     }
   }
 
-  /** Changes the state between two polls. Cancel the result to withdraw the change. */
-  public CompletableFuture<ReplicationState> submit(UnaryOperator<ReplicationState> change) {
-    return commands.submit(change);
+  /** Applies the command between two polls. Cancel the result to withdraw it. */
+  public CompletableFuture<CommandResult> submit(SourceCommand command) {
+    return commands.submit(command);
   }
 
   /** Whether a copy waits for the next offset to be stored. */
@@ -239,6 +242,11 @@ public final class ReplicationSupervisor implements AutoCloseable {
   /** The last offset that was read back: everything before it is durable. */
   public @Nullable SourceOffset stored() {
     return stored;
+  }
+
+  /** Whether the first attempt to connect has yet to end. */
+  public boolean isStarting() {
+    return starting;
   }
 
   /** Why nothing is being streamed, or null. */

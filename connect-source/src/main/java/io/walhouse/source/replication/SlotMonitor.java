@@ -1,5 +1,7 @@
 package io.walhouse.source.replication;
 
+import io.walhouse.source.api.ReplicationLag;
+import io.walhouse.source.api.SlotReport;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.state.SourceOffset;
@@ -62,12 +64,13 @@ public final class SlotMonitor implements AutoCloseable {
   }
 
   /** The slot as it was last seen. Null while the server does not answer. */
-  public @Nullable ReplicationSlot slot() {
-    return slot;
+  public @Nullable SlotReport slot() {
+    ReplicationSlot seen = slot;
+    return seen == null ? null : SourceReports.of(seen);
   }
 
   /** Null until the slot has been seen. */
-  public LagClock.@Nullable Lag lag() {
+  public @Nullable ReplicationLag lag() {
     SourceOffset stored = supervisor.stored();
     // Until a resync has stored its first offset, the old one belongs to another history.
     return clock.lag(

@@ -3,12 +3,10 @@ package io.walhouse.source.state;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.TableName;
 import io.walhouse.source.catalog.PublicationVersion;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -101,45 +99,6 @@ public record ReplicationState(
             true,
             history.standbys(),
             history.publication()));
-  }
-
-  /** The tables that a user may mean by {@code name}: {@code schema.table}, or a bare name. */
-  public List<Long> find(String name) {
-    List<Long> qualified = matching(table -> table.toString().equals(name));
-    return qualified.isEmpty() ? matching(table -> table.name().equals(name)) : qualified;
-  }
-
-  /** Throws unless the name means exactly one table. */
-  public long named(String name) {
-    List<Long> found = find(name);
-    if (found.size() != 1) {
-      throw new ActionableException(
-          name + " does not name exactly one replicated table.",
-          "Use one of: " + String.join(", ", names()) + ".");
-    }
-    return found.get(0);
-  }
-
-  private List<Long> matching(Predicate<TableName> test) {
-    return tables.entrySet().stream()
-        .filter(
-            table -> test.test(table.getValue().name()) || test.test(table.getValue().firstName()))
-        .map(Map.Entry::getKey)
-        .sorted()
-        .toList();
-  }
-
-  public List<String> names() {
-    return tables.values().stream().map(table -> table.name().brief()).sorted().toList();
-  }
-
-  /** For a destination that has missed changes. */
-  public ReplicationState requireCopy(TableName name) {
-    BackfillJobs more = jobs;
-    for (long table : matching(name::equals)) {
-      more = more.require(table, table(table), List.of());
-    }
-    return with(more);
   }
 
   public Map<Long, TableName> firstNames() {

@@ -2,6 +2,7 @@ package io.walhouse.source.replication;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.walhouse.source.api.ReplicationLag;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
@@ -42,9 +43,10 @@ class LagClockTest {
   void saysWhenTheBacklogIsOlderThanItsFirstLook() {
     clock.saw(0, 500, 100);
     clock.saw(2 * SECOND, 600, 100);
-    assertThat(clock.lag(3 * SECOND, 499)).isEqualTo(new LagClock.Lag(Duration.ofSeconds(3), true));
+    assertThat(clock.lag(3 * SECOND, 499))
+        .isEqualTo(new ReplicationLag(Duration.ofSeconds(3), true));
     assertThat(clock.lag(3 * SECOND, 500))
-        .isEqualTo(new LagClock.Lag(Duration.ofSeconds(1), false));
+        .isEqualTo(new ReplicationLag(Duration.ofSeconds(1), false));
   }
 
   @Test

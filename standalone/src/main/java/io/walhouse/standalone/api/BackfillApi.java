@@ -5,8 +5,10 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.config.UserJson;
-import io.walhouse.source.state.BackfillJob;
-import io.walhouse.source.state.ReplicationState;
+import io.walhouse.source.api.JobReport;
+import io.walhouse.source.api.JobStatus;
+import io.walhouse.source.api.StateReport;
+import io.walhouse.source.api.TableReport;
 import io.walhouse.standalone.config.SourceNames;
 import io.walhouse.standalone.http.ApiRequest;
 import io.walhouse.standalone.http.HttpReply;
@@ -15,15 +17,11 @@ import io.walhouse.standalone.http.JsonApi;
 import io.walhouse.standalone.state.StateAccess;
 import io.walhouse.standalone.state.TableChoice;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.IntFunction;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -82,12 +80,15 @@ public final class BackfillApi {
           400, "batch_size must be a whole number from 1 to " + MAX_BATCH_SIZE + ".");
     }
     List<SourceJobs> chosen = select(body.path("connector").asText(request.connector()));
-    List<ReplicationState> states = new ArrayList<>();
+    List<StateReport> states = new ArrayList<>();
     for (SourceJobs source : chosen) {
       states.add(source.source().read());
     }
     if (body.path("all").booleanValue()) {
-      return start(chosen, i -> new TreeSet<>(states.get(i).tables().keySet()), size.asInt());
+      return start(
+          chosen,
+          i -> states.get(i).tables().stream().map(TableReport::oid).toList(),
+          size.asInt());
     }
     List<JsonNode> given =
         body.path("tables").isArray() ? body.path("tables").valueStream().toList() : List.of();
@@ -108,13 +109,7 @@ public final class BackfillApi {
               choice.available()));
     }
     if (!body.has("keys")) {
-      return start(
-          chosen,
-          i ->
-              choice.of(i).stream()
-                  .map(states.get(i)::named)
-                  .collect(Collectors.toCollection(LinkedHashSet::new)),
-          size.asInt());
+      return start(chosen, choice::oidsOf, size.asInt());
     }
     int[] owners = IntStream.range(0, chosen.size()).filter(i -> !choice.of(i).isEmpty()).toArray();
     if (given.size() > 1 || owners.length > 1) {
@@ -124,15 +119,17 @@ public final class BackfillApi {
               + (owners.length > 1 ? " of one \"connector\"." : "."));
     }
     return repair(
-        chosen.get(owners[0]), states.get(owners[0]), given.get(0).asText(), body.path("keys"));
+        chosen.get(owners[0]),
+        states.get(owners[0]).named(given.get(0).asText()),
+        body.path("keys"));
   }
 
   private static HttpReply start(
-      List<SourceJobs> chosen, IntFunction<Set<Long>> tablesOf, int batchSize)
+      List<SourceJobs> chosen, IntFunction<List<Long>> tablesOf, int batchSize)
       throws InterruptedException {
     List<JsonNode> jobs = new ArrayList<>();
     for (int i = 0; i < chosen.size(); i++) {
-      Set<Long> tables = tablesOf.apply(i);
+      List<Long> tables = tablesOf.apply(i);
       if (!tables.isEmpty()) {
         jobs.addAll(chosen.get(i).start(tables, batchSize));
       }
@@ -140,11 +137,10 @@ public final class BackfillApi {
     return started(jobs);
   }
 
-  private static HttpReply repair(
-      SourceJobs source, ReplicationState state, String name, JsonNode given)
+  private static HttpReply repair(SourceJobs source, TableReport table, JsonNode given)
       throws InterruptedException {
-    long table = state.named(name);
-    int width = state.table(table).key().size();
+
+    int width = table.key().size();
     List<List<String>> keys =
         given
             .valueStream()
@@ -154,10 +150,7 @@ public final class BackfillApi {
         || keys.isEmpty()
         || keys.stream().anyMatch(key -> key.size() != width || key.contains(null))) {
       return HttpReply.error(
-          400,
-          "Give \"keys\" as a list of keys, each a list of the texts of "
-              + state.table(table).keyNames()
-              + ".");
+          400, "Give \"keys\" as a list of keys, each a list of the texts of " + table.key() + ".");
     }
     return source
         .repair(table, keys)
@@ -172,7 +165,7 @@ public final class BackfillApi {
 
   private HttpReply list(ApiRequest request) throws InterruptedException {
     String status = request.query("status").orElse("").toLowerCase(Locale.ROOT);
-    List<String> known = Stream.of(BackfillJob.Status.values()).map(JobJson::name).toList();
+    List<String> known = Stream.of(JobStatus.values()).map(JobJson::name).toList();
     if (!status.isEmpty() && !known.contains(status)) {
       return HttpReply.error(400, "status must be one of " + String.join(", ", known) + ".");
     }
@@ -201,13 +194,13 @@ public final class BackfillApi {
                       "Each source numbers its own jobs. Give the whole id, such as ",
                       ".")));
     }
-    Optional<BackfillJob> job = owners.isEmpty() ? Optional.empty() : owners.get(0).find(number);
+    Optional<JobReport> job = owners.isEmpty() ? Optional.empty() : owners.get(0).find(number);
     return job.isEmpty()
         ? HttpReply.error(404, "Job not found.")
         : handler.handle(owners.get(0), job.get());
   }
 
   private interface JobHandler {
-    HttpReply handle(SourceJobs source, BackfillJob job) throws InterruptedException;
+    HttpReply handle(SourceJobs source, JobReport job) throws InterruptedException;
   }
 }

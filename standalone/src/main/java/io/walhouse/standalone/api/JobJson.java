@@ -3,7 +3,8 @@ package io.walhouse.standalone.api;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.walhouse.source.state.BackfillJob;
+import io.walhouse.source.api.JobReport;
+import io.walhouse.source.api.JobStatus;
 import java.math.BigInteger;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -12,14 +13,17 @@ import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** A job in the shape that Shirath's API gives it. */
+/**
+ * A job as the backfill API shows it. The fields are those of Shirath, the replicator whose API
+ * Walhouse keeps.
+ */
 public final class JobJson {
   private JobJson() {}
 
   /** One source's jobs. {@code connector} is null unless there are several sources. */
-  public static List<JsonNode> latestFirst(List<BackfillJob> jobs, @Nullable String connector) {
+  public static List<JsonNode> latestFirst(List<JobReport> jobs, @Nullable String connector) {
     return jobs.stream()
-        .sorted(Comparator.comparingInt(BackfillJob::id).reversed())
+        .sorted(Comparator.comparingInt(JobReport::id).reversed())
         .map(job -> of(job, connector))
         .toList();
   }
@@ -38,7 +42,7 @@ public final class JobJson {
   /**
    * Each source counts its own jobs, so among several the id has the connector's name before it.
    */
-  static JsonNode id(BackfillJob job, @Nullable String connector) {
+  static JsonNode id(JobReport job, @Nullable String connector) {
     return connector == null
         ? JsonNodeFactory.instance.numberNode(job.id())
         : JsonNodeFactory.instance.textNode(connector + ":" + job.id());
@@ -49,10 +53,9 @@ public final class JobJson {
     return id.substring(id.lastIndexOf(':') + 1);
   }
 
-  static JsonNode of(BackfillJob job, @Nullable String connector) {
-    BackfillJob.Progress progress = job.progress();
-    long total = Math.max(progress.total(), progress.processed());
-    boolean completed = job.status() == BackfillJob.Status.COMPLETED;
+  static JsonNode of(JobReport job, @Nullable String connector) {
+
+    boolean completed = job.status() == JobStatus.COMPLETED;
     ObjectNode json =
         JsonNodeFactory.instance
             .objectNode()
@@ -61,17 +64,18 @@ public final class JobJson {
             .put("dest_table", String.join(", ", job.destinations()))
             .put("primary_key", job.key().isEmpty() ? null : String.join(", ", job.key()))
             .put("status", name(job.status()))
-            .put("total_rows", total)
-            .put("processed_rows", progress.processed())
+            .put("total_rows", job.totalRows())
+            .put("processed_rows", job.processedRows())
             .put(
                 "progress_percent",
                 completed
                     ? 100
-                    : Math.min(999, 1000 * progress.processed() / Math.max(1, total)) / 10.0);
+                    : Math.min(999, 1000 * job.processedRows() / Math.max(1, job.totalRows()))
+                        / 10.0);
     if (connector != null) {
       json.put("connector", connector);
     }
-    String cursor = progress.cursor().isEmpty() ? null : String.join(", ", progress.cursor());
+    String cursor = job.lastKey().isEmpty() ? null : String.join(", ", job.lastKey());
     if (cursor != null && cursor.matches("0|-?[1-9]\\d{0,18}")) {
       json.put("last_processed_id", new BigInteger(cursor));
     } else {
@@ -82,11 +86,11 @@ public final class JobJson {
         .put("updated_at", time(job.updated()));
   }
 
-  static String name(BackfillJob.Status status) {
+  static String name(JobStatus status) {
     return status.name().toLowerCase(Locale.ROOT);
   }
 
-  private static String time(long millis) {
-    return Instant.ofEpochMilli(millis).truncatedTo(ChronoUnit.SECONDS).toString();
+  private static String time(Instant instant) {
+    return instant.truncatedTo(ChronoUnit.SECONDS).toString();
   }
 }

@@ -1,15 +1,17 @@
 package io.walhouse.standalone.api;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.walhouse.source.state.BackfillJob;
-import io.walhouse.source.state.BackfillJobs;
-import io.walhouse.source.state.ReplicationState;
+import io.walhouse.source.api.JobReport;
+import io.walhouse.source.api.JobStatus;
+import io.walhouse.source.api.SourceCommand;
+import io.walhouse.source.api.StateReport;
+import io.walhouse.source.api.TableReport;
+import io.walhouse.source.api.TableSelection;
 import io.walhouse.standalone.http.HttpReply;
 import io.walhouse.standalone.state.StateAccess;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -23,73 +25,55 @@ record SourceJobs(StateAccess source, @Nullable String label) {
     return source.name();
   }
 
-  List<JsonNode> list(Predicate<BackfillJob> wanted) throws InterruptedException {
-    return JobJson.latestFirst(source.read().jobs().all().stream().filter(wanted).toList(), label);
+  List<JsonNode> list(Predicate<JobReport> wanted) throws InterruptedException {
+    return JobJson.latestFirst(source.read().jobs().stream().filter(wanted).toList(), label);
   }
 
-  Optional<BackfillJob> find(String number) throws InterruptedException {
+  Optional<JobReport> find(String number) throws InterruptedException {
     return number.matches("\\d{1,9}")
-        ? source.read().jobs().get(Integer.parseInt(number))
+        ? source.read().job(Integer.parseInt(number))
         : Optional.empty();
   }
 
-  JsonNode json(BackfillJob job) {
+  JsonNode json(JobReport job) {
     return JobJson.of(job, label);
   }
 
-  List<JsonNode> start(Set<Long> tables, int batchSize) throws InterruptedException {
-    ReplicationState started =
-        source.change(
-            state -> {
-              BackfillJobs jobs = state.jobs();
-              for (long table : tables) {
-                jobs =
-                    state.tables().containsKey(table)
-                        ? jobs.request(table, state.table(table), batchSize)
-                        : jobs;
-              }
-              return state.with(jobs);
-            });
+  List<JsonNode> start(List<Long> tables, int batchSize) throws InterruptedException {
+    StateReport after =
+        source.apply(new SourceCommand.StartBackfills(new TableSelection.ByOid(tables), batchSize));
     return tables.stream()
-        .flatMap(table -> started.jobs().active(table).stream())
+        .flatMap(table -> after.activeJob(table).stream())
         .map(this::json)
         .toList();
   }
 
   /** Empty while another job of the table is under way. */
-  Optional<JsonNode> repair(long table, List<List<String>> keys) throws InterruptedException {
-    ReplicationState after =
-        source.change(
-            state ->
-                state.tables().containsKey(table)
-                    ? state.with(state.jobs().repair(table, state.table(table), keys))
-                    : state);
+  Optional<JsonNode> repair(TableReport table, List<List<String>> keys)
+      throws InterruptedException {
+    StateReport after = source.apply(new SourceCommand.RepairRows(table.oid(), keys));
     // Hidden keys are not stored, and their whole table is copied instead.
+    boolean hidden = after.table(table.oid()).orElse(table).hidesKey();
     return after
-        .jobs()
-        .active(table)
-        .filter(job -> job.keys().equals(after.table(table).hidesKey() ? List.of() : keys))
+        .activeJob(table.oid())
+        .filter(job -> job.repairedKeys().equals(hidden ? List.of() : keys))
         .map(this::json);
   }
 
-  HttpReply pause(BackfillJob job) throws InterruptedException {
-    BackfillJob now =
+  HttpReply pause(JobReport job) throws InterruptedException {
+    JobReport now =
         job.status().isActive()
-            ? source
-                .change(state -> state.with(state.jobs().pause(job.id())))
-                .jobs()
-                .get(job.id())
-                .orElse(job)
+            ? source.apply(new SourceCommand.PauseJob(job.id())).job(job.id()).orElse(job)
             : job;
     return done(
         job,
-        now.status() == BackfillJob.Status.PAUSED
+        now.status() == JobStatus.PAUSED
             ? "Job paused"
             : "Job has already " + JobJson.name(now.status()));
   }
 
-  HttpReply resume(BackfillJob job) throws InterruptedException {
-    if (job.status() != BackfillJob.Status.PAUSED) {
+  HttpReply resume(JobReport job) throws InterruptedException {
+    if (job.status() != JobStatus.PAUSED) {
       return HttpReply.error(
           400,
           "Job "
@@ -98,11 +82,11 @@ record SourceJobs(StateAccess source, @Nullable String label) {
               + JobJson.name(job.status())
               + ", not paused.");
     }
-    source.change(state -> state.with(state.jobs().resume(job.id())));
+    source.apply(new SourceCommand.ResumeJob(job.id()));
     return done(job, "Job resumed");
   }
 
-  private HttpReply done(BackfillJob job, String message) {
+  private HttpReply done(JobReport job, String message) {
     return HttpReply.json(200, Map.of("message", message, "job_id", JobJson.id(job, label)));
   }
 }

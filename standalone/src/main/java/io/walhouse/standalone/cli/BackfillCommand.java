@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.runtime.Polling;
 import io.walhouse.standalone.api.BackfillApi;
 import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.config.SourceNames;
@@ -19,6 +20,7 @@ import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
@@ -45,7 +47,7 @@ import picocli.CommandLine.Parameters;
     })
 public final class BackfillCommand implements Callable<Integer> {
 
-  private static final Duration REFRESH = Duration.ofMillis(500);
+  private static final Polling POLLING = Polling.every(Duration.ofMillis(500));
 
   @Parameters(paramLabel = "TABLE", description = "A table, as name or schema.name.")
   private List<String> tables = List.of();
@@ -81,6 +83,8 @@ public final class BackfillCommand implements Callable<Integer> {
   @Mixin private ConnectOptions connect = new ConnectOptions();
 
   private final PrintWriter out = new PrintWriter(System.out, true, UTF_8);
+
+  private boolean toldOfStart;
 
   @Override
   public Integer call() throws InterruptedException {
@@ -136,18 +140,21 @@ public final class BackfillCommand implements Callable<Integer> {
 
   /** A first start has no jobs to show until all its tables are created, which can take minutes. */
   private JsonNode list(JsonApi api) throws InterruptedException {
-    for (boolean told = false; ; told = true) {
-      try {
-        return api.call("GET", PATH, null);
-      } catch (NotReadyException e) {
-        if (!await) {
-          throw e;
-        }
-        if (!told) {
-          out.println("Still waiting. " + e.what());
-        }
-        Thread.sleep(REFRESH.toMillis());
+    return POLLING.untilPresent(() -> listIfStarted(api)).orElseThrow();
+  }
+
+  private Optional<JsonNode> listIfStarted(JsonApi api) {
+    try {
+      return Optional.of(api.call("GET", PATH, null));
+    } catch (NotReadyException e) {
+      if (!await) {
+        throw e;
       }
+      if (!toldOfStart) {
+        out.println("Still waiting. " + e.what());
+        toldOfStart = true;
+      }
+      return Optional.empty();
     }
   }
 
@@ -163,21 +170,24 @@ public final class BackfillCommand implements Callable<Integer> {
 
   private int await(JsonApi api, Set<String> ids) throws InterruptedException {
     ProgressBar bar = new ProgressBar(out);
-    while (true) {
-      List<JsonNode> jobs = new ArrayList<>();
-      list(api).path("jobs").forEach(jobs::add);
-      jobs.removeIf(job -> !ids.contains(job.path("id").asText()));
-      boolean ended = jobs.stream().noneMatch(JobTable::isUnderWay);
-      bar.show(sum(jobs, "processed_rows"), sum(jobs, "total_rows"), ended);
-      if (ended) {
-        out.print(JobTable.of(jobs));
-        out.flush();
-        return jobs.stream().allMatch(job -> job.path("status").asText().equals("completed"))
-            ? 0
-            : 1;
-      }
-      Thread.sleep(REFRESH.toMillis());
-    }
+    List<JsonNode> jobs = POLLING.untilPresent(() -> showProgress(api, ids, bar)).orElseThrow();
+    out.print(JobTable.of(jobs));
+    out.flush();
+    return jobs.stream().allMatch(job -> job.path("status").asText().equals("completed")) ? 0 : 1;
+  }
+
+  /** Returns the jobs once none of them is under way. */
+  private Optional<List<JsonNode>> showProgress(JsonApi api, Set<String> ids, ProgressBar bar)
+      throws InterruptedException {
+    List<JsonNode> jobs =
+        list(api)
+            .path("jobs")
+            .valueStream()
+            .filter(job -> ids.contains(job.path("id").asText()))
+            .toList();
+    boolean ended = jobs.stream().noneMatch(JobTable::isUnderWay);
+    bar.show(sum(jobs, "processed_rows"), sum(jobs, "total_rows"), ended);
+    return ended ? Optional.of(jobs) : Optional.empty();
   }
 
   private static long sum(List<JsonNode> jobs, String field) {

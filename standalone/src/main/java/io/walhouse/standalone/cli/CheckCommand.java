@@ -2,9 +2,9 @@ package io.walhouse.standalone.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.walhouse.standalone.check.CheckFindings;
-import io.walhouse.standalone.check.Deployment;
-import io.walhouse.standalone.check.PipelineCheck;
+import io.walhouse.diagnostics.check.CheckFindings;
+import io.walhouse.diagnostics.check.PipelineCheck;
+import io.walhouse.standalone.deployment.Deployment;
 import java.io.PrintWriter;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -33,7 +33,7 @@ public final class CheckCommand implements Callable<Integer> {
     for (Deployment deployment : pipeline.deployments()) {
       try (deployment) {
         CheckFindings findings = PipelineCheck.of(deployment);
-        sources.values().forEach(findings::beside);
+        sources.values().forEach(findings::compareWith);
         sources.put(deployment.name(), findings);
       }
     }

@@ -2,10 +2,11 @@ package io.walhouse.standalone.cli;
 
 import io.debezium.DebeziumException;
 import io.walhouse.contract.ActionableException;
-import io.walhouse.source.postgres.PostgresException;
-import io.walhouse.standalone.Logging;
+import io.walhouse.source.PostgresFailures;
+import io.walhouse.standalone.logging.Logging;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.util.Optional;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.connect.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
@@ -57,8 +58,10 @@ public final class FailurePrinter {
           || cause instanceof RetriableException) {
         return cause.getMessage();
       }
-      if (cause instanceof PostgresException postgres) {
-        return postgres.toProblem("Walhouse was using it").getMessage();
+      Optional<ActionableException> ofPostgres =
+          PostgresFailures.explain(cause, "Walhouse was using it");
+      if (ofPostgres.isPresent()) {
+        return ofPostgres.get().getMessage();
       }
       if (cause instanceof OutOfMemoryError) {
         return "The JVM ran out of memory, perhaps for a very large value. Raise -Xmx; nothing is lost.";

@@ -1,8 +1,8 @@
 package io.walhouse.standalone.cli;
 
-import io.walhouse.standalone.Logging;
 import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.http.HttpEndpoint;
+import io.walhouse.standalone.logging.Logging;
 import io.walhouse.standalone.nats.NatsToChFile;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;

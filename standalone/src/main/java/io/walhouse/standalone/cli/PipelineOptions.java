@@ -1,10 +1,10 @@
 package io.walhouse.standalone.cli;
 
 import io.walhouse.contract.ActionableException;
-import io.walhouse.standalone.check.ConnectDeployment;
-import io.walhouse.standalone.check.Deployment;
 import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.config.ProcessSettings;
+import io.walhouse.standalone.deployment.ConnectDeployment;
+import io.walhouse.standalone.deployment.Deployment;
 import io.walhouse.standalone.state.ConnectState;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -2,6 +2,7 @@ package io.walhouse.standalone.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.walhouse.contract.runtime.DaemonThreads;
 import io.walhouse.standalone.api.BackfillApi;
 import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.config.ProcessSettings;
@@ -80,7 +81,8 @@ final class ReplicationService {
 
   /** The end of one host stops the others, and each may still fail while it stops. */
   private int replicate() {
-    Runtime.getRuntime().addShutdownHook(new Thread(this::stopOnSignal));
+    Runtime.getRuntime()
+        .addShutdownHook(DaemonThreads.named("walhouse-stop").newThread(this::stopOnSignal));
     CompletableFuture<?>[] ends =
         hosts.stream()
             .map(pipeline -> pipeline.end().exceptionally(failure -> report(pipeline, failure)))

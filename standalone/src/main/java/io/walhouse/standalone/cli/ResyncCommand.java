@@ -2,8 +2,9 @@ package io.walhouse.standalone.cli;
 
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.RowVersion;
-import io.walhouse.source.state.BackfillJobs;
-import io.walhouse.source.state.ReplicationState;
+import io.walhouse.source.api.SourceCommand;
+import io.walhouse.source.api.StateReport;
+import io.walhouse.source.api.TableSelection;
 import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.config.ProcessSettings;
 import io.walhouse.standalone.state.ConnectState;
@@ -100,7 +101,7 @@ public final class ResyncCommand implements Callable<Integer> {
   private <S extends StateAccess> void resync(
       List<S> sources, ToIntFunction<S> leastEpoch, BiFunction<S, String, String> message)
       throws InterruptedException {
-    List<ReplicationState> states = new ArrayList<>();
+    List<StateReport> states = new ArrayList<>();
     for (S source : tables.isEmpty() ? List.<S>of() : sources) {
       states.add(source.read());
     }
@@ -108,23 +109,13 @@ public final class ResyncCommand implements Callable<Integer> {
     for (int i = 0; i < sources.size(); i++) {
       S source = sources.get(i);
       if (tables.isEmpty()) {
-        int atLeast = leastEpoch.applyAsInt(source);
-        source.change(state -> state.resync(atLeast));
+        source.apply(new SourceCommand.Resync(leastEpoch.applyAsInt(source)));
         System.out.println(message.apply(source, "every table"));
       } else if (!choice.of(i).isEmpty()) {
-        List<String> own = choice.of(i);
-        source.change(state -> requireCopies(state, own));
-        System.out.println(message.apply(source, String.join(", ", own)));
+        source.apply(
+            new SourceCommand.RequireBackfills(new TableSelection.ByOid(choice.oidsOf(i))));
+        System.out.println(message.apply(source, String.join(", ", choice.of(i))));
       }
     }
-  }
-
-  private static ReplicationState requireCopies(ReplicationState state, List<String> names) {
-    BackfillJobs jobs = state.jobs();
-    for (String name : names) {
-      long table = state.named(name);
-      jobs = jobs.require(table, state.table(table), List.of());
-    }
-    return state.with(jobs);
   }
 }

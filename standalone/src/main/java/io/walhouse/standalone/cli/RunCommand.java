@@ -1,6 +1,9 @@
 package io.walhouse.standalone.cli;
 
-import io.walhouse.standalone.check.ClickHouseGrants;
+import io.walhouse.diagnostics.check.ClickHouseGrants;
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.client.RequestRefusedException;
+import io.walhouse.sink.client.ServerUnavailableException;
 import io.walhouse.standalone.config.ConnectorSettings;
 import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.config.ProcessSettings;
@@ -8,6 +11,10 @@ import io.walhouse.standalone.http.HttpEndpoint;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -24,6 +31,9 @@ import picocli.CommandLine.Parameters;
     })
 public final class RunCommand implements Callable<Integer> {
 
+  /** The sink itself reports the privileges that a start lacks, so the check comes after that. */
+  private static final int GRANT_CHECK_DELAY_SECONDS = 5;
+
   @Parameters(
       paramLabel = "FILE",
       description =
@@ -35,7 +45,18 @@ public final class RunCommand implements Callable<Integer> {
     Environment environment = Environment.load();
     ProcessSettings connectors = ProcessSettings.of(files, environment);
     ConnectorSettings.review(connectors.all());
-    ClickHouseGrants.warnSoon(connectors);
+    CompletableFuture.delayedExecutor(GRANT_CHECK_DELAY_SECONDS, TimeUnit.SECONDS)
+        .execute(() -> warnOfMissingGrants(connectors.sink()));
     return new ReplicationService(connectors, environment).run(HttpEndpoint.of(environment));
+  }
+
+  private static void warnOfMissingGrants(ConnectorSettings sink) {
+    Logger log = LoggerFactory.getLogger(RunCommand.class);
+    try (ClickHouseClient server = sink.clickHouseClient()) {
+      ClickHouseGrants.warningsForStandalone(server)
+          .forEach(warning -> log.warn("{}", warning.getMessage()));
+    } catch (RequestRefusedException | ServerUnavailableException e) {
+      log.debug("The privileges in ClickHouse were not checked", e);
+    }
   }
 }

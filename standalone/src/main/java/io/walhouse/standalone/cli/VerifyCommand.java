@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Json;
-import io.walhouse.standalone.check.Deployment;
+import io.walhouse.diagnostics.verify.Verifier;
+import io.walhouse.diagnostics.verify.VerifyOutcome;
+import io.walhouse.diagnostics.verify.VerifyReport;
+import io.walhouse.standalone.deployment.Deployment;
 import io.walhouse.standalone.state.TableChoice;
-import io.walhouse.standalone.verify.Verifier;
-import io.walhouse.standalone.verify.VerifyOutcome;
-import io.walhouse.standalone.verify.VerifyReport;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -108,7 +108,7 @@ public final class VerifyCommand implements Callable<Integer> {
 
   private List<VerifyOutcome> verify(Deployment source, List<String> names, ProgressBar bar)
       throws InterruptedException {
-    try (Verifier verifier = new Verifier(source, repair, Duration.ofSeconds(timeout), bar)) {
+    try (Verifier verifier = new Verifier(source, repair, Duration.ofSeconds(timeout), bar::show)) {
       return verifier.run(names);
     }
   }

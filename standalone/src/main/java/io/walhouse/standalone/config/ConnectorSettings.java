@@ -7,7 +7,9 @@ import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.config.LossySettings;
 import io.walhouse.contract.config.UnknownSettings;
 import io.walhouse.contract.config.UserJson;
+import io.walhouse.diagnostics.check.CheckedPipeline;
 import io.walhouse.sink.ClickHouseSinkConnector;
+import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.sink.config.SinkConfig;
 import io.walhouse.source.DebeziumSettings;
 import io.walhouse.source.PostgresSourceConnector;
@@ -28,7 +30,8 @@ import org.apache.kafka.common.config.provider.FileConfigProvider;
 import org.slf4j.LoggerFactory;
 
 /** The settings of one connector, as Kafka Connect takes them. */
-public record ConnectorSettings(Map<String, String> settings) {
+public record ConnectorSettings(Map<String, String> settings)
+    implements CheckedPipeline.ConfiguredConnector {
   public static final String NAME = "name";
   public static final String CLASS = "connector.class";
 
@@ -79,8 +82,8 @@ public record ConnectorSettings(Map<String, String> settings) {
         .equals("io.debezium.connector.postgresql.PostgresConnector");
   }
 
-  /** Throws if some settings would have no effect. */
-  public void refuseStrays() {
+  @Override
+  public void refuseUnknownSettings() {
     Map<String, String> strays = Map.of();
     if (isPostgresSource()) {
       strays = DebeziumSettings.straysOfWalhouse(settings);
@@ -94,7 +97,7 @@ public record ConnectorSettings(Map<String, String> settings) {
     UnknownSettings.refuse(name(), strays);
   }
 
-  /** What is lost with these settings, in sentences for the user. */
+  @Override
   public List<String> losses() {
     return Stream.concat(
             isDebezium() ? DebeziumSettings.losses(settings).stream() : Stream.empty(),
@@ -107,7 +110,7 @@ public record ConnectorSettings(Map<String, String> settings) {
     List<String> refusals = new ArrayList<>();
     for (ConnectorSettings connector : connectors) {
       try {
-        connector.refuseStrays();
+        connector.refuseUnknownSettings();
       } catch (ActionableException e) {
         refusals.add(e.what() + " " + e.fix());
       }
@@ -159,6 +162,7 @@ public record ConnectorSettings(Map<String, String> settings) {
     return hasClass("sink", "ClickHouseSink");
   }
 
+  @Override
   public boolean isPostgresSource() {
     return hasClass("source", "PostgresSource");
   }
@@ -183,6 +187,12 @@ public record ConnectorSettings(Map<String, String> settings) {
             .anyMatch(topic -> topic.strip().startsWith(prefix));
   }
 
+  /** For the settings of a sink. The caller closes it. */
+  public ClickHouseClient clickHouseClient() {
+    return new ClickHouseClient(new SinkConfig(settings));
+  }
+
+  @Override
   public String name() {
     return requireNonNull(settings.get(NAME));
   }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.walhouse.contract.runtime.DrainableSource;
 import io.walhouse.contract.runtime.Initializer;
 import io.walhouse.contract.runtime.ReleaseVersion;
+import io.walhouse.source.PostgresSourceTask;
 import io.walhouse.standalone.config.ConnectorSettings;
 import java.util.HashMap;
 import java.util.List;
@@ -24,7 +25,6 @@ public final class BatchingConnector extends SourceConnector {
   /** The real connector's settings stand behind this, out of the engine's sight. */
   static final String PREFIX = "hosted.";
 
-  /** Not the key that a worker uses, by which a task tells its host. */
   private static final String TASK_CLASS = "hosted.task.class";
 
   private SourceConnector hosted;
@@ -81,6 +81,9 @@ public final class BatchingConnector extends SourceConnector {
       hosted.initialize(context);
       if (hosted instanceof DrainableSource drainable) {
         drainable.expectDrain();
+      }
+      if (hosted instanceof PostgresSourceTask postgres) {
+        postgres.bypassKafka();
       }
       hosted.start(settings);
     }

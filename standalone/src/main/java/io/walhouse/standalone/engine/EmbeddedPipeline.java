@@ -10,10 +10,13 @@ import io.debezium.engine.format.ChangeEventFormat;
 import io.debezium.engine.spi.OffsetCommitPolicy;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.TableName;
+import io.walhouse.contract.runtime.DaemonThreads;
 import io.walhouse.contract.runtime.DrainableSource;
 import io.walhouse.sink.host.SinkStatus;
 import io.walhouse.source.PostgresSource;
 import io.walhouse.source.PostgresSourceTask;
+import io.walhouse.source.api.SourceCommand;
+import io.walhouse.source.api.TableSelection;
 import io.walhouse.source.nats.NatsSourceTask;
 import io.walhouse.standalone.config.ConnectorSettings;
 import java.time.Duration;
@@ -57,7 +60,7 @@ public final class EmbeddedPipeline {
   }
 
   public void start() {
-    new Thread(this::run, "walhouse-" + source.name()).start();
+    DaemonThreads.named("walhouse-" + source.name()).newThread(this::run).start();
   }
 
   /** Flushes, stores the offset, and then completes {@link #end}. */
@@ -196,7 +199,8 @@ public final class EmbeddedPipeline {
   private void requestCopy(TableName table) {
     PostgresSource postgres = postgres();
     if (postgres != null) {
-      var unused = postgres.submit(state -> state.requireCopy(table));
+      var unused =
+          postgres.submit(new SourceCommand.RequireBackfills(new TableSelection.ByName(table)));
     }
   }
 }

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Json;
+import io.walhouse.contract.runtime.Polling;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -13,15 +14,20 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
-import java.time.Instant;
+import java.util.ArrayDeque;
 import java.util.Base64;
+import java.util.Deque;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
-/** An {@link JsonApi} over HTTP. A user and password in the address become basic authentication. */
+/**
+ * A {@link JsonApi} over HTTP, and the only layer that repeats requests. A user and password in the
+ * address become basic authentication.
+ */
 public final class JsonClient implements JsonApi {
-  private static final Duration PATIENCE = Duration.ofSeconds(100);
-  private static final Duration REBALANCE = Duration.ofSeconds(30);
-  private static final long RETRY_MILLIS = 200;
+  private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(100);
+  private static final Duration RETRY_TIMEOUT = Duration.ofSeconds(30);
+  private static final Polling RETRIES = Polling.every(Duration.ofMillis(200));
 
   private final HttpClient http =
       HttpClient.newBuilder()
@@ -48,11 +54,27 @@ public final class JsonClient implements JsonApi {
     this.fix = fix;
   }
 
+  /**
+   * A Connect cluster answers 409 or 500 while it rebalances. Every request here is safe to repeat.
+   */
+  public static boolean isTransient(int status) {
+    return status == 409 || status == 500;
+  }
+
+  /** The same client, with another rule for which status codes to retry, and for how long. */
+  public JsonApi retrying(Duration timeout, IntPredicate retried) {
+    return (method, path, body) -> send(request(method, path, body), timeout, retried);
+  }
+
   @Override
   public JsonNode call(String method, String path, @Nullable JsonNode body) {
+    return send(request(method, path, body), RETRY_TIMEOUT, JsonClient::isTransient);
+  }
+
+  private HttpRequest request(String method, String path, @Nullable JsonNode body) {
     HttpRequest.Builder request =
         HttpRequest.newBuilder(URI.create(base + path))
-            .timeout(PATIENCE)
+            .timeout(REQUEST_TIMEOUT)
             .header("Content-Type", "application/json")
             .method(
                 method,
@@ -62,18 +84,21 @@ public final class JsonClient implements JsonApi {
     if (authorization != null) {
       request.header("Authorization", authorization);
     }
+    return request.build();
+  }
+
+  private JsonNode send(HttpRequest request, Duration timeout, IntPredicate retried) {
+    Deque<HttpResponse<String>> responses = new ArrayDeque<>();
     try {
-      HttpResponse<String> response = send(request.build());
-      JsonNode reply =
-          response.body().isBlank()
-              ? MissingNode.getInstance()
-              : Json.read(response.body(), JsonNode.class);
-      if (response.statusCode() >= 300) {
-        ActionableException refusal = JsonApi.refusal(response.statusCode(), reply);
-        throw response.statusCode() == 503 ? new NotReadyException(refusal) : refusal;
-      }
-      return reply;
-    } catch (IOException | UncheckedIOException e) {
+      RETRIES
+          .atMost(timeout)
+          .until(
+              () -> {
+                responses.add(sendOnce(request));
+                return !retried.test(responses.getLast().statusCode());
+              });
+      return parse(responses.getLast());
+    } catch (UncheckedIOException e) {
       throw new ActionableException("No JSON API answers at " + base + ".", fix, e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -81,18 +106,23 @@ public final class JsonClient implements JsonApi {
     }
   }
 
-  /**
-   * While it rebalances, a Connect cluster answers 409 or 500. All our requests may be repeated.
-   */
-  private HttpResponse<String> send(HttpRequest request) throws IOException, InterruptedException {
-    Instant deadline = Instant.now().plus(REBALANCE);
-    while (true) {
-      HttpResponse<String> response = http.send(request, HttpResponse.BodyHandlers.ofString());
-      if ((response.statusCode() != 409 && response.statusCode() != 500)
-          || Instant.now().isAfter(deadline)) {
-        return response;
-      }
-      Thread.sleep(RETRY_MILLIS);
+  private HttpResponse<String> sendOnce(HttpRequest request) throws InterruptedException {
+    try {
+      return http.send(request, HttpResponse.BodyHandlers.ofString());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
+  }
+
+  private static JsonNode parse(HttpResponse<String> response) {
+    JsonNode reply =
+        response.body().isBlank()
+            ? MissingNode.getInstance()
+            : Json.read(response.body(), JsonNode.class);
+    if (response.statusCode() >= 300) {
+      ActionableException refusal = JsonApi.refusal(response.statusCode(), reply);
+      throw response.statusCode() == 503 ? new NotReadyException(refusal) : refusal;
+    }
+    return reply;
   }
 }

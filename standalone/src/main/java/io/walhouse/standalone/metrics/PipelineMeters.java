@@ -2,8 +2,8 @@ package io.walhouse.standalone.metrics;
 
 import io.walhouse.contract.Op;
 import io.walhouse.sink.host.SinkStatus;
-import io.walhouse.source.state.BackfillJob;
-import io.walhouse.source.wal.ReplicationSlot;
+import io.walhouse.source.api.JobStatus;
+import io.walhouse.source.api.SlotReport;
 import io.walhouse.standalone.status.PipelineState;
 import io.walhouse.standalone.status.PipelineStatus;
 import java.util.List;
@@ -39,12 +39,12 @@ public final class PipelineMeters {
     if (lag != null) {
       gauge("walhouse_lag_seconds", "Age of the oldest WAL that is not in ClickHouse", lag);
     }
-    ReplicationSlot slot = reading.slot();
+    SlotReport slot = reading.slot();
     if (slot != null) {
-      gauge("walhouse_lag_bytes", "WAL after the slot's confirmed position", slot.behind());
-      gauge("walhouse_retained_wal_bytes", "WAL that the slot keeps on disk", slot.retained());
+      gauge("walhouse_lag_bytes", "WAL after the slot's confirmed position", slot.lagBytes());
+      gauge("walhouse_retained_wal_bytes", "WAL that the slot keeps on disk", slot.retainedBytes());
     }
-    for (BackfillJob.Status status : BackfillJob.Status.values()) {
+    for (JobStatus status : JobStatus.values()) {
       long count = reading.jobs().stream().filter(job -> job.status() == status).count();
       meters.gauge(
           "walhouse_backfill_jobs",

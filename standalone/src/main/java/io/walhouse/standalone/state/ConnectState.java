@@ -3,24 +3,23 @@ package io.walhouse.standalone.state;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Json;
+import io.walhouse.contract.runtime.Polling;
 import io.walhouse.source.SourceConfig;
-import io.walhouse.source.state.ReplicationState;
-import io.walhouse.source.state.SourceOffset;
+import io.walhouse.source.StoredOffset;
+import io.walhouse.source.api.SourceCommand;
+import io.walhouse.source.api.StateReport;
 import io.walhouse.standalone.config.ConnectorSettings;
 import io.walhouse.standalone.config.SourceNames;
 import io.walhouse.standalone.http.JsonApi;
 import io.walhouse.standalone.http.JsonClient;
 import java.net.URI;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BooleanSupplier;
-import java.util.function.UnaryOperator;
-import java.util.regex.Pattern;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,18 +27,14 @@ import org.jspecify.annotations.Nullable;
  * connector is stopped, its offset is edited, and it is put back in the state that it had.
  */
 public final class ConnectState implements StateAccess {
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
-  private static final long LOOK_MILLIS = 200;
+  private static final Duration TIMEOUT = Duration.ofSeconds(60);
+  private static final Polling POLLING = Polling.every(Duration.ofMillis(200)).atMost(TIMEOUT);
 
-  /** The worker's status codes do not tell these refusals from lasting ones. */
-  private static final Pattern UNSETTLED =
-      Pattern.compile("rebalance|stale configuration|must be in the STOPPED state");
-
-  private final JsonApi connect;
+  private final JsonClient connect;
   private final String name;
   private final String path;
 
-  private ConnectState(JsonApi connect, String name) {
+  private ConnectState(JsonClient connect, String name) {
     this.connect = connect;
     this.name = name;
     path = pathOf(name);
@@ -49,7 +44,7 @@ public final class ConnectState implements StateAccess {
    * The cluster's Walhouse Postgres sources in the order of their names, or the one that is named.
    */
   public static List<ConnectState> in(URI url, @Nullable String connector) {
-    JsonApi connect = new JsonClient(url, null, "Check the --connect address.");
+    JsonClient connect = new JsonClient(url, null, "Check the --connect address.");
     if (connector != null) {
       return List.of(new ConnectState(connect, connector));
     }
@@ -113,20 +108,19 @@ public final class ConnectState implements StateAccess {
 
   /** A worker stores a new source's first offset after a minute, or when the source stops. */
   @Override
-  public ReplicationState read() throws InterruptedException {
-    Optional<SourceOffset> stored = stored();
+  public StateReport read() throws InterruptedException {
+    Optional<StoredOffset> stored = stored();
     if (stored.isPresent() || !connectorState().equals("RUNNING")) {
-      return stored.orElseGet(SourceOffset::none).state();
+      return stored.orElseGet(StoredOffset::none).state();
     }
-    return change(UnaryOperator.identity());
+    return whileStopped(this::offset).state();
   }
 
-  public SourceOffset sourceOffset() {
-    return stored().orElseGet(SourceOffset::none);
+  public StoredOffset offset() {
+    return stored().orElseGet(StoredOffset::none);
   }
 
-  @SuppressWarnings("unchecked")
-  private Optional<SourceOffset> stored() {
+  private Optional<StoredOffset> stored() {
     JsonNode partition = Json.tree(partition());
     return connect
         .call("GET", path + "/offsets", null)
@@ -134,41 +128,51 @@ public final class ConnectState implements StateAccess {
         .valueStream()
         .filter(stored -> stored.path("partition").equals(partition))
         .findFirst()
-        .map(
-            stored ->
-                SourceOffset.read(Json.read(stored.path("offset").toString(), Map.class), null));
+        .map(stored -> StoredOffset.parse(stored.path("offset").toString()));
   }
 
   @Override
-  public ReplicationState change(UnaryOperator<ReplicationState> change)
-      throws InterruptedException {
+  public StateReport apply(SourceCommand command) throws InterruptedException {
+    return whileStopped(
+            () -> {
+              StoredOffset old = offset();
+              Optional<StoredOffset> changed = old.apply(command);
+              changed.ifPresent(this::store);
+              return changed.orElse(old);
+            })
+        .state();
+  }
+
+  private StoredOffset whileStopped(Supplier<StoredOffset> work) throws InterruptedException {
     String before = connectorState();
     try (ExitDelay exit = new ExitDelay()) {
       try {
-        send("PUT", "/stop", null);
+        setTargetState("/stop");
         await(() -> exit.isWanted() || isStopped(), "did not stop, so nothing was changed");
         if (exit.isWanted()) {
           throw new ActionableException(
               "The command was interrupted, and changed nothing.", "Run it again.");
         }
-        return edit(change);
+        return work.get();
       } finally {
         restore(before);
       }
     }
   }
 
-  private ReplicationState edit(UnaryOperator<ReplicationState> change)
-      throws InterruptedException {
-    Optional<SourceOffset> stored = stored();
-    SourceOffset old = stored.orElseGet(SourceOffset::none);
-    ReplicationState state = change.apply(old.state());
-    // A made-up offset would look like a gap to a source that has yet to start.
-    if (stored.isPresent() ? !state.equals(old.state()) : state.history().resync()) {
-      Map<String, Object> offset = Map.of("partition", partition(), "offset", old.with(state));
-      send("PATCH", "/offsets", Json.tree(Map.of("offsets", List.of(offset))));
-    }
-    return state;
+  /**
+   * The leader answers 400 until it too has seen the connector stop. If somebody has resumed the
+   * connector meanwhile, the offset is out of date, and is not offered again.
+   */
+  private void store(StoredOffset offset) {
+    Map<String, Object> entry = Map.of("partition", partition(), "offset", offset.toJson());
+    connect
+        .retrying(
+            TIMEOUT,
+            status ->
+                JsonClient.isTransient(status)
+                    || (status == 400 && connectorState().equals("STOPPED")))
+        .call("PATCH", path + "/offsets", Json.tree(Map.of("offsets", List.of(entry))));
   }
 
   /** Waits for the status to follow, or the next change would take our stop for an operator's. */
@@ -177,7 +181,7 @@ public final class ConnectState implements StateAccess {
       return;
     }
     try {
-      send("PUT", state.equals("PAUSED") ? "/pause" : "/resume", null);
+      setTargetState(state.equals("PAUSED") ? "/pause" : "/resume");
       await(() -> !connectorState().equals("STOPPED"), "is still stopped");
     } catch (ActionableException e) {
       throw e.withFix("If connector " + name + " is left stopped, resume it: " + resumption());
@@ -185,20 +189,8 @@ public final class ConnectState implements StateAccess {
   }
 
   /** Stopping a connector sets off a rebalance, during which a worker turns requests down. */
-  private void send(String method, String action, @Nullable JsonNode body)
-      throws InterruptedException {
-    Instant deadline = Instant.now().plus(PATIENCE);
-    while (true) {
-      try {
-        connect.call(method, path + action, body);
-        return;
-      } catch (ActionableException e) {
-        if (Instant.now().isAfter(deadline) || !UNSETTLED.matcher(e.what()).find()) {
-          throw e;
-        }
-        Thread.sleep(LOOK_MILLIS);
-      }
-    }
+  private void setTargetState(String action) {
+    connect.retrying(TIMEOUT, JsonClient::isTransient).call("PUT", path + action, null);
   }
 
   private String connectorState() {
@@ -211,14 +203,10 @@ public final class ConnectState implements StateAccess {
         && status.path("tasks").isEmpty();
   }
 
-  private void await(BooleanSupplier condition, String failure) throws InterruptedException {
-    Instant deadline = Instant.now().plus(PATIENCE);
-    while (!condition.getAsBoolean()) {
-      if (Instant.now().isAfter(deadline)) {
-        throw new ActionableException(
-            "Connector " + name + " " + failure + ".", "See the worker's log.");
-      }
-      Thread.sleep(LOOK_MILLIS);
+  private void await(Polling.Probe<Boolean> condition, String failure) throws InterruptedException {
+    if (!POLLING.until(condition)) {
+      throw new ActionableException(
+          "Connector " + name + " " + failure + ".", "See the worker's log.");
     }
   }
 

@@ -1,11 +1,12 @@
 package io.walhouse.standalone.state;
 
+import io.walhouse.contract.runtime.DaemonThreads;
 import java.util.concurrent.CompletableFuture;
 
 /** Until it is closed, Ctrl-C and SIGTERM wait, so that a command can undo what it has begun. */
 final class ExitDelay implements AutoCloseable {
   private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
-  private final Thread hook = new Thread(this::holdExit);
+  private final Thread hook = DaemonThreads.named("walhouse-exit").newThread(this::holdExit);
   private volatile boolean wanted;
 
   ExitDelay() {

@@ -1,21 +1,20 @@
 package io.walhouse.standalone.state;
 
 import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.runtime.Polling;
 import io.walhouse.source.PostgresSource;
-import io.walhouse.source.state.ReplicationState;
-import io.walhouse.source.state.SourceOffset;
+import io.walhouse.source.api.CommandResult;
+import io.walhouse.source.api.SourceCommand;
+import io.walhouse.source.api.StateReport;
 import io.walhouse.standalone.engine.EmbeddedPipeline;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 
-/** The state of a source that runs in this process. */
+/** A source that runs in this process. */
 public final class LiveState implements StateAccess {
-  private static final Duration PATIENCE = Duration.ofSeconds(15);
-  private static final long LOOK_MILLIS = 20;
+  private static final Polling POLLING =
+      Polling.every(Duration.ofMillis(20)).atMost(Duration.ofSeconds(15));
 
   private final EmbeddedPipeline pipeline;
 
@@ -29,22 +28,22 @@ public final class LiveState implements StateAccess {
   }
 
   @Override
-  public ReplicationState read() throws InterruptedException {
+  public StateReport read() throws InterruptedException {
     return await(
-        () -> stored().filter(state -> !state.history().resync()),
+        () -> stored().filter(state -> !state.resyncPending()),
         "Walhouse is still starting, or creating its tables");
   }
 
   @Override
-  public ReplicationState change(UnaryOperator<ReplicationState> change)
-      throws InterruptedException {
-    CompletableFuture<ReplicationState> changed =
-        await(this::source, "The source has not started yet").submit(change);
+  public StateReport apply(SourceCommand command) throws InterruptedException {
+    CompletableFuture<CommandResult> result =
+        await(this::source, "The source has not started yet").submit(command);
     try {
-      ReplicationState state =
+      StateReport state =
           await(
-              () -> Optional.ofNullable(changed.getNow(null)),
-              "The source is held up, so nothing was changed");
+                  () -> Optional.ofNullable(result.getNow(null)),
+                  "The source is held up, so nothing was changed")
+              .state();
       return await(
           () ->
               stored()
@@ -52,7 +51,7 @@ public final class LiveState implements StateAccess {
                   .map(durable -> state),
           "The change was made, but is not stored yet");
     } finally {
-      changed.cancel(false);
+      result.cancel(false);
     }
   }
 
@@ -60,21 +59,17 @@ public final class LiveState implements StateAccess {
     return Optional.ofNullable(pipeline.postgres());
   }
 
-  private Optional<ReplicationState> stored() {
-    return source().map(source -> source.status().stored()).map(SourceOffset::state);
+  private Optional<StateReport> stored() {
+    return source().map(source -> source.status().stored());
   }
 
-  private <T> T await(Supplier<Optional<T>> condition, String failure) throws InterruptedException {
-    Instant deadline = Instant.now().plus(PATIENCE);
-    for (Optional<T> value; ; Thread.sleep(LOOK_MILLIS)) {
-      value = condition.get();
-      if (value.isPresent()) {
-        return value.get();
-      }
-      if (Instant.now().isAfter(deadline)) {
-        throw new ActionableException(
-            failure + ".", "The log says what source " + name() + " is waiting for.");
-      }
-    }
+  private <T> T await(Polling.Probe<Optional<T>> probe, String failure)
+      throws InterruptedException {
+    return POLLING
+        .untilPresent(probe)
+        .orElseThrow(
+            () ->
+                new ActionableException(
+                    failure + ".", "The log says what source " + name() + " is waiting for."));
   }
 }

@@ -1,17 +1,17 @@
 package io.walhouse.standalone.state;
 
-import io.walhouse.source.state.ReplicationState;
-import java.util.function.UnaryOperator;
+import io.walhouse.source.api.SourceCommand;
+import io.walhouse.source.api.StateReport;
 
-/** The stored state of a Postgres source, wherever it runs. */
+/** Reads a Postgres source's state and sends it commands, wherever it runs. */
 public interface StateAccess {
 
-  /** That of its connector. */
+  /** The name of its connector. */
   String name();
 
-  /** What is durable now. */
-  ReplicationState read() throws InterruptedException;
+  /** The state that is durable now. */
+  StateReport read() throws InterruptedException;
 
-  /** Returns the changed state, once it is durable. */
-  ReplicationState change(UnaryOperator<ReplicationState> change) throws InterruptedException;
+  /** Returns the state just after the command, once that is durable. */
+  StateReport apply(SourceCommand command) throws InterruptedException;
 }

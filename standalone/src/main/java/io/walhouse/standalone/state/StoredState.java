@@ -1,23 +1,19 @@
 package io.walhouse.standalone.state;
 
 import io.walhouse.contract.ActionableException;
-import io.walhouse.contract.Json;
 import io.walhouse.sink.client.ClickHouseClient;
-import io.walhouse.sink.config.SinkConfig;
 import io.walhouse.source.SourceConfig;
-import io.walhouse.source.postgres.PostgresSession;
-import io.walhouse.source.state.ReplicationState;
-import io.walhouse.source.state.SourceOffset;
-import io.walhouse.source.wal.ReplicationSlot;
+import io.walhouse.source.StoredOffset;
+import io.walhouse.source.api.SlotReport;
+import io.walhouse.source.api.SourceCommand;
+import io.walhouse.source.api.StateReport;
 import io.walhouse.standalone.config.ProcessSettings;
 import io.walhouse.standalone.engine.OffsetTable;
-import java.time.Duration;
 import java.util.Map;
-import java.util.function.UnaryOperator;
+import java.util.Optional;
 
-/** The state of a standalone pipeline, straight from its offset table. */
+/** The source of a standalone in another process, through its offset table. */
 public final class StoredState implements StateAccess, AutoCloseable {
-  private static final Duration SILENCE = Duration.ofSeconds(10);
 
   private final ClickHouseClient server;
   private final OffsetTable offsets;
@@ -29,7 +25,7 @@ public final class StoredState implements StateAccess, AutoCloseable {
     source = new SourceConfig(connectors.postgres().settings());
     name = connectors.postgres().name();
     key = OffsetTable.key(name, source.partition());
-    server = new ClickHouseClient(new SinkConfig(connectors.sink().settings()));
+    server = connectors.sink().clickHouseClient();
     offsets = new OffsetTable(server);
   }
 
@@ -38,35 +34,27 @@ public final class StoredState implements StateAccess, AutoCloseable {
     return name;
   }
 
-  @SuppressWarnings("unchecked")
-  public SourceOffset offset() {
-    return offsets
-        .get(key)
-        .map(json -> SourceOffset.read(Json.read(json, Map.class), null))
-        .orElseGet(SourceOffset::none);
+  public StoredOffset offset() {
+    return offsets.get(key).map(StoredOffset::parse).orElseGet(StoredOffset::none);
   }
 
   @Override
-  public ReplicationState read() {
+  public StateReport read() {
     return offset().state();
   }
 
   /** A running pipeline would overwrite the change, so it must be stopped. */
   @Override
-  public ReplicationState change(UnaryOperator<ReplicationState> change) {
-    try (PostgresSession session = source.sessions().open(SILENCE)) {
-      if (ReplicationSlot.read(session, source.slot())
-          .filter(slot -> slot.pid() != 0)
-          .isPresent()) {
-        throw new ActionableException(
-            "Slot " + source.slot() + " is in use.",
-            "Stop Walhouse first, or use `walhouse backfill` to copy tables while it runs.");
-      }
+  public StateReport apply(SourceCommand command) {
+    if (source.readSlot().filter(SlotReport::inUse).isPresent()) {
+      throw new ActionableException(
+          "Slot " + source.slot() + " is in use.",
+          "Stop Walhouse first, or use `walhouse backfill` to copy tables while it runs.");
     }
-    SourceOffset old = offset();
-    ReplicationState state = change.apply(old.state());
-    offsets.put(key, Json.write(new SourceOffset(old.lsn(), state).with(old.witness())));
-    return state;
+    StoredOffset old = offset();
+    Optional<StoredOffset> changed = old.apply(command);
+    changed.ifPresent(offset -> offsets.put(key, offset.toJson().toString()));
+    return changed.orElse(old).state();
   }
 
   /**

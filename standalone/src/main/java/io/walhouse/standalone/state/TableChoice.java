@@ -1,13 +1,12 @@
 package io.walhouse.standalone.state;
 
-import io.walhouse.contract.ActionableException;
-import io.walhouse.source.state.ReplicationState;
+import io.walhouse.source.api.StateReport;
 import java.util.List;
 
 /**
  * The tables that some names mean, in each of several sources. A name counts in all that have it.
  */
-public record TableChoice(List<String> names, List<ReplicationState> sources) {
+public record TableChoice(List<String> names, List<StateReport> sources) {
   /** The names that no source replicates, or that one has in several schemas. */
   public List<String> invalid() {
     return names.stream()
@@ -18,15 +17,17 @@ public record TableChoice(List<String> names, List<ReplicationState> sources) {
   }
 
   public List<String> available() {
-    return sources.stream().flatMap(state -> state.names().stream()).distinct().sorted().toList();
+    return sources.stream()
+        .flatMap(state -> state.tableNames().stream())
+        .distinct()
+        .sorted()
+        .toList();
   }
 
   /** Throws unless every name is valid. */
   public TableChoice checked() {
     if (!invalid().isEmpty()) {
-      throw new ActionableException(
-          invalid().get(0) + " does not name exactly one replicated table.",
-          "Use one of: " + String.join(", ", available()) + ".");
+      throw StateReport.notOneTable(invalid().get(0), available());
     }
     return this;
   }
@@ -34,5 +35,13 @@ public record TableChoice(List<String> names, List<ReplicationState> sources) {
   /** The names that a source knows, by its position. */
   public List<String> of(int source) {
     return names.stream().filter(name -> !sources.get(source).find(name).isEmpty()).toList();
+  }
+
+  /** The OIDs of the tables that valid names mean in a source, each once. */
+  public List<Long> oidsOf(int source) {
+    return of(source).stream()
+        .map(name -> sources.get(source).named(name).oid())
+        .distinct()
+        .toList();
   }
 }

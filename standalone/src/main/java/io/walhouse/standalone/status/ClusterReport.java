@@ -6,15 +6,12 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies.SnakeCaseStrategy;
 import com.fasterxml.jackson.databind.annotation.JsonNaming;
 import io.walhouse.source.SourceConfig;
-import io.walhouse.source.postgres.PostgresException;
-import io.walhouse.source.postgres.PostgresSession;
-import io.walhouse.source.state.BackfillJob;
-import io.walhouse.source.state.ReplicationState;
-import io.walhouse.source.wal.ReplicationSlot;
+import io.walhouse.source.api.JobReport;
+import io.walhouse.source.api.SlotReport;
+import io.walhouse.source.api.StateReport;
 import io.walhouse.standalone.api.JobJson;
 import io.walhouse.standalone.config.ConnectorSettings;
 import io.walhouse.standalone.state.ConnectState;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +35,7 @@ public record ClusterReport(
     List<String> sourceTables,
     List<JsonNode> jobs,
     List<StatusReport.Note> warnings) {
-  private static final Duration SILENCE = Duration.ofSeconds(10);
+
   private static final Pattern OWN_MESSAGE =
       Pattern.compile("(?m)^(?:Caused by: )?io\\.walhouse\\.[\\w.$]+: (.*)");
 
@@ -85,8 +82,8 @@ public record ClusterReport(
       }
     }
     parts.sort(comparing(Part::name));
-    ReplicationState state = cluster.sourceOffset().state();
-    List<BackfillJob> jobs = state.jobs().all();
+    StateReport state = cluster.offset().state();
+    List<JobReport> jobs = state.jobs();
     List<PipelineState> phases = new ArrayList<>(parts.stream().map(Part::state).toList());
     phases.add(PipelineStatus.isCopying(jobs) ? PipelineState.COPYING : PipelineState.STREAMING);
     List<StatusReport.Note> warnings = new ArrayList<>();
@@ -94,14 +91,11 @@ public record ClusterReport(
       warnings.add(
           note("No ClickHouse sink in this cluster reads the topics of " + cluster.name() + "."));
     }
-    ReplicationSlot slot = null;
+    SlotReport slot = null;
     try {
-      SourceConfig config = new SourceConfig(settings);
-      try (PostgresSession session = config.sessions().open(SILENCE)) {
-        slot = ReplicationSlot.read(session, config.slot()).orElse(null);
-      }
-      phases.add(slot == null || slot.pid() == 0 ? PipelineState.WAITING : PipelineState.STREAMING);
-    } catch (PostgresException | KafkaException e) {
+      slot = new SourceConfig(settings).readSlot().orElse(null);
+      phases.add(slot == null || !slot.inUse() ? PipelineState.WAITING : PipelineState.STREAMING);
+    } catch (KafkaException e) {
       warnings.add(
           note(
               "The slot cannot be read from here with the settings of "
@@ -111,11 +105,13 @@ public record ClusterReport(
     }
     return new ClusterReport(
         phases.stream().sorted().findFirst().orElseThrow(),
-        slot == null ? null : slot.behind(),
-        slot == null ? null : slot.retained(),
+        slot == null ? null : slot.lagBytes(),
+        slot == null ? null : slot.retainedBytes(),
         null,
         parts,
-        state.names().stream().map(table -> label == null ? table : label + ":" + table).toList(),
+        state.tableNames().stream()
+            .map(table -> label == null ? table : label + ":" + table)
+            .toList(),
         JobJson.latestFirst(jobs, label),
         warnings);
   }

@@ -3,7 +3,6 @@ package io.walhouse.standalone.status;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.sink.client.RequestRefusedException;
 import io.walhouse.sink.client.ServerUnavailableException;
-import io.walhouse.sink.config.SinkConfig;
 import io.walhouse.standalone.config.ConnectorSettings;
 import io.walhouse.standalone.http.HttpReply;
 import io.walhouse.standalone.http.HttpRouter;
@@ -32,7 +31,7 @@ public final class DeadLetterApi {
 
   private HttpReply read() {
     List<List<String>> rows = List.of();
-    try (ClickHouseClient server = new ClickHouseClient(new SinkConfig(sink.settings()))) {
+    try (ClickHouseClient server = sink.clickHouseClient()) {
       rows = server.query(LATEST.formatted(server.table("_walhouse_dead_letters")));
     } catch (ServerUnavailableException e) {
       return HttpReply.error(503, String.valueOf(e.getMessage()));

@@ -4,7 +4,6 @@ import io.walhouse.contract.runtime.DaemonThreads;
 import io.walhouse.standalone.config.SourceNames;
 import io.walhouse.standalone.engine.EmbeddedPipeline;
 import java.util.List;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +25,7 @@ public final class PipelineMonitor {
     PipelineMonitor monitor = new PipelineMonitor(hosts);
     long step = StatusHistory.STEP.toMillis();
     var unused =
-        Executors.newSingleThreadScheduledExecutor(DaemonThreads.named("walhouse-monitor"))
+        DaemonThreads.scheduler("walhouse-monitor", 1)
             .scheduleWithFixedDelay(monitor::sample, step, step, TimeUnit.MILLISECONDS);
     return monitor;
   }

@@ -4,10 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.walhouse.sink.host.SinkStatus;
 import io.walhouse.source.PostgresSource;
+import io.walhouse.source.api.JobReport;
+import io.walhouse.source.api.ReplicationLag;
+import io.walhouse.source.api.SourceStatus;
+import io.walhouse.source.api.StateReport;
 import io.walhouse.source.nats.NatsSourceTask;
-import io.walhouse.source.replication.LagClock;
-import io.walhouse.source.state.BackfillJob;
-import io.walhouse.source.state.SourceOffset;
 import io.walhouse.standalone.engine.EmbeddedPipeline;
 import java.util.List;
 import org.apache.kafka.connect.errors.ConnectException;
@@ -16,9 +17,8 @@ import org.jspecify.annotations.Nullable;
 /** Reads a host's state from memory, and so answers during any outage. */
 record PipelineProbe(EmbeddedPipeline pipeline, RecentWarnings warnings) {
   private static final int BEHIND_SECONDS = 30;
-  private static final String STARTING = "Starting";
-  private static final PostgresSource.Status NO_SOURCE =
-      new PostgresSource.Status(null, null, null, null);
+
+  private static final SourceStatus NO_SOURCE = new SourceStatus(true, null, null, null, null);
   private static final SinkStatus NO_SINK = new SinkStatus(List.of(), 0, 0, 0, null, List.of());
 
   String name() {
@@ -33,16 +33,16 @@ record PipelineProbe(EmbeddedPipeline pipeline, RecentWarnings warnings) {
     boolean postgres = postgres();
     ConnectException ofOffset = pipeline.offsetFailure();
     PostgresSource running = pipeline.postgres();
-    PostgresSource.Status source = running == null ? NO_SOURCE : running.status();
+    SourceStatus source = running == null ? NO_SOURCE : running.status();
     NatsSourceTask nats = pipeline.nats();
     SinkStatus started = pipeline.sinkStatus();
     SinkStatus sink = requireNonNullElse(started, NO_SINK);
-    SourceOffset stored = source.stored();
-    List<BackfillJob> jobs = stored == null ? List.of() : stored.state().jobs().all();
+    StateReport stored = source.stored();
+    List<JobReport> jobs = stored == null ? List.of() : stored.jobs();
     Double lag = seconds(source.lag(), sink);
     boolean starting =
         started == null
-            || (postgres && (running == null || STARTING.equals(source.waitingFor())))
+            || (postgres && source.starting())
             || (postgres && stored == null && source.waitingFor() == null);
 
     SinkStatus.Trouble ofSink = sink.trouble();
@@ -91,7 +91,7 @@ record PipelineProbe(EmbeddedPipeline pipeline, RecentWarnings warnings) {
   }
 
   /** Only commit times can tell the age of a backlog that grew while the process was down. */
-  private static @Nullable Double seconds(LagClock.@Nullable Lag lag, SinkStatus sink) {
+  private static @Nullable Double seconds(@Nullable ReplicationLag lag, SinkStatus sink) {
     if (lag == null) {
       return null;
     }

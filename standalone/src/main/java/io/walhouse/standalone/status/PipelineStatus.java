@@ -2,8 +2,8 @@ package io.walhouse.standalone.status;
 
 import io.walhouse.contract.Op;
 import io.walhouse.sink.host.SinkStatus;
-import io.walhouse.source.state.BackfillJob;
-import io.walhouse.source.wal.ReplicationSlot;
+import io.walhouse.source.api.JobReport;
+import io.walhouse.source.api.SlotReport;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -14,8 +14,8 @@ public record PipelineStatus(
     PipelineState phase,
     StatusReport.@Nullable Trouble trouble,
     @Nullable Double lagSeconds,
-    @Nullable ReplicationSlot slot,
-    List<BackfillJob> jobs,
+    @Nullable SlotReport slot,
+    List<JobReport> jobs,
     SinkStatus sink) {
 
   public static long rows(SinkStatus.Written written, Op op) {
@@ -29,7 +29,7 @@ public record PipelineStatus(
         .sum();
   }
 
-  static boolean isCopying(List<BackfillJob> jobs) {
+  static boolean isCopying(List<JobReport> jobs) {
     return jobs.stream().anyMatch(job -> job.status().isActive());
   }
 }

@@ -5,7 +5,7 @@ import static java.util.Comparator.naturalOrder;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies.SnakeCaseStrategy;
 import com.fasterxml.jackson.databind.annotation.JsonNaming;
-import io.walhouse.source.wal.ReplicationSlot;
+import io.walhouse.source.api.SlotReport;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
@@ -57,14 +57,14 @@ public record StatusReport(
         String name,
         PipelineState state,
         @Nullable Double lagSeconds,
-        @Nullable ReplicationSlot slot,
+        @Nullable SlotReport slot,
         @Nullable Trouble trouble) {
       return new Source(
           name,
           state,
           lagSeconds,
-          slot == null ? null : slot.behind(),
-          slot == null ? null : slot.retained(),
+          slot == null ? null : slot.lagBytes(),
+          slot == null ? null : slot.retainedBytes(),
           trouble);
     }
 

@@ -1,0 +1,60 @@
+package io.walhouse.source;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.walhouse.contract.Json;
+import io.walhouse.source.api.SourceCommand;
+import io.walhouse.source.api.StateReport;
+import io.walhouse.source.replication.CommandApplier;
+import io.walhouse.source.replication.SourceReports;
+import io.walhouse.source.state.ReplicationState;
+import io.walhouse.source.state.SourceOffset;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * A source's offset as a host has stored it, for commands that work without the running source. Its
+ * format stays the source's own business.
+ */
+public final class StoredOffset {
+  private final SourceOffset offset;
+
+  private StoredOffset(SourceOffset offset) {
+    this.offset = offset;
+  }
+
+  /** Stands for an offset that was never stored, or was lost. Only a resync changes it. */
+  public static StoredOffset none() {
+    return new StoredOffset(SourceOffset.none());
+  }
+
+  /** Reads the JSON that Connect's REST API and the standalone's offset table both hold. */
+  @SuppressWarnings("unchecked")
+  public static StoredOffset parse(String json) {
+    return new StoredOffset(SourceOffset.read(Json.read(json, Map.class), null));
+  }
+
+  public JsonNode toJson() {
+    return Json.tree(offset);
+  }
+
+  /** Every transaction that committed before this position has been delivered. */
+  public long lsn() {
+    return offset.lsn();
+  }
+
+  public StateReport state() {
+    return SourceReports.of(offset.state());
+  }
+
+  /** The offset to store in place of this one. Empty if the command changes nothing. */
+  public Optional<StoredOffset> apply(SourceCommand command) {
+    ReplicationState after = CommandApplier.apply(command, offset.state());
+    return after.revision() == offset.state().revision()
+        ? Optional.empty()
+        : Optional.of(new StoredOffset(offset.with(after)));
+  }
+
+  SourceOffset unwrap() {
+    return offset;
+  }
+}

@@ -1,0 +1,26 @@
+package io.walhouse.diagnostics;
+
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.source.StoredOffset;
+import io.walhouse.transforms.Mapper;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One source and its sink, as a command sees them from outside. The host implements it. */
+public interface DeployedPipeline {
+
+  /** Throws unless the source is Walhouse's Postgres source. */
+  Map<String, String> sourceSettings();
+
+  /** That of the source, else that of the sink. Throws if it is not valid. */
+  @Nullable Mapper mapper();
+
+  /** The sink's server. The caller does not close it. */
+  ClickHouseClient clickHouse();
+
+  /** Reads the source's durable position anew. */
+  StoredOffset offset();
+
+  /** True in a Connect cluster, and false for the standalone. */
+  boolean usesKafka();
+}

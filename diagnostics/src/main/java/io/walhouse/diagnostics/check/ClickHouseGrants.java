@@ -1,0 +1,158 @@
+package io.walhouse.diagnostics.check;
+
+import static io.walhouse.sink.client.ClickHouseSql.quote;
+
+import io.walhouse.contract.ActionableException;
+import io.walhouse.sink.SinkDryRun;
+import io.walhouse.sink.catalog.ClickHouseTableName;
+import io.walhouse.sink.client.ClickHouseClient;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/** The ClickHouse privileges that the user lacks: for what a start would do, and for later. */
+public final class ClickHouseGrants {
+
+  private static final List<String> ON_DATABASE =
+      List.of(
+          "SELECT", "INSERT", "ALTER", "CREATE TABLE", "CREATE VIEW", "DROP TABLE", "DROP VIEW");
+
+  private static final String ENGINE = "TABLE ENGINE";
+
+  private final ClickHouseClient server;
+  private boolean createsTables;
+  private final Map<String, Boolean> answers = new HashMap<>();
+  private final Set<String> databases = new TreeSet<>();
+  private final Map<String, Set<String>> neededNow = new TreeMap<>();
+
+  ClickHouseGrants(ClickHouseClient server, boolean standalone) {
+    this.server = server;
+    databases.add(server.database());
+    for (String name :
+        standalone
+            ? List.of("_walhouse_sources", "_walhouse_offsets")
+            : List.of("_walhouse_sources", "_walhouse_links")) {
+      boolean exists =
+          !server
+              .query(
+                  "SELECT 1 FROM system.tables WHERE database = {db:String} AND name = {name:String}",
+                  Map.of("db", server.database(), "name", name))
+              .isEmpty();
+      need(
+          new ClickHouseTableName(server.database(), name),
+          exists ? List.of() : List.of("CREATE TABLE"));
+    }
+  }
+
+  /** What would stop a standalone that is running now at a later time. */
+  public static List<ActionableException> warningsForStandalone(ClickHouseClient server) {
+    return new ClickHouseGrants(server, true).warnings();
+  }
+
+  /** Notes a table that is written, and the statements that would prepare it. */
+  void need(ClickHouseTableName table, List<String> statements) {
+    databases.add(table.database());
+    need("SELECT", table);
+    need("INSERT", table);
+    for (String statement : statements) {
+      createsTables |= statement.startsWith("CREATE TABLE");
+      if (statement.startsWith("CREATE OR REPLACE VIEW")) {
+        need("CREATE VIEW", table.view());
+        need("DROP VIEW", table.view());
+      } else if (statement.startsWith("CREATE DATABASE")
+          && !has("CREATE DATABASE", all(table.database()))) {
+        lack("CREATE DATABASE", table.database());
+      } else {
+        Stream.of("CREATE TABLE", "DROP TABLE", "ALTER")
+            .filter(statement::startsWith)
+            .forEach(privilege -> need(privilege, table));
+      }
+    }
+  }
+
+  List<ActionableException> problems() {
+    Stream<ActionableException> onDatabases =
+        neededNow.entrySet().stream()
+            .map(
+                lack ->
+                    new ActionableException(
+                        "The ClickHouse user lacks privileges on database " + lack.getKey() + ".",
+                        grant(lack.getValue(), all(lack.getKey()))));
+    return Stream.concat(onDatabases, engine("ReplacingMergeTree").filter(lack -> createsTables))
+        .toList();
+  }
+
+  private Stream<ActionableException> engine(String family) {
+    String name = (server.cluster().isEmpty() ? "" : "Replicated") + family;
+    return has(ENGINE, name)
+        ? Stream.empty()
+        : Stream.of(
+            new ActionableException(
+                "The ClickHouse user may not create a " + name + " table.",
+                grant(List.of(ENGINE), name)));
+  }
+
+  List<ActionableException> warnings() {
+    List<ActionableException> warnings = new ArrayList<>();
+    for (String database : databases) {
+      List<String> lacking =
+          ON_DATABASE.stream()
+              .filter(
+                  privilege ->
+                      !has(privilege, all(database))
+                          && !neededNow.getOrDefault(database, Set.of()).contains(privilege))
+              .toList();
+      if (!lacking.isEmpty()) {
+        warnings.add(
+            new ActionableException(
+                "A new table, a schema change or a TRUNCATE may stop the pipeline for want of privileges on database "
+                    + database
+                    + ".",
+                grant(lacking, all(database))));
+      }
+    }
+    engine("MergeTree").forEach(warnings::add);
+    engine("ReplacingMergeTree").filter(lack -> !createsTables).forEach(warnings::add);
+    if (!has("SELECT", "system.processes")) {
+      warnings.add(
+          new ActionableException(
+              "Walhouse cannot see whether ClickHouse still works on a request, and would give up on a slow one.",
+              grant(List.of("SELECT"), "system.processes")));
+    }
+    return warnings;
+  }
+
+  private void need(String privilege, ClickHouseTableName table) {
+    if (!has(privilege, all(table.database())) && !has(privilege, table.quoted())) {
+      lack(privilege, table.database());
+    }
+  }
+
+  private void lack(String privilege, String database) {
+    neededNow.computeIfAbsent(database, first -> new LinkedHashSet<>()).add(privilege);
+  }
+
+  private boolean has(String privilege, String object) {
+    return answers.computeIfAbsent(
+        privilege + " ON " + object, grant -> SinkDryRun.isGranted(server, grant));
+  }
+
+  private String grant(Collection<String> privileges, String object) {
+    return "Run: GRANT %s ON %s TO %s;"
+        .formatted(
+            String.join(", ", privileges),
+            object,
+            quote(server.query("SELECT currentUser()").get(0).get(0)));
+  }
+
+  private static String all(String database) {
+    return quote(database) + ".*";
+  }
+}

@@ -1,0 +1,118 @@
+package io.walhouse.diagnostics.verify;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.RowVersion;
+import io.walhouse.source.StoredOffset;
+import io.walhouse.source.api.StateReport;
+import io.walhouse.source.reader.SourceDatabase;
+import io.walhouse.source.reader.SourceTable;
+import java.math.BigInteger;
+import java.time.Duration;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** Finds out when ClickHouse holds everything that Postgres had committed at some moment. */
+record CatchUpWaiter(VerifiedPipeline pipeline, SourceDatabase postgres, Duration patience) {
+  private static final Duration PATIENCE_WITHOUT_READER = Duration.ofSeconds(10);
+
+  /**
+   * Under Connect, how long a sink must stand still to count as idle: two of its longest batches.
+   */
+  private static final Duration SINK_IDLE = Duration.ofSeconds(10);
+
+  Marker mark(TablePair pair) {
+    return new Marker(pair);
+  }
+
+  /** A table that is being copied differs for a good reason. */
+  static void requireNoCopy(StateReport state, SourceTable table) {
+    if (state.resyncPending() || state.activeJob(table.oid()).isPresent()) {
+      throw new ActionableException(
+          table.name() + " is being copied.",
+          "Verify it once `walhouse backfill --wait` has returned.");
+    }
+  }
+
+  /** Notices that the stored position has stopped moving. */
+  final class Watch {
+    private Instant moved = Instant.now();
+    private long lsn;
+
+    StoredOffset read() {
+      StoredOffset offset = pipeline.offset();
+      if (offset.lsn() != lsn) {
+        lsn = offset.lsn();
+        moved = Instant.now();
+      }
+      Duration still = Duration.between(moved, Instant.now());
+      if (still.compareTo(patience) > 0
+          || (still.compareTo(PATIENCE_WITHOUT_READER) > 0 && !postgres.isSlotInUse())) {
+        throw new ActionableException(
+            "Some rows differ, but the pipeline has not moved for "
+                + still.toSeconds()
+                + " s, so they may only be late.",
+            "Start it, or see in its log what holds it up, and verify again.");
+      }
+      return offset;
+    }
+  }
+
+  /** A position in the WAL that is after every commit so far. */
+  final class Marker {
+    private final TablePair pair;
+    private final long lsn = postgres.writeMarker();
+    private final Watch watch = new Watch();
+    private String sinkProgress = "";
+    private @Nullable Instant inKafka;
+    private Instant sinkMoved = Instant.now();
+    private long nextLookAtSink = System.nanoTime();
+
+    private Marker(TablePair pair) {
+      this.pair = pair;
+    }
+
+    long lsn() {
+      return lsn;
+    }
+
+    boolean isPassed() {
+      StoredOffset offset = watch.read();
+      if (offset.lsn() < lsn) {
+        return false;
+      }
+      requireNoCopy(offset.state(), pair.source().table());
+      return !pipeline.usesKafka() || hasLeftKafka(RowVersion.of(offset.state().epoch(), lsn, 0));
+    }
+
+    /**
+     * Under Connect the source's position only says that Kafka has the changes. They have arrived
+     * if a later one of the table has, or else once the sink runs and takes nothing more.
+     */
+    private boolean hasLeftKafka(RowVersion version) {
+      if (System.nanoTime() - nextLookAtSink < 0) {
+        return false;
+      }
+      nextLookAtSink = System.nanoTime() + 500_000_000;
+      StoredVersions versions = new StoredVersions(pipeline.clickHouse(), pair.layout());
+      BigInteger newest = versions.newest(RowVersion.of(version.epoch(), postgres.currentLsn(), 0));
+      if (versions.areWritten() && newest.compareTo(versions.of(version)) >= 0) {
+        return true;
+      }
+
+      String progress = newest + " " + pipeline.sinkOffsets(pair.source().table().topic());
+      if (!progress.equals(sinkProgress)) {
+        sinkProgress = progress;
+        sinkMoved = Instant.now();
+      }
+      inKafka = requireNonNullElse(inKafka, sinkMoved);
+      if (sinkMoved.isAfter(inKafka.plus(patience))) {
+        throw new ActionableException(
+            "Some rows differ, but the sink has stayed busy, so they may only be late.",
+            "Raise --timeout, or verify at a quieter time.");
+      }
+      return Instant.now().isAfter(sinkMoved.plus(SINK_IDLE));
+    }
+  }
+}

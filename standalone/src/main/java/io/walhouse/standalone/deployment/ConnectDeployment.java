@@ -1,0 +1,116 @@
+package io.walhouse.standalone.deployment;
+
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.walhouse.contract.ActionableException;
+import io.walhouse.standalone.config.ConnectorSettings;
+import io.walhouse.standalone.config.ProcessSettings;
+import io.walhouse.standalone.http.JsonApi;
+import io.walhouse.standalone.state.ConnectState;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.config.ConfigTransformer;
+import org.jspecify.annotations.Nullable;
+
+/** A source and its sink in a Kafka Connect cluster, seen through the REST API. */
+public final class ConnectDeployment {
+  private final JsonApi connect;
+  private final ConnectState source;
+  private final Map<String, String> sourceSettings;
+  private final ConnectorSettings sink;
+
+  /** Without a name, the sink is the one that reads the source's topics. */
+  public ConnectDeployment(ConnectState source, @Nullable String sinkName) {
+    connect = source.cluster();
+    this.source = source;
+    sourceSettings = source.settings();
+    List<ConnectorSettings> sinks =
+        source.connectors().properties().stream()
+            .map(ConnectorSettings::listed)
+            .filter(ConnectorSettings::isClickHouseSink)
+            .toList();
+    List<ConnectorSettings> chosen =
+        sinks.stream()
+            .filter(
+                any ->
+                    sinkName != null
+                        ? any.name().equals(sinkName)
+                        : sinks.size() == 1 || any.reads(sourceSettings))
+            .toList();
+    if (chosen.size() != 1) {
+      throw new ActionableException(
+          "The cluster has "
+              + chosen.size()
+              + " ClickHouse sinks "
+              + (sinkName == null ? "for source " + source.name() : "named " + sinkName)
+              + ", among "
+              + sinks
+              + ".",
+          "Name one with --sink, or another source with --connector.");
+    }
+    sink = chosen.get(0);
+  }
+
+  /** Of several sources, those that a sink reads. All, if none is named. */
+  public static List<ConnectState> readBy(@Nullable String sinkName, List<ConnectState> sources) {
+    if (sinkName == null || sources.size() == 1) {
+      return sources;
+    }
+    JsonNode listed = sources.get(0).connectors().path(sinkName);
+    ConnectorSettings named = ConnectorSettings.listed(Map.entry(sinkName, listed));
+    return sources.stream()
+        .filter(source -> !listed.isMissingNode() && named.reads(source.settings()))
+        .toList();
+  }
+
+  public ConnectState source() {
+    return source;
+  }
+
+  /**
+   * A reference to a worker's secret is not filled in here: the cluster must not choose which local
+   * file is read.
+   */
+  public ProcessSettings connectors() {
+    ConnectorSettings postgres = new ConnectorSettings(sourceSettings);
+    for (ConnectorSettings connector : List.of(postgres, sink)) {
+      connector
+          .settings()
+          .forEach(
+              (key, value) -> {
+                if (key.matches("(database|clickhouse|column|transforms)\\..*")
+                    && ConfigTransformer.DEFAULT_PATTERN.matcher(value).find()) {
+                  throw new ActionableException(
+                      "Setting "
+                          + key
+                          + " of connector "
+                          + connector
+                          + " refers to a secret on the workers.",
+                      "Give the JSON of both connectors with --config as well, with secrets that this machine has.");
+                }
+              });
+    }
+    return new ProcessSettings(List.of(postgres), sink);
+  }
+
+  /** A text that changes as the sink gets on with a topic. Throws if the sink is not running. */
+  public String sinkOffsets(String topic) {
+    String path = ConnectState.pathOf(sink.name());
+    JsonNode tasks = connect.call("GET", path + "/status", null).path("tasks");
+    if (tasks.isEmpty()
+        || !tasks.valueStream().allMatch(task -> task.path("state").asText().equals("RUNNING"))) {
+      throw new ActionableException(
+          "Some rows differ, but sink " + sink + " is not running, so they may only be late.",
+          "Resume or restart it, and verify again.");
+    }
+    return connect
+        .call("GET", path + "/offsets", null)
+        .path("offsets")
+        .valueStream()
+        .filter(offset -> offset.path("partition").path("kafka_topic").asText().equals(topic))
+        .map(JsonNode::toString)
+        .sorted()
+        .collect(joining());
+  }
+}

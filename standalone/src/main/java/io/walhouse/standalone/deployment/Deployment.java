@@ -1,0 +1,129 @@
+package io.walhouse.standalone.deployment;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.walhouse.contract.Json;
+import io.walhouse.contract.TableName;
+import io.walhouse.diagnostics.check.CheckedPipeline;
+import io.walhouse.diagnostics.verify.VerifiedPipeline;
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.source.StoredOffset;
+import io.walhouse.standalone.api.BackfillApi;
+import io.walhouse.standalone.api.JobJson;
+import io.walhouse.standalone.config.ConnectorSettings;
+import io.walhouse.standalone.config.Environment;
+import io.walhouse.standalone.config.ProcessSettings;
+import io.walhouse.standalone.config.SourceNames;
+import io.walhouse.standalone.http.HttpEndpoint;
+import io.walhouse.standalone.http.JsonApi;
+import io.walhouse.standalone.state.StoredState;
+import io.walhouse.transforms.Mapper;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One source and its sink, as a command sees them from outside, under either host. Each part is
+ * made when first needed.
+ */
+public final class Deployment implements CheckedPipeline, VerifiedPipeline, AutoCloseable {
+  private final ProcessSettings connectors;
+  private final @Nullable ConnectDeployment cluster;
+  private final Environment environment;
+
+  private @Nullable ClickHouseClient clickHouse;
+  private @Nullable StoredState stored;
+
+  private @Nullable Mapper mapper;
+
+  public Deployment(
+      ProcessSettings connectors, @Nullable ConnectDeployment cluster, Environment environment) {
+    this.connectors = connectors;
+    this.cluster = cluster;
+    this.environment = environment;
+  }
+
+  @Override
+  public List<ConnectorSettings> sources() {
+    return connectors.sources();
+  }
+
+  @Override
+  public ConnectorSettings sink() {
+    return connectors.sink();
+  }
+
+  /** That of the source's connector. */
+  public String name() {
+    return cluster == null ? connectors.sources().get(0).name() : cluster.source().name();
+  }
+
+  @Override
+  public boolean usesKafka() {
+    return cluster != null;
+  }
+
+  @Override
+  public Map<String, String> sourceSettings() {
+    return connectors.postgres().settings();
+  }
+
+  @Override
+  public @Nullable Mapper mapper() {
+    for (ConnectorSettings connector : List.of(connectors.postgres(), connectors.sink())) {
+      mapper = mapper != null ? mapper : Mapper.ofConnector(connector.settings());
+    }
+    return mapper;
+  }
+
+  @Override
+  public ClickHouseClient clickHouse() {
+    if (clickHouse == null) {
+      clickHouse = connectors.sink().clickHouseClient();
+    }
+    return clickHouse;
+  }
+
+  @Override
+  public StoredOffset offset() {
+    if (cluster != null) {
+      return cluster.source().offset();
+    }
+    if (stored == null) {
+      stored = new StoredState(connectors);
+    }
+    return stored.offset();
+  }
+
+  @Override
+  public int startBackfill(TableName table, List<List<String>> keys) {
+    Map<String, Object> request = new HashMap<>(Map.of("tables", List.of(table.toString())));
+    if (!keys.isEmpty()) {
+      request.put("keys", keys);
+    }
+    JsonApi api =
+        cluster == null
+            ? HttpEndpoint.of(environment).client()
+            : new BackfillApi(List.of(cluster.source())).client();
+    JsonNode reply =
+        api.call("POST", BackfillApi.PATH + SourceNames.query(name()), Json.tree(request));
+    return Integer.parseInt(JobJson.number(reply.at("/jobs/0/id").asText("0")));
+  }
+
+  @Override
+  public String sinkOffsets(String topic) {
+    return requireNonNull(cluster).sinkOffsets(topic);
+  }
+
+  @Override
+  public void close() {
+    if (stored != null) {
+      stored.close();
+    }
+    if (clickHouse != null) {
+      clickHouse.close();
+    }
+  }
+}
