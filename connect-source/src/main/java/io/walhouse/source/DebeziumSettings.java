@@ -107,7 +107,7 @@ public final class DebeziumSettings {
   }
 
   /** The settings that Walhouse's source would ignore, each with what to do about it. */
-  public static Map<String, String> straysOfWalhouse(Map<String, String> settings) {
+  public static Map<String, String> unusedByWalhouse(Map<String, String> settings) {
     Set<String> known = new HashSet<>(SourceSettings.definition().names());
     known.addAll(OF_PARTS);
     known.addAll(OF_CHANNELS);
@@ -150,7 +150,7 @@ public final class DebeziumSettings {
   }
 
   /** The same for Debezium's own connector. */
-  public static Map<String, String> straysOfDebezium(Map<String, String> settings) {
+  public static Map<String, String> unusedByDebezium(Map<String, String> settings) {
     Set<String> known = new HashSet<>(PostgresConnectorConfig.ALL_FIELDS.allFieldNames());
     known.addAll(OF_PARTS);
     Stream.of(PGProperty.values())

@@ -44,7 +44,7 @@ final class Heartbeats implements AutoCloseable {
     return made.get(0);
   }
 
-  void act() {
+  void runActionQuery() {
     String query = config.getString(SourceSettings.HEARTBEAT_QUERY);
     if (!query.isBlank()) {
       try (PostgresSession open = config.sessions().open(SILENCE)) {

@@ -33,11 +33,11 @@ public final class PostgresSource implements AutoCloseable {
   private static final Duration LAST_REPORT = Duration.ofSeconds(2);
 
   /** One for each chore, since each can block. */
-  private final ScheduledExecutorService chores = DaemonThreads.scheduler("walhouse-source", 5);
+  private final ScheduledExecutorService tasks = DaemonThreads.scheduler("walhouse-source", 5);
 
   private final Heartbeats heartbeats;
   private final ReplicationSupervisor supervisor;
-  private final SlotMonitor watch;
+  private final SlotMonitor slotMonitor;
   private final SignalHandler signals;
   private final JmxName bean;
   private final @Nullable RecordLinker linker;
@@ -54,13 +54,13 @@ public final class PostgresSource implements AutoCloseable {
         new ReplicationSupervisor(
             settings, () -> offsets.offset(settings.partition()), heartbeats::record);
     linker = throughKafka ? new RecordLinker(config, settings.rules()) : null;
-    watch = new SlotMonitor(settings, supervisor);
+    slotMonitor = new SlotMonitor(settings, supervisor);
     signals = new SignalHandler(config.debezium(), channels, supervisor);
     bean = JmxName.register("source", config.name(), new SourceStatusBean(this::status));
-    every(REPORT_EVERY, supervisor::report);
-    every(WATCH_EVERY, watch::look);
+    every(REPORT_EVERY, supervisor::sendStatus);
+    every(WATCH_EVERY, slotMonitor::check);
     every(config.debezium().getSignalPollInterval(), whileStreaming(signals::read));
-    every(config.debezium().getHeartbeatInterval(), whileStreaming(heartbeats::act));
+    every(config.debezium().getHeartbeatInterval(), whileStreaming(heartbeats::runActionQuery));
   }
 
   public SourceStatus status() {
@@ -69,8 +69,8 @@ public final class PostgresSource implements AutoCloseable {
         supervisor.isStarting(),
         supervisor.waitingFor(),
         stored == null ? null : SourceReports.of(stored.state()),
-        watch.slot(),
-        watch.lag());
+        slotMonitor.slot(),
+        slotMonitor.lag());
   }
 
   /** Applies the command between two polls. Cancel the result to withdraw it. */
@@ -89,12 +89,12 @@ public final class PostgresSource implements AutoCloseable {
   }
 
   void offsetsWereStored() {
-    chores.execute(logged(this::confirm));
+    tasks.execute(logged(this::confirm));
   }
 
   private void confirm() {
     supervisor.readStore();
-    supervisor.report();
+    supervisor.sendStatus();
   }
 
   private Runnable whileStreaming(Runnable chore) {
@@ -108,7 +108,7 @@ public final class PostgresSource implements AutoCloseable {
   @SuppressWarnings("FutureReturnValueIgnored") // A chore logs its own failures.
   private void every(Duration period, Runnable chore) {
     if (!period.isZero()) {
-      chores.scheduleWithFixedDelay(
+      tasks.scheduleWithFixedDelay(
           logged(chore), period.toMillis(), period.toMillis(), TimeUnit.MILLISECONDS);
     }
   }
@@ -127,17 +127,17 @@ public final class PostgresSource implements AutoCloseable {
   /** Gives a confirmation that is under way a moment to reach the server. */
   @Override
   public void close() {
-    chores.shutdown();
+    tasks.shutdown();
     try {
-      chores.awaitTermination(LAST_REPORT.toMillis(), TimeUnit.MILLISECONDS);
+      tasks.awaitTermination(LAST_REPORT.toMillis(), TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
     supervisor.close();
-    watch.close();
+    slotMonitor.close();
     heartbeats.close();
     signals.close();
-    chores.shutdownNow();
+    tasks.shutdownNow();
     bean.unregister();
   }
 }

@@ -85,7 +85,7 @@ public final class PostgresSourceConnector extends SourceConnector {
     Map<String, ConfigValue> values = new LinkedHashMap<>(config().validateAll(settings));
     BiConsumer<String, String> error =
         (key, message) -> values.computeIfAbsent(key, ConfigValue::new).addErrorMessage(message);
-    Map<String, String> strays = DebeziumSettings.straysOfWalhouse(settings);
+    Map<String, String> strays = DebeziumSettings.unusedByWalhouse(settings);
     SourceSettings.checkFilters(settings, error);
     validateMapper(settings, error);
     if (strays.isEmpty()

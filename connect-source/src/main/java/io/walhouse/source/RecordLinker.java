@@ -104,7 +104,7 @@ final class RecordLinker {
     }
     if (linked != null && now - nextLook >= 0 && !flattened) {
       nextLook = now + LOOK_MILLIS;
-      chains.values().forEach(chain -> remind(chain, result));
+      chains.values().forEach(chain -> announceIfIdle(chain, result));
     }
     return result;
   }
@@ -219,7 +219,7 @@ final class RecordLinker {
    * The loss of a table's last records shows only in a later one. So an idle table announces its
    * shape again, each time that it has been idle for twice as long.
    */
-  private void remind(Chain chain, List<SourceRecord> records) {
+  private void announceIfIdle(Chain chain, List<SourceRecord> records) {
     Shape shape = chain.shape;
     if (shape == null || now - chain.remindMillis < 0) {
       return;

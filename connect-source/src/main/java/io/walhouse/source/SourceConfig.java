@@ -35,7 +35,7 @@ public final class SourceConfig extends AbstractConfig {
   public SourceConfig(Map<String, String> settings) {
     super(SourceSettings.definition(), settings, false);
     UnknownSettings.refuse(
-        settings.getOrDefault("name", ""), DebeziumSettings.straysOfWalhouse(settings));
+        settings.getOrDefault("name", ""), DebeziumSettings.unusedByWalhouse(settings));
     this.settings = Map.copyOf(settings);
     debezium =
         new PostgresConnectorConfig(Configuration.from(SourceSettings.withDefaults(settings)));

@@ -25,7 +25,7 @@ public final class LagClock {
   private record Mark(long time, long lsn) {}
 
   /** The server's WAL ends at {@code lsn}, and all before {@code confirmed} is delivered. */
-  synchronized void saw(long now, long lsn, long confirmed) {
+  synchronized void observe(long now, long lsn, long confirmed) {
     long time = first != null && now - lastLook > BLIND_NANOS ? lastLook : now;
     lastLook = now;
     if (first == null) {

@@ -223,7 +223,7 @@ final class PostgresReplication implements AutoCloseable {
   }
 
   /** Safe from any thread. */
-  synchronized void report(long stored) {
+  synchronized void sendStatus(long stored) {
     stream.report(stored);
   }
 

@@ -195,13 +195,14 @@ public final class ReplicationSupervisor implements AutoCloseable {
   /**
    * Answers the server and confirms what is stored. Call it often, also while polls are held up.
    */
-  public void report() {
+  public void sendStatus() {
     PostgresReplication current = replication;
     SourceOffset durable = stored;
     if (current != null) {
       try {
         // Until a resync has stored its first offset, the old one belongs to another history.
-        current.report(durable == null || durable.state().history().resync() ? 0 : durable.lsn());
+        current.sendStatus(
+            durable == null || durable.state().history().resync() ? 0 : durable.lsn());
       } catch (PostgresException e) {
         current.close();
       }

@@ -24,7 +24,7 @@ final class RowLoop implements PgoutputParser.Handler {
   private final SchemaTracker schemaTracker;
   private final RecordBuffer recordBuffer;
   private final Map<Long, RelationMessage> relations = new HashMap<>();
-  private final Map<Long, TupleMapper[]> projections = new HashMap<>();
+  private final Map<Long, TupleMapper[]> tupleMappers = new HashMap<>();
   private long lastOid;
   private TupleMapper[] last = {};
   private @Nullable CapturedTable announcedParent;
@@ -47,7 +47,7 @@ final class RowLoop implements PgoutputParser.Handler {
   /** Reads the catalog, and follows it if it has changed. */
   void refresh() {
     if (schemaTracker.refresh()) {
-      projections.clear();
+      tupleMappers.clear();
       lastOid = 0;
     }
   }
@@ -70,7 +70,7 @@ final class RowLoop implements PgoutputParser.Handler {
       refresh();
     }
     relations.put(relation.oid(), relation);
-    projections.remove(relation.oid());
+    tupleMappers.remove(relation.oid());
     lastOid = 0;
     // A parent that publishes for its partitions is announced just before the partition.
     if (announcedParent != null && schemaTracker.showing(relation.oid()).isEmpty()) {
@@ -84,7 +84,7 @@ final class RowLoop implements PgoutputParser.Handler {
   public void row(Op op, long relation, @Nullable Tuple before, @Nullable Tuple after) {
     ordinal += 2;
     announcedParent = null;
-    for (TupleMapper tupleMapper : projections(relation)) {
+    for (TupleMapper tupleMapper : tupleMappers(relation)) {
       if (!tupleMapper.captured().watcher().includes(xid())) {
         row(op, tupleMapper, before, after);
       } else {
@@ -188,15 +188,15 @@ final class RowLoop implements PgoutputParser.Handler {
     return change;
   }
 
-  private TupleMapper[] projections(long oid) {
+  private TupleMapper[] tupleMappers(long oid) {
     if (oid != lastOid) {
-      last = projections.computeIfAbsent(oid, this::project);
+      last = tupleMappers.computeIfAbsent(oid, this::createTupleMappers);
       lastOid = oid;
     }
     return last;
   }
 
-  private TupleMapper[] project(long oid) {
+  private TupleMapper[] createTupleMappers(long oid) {
     RelationMessage relation = relations.get(oid);
     if (relation == null) {
       throw new IllegalArgumentException("a row came before its relation");

@@ -38,7 +38,7 @@ public final class SlotMonitor implements AutoCloseable {
     this.supervisor = supervisor;
   }
 
-  public void look() {
+  public void check() {
     ReplicationSlot before = slot;
     supervisor.checkSender(this::read);
     ReplicationSlot seen = slot;
@@ -91,7 +91,8 @@ public final class SlotMonitor implements AutoCloseable {
           .filter(seen -> seen.confirmed() > 0)
           .ifPresent(
               seen ->
-                  clock.saw(System.nanoTime(), seen.confirmed() + seen.behind(), seen.confirmed()));
+                  clock.observe(
+                      System.nanoTime(), seen.confirmed() + seen.behind(), seen.confirmed()));
       // The next connection is refused, with the reason.
       return PostgresPrerequisites.waitingCommits(open).isEmpty() ? found : Optional.empty();
     } catch (PostgresException e) {

@@ -15,16 +15,16 @@ class LagClockTest {
   void isUnknownAtFirstAndZeroWhileIdle() {
     assertThat(clock.lag(0, 100)).isNull();
     for (int time = 0; time <= 600; time += 2) {
-      clock.saw(time * SECOND, 100, 100);
+      clock.observe(time * SECOND, 100, 100);
     }
     assertThat(seconds(601, 100)).isZero();
   }
 
   @Test
   void growsWhileOneChangeIsStuck() {
-    clock.saw(0, 100, 100);
+    clock.observe(0, 100, 100);
     for (int time = 2; time <= 60; time += 2) {
-      clock.saw(time * SECOND, 200, 100);
+      clock.observe(time * SECOND, 200, 100);
     }
     assertThat(seconds(61, 100)).isEqualTo(59);
     assertThat(seconds(61, 200)).isZero();
@@ -32,17 +32,17 @@ class LagClockTest {
 
   @Test
   void countsTheTimeInWhichTheServerWasNotSeen() {
-    clock.saw(0, 100, 100);
+    clock.observe(0, 100, 100);
     assertThat(seconds(50, 100)).isEqualTo(50);
-    clock.saw(60 * SECOND, 900, 100);
+    clock.observe(60 * SECOND, 900, 100);
     assertThat(seconds(61, 500)).isEqualTo(61);
     assertThat(seconds(61, 900)).isZero();
   }
 
   @Test
   void saysWhenTheBacklogIsOlderThanItsFirstLook() {
-    clock.saw(0, 500, 100);
-    clock.saw(2 * SECOND, 600, 100);
+    clock.observe(0, 500, 100);
+    clock.observe(2 * SECOND, 600, 100);
     assertThat(clock.lag(3 * SECOND, 499))
         .isEqualTo(new ReplicationLag(Duration.ofSeconds(3), true));
     assertThat(clock.lag(3 * SECOND, 500))
@@ -53,7 +53,7 @@ class LagClockTest {
   void followsTheDrainingOfADaysBacklogInLittleMemory() {
     int day = 86_400;
     for (int time = 0; time <= day; time += 2) {
-      clock.saw(time * SECOND, time + 1, 0);
+      clock.observe(time * SECOND, time + 1, 0);
     }
     assertThat(clock.size()).isLessThan(2_000);
     assertThat(seconds(day, 0)).isEqualTo(day);
@@ -62,8 +62,8 @@ class LagClockTest {
 
   @Test
   void forgetsWalThatAPromotedServerNeverHad() {
-    clock.saw(0, 900, 100);
-    clock.saw(2 * SECOND, 300, 100);
+    clock.observe(0, 900, 100);
+    clock.observe(2 * SECOND, 300, 100);
     assertThat(seconds(3, 300)).isZero();
   }
 

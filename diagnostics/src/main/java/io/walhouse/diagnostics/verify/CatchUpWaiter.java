@@ -27,7 +27,7 @@ record CatchUpWaiter(VerifiedPipeline pipeline, SourceDatabase postgres, Duratio
   }
 
   /** A table that is being copied differs for a good reason. */
-  static void requireNoCopy(StateReport state, SourceTable table) {
+  static void requireNoBackfill(StateReport state, SourceTable table) {
     if (state.resyncPending() || state.activeJob(table.oid()).isPresent()) {
       throw new ActionableException(
           table.name() + " is being copied.",
@@ -36,7 +36,7 @@ record CatchUpWaiter(VerifiedPipeline pipeline, SourceDatabase postgres, Duratio
   }
 
   /** Notices that the stored position has stopped moving. */
-  final class Watch {
+  final class StallDetector {
     private Instant moved = Instant.now();
     private long lsn;
 
@@ -63,7 +63,7 @@ record CatchUpWaiter(VerifiedPipeline pipeline, SourceDatabase postgres, Duratio
   final class Marker {
     private final TablePair pair;
     private final long lsn = postgres.writeMarker();
-    private final Watch watch = new Watch();
+    private final StallDetector watch = new StallDetector();
     private String sinkProgress = "";
     private @Nullable Instant inKafka;
     private Instant sinkMoved = Instant.now();
@@ -82,7 +82,7 @@ record CatchUpWaiter(VerifiedPipeline pipeline, SourceDatabase postgres, Duratio
       if (offset.lsn() < lsn) {
         return false;
       }
-      requireNoCopy(offset.state(), pair.source().table());
+      requireNoBackfill(offset.state(), pair.source().table());
       return !pipeline.usesKafka() || hasLeftKafka(RowVersion.of(offset.state().epoch(), lsn, 0));
     }
 

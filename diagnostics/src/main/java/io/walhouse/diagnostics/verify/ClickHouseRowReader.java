@@ -31,15 +31,15 @@ final class ClickHouseRowReader {
 
   private final ClickHouseClient server;
   private final TableLayout layout;
-  private final List<TablePair.Compared> key;
+  private final List<TablePair.ComparedColumn> key;
   private final int width;
   private final String select;
 
   ClickHouseRowReader(
       ClickHouseClient server,
       TableLayout layout,
-      List<TablePair.Compared> columns,
-      List<TablePair.Compared> key) {
+      List<TablePair.ComparedColumn> columns,
+      List<TablePair.ComparedColumn> key) {
     this.server = server;
     this.layout = layout;
     this.key = key;
@@ -51,7 +51,7 @@ final class ClickHouseRowReader {
   }
 
   /** Whether a range of this column is cheap to read. */
-  boolean isSortedBy(TablePair.Compared column) {
+  boolean isSortedBy(TablePair.ComparedColumn column) {
     ClickHouseTableName name = layout.table().name();
     return layout.metadata().mode() == TableMode.CURRENT
         && server
@@ -89,7 +89,8 @@ final class ClickHouseRowReader {
   }
 
   /** Conditions that together find exactly these keys, under the given names for the columns. */
-  List<String> havingKeys(Collection<String> keys, Function<TablePair.Compared, String> names) {
+  List<String> havingKeys(
+      Collection<String> keys, Function<TablePair.ComparedColumn, String> names) {
     String rendered =
         key.stream()
             .map(column -> column.format().render(quote(names.apply(column))))
@@ -109,14 +110,14 @@ final class ClickHouseRowReader {
   }
 
   /** What lets the primary index skip other rows. The rendered key alone decides. */
-  private String indexed(List<String> keys, Function<TablePair.Compared, String> names) {
+  private String indexed(List<String> keys, Function<TablePair.ComparedColumn, String> names) {
     List<String[]> parts = keys.stream().map(text -> text.split(ByteStrings.NULL, -1)).toList();
     StringBuilder condition = new StringBuilder();
     for (int i = 0;
         i < key.size() && parts.stream().allMatch(part -> part.length == key.size());
         i++) {
       int position = i;
-      TablePair.Compared column = key.get(i);
+      TablePair.ComparedColumn column = key.get(i);
       List<String> literals = parts.stream().map(part -> literal(column, part[position])).toList();
       if (!literals.contains("")) {
         condition
@@ -129,7 +130,7 @@ final class ClickHouseRowReader {
   }
 
   /** Empty where the spelling is not a literal of the column's type. */
-  private String literal(TablePair.Compared column, String spelling) {
+  private String literal(TablePair.ComparedColumn column, String spelling) {
     ColumnType type = column.field().type();
     if (type.integerBits() > 0 && type.integerBits() <= 64) {
       return INTEGER.matcher(spelling).matches() ? spelling : "";

@@ -25,11 +25,11 @@ import org.jspecify.annotations.Nullable;
  * purpose: it shares no code with the decoder or the encoder, and so finds their mistakes.
  *
  * @param sql from a ClickHouse expression to one that gives the spelling
- * @param spell from the text of Postgres to the spelling
+ * @param normalize from the text of Postgres to the spelling
  * @param reversible whether Postgres reads a spelling as the only value that has it
  */
 record ComparisonFormat(
-    UnaryOperator<String> sql, UnaryOperator<String> spell, Predicate<String> reversible) {
+    UnaryOperator<String> sql, UnaryOperator<String> normalize, Predicate<String> reversible) {
 
   private static final Set<ValueKind> INTEGERS =
       Set.of(ValueKind.INT16, ValueKind.INT32, ValueKind.INT64);
@@ -185,7 +185,7 @@ record ComparisonFormat(
                         found ->
                             found.group().equals("NULL")
                                 ? ByteStrings.NULL
-                                : element.spell.apply(
+                                : element.normalize.apply(
                                     found.group(1) == null
                                         ? found.group()
                                         : escape.matcher(found.group(1)).replaceAll("$1")))

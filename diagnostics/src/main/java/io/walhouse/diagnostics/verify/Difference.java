@@ -11,13 +11,13 @@ import org.jspecify.annotations.Nullable;
  * @param since a position before the reads that proved it, so later writes are not the fault
  */
 record Difference(
-    Difference.Sort sort,
+    Difference.Kind kind,
     String key,
     String label,
     List<String> columns,
     @Nullable List<String> sourceKey,
     long since) {
-  enum Sort {
+  enum Kind {
     MISSING,
     EXTRA,
     DIFFERING,

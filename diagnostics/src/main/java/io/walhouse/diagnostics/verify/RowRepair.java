@@ -130,7 +130,7 @@ final class RowRepair {
   /** Without keys, the whole table. Returns once the rows are in ClickHouse. */
   private JobReport runJob(List<List<String>> keys) throws InterruptedException {
     int id = pipeline.startBackfill(pair.source().table().name(), keys);
-    CatchUpWaiter.Watch watch = catchUp.new Watch();
+    CatchUpWaiter.StallDetector watch = catchUp.new StallDetector();
     JobReport job = POLLING.untilPresent(() -> completed(watch.read().state(), id)).orElseThrow();
     if (pipeline.usesKafka()) {
       POLLING.until(catchUp.mark(pair)::isPassed);

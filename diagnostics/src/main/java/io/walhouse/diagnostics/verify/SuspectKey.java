@@ -34,7 +34,7 @@ final class SuspectKey {
   private final Set<Long> sourceStates = new HashSet<>(2);
 
   /** The columns that have kept one value in Postgres, and never had it in ClickHouse. */
-  private final BitSet stubborn = new BitSet();
+  private final BitSet neverMatched = new BitSet();
 
   private @Nullable Reading source;
   private Reading stored = new Reading();
@@ -59,7 +59,7 @@ final class SuspectKey {
     this.pair = pair;
     this.key = key;
     sourceKeys = derivedKeys();
-    stubborn.set(0, pair.columns().size());
+    neverMatched.set(0, pair.columns().size());
   }
 
   /** All that lead to this key. Empty when only a scan of the table can find them. */
@@ -97,7 +97,7 @@ final class SuspectKey {
   boolean sawSource(Reading now) {
     Reading before = requireNonNullElse(source, now);
     written |= now.digests != before.digests || now.stamps != before.stamps;
-    excuse(i -> now.rows == 0 || before.rows == 0 || now.columns[i] != before.columns[i]);
+    clearSuspicion(i -> now.rows == 0 || before.rows == 0 || now.columns[i] != before.columns[i]);
     source = now;
     remember(state(now));
     sourceKeys = now.rows == 0 ? derivedKeys() : now.sourceKeys;
@@ -108,7 +108,7 @@ final class SuspectKey {
   boolean sawStored(Reading now) {
     stored = now;
     long[] expected = requireNonNull(source).columns;
-    excuse(i -> now.rows > 0 && now.columns[i] == expected[i]);
+    clearSuspicion(i -> now.rows > 0 && now.columns[i] == expected[i]);
     return sourceStates.contains(state(now));
   }
 
@@ -128,18 +128,18 @@ final class SuspectKey {
     if (mergedRounds > 0) {
       return mergedRounds < QUIET_ROUNDS
           ? null
-          : difference(Difference.Sort.MERGED, IntStream.empty(), since);
+          : difference(Difference.Kind.MERGED, IntStream.empty(), since);
     }
     // A row that comes and goes leaves no stamp, and a scan looks too seldom to see it.
     boolean unwatched = expected.rows == 0 && sourceKeys.isEmpty();
     boolean quiet = quietRounds >= QUIET_ROUNDS + (unwatched ? 2 : 0);
     if (!quiet
-        && (round < HOT_ROUNDS || stubborn.isEmpty() || (!pair.hasKey() && stored.rows > 0))) {
+        && (round < HOT_ROUNDS || neverMatched.isEmpty() || (!pair.hasKey() && stored.rows > 0))) {
       return null;
     }
     if (stored.rows == 0 || expected.rows == 0 || !pair.hasKey()) {
       return difference(
-          expected.rows > stored.rows ? Difference.Sort.MISSING : Difference.Sort.EXTRA,
+          expected.rows > stored.rows ? Difference.Kind.MISSING : Difference.Kind.EXTRA,
           IntStream.empty(),
           since);
     }
@@ -148,17 +148,17 @@ final class SuspectKey {
             ? IntStream.range(0, expected.columns.length)
                 .filter(i -> expected.columns[i] != stored.columns[i])
                 .toArray()
-            : stubborn.stream().toArray();
-    return difference(Difference.Sort.DIFFERING, IntStream.of(differing), since);
+            : neverMatched.stream().toArray();
+    return difference(Difference.Kind.DIFFERING, IntStream.of(differing), since);
   }
 
-  private Difference difference(Difference.Sort sort, IntStream columns, long since) {
+  private Difference difference(Difference.Kind sort, IntStream columns, long since) {
     return new Difference(
         sort,
         key,
         label,
         columns.mapToObj(i -> pair.columns().get(i).name()).toList(),
-        sort == Difference.Sort.EXTRA || sourceKeys.isEmpty()
+        sort == Difference.Kind.EXTRA || sourceKeys.isEmpty()
             ? null
             : sourceKeys.get(sourceKeys.size() - 1),
         since);
@@ -169,9 +169,9 @@ final class SuspectKey {
     return !pair.hasKey() && pair.keepsRows() ? Math.min(reading.rows, 1) : reading.digests;
   }
 
-  private void excuse(IntPredicate column) {
-    for (int i = stubborn.nextSetBit(0); i >= 0; i = stubborn.nextSetBit(i + 1)) {
-      stubborn.set(i, !column.test(i));
+  private void clearSuspicion(IntPredicate column) {
+    for (int i = neverMatched.nextSetBit(0); i >= 0; i = neverMatched.nextSetBit(i + 1)) {
+      neverMatched.set(i, !column.test(i));
     }
   }
 

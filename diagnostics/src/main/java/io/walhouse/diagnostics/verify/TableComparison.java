@@ -115,7 +115,7 @@ final class TableComparison {
 
   /** Those that a copy can fix. */
   List<Difference> repairable() {
-    return differences.stream().filter(found -> found.sort() != Difference.Sort.MERGED).toList();
+    return differences.stream().filter(found -> found.kind() != Difference.Kind.MERGED).toList();
   }
 
   long rows() {

@@ -36,13 +36,13 @@ final class TablePair {
   private final RowMapping mapping;
   private final TableLayout layout;
   private final ClickHouseRowReader stored;
-  private final List<Compared> columns = new ArrayList<>();
-  private final List<Compared> key;
+  private final List<ComparedColumn> columns = new ArrayList<>();
+  private final List<ComparedColumn> key;
   private final int[] keyPositions;
   private final List<String> notes;
 
   /** {@code name} is the column's name in the shape. */
-  record Compared(String name, TableLayout.Field field, ComparisonFormat format) {}
+  record ComparedColumn(String name, TableLayout.Field field, ComparisonFormat format) {}
 
   TablePair(
       PostgresRowReader source,
@@ -60,7 +60,7 @@ final class TablePair {
       ComparisonFormat format =
           ComparisonFormat.of(column.type(), mapping.delimiter(field.index()), field.type(), dates);
       if (format != null && mapping.isDetermined(field.index(), layout)) {
-        columns.add(new Compared(column.name(), field, format));
+        columns.add(new ComparedColumn(column.name(), field, format));
         skipped.remove(column.name());
       }
     }
@@ -72,7 +72,7 @@ final class TablePair {
     boolean hasLatest =
         layout.metadata().mode() != TableMode.LOG
             || layout.metadata().versionKind() == VersionKind.FULL;
-    List<String> names = columns.stream().map(Compared::name).toList();
+    List<String> names = columns.stream().map(ComparedColumn::name).toList();
     keyPositions =
         hasLatest && names.containsAll(shape.key())
             ? shape.key().stream().mapToInt(names::indexOf).toArray()
@@ -97,7 +97,7 @@ final class TablePair {
     return layout;
   }
 
-  List<Compared> columns() {
+  List<ComparedColumn> columns() {
     return columns;
   }
 
@@ -132,7 +132,7 @@ final class TablePair {
    * integers have the same order on both servers, so a table with another key is one range.
    */
   void forEachRange(RangeAction action) throws InterruptedException {
-    Compared leading = hasKey() ? key.get(0) : null;
+    ComparedColumn leading = hasKey() ? key.get(0) : null;
     SourceColumn copied = leading == null ? null : mapping.copied(leading.field().index());
     boolean ranged =
         leading != null
@@ -172,7 +172,8 @@ final class TablePair {
 
   /** Reads these rows, and without a key all others too. */
   void lookUpStored(Collection<String> keys, Consumer<ComparedRow> rows) {
-    for (String condition : hasKey() ? stored.havingKeys(keys, Compared::name) : List.of("1")) {
+    for (String condition :
+        hasKey() ? stored.havingKeys(keys, ComparedColumn::name) : List.of("1")) {
       stored.read(condition, values -> rows.accept(row(values, null)));
     }
   }
@@ -185,7 +186,7 @@ final class TablePair {
       return null;
     }
     for (int i = 0; i < parts.length; i++) {
-      Compared column = key.get(i);
+      ComparedColumn column = key.get(i);
       if (!sourceColumns.get(i).equals(mapping.copied(column.field().index()))
           || !column.format().reversible().test(parts[i])) {
         return null;
@@ -217,11 +218,11 @@ final class TablePair {
             mapped -> {
               String[] values = new String[columns.size()];
               for (int i = 0; i < values.length; i++) {
-                Compared column = columns.get(i);
+                ComparedColumn column = columns.get(i);
                 String text = mapped[column.field().index()];
                 values[i] =
                     !text.equals(ByteStrings.NULL)
-                        ? column.format().spell().apply(text)
+                        ? column.format().normalize().apply(text)
                         : column.field().type().isCollection() ? "" : text;
               }
               rows.accept(row(values, origin));

@@ -89,7 +89,7 @@ public final class Verifier implements AutoCloseable {
 
   private void verify(SourceTable table, DateRange dates) throws InterruptedException {
     StateReport state = pipeline.offset().state();
-    CatchUpWaiter.requireNoCopy(state, table);
+    CatchUpWaiter.requireNoBackfill(state, table);
     TableName name = table.name();
     TableReport running =
         state

@@ -126,9 +126,9 @@ public record VerifyOutcome(
         pair.layout().table().name().toString(),
         status,
         found.rows(),
-        count(found, Difference.Sort.MISSING) + count(found, Difference.Sort.MERGED),
-        count(found, Difference.Sort.EXTRA),
-        count(found, Difference.Sort.DIFFERING),
+        count(found, Difference.Kind.MISSING) + count(found, Difference.Kind.MERGED),
+        count(found, Difference.Kind.EXTRA),
+        count(found, Difference.Kind.DIFFERING),
         found.kept(),
         !found.isCutShort(),
         found.differences().stream()
@@ -139,7 +139,7 @@ public record VerifyOutcome(
             .map(
                 difference ->
                     new Example(
-                        difference.sort().name().toLowerCase(Locale.ROOT),
+                        difference.kind().name().toLowerCase(Locale.ROOT),
                         difference.label(),
                         difference.columns()))
             .toList(),
@@ -147,7 +147,7 @@ public record VerifyOutcome(
         error);
   }
 
-  private static long count(TableComparison found, Difference.Sort sort) {
-    return found.differences().stream().filter(difference -> difference.sort() == sort).count();
+  private static long count(TableComparison found, Difference.Kind sort) {
+    return found.differences().stream().filter(difference -> difference.kind() == sort).count();
   }
 }

@@ -15,7 +15,7 @@ enum CrashPoint {
   BEFORE_SWEEP("sink.table.StaleRowSweep.run", 1),
   BETWEEN_ALTERS("sink.table.DestinationTable.alter", 2),
   BEFORE_SINK_STATE("sink.state.SourcesTable.save", 2),
-  BEFORE_OFFSET("standalone.engine.OffsetTable.put", 2),
+  BEFORE_OFFSET("standalone.embedded.OffsetTable.put", 2),
   AFTER_OFFSET("source.PostgresSource.offsetsWereStored", 2);
 
   final String method;

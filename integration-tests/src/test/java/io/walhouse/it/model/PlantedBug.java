@@ -25,7 +25,7 @@ enum PlantedBug {
     @Override
     void plant(Debugger debugger) {
       debugger.onEntry(
-          "standalone.engine.SinkDriver.confirmed",
+          "standalone.embedded.SinkDriver.confirmed",
           thread -> thread.forceEarlyReturn(thread.virtualMachine().mirrorOf(Long.MAX_VALUE)));
     }
   };

@@ -1,6 +1,6 @@
 package io.walhouse.standalone.cli;
 
-import static io.walhouse.standalone.api.BackfillApi.PATH;
+import static io.walhouse.standalone.backfill.BackfillApi.PATH;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -9,13 +9,13 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.runtime.Polling;
-import io.walhouse.standalone.api.BackfillApi;
+import io.walhouse.standalone.backfill.BackfillApi;
 import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.config.SourceNames;
+import io.walhouse.standalone.control.ConnectSourceControl;
 import io.walhouse.standalone.http.HttpEndpoint;
 import io.walhouse.standalone.http.JsonApi;
 import io.walhouse.standalone.http.NotReadyException;
-import io.walhouse.standalone.state.ConnectState;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -97,7 +97,7 @@ public final class BackfillCommand implements Callable<Integer> {
           "backfill needs one thing to do.",
           "Give tables, --all, --list, --pause ID, --resume ID or --wait.");
     }
-    List<ConnectState> cluster = connect.sources();
+    List<ConnectSourceControl> cluster = connect.sources();
     JsonApi api = api(cluster);
     List<JsonNode> jobs = new ArrayList<>();
     if (pause != null || resume != null) {
@@ -114,22 +114,22 @@ public final class BackfillCommand implements Callable<Integer> {
         out.println(reply.path("message").asText());
       }
       if (actions > 0) {
-        out.print(JobTable.of(jobs));
+        out.print(JobListText.of(jobs));
         out.flush();
       }
     }
-    cluster.forEach(source -> source.standstill().ifPresent(out::println));
+    cluster.forEach(source -> source.pausedNotice().ifPresent(out::println));
     return await
         ? await(
             api,
             jobs.stream()
-                .filter(JobTable::isUnderWay)
+                .filter(JobListText::isUnderWay)
                 .map(job -> job.path("id").asText())
                 .collect(Collectors.toSet()))
         : 0;
   }
 
-  private JsonApi api(List<ConnectState> cluster) {
+  private JsonApi api(List<ConnectSourceControl> cluster) {
     JsonApi all =
         cluster.isEmpty()
             ? HttpEndpoint.of(Environment.load()).client()
@@ -171,7 +171,7 @@ public final class BackfillCommand implements Callable<Integer> {
   private int await(JsonApi api, Set<String> ids) throws InterruptedException {
     ProgressBar bar = new ProgressBar(out);
     List<JsonNode> jobs = POLLING.untilPresent(() -> showProgress(api, ids, bar)).orElseThrow();
-    out.print(JobTable.of(jobs));
+    out.print(JobListText.of(jobs));
     out.flush();
     return jobs.stream().allMatch(job -> job.path("status").asText().equals("completed")) ? 0 : 1;
   }
@@ -185,7 +185,7 @@ public final class BackfillCommand implements Callable<Integer> {
             .valueStream()
             .filter(job -> ids.contains(job.path("id").asText()))
             .toList();
-    boolean ended = jobs.stream().noneMatch(JobTable::isUnderWay);
+    boolean ended = jobs.stream().noneMatch(JobListText::isUnderWay);
     bar.show(sum(jobs, "processed_rows"), sum(jobs, "total_rows"), ended);
     return ended ? Optional.of(jobs) : Optional.empty();
   }

@@ -1,6 +1,6 @@
 package io.walhouse.standalone.cli;
 
-import io.walhouse.standalone.state.ConnectState;
+import io.walhouse.standalone.control.ConnectSourceControl;
 import java.net.URI;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +26,7 @@ final class ConnectOptions {
   }
 
   /** Empty for the standalone. */
-  List<ConnectState> sources() {
-    return url == null ? List.of() : ConnectState.in(url, connector);
+  List<ConnectSourceControl> sources() {
+    return url == null ? List.of() : ConnectSourceControl.in(url, connector);
   }
 }

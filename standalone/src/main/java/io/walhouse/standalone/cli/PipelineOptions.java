@@ -3,9 +3,9 @@ package io.walhouse.standalone.cli;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.config.ProcessSettings;
+import io.walhouse.standalone.control.ConnectSourceControl;
 import io.walhouse.standalone.deployment.ConnectDeployment;
 import io.walhouse.standalone.deployment.Deployment;
-import io.walhouse.standalone.state.ConnectState;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,7 +37,7 @@ final class PipelineOptions {
   /** One for each source. */
   List<Deployment> deployments() {
     Environment environment = Environment.load();
-    List<ConnectState> sources = connect.sources();
+    List<ConnectSourceControl> sources = connect.sources();
     if (sources.isEmpty()) {
       return ProcessSettings.of(files, environment).bySource(connect.connector()).stream()
           .map(pipeline -> new Deployment(pipeline, null, environment))
@@ -46,7 +46,7 @@ final class PipelineOptions {
     List<ProcessSettings> given =
         files.isEmpty() ? List.of() : ProcessSettings.of(files, environment).bySource(null);
     List<Deployment> deployments = new ArrayList<>();
-    for (ConnectState source : ConnectDeployment.readBy(sink, sources)) {
+    for (ConnectSourceControl source : ConnectDeployment.readBy(sink, sources)) {
       // One file for one source needs no matching name.
       Optional<ProcessSettings> own =
           given.stream()
@@ -63,7 +63,7 @@ final class PipelineOptions {
     if (deployments.isEmpty()) {
       throw new ActionableException(
           "None of the cluster's sources "
-              + sources.stream().map(ConnectState::name).toList()
+              + sources.stream().map(ConnectSourceControl::name).toList()
               + " goes with --config and --sink.",
           "Name one with --connector, and give its file the same name.");
     }

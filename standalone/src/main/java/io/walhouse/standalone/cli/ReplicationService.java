@@ -3,21 +3,21 @@ package io.walhouse.standalone.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.walhouse.contract.runtime.DaemonThreads;
-import io.walhouse.standalone.api.BackfillApi;
+import io.walhouse.standalone.backfill.BackfillApi;
 import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.config.ProcessSettings;
-import io.walhouse.standalone.engine.EmbeddedPipeline;
+import io.walhouse.standalone.control.EmbeddedSourceControl;
+import io.walhouse.standalone.embedded.EmbeddedPipeline;
 import io.walhouse.standalone.http.HttpEndpoint;
 import io.walhouse.standalone.http.HttpRouter;
 import io.walhouse.standalone.http.WebServer;
 import io.walhouse.standalone.metrics.MetricsApi;
 import io.walhouse.standalone.metrics.PipelineMeters;
 import io.walhouse.standalone.nats.NatsMeters;
-import io.walhouse.standalone.state.LiveState;
+import io.walhouse.standalone.sentry.SentryReporter;
 import io.walhouse.standalone.status.DeadLetterApi;
 import io.walhouse.standalone.status.PipelineMonitor;
 import io.walhouse.standalone.status.StatusApi;
-import io.walhouse.standalone.tracker.ErrorTracker;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;
@@ -33,24 +33,24 @@ final class ReplicationService {
   private static final Duration STOP_PATIENCE = Duration.ofSeconds(15);
 
   private final ProcessSettings connectors;
-  private final ErrorTracker tracker;
-  private final List<EmbeddedPipeline> hosts;
+  private final SentryReporter tracker;
+  private final List<EmbeddedPipeline> pipelines;
   private final MetricsApi metrics = new MetricsApi();
   private final CompletableFuture<Boolean> over = new CompletableFuture<>();
   private volatile int exitCode;
 
   ReplicationService(ProcessSettings connectors, Environment environment) {
     this.connectors = connectors;
-    tracker = ErrorTracker.of(environment);
-    hosts =
+    tracker = SentryReporter.of(environment);
+    pipelines =
         connectors.sources().stream()
             .map(source -> new EmbeddedPipeline(source, connectors.sink()))
             .toList();
   }
 
   /** One for each source, in their order. */
-  List<EmbeddedPipeline> hosts() {
-    return hosts;
+  List<EmbeddedPipeline> pipelines() {
+    return pipelines;
   }
 
   /** Where a command adds meters of its own, before {@link #run}. */
@@ -60,12 +60,12 @@ final class ReplicationService {
 
   /** Returns the exit code. */
   int run(HttpEndpoint endpoint) {
-    PipelineMonitor monitor = PipelineMonitor.start(hosts);
+    PipelineMonitor monitor = PipelineMonitor.start(pipelines);
     HttpRouter router = new HttpRouter();
-    List<LiveState> states =
-        hosts.stream()
+    List<EmbeddedSourceControl> states =
+        pipelines.stream()
             .filter(pipeline -> pipeline.source().isPostgresSource())
-            .map(LiveState::new)
+            .map(EmbeddedSourceControl::new)
             .toList();
     if (!states.isEmpty()) {
       new BackfillApi(states).addTo(router);
@@ -73,7 +73,7 @@ final class ReplicationService {
     new StatusApi(monitor).addTo(router);
     new DeadLetterApi(connectors.sink()).addTo(router);
     metrics.add(meters -> PipelineMeters.write(monitor.read(), meters));
-    metrics.add(meters -> NatsMeters.write(hosts, meters));
+    metrics.add(meters -> NatsMeters.write(pipelines, meters));
     metrics.addTo(router);
     WebServer.start(endpoint, router);
     return replicate();
@@ -84,19 +84,19 @@ final class ReplicationService {
     Runtime.getRuntime()
         .addShutdownHook(DaemonThreads.named("walhouse-stop").newThread(this::stopOnSignal));
     CompletableFuture<?>[] ends =
-        hosts.stream()
+        pipelines.stream()
             .map(pipeline -> pipeline.end().exceptionally(failure -> report(pipeline, failure)))
             .toArray(CompletableFuture[]::new);
-    hosts.forEach(EmbeddedPipeline::start);
+    pipelines.forEach(EmbeddedPipeline::start);
     CompletableFuture.anyOf(ends).join();
-    hosts.forEach(EmbeddedPipeline::stop);
+    pipelines.forEach(EmbeddedPipeline::stop);
     awaitBriefly(CompletableFuture.allOf(ends));
     over.complete(true);
     return exitCode;
   }
 
   private synchronized @Nullable Void report(EmbeddedPipeline pipeline, Throwable failure) {
-    String subject = hosts.size() > 1 ? "Source " + pipeline.source().name() + ": " : "";
+    String subject = pipelines.size() > 1 ? "Source " + pipeline.source().name() + ": " : "";
     exitCode = FailurePrinter.report(subject, failure, new PrintWriter(System.err, true, UTF_8));
     tracker.report(failure);
     return null;
@@ -114,7 +114,7 @@ final class ReplicationService {
   private void stopOnSignal() {
     if (!over.isDone()) {
       LOG.info("Stopping");
-      hosts.forEach(EmbeddedPipeline::stop);
+      pipelines.forEach(EmbeddedPipeline::stop);
     }
     awaitBriefly(over);
     Runtime.getRuntime().halt(exitCode);

@@ -7,10 +7,10 @@ import io.walhouse.source.api.StateReport;
 import io.walhouse.source.api.TableSelection;
 import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.config.ProcessSettings;
-import io.walhouse.standalone.state.ConnectState;
-import io.walhouse.standalone.state.StateAccess;
-import io.walhouse.standalone.state.StoredState;
-import io.walhouse.standalone.state.TableChoice;
+import io.walhouse.standalone.control.ConnectSourceControl;
+import io.walhouse.standalone.control.OfflineSourceControl;
+import io.walhouse.standalone.control.SourceControl;
+import io.walhouse.standalone.control.TableChoice;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -63,14 +63,14 @@ public final class ResyncCommand implements Callable<Integer> {
           "--epoch " + epoch + " is out of range.",
           "Give a number up to " + RowVersion.MAX_EPOCH + ".");
     }
-    List<ConnectState> cluster = connect.sources();
+    List<ConnectSourceControl> cluster = connect.sources();
     if (!cluster.isEmpty()) {
       resync(
           cluster,
           source -> epoch,
           (source, what) ->
               source
-                  .standstill()
+                  .pausedNotice()
                   .orElse(
                       "Source "
                           + source.name()
@@ -79,9 +79,9 @@ public final class ResyncCommand implements Callable<Integer> {
                           + "."));
       return 0;
     }
-    List<StoredState> stored =
+    List<OfflineSourceControl> stored =
         ProcessSettings.of(files, Environment.load()).bySource(connect.connector()).stream()
-            .map(StoredState::new)
+            .map(OfflineSourceControl::new)
             .toList();
     try {
       resync(
@@ -93,12 +93,12 @@ public final class ResyncCommand implements Callable<Integer> {
                   + (stored.size() > 1 ? " of " + source.name() : "")
                   + " again.");
     } finally {
-      stored.forEach(StoredState::close);
+      stored.forEach(OfflineSourceControl::close);
     }
     return 0;
   }
 
-  private <S extends StateAccess> void resync(
+  private <S extends SourceControl> void resync(
       List<S> sources, ToIntFunction<S> leastEpoch, BiFunction<S, String, String> message)
       throws InterruptedException {
     List<StateReport> states = new ArrayList<>();

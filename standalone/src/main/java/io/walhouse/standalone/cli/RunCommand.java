@@ -44,7 +44,7 @@ public final class RunCommand implements Callable<Integer> {
   public Integer call() {
     Environment environment = Environment.load();
     ProcessSettings connectors = ProcessSettings.of(files, environment);
-    ConnectorSettings.review(connectors.all());
+    ConnectorSettings.validateAll(connectors.all());
     CompletableFuture.delayedExecutor(GRANT_CHECK_DELAY_SECONDS, TimeUnit.SECONDS)
         .execute(() -> warnOfMissingGrants(connectors.sink()));
     return new ReplicationService(connectors, environment).run(HttpEndpoint.of(environment));

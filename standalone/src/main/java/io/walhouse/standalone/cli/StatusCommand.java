@@ -6,8 +6,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.walhouse.contract.Json;
 import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.config.SourceNames;
+import io.walhouse.standalone.control.ConnectSourceControl;
 import io.walhouse.standalone.http.HttpEndpoint;
-import io.walhouse.standalone.state.ConnectState;
 import io.walhouse.standalone.status.ClusterReport;
 import io.walhouse.standalone.status.PipelineState;
 import io.walhouse.standalone.status.StatusText;
@@ -42,7 +42,7 @@ public final class StatusCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    List<ConnectState> cluster = connect.sources();
+    List<ConnectSourceControl> cluster = connect.sources();
     JsonNode report =
         cluster.isEmpty()
             ? HttpEndpoint.of(Environment.load())
@@ -59,7 +59,7 @@ public final class StatusCommand implements Callable<Integer> {
         .println(
             json
                 ? report.toPrettyString()
-                : StatusText.of(report, open.isEmpty() ? "" : JobTable.of(open)));
+                : StatusText.of(report, open.isEmpty() ? "" : JobListText.of(open)));
     String state = report.path("state").asText().toUpperCase(Locale.ROOT);
     return PipelineState.valueOf(state).isReady() ? 0 : 1;
   }

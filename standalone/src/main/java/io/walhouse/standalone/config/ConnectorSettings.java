@@ -86,9 +86,9 @@ public record ConnectorSettings(Map<String, String> settings)
   public void refuseUnknownSettings() {
     Map<String, String> strays = Map.of();
     if (isPostgresSource()) {
-      strays = DebeziumSettings.straysOfWalhouse(settings);
+      strays = DebeziumSettings.unusedByWalhouse(settings);
     } else if (isDebezium()) {
-      strays = DebeziumSettings.straysOfDebezium(settings);
+      strays = DebeziumSettings.unusedByDebezium(settings);
     } else if (isClickHouseSink()) {
       strays = SinkConfig.strays(settings);
     } else if (type() == NatsSourceConnector.class) {
@@ -106,7 +106,7 @@ public record ConnectorSettings(Map<String, String> settings)
   }
 
   /** Refuses the stray settings of all in one message, and logs what no task of ours will. */
-  public static void review(List<ConnectorSettings> connectors) {
+  public static void validateAll(List<ConnectorSettings> connectors) {
     List<String> refusals = new ArrayList<>();
     for (ConnectorSettings connector : connectors) {
       try {

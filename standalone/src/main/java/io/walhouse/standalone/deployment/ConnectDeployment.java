@@ -6,8 +6,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.standalone.config.ConnectorSettings;
 import io.walhouse.standalone.config.ProcessSettings;
+import io.walhouse.standalone.control.ConnectSourceControl;
 import io.walhouse.standalone.http.JsonApi;
-import io.walhouse.standalone.state.ConnectState;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.config.ConfigTransformer;
@@ -16,12 +16,12 @@ import org.jspecify.annotations.Nullable;
 /** A source and its sink in a Kafka Connect cluster, seen through the REST API. */
 public final class ConnectDeployment {
   private final JsonApi connect;
-  private final ConnectState source;
+  private final ConnectSourceControl source;
   private final Map<String, String> sourceSettings;
   private final ConnectorSettings sink;
 
   /** Without a name, the sink is the one that reads the source's topics. */
-  public ConnectDeployment(ConnectState source, @Nullable String sinkName) {
+  public ConnectDeployment(ConnectSourceControl source, @Nullable String sinkName) {
     connect = source.cluster();
     this.source = source;
     sourceSettings = source.settings();
@@ -53,7 +53,8 @@ public final class ConnectDeployment {
   }
 
   /** Of several sources, those that a sink reads. All, if none is named. */
-  public static List<ConnectState> readBy(@Nullable String sinkName, List<ConnectState> sources) {
+  public static List<ConnectSourceControl> readBy(
+      @Nullable String sinkName, List<ConnectSourceControl> sources) {
     if (sinkName == null || sources.size() == 1) {
       return sources;
     }
@@ -64,7 +65,7 @@ public final class ConnectDeployment {
         .toList();
   }
 
-  public ConnectState source() {
+  public ConnectSourceControl source() {
     return source;
   }
 
@@ -96,7 +97,7 @@ public final class ConnectDeployment {
 
   /** A text that changes as the sink gets on with a topic. Throws if the sink is not running. */
   public String sinkOffsets(String topic) {
-    String path = ConnectState.pathOf(sink.name());
+    String path = ConnectSourceControl.pathOf(sink.name());
     JsonNode tasks = connect.call("GET", path + "/status", null).path("tasks");
     if (tasks.isEmpty()
         || !tasks.valueStream().allMatch(task -> task.path("state").asText().equals("RUNNING"))) {

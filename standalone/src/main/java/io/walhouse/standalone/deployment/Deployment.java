@@ -9,15 +9,15 @@ import io.walhouse.diagnostics.check.CheckedPipeline;
 import io.walhouse.diagnostics.verify.VerifiedPipeline;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.source.StoredOffset;
-import io.walhouse.standalone.api.BackfillApi;
-import io.walhouse.standalone.api.JobJson;
+import io.walhouse.standalone.backfill.BackfillApi;
+import io.walhouse.standalone.backfill.JobJson;
 import io.walhouse.standalone.config.ConnectorSettings;
 import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.config.ProcessSettings;
 import io.walhouse.standalone.config.SourceNames;
+import io.walhouse.standalone.control.OfflineSourceControl;
 import io.walhouse.standalone.http.HttpEndpoint;
 import io.walhouse.standalone.http.JsonApi;
-import io.walhouse.standalone.state.StoredState;
 import io.walhouse.transforms.Mapper;
 import java.util.HashMap;
 import java.util.List;
@@ -34,7 +34,7 @@ public final class Deployment implements CheckedPipeline, VerifiedPipeline, Auto
   private final Environment environment;
 
   private @Nullable ClickHouseClient clickHouse;
-  private @Nullable StoredState stored;
+  private @Nullable OfflineSourceControl stored;
 
   private @Nullable Mapper mapper;
 
@@ -92,7 +92,7 @@ public final class Deployment implements CheckedPipeline, VerifiedPipeline, Auto
       return cluster.source().offset();
     }
     if (stored == null) {
-      stored = new StoredState(connectors);
+      stored = new OfflineSourceControl(connectors);
     }
     return stored.offset();
   }

@@ -28,13 +28,13 @@ public final class PipelineMeters {
       meters.gauge(
           "walhouse_state",
           "1 for the state that the pipeline is in",
-          phase == reading.phase() ? 1 : 0,
+          phase == reading.state() ? 1 : 0,
           "source",
           source,
           "state",
           label(phase));
     }
-    gauge("walhouse_ready", "1 while changes are flowing", reading.phase().isReady() ? 1 : 0);
+    gauge("walhouse_ready", "1 while changes are flowing", reading.state().isReady() ? 1 : 0);
     Double lag = reading.lagSeconds();
     if (lag != null) {
       gauge("walhouse_lag_seconds", "Age of the oldest WAL that is not in ClickHouse", lag);

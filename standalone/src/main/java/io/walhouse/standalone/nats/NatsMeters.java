@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.summingDouble;
 
 import io.walhouse.source.nats.SubjectStatus;
-import io.walhouse.standalone.engine.EmbeddedPipeline;
+import io.walhouse.standalone.embedded.EmbeddedPipeline;
 import io.walhouse.standalone.metrics.MeterCollector;
 import java.util.List;
 import java.util.Map;

@@ -60,7 +60,7 @@ public final class NatsToChFile {
     YamlSection clickHouse = required(root, "clickhouse");
     String database = clickHouse.text("db").orElse("default").strip();
     connectors = new ProcessSettings(List.of(source(root, database)), sink(clickHouse, database));
-    notices.addAll(root.strangers());
+    notices.addAll(root.unknownKeyWarnings());
   }
 
   public boolean debug() {
@@ -87,7 +87,7 @@ public final class NatsToChFile {
   private Optional<InetSocketAddress> listenAddress(YamlSection http) {
     Optional<String> text = http.text("listen_addr");
     http.ignore("read_timeout", "write_timeout", "idle_timeout");
-    notices.addAll(http.strangers());
+    notices.addAll(http.unknownKeyWarnings());
     if (text.isEmpty()) {
       return Optional.empty();
     }
@@ -117,7 +117,7 @@ public final class NatsToChFile {
     // The server slows down with the number of messages that wait for their acknowledgement.
     sink.set("batch.max.wait.ms", "250");
     clickHouse.ignore("conn_max_lifetime", "max_open_conns", "max_idle_conns");
-    notices.addAll(clickHouse.strangers());
+    notices.addAll(clickHouse.unknownKeyWarnings());
     return sink.checked(SinkConfig.definition());
   }
 
@@ -154,7 +154,7 @@ public final class NatsToChFile {
     CONNECTION.forEach((key, setting) -> source.copy(setting, nats, key));
     source.copyDuration(NatsConfig.ACK_WAIT, nats, "ack_wait");
     nats.ignore("max_wait");
-    notices.addAll(nats.strangers());
+    notices.addAll(nats.unknownKeyWarnings());
     source.copy(NatsConfig.MAPPER, root, "mapper_file");
     List<String> aliases = new ArrayList<>();
     for (YamlSection subject : root.sections("subjects")) {
@@ -177,9 +177,9 @@ public final class NatsToChFile {
       }
       source.copy(prefix + NatsConfig.MAX_SIZE, buffer, "max_size");
       source.copyDuration(prefix + NatsConfig.MAX_WAIT, buffer, "max_wait");
-      notices.addAll(buffer.strangers());
+      notices.addAll(buffer.unknownKeyWarnings());
     }
     subject.ignore("buffer_config");
-    notices.addAll(subject.strangers());
+    notices.addAll(subject.unknownKeyWarnings());
   }
 }

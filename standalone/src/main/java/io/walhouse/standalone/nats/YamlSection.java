@@ -145,7 +145,7 @@ final class YamlSection {
   }
 
   /** A warning for each key that nobody has asked for. */
-  List<String> strangers() {
+  List<String> unknownKeyWarnings() {
     return entries.entrySet().stream()
         .filter(entry -> !asked.contains(entry.getKey()))
         .map(Map.Entry::getValue)

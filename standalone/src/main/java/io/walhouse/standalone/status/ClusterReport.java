@@ -9,9 +9,9 @@ import io.walhouse.source.SourceConfig;
 import io.walhouse.source.api.JobReport;
 import io.walhouse.source.api.SlotReport;
 import io.walhouse.source.api.StateReport;
-import io.walhouse.standalone.api.JobJson;
+import io.walhouse.standalone.backfill.JobJson;
 import io.walhouse.standalone.config.ConnectorSettings;
-import io.walhouse.standalone.state.ConnectState;
+import io.walhouse.standalone.control.ConnectSourceControl;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -42,13 +42,13 @@ public record ClusterReport(
   /** A connector, in the worst state of itself and its tasks. */
   public record Part(String name, PipelineState state, int tasks, @Nullable String error) {}
 
-  public static ClusterReport of(List<ConnectState> cluster) {
+  public static ClusterReport of(List<ConnectSourceControl> cluster) {
     if (cluster.size() == 1) {
       return of(cluster.get(0), null);
     }
     List<ClusterReport> each = new ArrayList<>();
     List<StatusReport.Source> sources = new ArrayList<>();
-    for (ConnectState source : cluster) {
+    for (ConnectSourceControl source : cluster) {
       ClusterReport one = of(source, source.name());
       each.add(one);
       sources.add(
@@ -71,7 +71,7 @@ public record ClusterReport(
   }
 
   /** {@code label} is the source's name where there are several. */
-  private static ClusterReport of(ConnectState cluster, @Nullable String label) {
+  private static ClusterReport of(ConnectSourceControl cluster, @Nullable String label) {
     Map<String, String> settings = cluster.settings();
     List<Part> parts = new ArrayList<>();
     for (Map.Entry<String, JsonNode> connector : cluster.connectors().properties()) {
@@ -120,10 +120,10 @@ public record ClusterReport(
     JsonNode tasks = status.path("tasks");
     JsonNode worst =
         Stream.concat(Stream.of(status.path("connector")), tasks.valueStream())
-            .min(comparing(ClusterReport::phase))
+            .min(comparing(ClusterReport::state))
             .orElseThrow();
     PipelineState phase =
-        tasks.isEmpty() && phase(worst).isReady() ? PipelineState.STARTING : phase(worst);
+        tasks.isEmpty() && state(worst).isReady() ? PipelineState.STARTING : state(worst);
     String trace = worst.path("trace").asText();
     Matcher own = OWN_MESSAGE.matcher(trace);
     return new Part(
@@ -133,7 +133,7 @@ public record ClusterReport(
         own.find() ? own.group(1) : trace.lines().findFirst().orElse(null));
   }
 
-  private static PipelineState phase(JsonNode status) {
+  private static PipelineState state(JsonNode status) {
     return switch (status.path("state").asText()) {
       case "RUNNING" -> PipelineState.STREAMING;
       case "FAILED" -> PipelineState.FAILED;

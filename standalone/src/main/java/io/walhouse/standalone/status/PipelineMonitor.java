@@ -2,7 +2,7 @@ package io.walhouse.standalone.status;
 
 import io.walhouse.contract.runtime.DaemonThreads;
 import io.walhouse.standalone.config.SourceNames;
-import io.walhouse.standalone.engine.EmbeddedPipeline;
+import io.walhouse.standalone.embedded.EmbeddedPipeline;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;

@@ -9,7 +9,7 @@ import io.walhouse.source.api.ReplicationLag;
 import io.walhouse.source.api.SourceStatus;
 import io.walhouse.source.api.StateReport;
 import io.walhouse.source.nats.NatsSourceTask;
-import io.walhouse.standalone.engine.EmbeddedPipeline;
+import io.walhouse.standalone.embedded.EmbeddedPipeline;
 import java.util.List;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;

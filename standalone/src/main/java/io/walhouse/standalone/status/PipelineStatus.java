@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** How one source and its sink are doing now. Null stands for what is not known. */
 public record PipelineStatus(
     String source,
-    PipelineState phase,
+    PipelineState state,
     StatusReport.@Nullable Trouble trouble,
     @Nullable Double lagSeconds,
     @Nullable SlotReport slot,

@@ -48,7 +48,7 @@ public final class StatusApi {
   }
 
   private HttpReply ready() {
-    PipelineState phase = monitor.of(null).phase();
+    PipelineState phase = monitor.of(null).state();
     return HttpReply.text(phase.isReady() ? 200 : 503, phase.toString());
   }
 

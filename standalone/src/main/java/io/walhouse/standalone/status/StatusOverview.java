@@ -5,7 +5,7 @@ import static java.util.Comparator.comparing;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.runtime.ReleaseVersion;
 import io.walhouse.sink.host.SinkStatus;
-import io.walhouse.standalone.api.JobJson;
+import io.walhouse.standalone.backfill.JobJson;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -40,8 +40,8 @@ final class StatusOverview {
     return readings;
   }
 
-  PipelineState phase() {
-    return worst(read()).phase();
+  PipelineState state() {
+    return worst(read()).state();
   }
 
   List<StatusHistory.Point> history() {
@@ -62,7 +62,7 @@ final class StatusOverview {
         ReleaseVersion.version(),
         System.currentTimeMillis(),
         started,
-        worst(readings).phase(),
+        worst(readings).state(),
         StatusReport.Source.highest(sources, StatusReport.Source::lagSeconds),
         StatusReport.Source.highest(sources, StatusReport.Source::lagBytes),
         StatusReport.Source.highest(sources, StatusReport.Source::retainedWalBytes),
@@ -93,7 +93,7 @@ final class StatusOverview {
   }
 
   private static PipelineStatus worst(List<PipelineStatus> readings) {
-    return readings.stream().min(comparing(PipelineStatus::phase)).orElseThrow();
+    return readings.stream().min(comparing(PipelineStatus::state)).orElseThrow();
   }
 
   private static StatusReport.@Nullable Trouble trouble(List<PipelineStatus> readings) {
@@ -110,7 +110,7 @@ final class StatusOverview {
         .map(
             one ->
                 StatusReport.Source.of(
-                    one.source(), one.phase(), one.lagSeconds(), one.slot(), one.trouble()))
+                    one.source(), one.state(), one.lagSeconds(), one.slot(), one.trouble()))
         .toList();
   }
 

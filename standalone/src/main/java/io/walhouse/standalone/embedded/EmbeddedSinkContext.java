@@ -1,4 +1,4 @@
-package io.walhouse.standalone.engine;
+package io.walhouse.standalone.embedded;
 
 import java.util.Map;
 import java.util.Set;

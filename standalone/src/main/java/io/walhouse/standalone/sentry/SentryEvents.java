@@ -1,4 +1,4 @@
-package io.walhouse.standalone.tracker;
+package io.walhouse.standalone.sentry;
 
 import io.sentry.Sentry;
 import io.sentry.SentryEvent;

@@ -1,4 +1,4 @@
-package io.walhouse.standalone.state;
+package io.walhouse.standalone.control;
 
 import io.walhouse.contract.ActionableException;
 import io.walhouse.sink.client.ClickHouseClient;
@@ -8,12 +8,12 @@ import io.walhouse.source.api.SlotReport;
 import io.walhouse.source.api.SourceCommand;
 import io.walhouse.source.api.StateReport;
 import io.walhouse.standalone.config.ProcessSettings;
-import io.walhouse.standalone.engine.OffsetTable;
+import io.walhouse.standalone.embedded.OffsetTable;
 import java.util.Map;
 import java.util.Optional;
 
 /** The source of a standalone in another process, through its offset table. */
-public final class StoredState implements StateAccess, AutoCloseable {
+public final class OfflineSourceControl implements SourceControl, AutoCloseable {
 
   private final ClickHouseClient server;
   private final OffsetTable offsets;
@@ -21,7 +21,7 @@ public final class StoredState implements StateAccess, AutoCloseable {
   private final String name;
   private final String key;
 
-  public StoredState(ProcessSettings connectors) {
+  public OfflineSourceControl(ProcessSettings connectors) {
     source = new SourceConfig(connectors.postgres().settings());
     name = connectors.postgres().name();
     key = OffsetTable.key(name, source.partition());

@@ -1,4 +1,4 @@
-package io.walhouse.standalone.state;
+package io.walhouse.standalone.control;
 
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.runtime.Polling;
@@ -6,19 +6,19 @@ import io.walhouse.source.PostgresSource;
 import io.walhouse.source.api.CommandResult;
 import io.walhouse.source.api.SourceCommand;
 import io.walhouse.source.api.StateReport;
-import io.walhouse.standalone.engine.EmbeddedPipeline;
+import io.walhouse.standalone.embedded.EmbeddedPipeline;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /** A source that runs in this process. */
-public final class LiveState implements StateAccess {
+public final class EmbeddedSourceControl implements SourceControl {
   private static final Polling POLLING =
       Polling.every(Duration.ofMillis(20)).atMost(Duration.ofSeconds(15));
 
   private final EmbeddedPipeline pipeline;
 
-  public LiveState(EmbeddedPipeline pipeline) {
+  public EmbeddedSourceControl(EmbeddedPipeline pipeline) {
     this.pipeline = pipeline;
   }
 

@@ -1,4 +1,4 @@
-package io.walhouse.standalone.engine;
+package io.walhouse.standalone.embedded;
 
 import io.walhouse.contract.runtime.Polling;
 import io.walhouse.sink.client.ServerUnavailableException;

@@ -1,4 +1,4 @@
-package io.walhouse.standalone.engine;
+package io.walhouse.standalone.embedded;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;

@@ -1,4 +1,4 @@
-package io.walhouse.standalone.engine;
+package io.walhouse.standalone.embedded;
 
 import io.walhouse.contract.runtime.DrainableSource;
 import java.util.ArrayList;

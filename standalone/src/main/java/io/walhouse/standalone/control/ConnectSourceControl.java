@@ -1,4 +1,4 @@
-package io.walhouse.standalone.state;
+package io.walhouse.standalone.control;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.walhouse.contract.ActionableException;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * The state of a source in a Connect cluster, through the REST API alone. To change it, the
  * connector is stopped, its offset is edited, and it is put back in the state that it had.
  */
-public final class ConnectState implements StateAccess {
+public final class ConnectSourceControl implements SourceControl {
   private static final Duration TIMEOUT = Duration.ofSeconds(60);
   private static final Polling POLLING = Polling.every(Duration.ofMillis(200)).atMost(TIMEOUT);
 
@@ -34,7 +34,7 @@ public final class ConnectState implements StateAccess {
   private final String name;
   private final String path;
 
-  private ConnectState(JsonClient connect, String name) {
+  private ConnectSourceControl(JsonClient connect, String name) {
     this.connect = connect;
     this.name = name;
     path = pathOf(name);
@@ -43,18 +43,18 @@ public final class ConnectState implements StateAccess {
   /**
    * The cluster's Walhouse Postgres sources in the order of their names, or the one that is named.
    */
-  public static List<ConnectState> in(URI url, @Nullable String connector) {
+  public static List<ConnectSourceControl> in(URI url, @Nullable String connector) {
     JsonClient connect = new JsonClient(url, null, "Check the --connect address.");
     if (connector != null) {
-      return List.of(new ConnectState(connect, connector));
+      return List.of(new ConnectSourceControl(connect, connector));
     }
-    List<ConnectState> sources =
+    List<ConnectSourceControl> sources =
         connect.call("GET", "/connectors?expand=info", null).properties().stream()
             .map(ConnectorSettings::listed)
             .filter(ConnectorSettings::isPostgresSource)
             .map(ConnectorSettings::name)
             .sorted()
-            .map(name -> new ConnectState(connect, name))
+            .map(name -> new ConnectSourceControl(connect, name))
             .toList();
     if (sources.isEmpty()) {
       throw new ActionableException(
@@ -74,16 +74,16 @@ public final class ConnectState implements StateAccess {
   }
 
   /** What to tell a user who waits for a source that somebody has stopped or paused. */
-  public Optional<String> standstill() {
+  public Optional<String> pausedNotice() {
     String state = connectorState();
     return state.equals("STOPPED") || state.equals("PAUSED")
         ? Optional.of(
             "Connector %s is %s, and copies nothing until you resume it: %s"
-                .formatted(name, state.toLowerCase(Locale.ROOT), resumption()))
+                .formatted(name, state.toLowerCase(Locale.ROOT), resumeRequest()))
         : Optional.empty();
   }
 
-  private String resumption() {
+  private String resumeRequest() {
     return "PUT " + path + "/resume";
   }
 
@@ -184,7 +184,7 @@ public final class ConnectState implements StateAccess {
       setTargetState(state.equals("PAUSED") ? "/pause" : "/resume");
       await(() -> !connectorState().equals("STOPPED"), "is still stopped");
     } catch (ActionableException e) {
-      throw e.withFix("If connector " + name + " is left stopped, resume it: " + resumption());
+      throw e.withFix("If connector " + name + " is left stopped, resume it: " + resumeRequest());
     }
   }
 

@@ -1,4 +1,4 @@
-package io.walhouse.standalone.engine;
+package io.walhouse.standalone.embedded;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 
 /** One of the standalone's own tables in ClickHouse. It is created whenever it is found missing. */
-record StateTable(ClickHouseClient server, String name, String definition) {
+record InternalTable(ClickHouseClient server, String name, String definition) {
 
   String quoted() {
     return server.table(name);

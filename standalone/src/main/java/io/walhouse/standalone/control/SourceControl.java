@@ -1,10 +1,10 @@
-package io.walhouse.standalone.state;
+package io.walhouse.standalone.control;
 
 import io.walhouse.source.api.SourceCommand;
 import io.walhouse.source.api.StateReport;
 
 /** Reads a Postgres source's state and sends it commands, wherever it runs. */
-public interface StateAccess {
+public interface SourceControl {
 
   /** The name of its connector. */
   String name();

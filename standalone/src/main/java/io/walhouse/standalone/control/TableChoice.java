@@ -1,4 +1,4 @@
-package io.walhouse.standalone.state;
+package io.walhouse.standalone.control;
 
 import io.walhouse.source.api.StateReport;
 import java.util.List;

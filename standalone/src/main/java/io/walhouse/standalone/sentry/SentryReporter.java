@@ -1,30 +1,30 @@
-package io.walhouse.standalone.tracker;
+package io.walhouse.standalone.sentry;
 
 import io.walhouse.contract.ActionableException;
 import io.walhouse.standalone.config.Environment;
 import org.jspecify.annotations.Nullable;
 
 /** Tells Sentry what stopped the process. Sentry's classes are loaded only then. */
-public final class ErrorTracker {
+public final class SentryReporter {
   private static final String DSN = "https?://[^/@\\s]+@[^/@\\s]+(/[^/\\s]+)+";
 
   private final @Nullable String dsn;
   private final @Nullable String stage;
 
-  private ErrorTracker(@Nullable String dsn, @Nullable String stage) {
+  private SentryReporter(@Nullable String dsn, @Nullable String stage) {
     this.dsn = dsn;
     this.stage = stage;
   }
 
   /** Without SENTRY_DSN it reports nothing. */
-  public static ErrorTracker of(Environment environment) {
+  public static SentryReporter of(Environment environment) {
     String dsn = environment.get("SENTRY_DSN").map(String::strip).orElse(null);
     if (dsn != null && !dsn.matches(DSN)) {
       throw new ActionableException(
           "SENTRY_DSN is not of the form https://KEY@HOST/PROJECT.",
           "Copy it from the project's settings in Sentry, or leave it empty.");
     }
-    return new ErrorTracker(dsn, environment.get("SENTRY_ENVIRONMENT").orElse(null));
+    return new SentryReporter(dsn, environment.get("SENTRY_ENVIRONMENT").orElse(null));
   }
 
   /** Returns once the event is sent, or after a few seconds. */

@@ -1,4 +1,4 @@
-package io.walhouse.standalone.engine;
+package io.walhouse.standalone.embedded;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -22,14 +22,14 @@ final class DeadLetterTable implements ErrantRecordReporter {
   private static final Logger LOG = LoggerFactory.getLogger(DeadLetterTable.class);
   private static final String TABLE = "_walhouse_dead_letters";
 
-  private final StateTable table;
+  private final InternalTable table;
   private final BooleanSupplier stopping;
   private @Nullable JsonConverter json;
 
   DeadLetterTable(ClickHouseClient server, BooleanSupplier stopping) {
     this.stopping = stopping;
     table =
-        new StateTable(
+        new InternalTable(
             server,
             TABLE,
             "(time DateTime DEFAULT now(), topic String, key String, value String, error String) ENGINE = "

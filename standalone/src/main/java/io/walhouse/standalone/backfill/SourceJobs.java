@@ -1,4 +1,4 @@
-package io.walhouse.standalone.api;
+package io.walhouse.standalone.backfill;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.walhouse.source.api.JobReport;
@@ -7,8 +7,8 @@ import io.walhouse.source.api.SourceCommand;
 import io.walhouse.source.api.StateReport;
 import io.walhouse.source.api.TableReport;
 import io.walhouse.source.api.TableSelection;
+import io.walhouse.standalone.control.SourceControl;
 import io.walhouse.standalone.http.HttpReply;
-import io.walhouse.standalone.state.StateAccess;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param label its name where there are several sources, else null
  */
-record SourceJobs(StateAccess source, @Nullable String label) {
+record SourceJobs(SourceControl source, @Nullable String label) {
   String name() {
     return source.name();
   }

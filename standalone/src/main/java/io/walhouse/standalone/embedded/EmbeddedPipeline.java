@@ -1,4 +1,4 @@
-package io.walhouse.standalone.engine;
+package io.walhouse.standalone.embedded;
 
 import static java.util.Objects.requireNonNull;
 
@@ -111,7 +111,8 @@ public final class EmbeddedPipeline {
   private @Nullable String runEngine() {
     CompletableFuture<@Nullable Throwable> outcome = new CompletableFuture<>();
     PendingOffsets unconfirmed = new PendingOffsets();
-    try (SinkDriver started = new SinkDriver(source, sink, this::requestCopy, this::givesUp)) {
+    try (SinkDriver started =
+        new SinkDriver(source, sink, this::requireBackfill, this::stopsWaiting)) {
       driver = started;
       ClickHouseOffsetStore.provide(source.name(), started.offsets());
       DebeziumEngine.create(ChangeEventFormat.of(Connect.class))
@@ -126,7 +127,7 @@ public final class EmbeddedPipeline {
         throw new CompletionException(failure);
       }
       started.offsets().requireNoRefusal();
-      return stopping ? null : started.offsets().doubt();
+      return stopping ? null : started.offsets().possibleLoss();
     }
   }
 
@@ -161,7 +162,7 @@ public final class EmbeddedPipeline {
       return;
     }
     driver.offsets().requireNoRefusal();
-    boolean last = stopping || driver.offsets().doubt() != null;
+    boolean last = stopping || driver.offsets().possibleLoss() != null;
     if (last) {
       driver.flush();
     }
@@ -181,7 +182,7 @@ public final class EmbeddedPipeline {
     if (stopping && drainable.drain()) {
       throw new StopEngineException("Stopping");
     }
-    if (givesUp()) {
+    if (stopsWaiting()) {
       throw new ActionableException(
           "Not all records of %s were confirmed within %d seconds of the stop."
               .formatted(source.name(), DRAIN_PATIENCE.toSeconds()),
@@ -190,13 +191,13 @@ public final class EmbeddedPipeline {
   }
 
   /** Whether to wait for ClickHouse no longer. Other sources read their records again. */
-  private boolean givesUp() {
+  private boolean stopsWaiting() {
     return stopping
         && (!(task instanceof DrainableSource)
             || System.nanoTime() - stopNanos > DRAIN_PATIENCE.toNanos());
   }
 
-  private void requestCopy(TableName table) {
+  private void requireBackfill(TableName table) {
     PostgresSource postgres = postgres();
     if (postgres != null) {
       var unused =

@@ -1,4 +1,4 @@
-package io.walhouse.standalone.api;
+package io.walhouse.standalone.backfill;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;

@@ -7,8 +7,8 @@ import java.util.Set;
 import java.util.StringJoiner;
 
 /** Backfill jobs as lines of text. */
-final class JobTable {
-  private JobTable() {}
+final class JobListText {
+  private JobListText() {}
 
   static boolean isUnderWay(JsonNode job) {
     return Set.of("pending", "running").contains(job.path("status").asText());

@@ -1,4 +1,4 @@
-package io.walhouse.standalone.api;
+package io.walhouse.standalone.backfill;
 
 import static java.util.stream.Collectors.joining;
 
@@ -10,12 +10,12 @@ import io.walhouse.source.api.JobStatus;
 import io.walhouse.source.api.StateReport;
 import io.walhouse.source.api.TableReport;
 import io.walhouse.standalone.config.SourceNames;
+import io.walhouse.standalone.control.SourceControl;
+import io.walhouse.standalone.control.TableChoice;
 import io.walhouse.standalone.http.ApiRequest;
 import io.walhouse.standalone.http.HttpReply;
 import io.walhouse.standalone.http.HttpRouter;
 import io.walhouse.standalone.http.JsonApi;
-import io.walhouse.standalone.state.StateAccess;
-import io.walhouse.standalone.state.TableChoice;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -35,7 +35,7 @@ public final class BackfillApi {
 
   private final List<SourceJobs> sources;
 
-  public BackfillApi(List<? extends StateAccess> states) {
+  public BackfillApi(List<? extends SourceControl> states) {
     sources =
         states.stream()
             .map(state -> new SourceJobs(state, states.size() > 1 ? state.name() : null))

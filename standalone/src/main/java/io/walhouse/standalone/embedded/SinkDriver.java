@@ -1,4 +1,4 @@
-package io.walhouse.standalone.engine;
+package io.walhouse.standalone.embedded;
 
 import io.debezium.config.Configuration;
 import io.debezium.embedded.Transformations;
@@ -67,7 +67,7 @@ final class SinkDriver implements AutoCloseable {
     long run =
         source.type() == PostgresSourceConnector.class || source.type() == NatsSourceConnector.class
             ? 0
-            : OutageRetry.retry(() -> offsets.countRun(source.name()), stopping);
+            : OutageRetry.retry(() -> offsets.nextRunNumber(source.name()), stopping);
     first = run << SEQUENCE_BITS_PER_RUN;
     next = first;
   }

@@ -1,4 +1,4 @@
-package io.walhouse.standalone.tracker;
+package io.walhouse.standalone.sentry;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,4 +1,4 @@
-package io.walhouse.standalone.engine;
+package io.walhouse.standalone.embedded;
 
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Json;
@@ -22,18 +22,18 @@ import org.jspecify.annotations.Nullable;
  * confirmed.
  */
 public final class OffsetTable {
-  private final StateTable table;
+  private final InternalTable table;
   private final RestartDetector restarts = new RestartDetector();
   private final Map<String, Long> seen = new ConcurrentHashMap<>();
   private final AtomicLong revisions = new AtomicLong();
-  private volatile @Nullable String doubt;
+  private volatile @Nullable String possibleLoss;
   private volatile @Nullable ConnectException failure;
 
   private record Row(String value, long revision) {}
 
   public OffsetTable(ClickHouseClient server) {
     table =
-        new StateTable(
+        new InternalTable(
             server,
             "_walhouse_offsets",
             "(key String, value String, revision UInt64) ENGINE = "
@@ -54,8 +54,8 @@ public final class OffsetTable {
   public void put(String key, String value) {
     try {
       long stored = latest(key).revision();
-      if (doubt != null) {
-        throw new ConnectException(doubt);
+      if (possibleLoss != null) {
+        throw new ConnectException(possibleLoss);
       }
       // An insert that seemed to fail may still land, so its revision is not used again.
       long revision = revisions.updateAndGet(last -> Math.max(last, stored) + 1);
@@ -69,8 +69,8 @@ public final class OffsetTable {
   }
 
   /** Why rows that were confirmed since the stored offset may be gone, or null. */
-  @Nullable String doubt() {
-    return doubt;
+  @Nullable String possibleLoss() {
+    return possibleLoss;
   }
 
   /** Why the last write failed, or null. */
@@ -103,18 +103,18 @@ public final class OffsetTable {
     for (List<String> row : table.query(sql, Map.of("key", key))) {
       latest = new Row(row.get(0), Long.parseLong(row.get(1)));
       if (restarts.hasRestarted(row.get(2), Long.parseLong(row.get(3)), asked)) {
-        doubt = "ClickHouse has restarted, and may lack its newest rows.";
+        possibleLoss = "ClickHouse has restarted, and may lack its newest rows.";
       }
     }
     // A replica that has taken over may merely be behind.
     if (latest.revision() < known && table.server().cluster().isEmpty()) {
-      doubt = "ClickHouse has lost the stored offset: it was wiped or restored.";
+      possibleLoss = "ClickHouse has lost the stored offset: it was wiped or restored.";
     }
     seen.merge(key, latest.revision(), Math::max);
     return latest;
   }
 
-  long countRun(String connector) {
+  long nextRunNumber(String connector) {
     String key = key(connector, Map.of("walhouse", "runs"));
     long run = Long.parseLong(get(key).orElse("0")) + 1;
     put(key, String.valueOf(run));
