@@ -53,11 +53,11 @@ public final class DebeziumSettings {
           // A worker would drop the rows that Kafka refuses.
           fixed("errors.tolerance", "none"));
 
-  /** The parts of Debezium that both connectors use read these. */
-  private static final Set<String> OF_PARTS =
+  /** Debezium's topic naming reads these, in both connectors. */
+  private static final Set<String> TOPIC_SETTINGS =
       Set.of("topic.delimiter", "topic.cache.size", "topic.heartbeat.name");
 
-  private static final Set<String> OF_CHANNELS =
+  private static final Set<String> SIGNAL_SETTINGS =
       Set.of(
           "signal.kafka.topic",
           "signal.kafka.bootstrap.servers",
@@ -81,8 +81,8 @@ public final class DebeziumSettings {
               + "|offset\\.mismatch\\.strategy|money\\.fraction\\.digits|include\\.schema\\.changes"
               + "|poll\\.dispatch\\.interval\\.ms|database\\.connection\\.(factory\\.class|timeout\\.ms)");
 
-  /** In place of the defaults with which Debezium's own connector loses data, or holds WAL. */
-  private static final Map<String, String> SAFE =
+  /** These replace the defaults with which Debezium's own connector loses data, or holds WAL. */
+  private static final Map<String, String> SAFE_DEFAULTS =
       Map.of(
           "event.converting.failure.handling.mode", "fail",
           "skipped.operations", "none",
@@ -109,8 +109,8 @@ public final class DebeziumSettings {
   /** The settings that Walhouse's source would ignore, each with what to do about it. */
   public static Map<String, String> unusedByWalhouse(Map<String, String> settings) {
     Set<String> known = new HashSet<>(SourceSettings.definition().names());
-    known.addAll(OF_PARTS);
-    known.addAll(OF_CHANNELS);
+    known.addAll(TOPIC_SETTINGS);
+    known.addAll(SIGNAL_SETTINGS);
     Stream.of(PGProperty.values())
         .flatMap(
             property ->
@@ -142,17 +142,17 @@ public final class DebeziumSettings {
               && !known.contains(key)
               && !MASKS.matcher(key).matches()) {
             found.put(key, "Remove it, or use Debezium's own connector as the source.");
-          } else if (OF_CHANNELS.contains(key) && !channels.contains(channel)) {
+          } else if (SIGNAL_SETTINGS.contains(key) && !channels.contains(channel)) {
             found.put(key, "Add " + channel + " to signal.enabled.channels, or remove it.");
           }
         });
     return found;
   }
 
-  /** The same for Debezium's own connector. */
+  /** The settings that Debezium's own connector would ignore, each with what to do about it. */
   public static Map<String, String> unusedByDebezium(Map<String, String> settings) {
     Set<String> known = new HashSet<>(PostgresConnectorConfig.ALL_FIELDS.allFieldNames());
-    known.addAll(OF_PARTS);
+    known.addAll(TOPIC_SETTINGS);
     Stream.of(PGProperty.values())
         .forEach(
             property ->
@@ -174,9 +174,9 @@ public final class DebeziumSettings {
                 || plugins.stream().anyMatch(name -> key.startsWith(name + ".")));
   }
 
-  /** For Debezium's own connector. What the user has set stays. */
+  /** Adds safer defaults for Debezium's own connector. The user's own settings win. */
   public static Map<String, String> withSafeDefaults(Map<String, String> settings) {
-    Map<String, String> all = new HashMap<>(SAFE);
+    Map<String, String> all = new HashMap<>(SAFE_DEFAULTS);
     if (!settings.containsKey("post.processors")) {
       all.putAll(RESELECT);
     }
@@ -203,11 +203,11 @@ public final class DebeziumSettings {
                 !settings
                     .getOrDefault(loss.getKey(), "")
                     .strip()
-                    .equalsIgnoreCase(SAFE.get(loss.getKey())))
+                    .equalsIgnoreCase(SAFE_DEFAULTS.get(loss.getKey())))
         .map(
             loss ->
                 "Unless %s is %s, %s."
-                    .formatted(loss.getKey(), SAFE.get(loss.getKey()), loss.getValue()))
+                    .formatted(loss.getKey(), SAFE_DEFAULTS.get(loss.getKey()), loss.getValue()))
         .sorted()
         .forEach(losses::add);
     if (settings

@@ -12,10 +12,11 @@ import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Debezium's heartbeat records, which move the offset, and the action query, which moves the WAL.
+ * Makes Debezium's heartbeat records, which carry an offset when there is no change to send, and
+ * runs {@code heartbeat.action.query}, which writes WAL so that an idle slot can advance.
  */
 final class Heartbeats implements AutoCloseable {
-  private static final Duration SILENCE = Duration.ofSeconds(30);
+  private static final Duration READ_TIMEOUT = Duration.ofSeconds(30);
 
   private final SourceConfig config;
   private final Map<String, String> partition;
@@ -47,7 +48,7 @@ final class Heartbeats implements AutoCloseable {
   void runActionQuery() {
     String query = config.getString(SourceSettings.HEARTBEAT_QUERY);
     if (!query.isBlank()) {
-      try (PostgresSession open = config.sessions().open(SILENCE)) {
+      try (PostgresSession open = config.sessions().open(READ_TIMEOUT)) {
         session = open;
         open.execute(query);
       }

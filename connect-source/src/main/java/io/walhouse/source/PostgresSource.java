@@ -23,16 +23,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A running Postgres source: its replicator, and the chores that must go on while polls are held
- * up.
+ * A running Postgres source: its replication, and the background tasks that must continue while the
+ * host does not poll.
  */
 public final class PostgresSource implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(PostgresSource.class);
-  private static final Duration REPORT_EVERY = Duration.ofSeconds(1);
-  private static final Duration WATCH_EVERY = Duration.ofSeconds(2);
-  private static final Duration LAST_REPORT = Duration.ofSeconds(2);
+  private static final Duration STATUS_INTERVAL = Duration.ofSeconds(1);
+  private static final Duration SLOT_CHECK_INTERVAL = Duration.ofSeconds(2);
+  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
 
-  /** One for each chore, since each can block. */
+  /** One thread for each task, since each can block. */
   private final ScheduledExecutorService tasks = DaemonThreads.scheduler("walhouse-source", 5);
 
   private final Heartbeats heartbeats;
@@ -57,8 +57,8 @@ public final class PostgresSource implements AutoCloseable {
     slotMonitor = new SlotMonitor(settings, supervisor);
     signals = new SignalHandler(config.debezium(), channels, supervisor);
     bean = JmxName.register("source", config.name(), new SourceStatusBean(this::status));
-    every(REPORT_EVERY, supervisor::sendStatus);
-    every(WATCH_EVERY, slotMonitor::check);
+    every(STATUS_INTERVAL, supervisor::sendStatus);
+    every(SLOT_CHECK_INTERVAL, slotMonitor::check);
     every(config.debezium().getSignalPollInterval(), whileStreaming(signals::read));
     every(config.debezium().getHeartbeatInterval(), whileStreaming(heartbeats::runActionQuery));
   }
@@ -78,7 +78,7 @@ public final class PostgresSource implements AutoCloseable {
     return supervisor.submit(command);
   }
 
-  /** Whether a copy waits for the next offset, so that the host should store it at once. */
+  /** Whether a backfill waits for the next offset, so that the host should store it at once. */
   public boolean awaitsStore() {
     return supervisor.awaitsStore();
   }
@@ -97,27 +97,27 @@ public final class PostgresSource implements AutoCloseable {
     supervisor.sendStatus();
   }
 
-  private Runnable whileStreaming(Runnable chore) {
+  private Runnable whileStreaming(Runnable task) {
     return () -> {
       if (supervisor.waitingFor() == null) {
-        chore.run();
+        task.run();
       }
     };
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // A chore logs its own failures.
-  private void every(Duration period, Runnable chore) {
+  @SuppressWarnings("FutureReturnValueIgnored") // A task logs its own failures.
+  private void every(Duration period, Runnable task) {
     if (!period.isZero()) {
       tasks.scheduleWithFixedDelay(
-          logged(chore), period.toMillis(), period.toMillis(), TimeUnit.MILLISECONDS);
+          logged(task), period.toMillis(), period.toMillis(), TimeUnit.MILLISECONDS);
     }
   }
 
-  /** A failed chore loses nothing, and its next run may succeed. */
-  private Runnable logged(Runnable chore) {
+  /** A failed task loses nothing, and its next run may succeed. */
+  private Runnable logged(Runnable task) {
     return () -> {
       try {
-        chore.run();
+        task.run();
       } catch (RuntimeException e) {
         LOG.warn("A background step failed and will be repeated: {}", e.toString());
       }
@@ -129,7 +129,7 @@ public final class PostgresSource implements AutoCloseable {
   public void close() {
     tasks.shutdown();
     try {
-      tasks.awaitTermination(LAST_REPORT.toMillis(), TimeUnit.MILLISECONDS);
+      tasks.awaitTermination(CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }

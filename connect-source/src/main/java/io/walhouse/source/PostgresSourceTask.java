@@ -68,7 +68,7 @@ public final class PostgresSourceTask
     return null;
   }
 
-  /** The running source, for a host that offers an API. Null unless it runs. */
+  /** For a host that reports status and takes commands. Null unless the source runs. */
   public @Nullable PostgresSource source() {
     return source;
   }
@@ -79,7 +79,9 @@ public final class PostgresSourceTask
     return running == null ? List.of() : running.poll();
   }
 
-  /** An acknowledged record proves nothing: the slot follows the offset that was stored. */
+  /**
+   * The slot is confirmed only up to the stored offset, so an acknowledged record changes nothing.
+   */
   @Override
   public void commitRecord(SourceRecord record, @Nullable RecordMetadata metadata) {}
 

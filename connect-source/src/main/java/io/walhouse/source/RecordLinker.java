@@ -27,16 +27,16 @@ import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Readies records for Kafka, which may lose or compact them: each gets a {@link RecordLink} and a
+ * Prepares records for Kafka, which may lose or compact them: each gets a {@link RecordLink} and a
  * key.
  *
  * <p>An offset holds the position of each table's last record up to it. So after a crash the first
  * record links back to one that is in Kafka, and all that followed that one is sent again.
  */
 final class RecordLinker {
-  private static final long FIRST_REMINDER_MILLIS = 5000;
-  private static final long MAX_REMINDER_MILLIS = 300_000;
-  private static final long LOOK_MILLIS = 1000;
+  private static final long FIRST_ANNOUNCEMENT_MILLIS = 5000;
+  private static final long MAX_ANNOUNCEMENT_MILLIS = 300_000;
+  private static final long IDLE_CHECK_MILLIS = 1000;
 
   private final CaptureRules rules;
   private final Map<String, String> partition;
@@ -44,7 +44,7 @@ final class RecordLinker {
   private final String pipeline;
   private final long compactedMillis;
   private final boolean flattened;
-  private final Map<Long, Chain> chains = new HashMap<>();
+  private final Map<Long, TableLinks> tables = new HashMap<>();
   private final BoundedCache<Shape, Envelope> envelopes = BoundedCache.byIdentity();
   private final TopicNames topics = new TopicNames();
   private final RecordKeys keys = new RecordKeys();
@@ -52,33 +52,33 @@ final class RecordLinker {
   private String system = "";
   private long run;
 
-  /** No chain's sequence is above it, so a table that returns goes on from a higher one. */
+  /** The highest sequence number of any table. A table that returns continues above it. */
   private long highest;
 
   private long now;
-  private long nextLook = System.nanoTime() / 1_000_000;
+  private long nextIdleCheck = System.nanoTime() / 1_000_000;
   private @Nullable Change lastDelete;
 
-  /** The checkpoint of the last record, as it came and with its links. */
-  private @Nullable SourceOffset plain;
+  /** The last record's offset, without and with its links. */
+  private @Nullable SourceOffset unlinked;
 
   private @Nullable SourceOffset linked;
 
-  /** The records of one table. */
-  private static final class Chain {
+  /** Where the links of one table stand. */
+  private static final class TableLinks {
     Position position;
     String name = "";
     String topic = "";
     boolean moved;
     long lastChangeMillis;
-    long remindMillis;
+    long announceMillis;
 
-    /** Null before its first record of this run, and between its topics. */
+    /** Null before the table's first record of this run, and just after a rename. */
     @Nullable Shape shape;
 
     CommitPosition commit = CommitPosition.unordered(0);
 
-    Chain(Position position) {
+    TableLinks(Position position) {
       this.position = position;
     }
   }
@@ -102,9 +102,9 @@ final class RecordLinker {
       system = ((SourceOffset) records.get(0).sourceOffset()).state().history().system();
       records.forEach(record -> result.add(link(record)));
     }
-    if (linked != null && now - nextLook >= 0 && !flattened) {
-      nextLook = now + LOOK_MILLIS;
-      chains.values().forEach(chain -> announceIfIdle(chain, result));
+    if (linked != null && now - nextIdleCheck >= 0 && !flattened) {
+      nextIdleCheck = now + IDLE_CHECK_MILLIS;
+      tables.values().forEach(tableLinks -> announceIfIdle(tableLinks, result));
     }
     return result;
   }
@@ -115,12 +115,12 @@ final class RecordLinker {
     if (run != 0 && (links == null || links.run() <= run)) {
       return;
     }
-    // The clock puts it after the runs that ended before they had stored an offset.
+    // The clock orders it after any run that ended without storing an offset.
     run = Math.max(System.currentTimeMillis(), links == null ? 0 : links.run() + 1);
-    chains.clear();
+    tables.clear();
     if (links != null) {
       links.topics().forEach(topics::of);
-      links.last().forEach((table, position) -> chains.put(table, new Chain(position)));
+      links.last().forEach((table, position) -> tables.put(table, new TableLinks(position)));
       links.last().values().forEach(position -> highest = Math.max(highest, position.sequence()));
     }
     if (stored != null) {
@@ -141,17 +141,17 @@ final class RecordLinker {
               record.value(),
               offset(sourceOffset));
     }
-    Chain chain = chain(change.shape(), record.topic());
-    RecordLink link = advance(chain, change);
+    TableLinks tableLinks = tableLinks(change.shape(), record.topic());
+    RecordLink link = advance(tableLinks, change);
     Object key = record.key();
     if (key == null) {
       key =
           change.op() == Op.SHAPE
-              ? keys.ofAnnouncement(chain.topic, change.shape(), link)
-              : keys.unique(chain.topic, change.shape(), link);
+              ? keys.ofAnnouncement(tableLinks.topic, change.shape(), link)
+              : keys.unique(tableLinks.topic, change.shape(), link);
     }
     lastDelete = change.op() == Op.DELETE ? change : null;
-    return stamp(record(chain.topic, 0, key, record.value(), offset(sourceOffset)), link);
+    return stamp(record(tableLinks.topic, 0, key, record.value(), offset(sourceOffset)), link);
   }
 
   private SourceRecord stamp(SourceRecord record, RecordLink link) {
@@ -163,54 +163,60 @@ final class RecordLinker {
   }
 
   @SuppressWarnings("ReferenceEquality") // The source reuses a shape's instance.
-  private Chain chain(Shape shape, String topic) {
+  private TableLinks tableLinks(Shape shape, String topic) {
     long table = shape.origin().id();
-    Chain chain = chains.computeIfAbsent(table, any -> new Chain(Position.NONE));
-    if (chain.shape != shape) {
+    TableLinks tableLinks = tables.computeIfAbsent(table, any -> new TableLinks(Position.NONE));
+    if (tableLinks.shape != shape) {
       long hash =
           UUID.nameUUIDFromBytes((pipeline + " " + system).getBytes(UTF_8))
               .getLeastSignificantBits();
-      chain.name = Long.toHexString(hash) + "/" + table;
-      chain.topic = topics.of(topic);
+      tableLinks.name = Long.toHexString(hash) + "/" + table;
+      tableLinks.topic = topics.of(topic);
     }
-    return chain;
+    return tableLinks;
   }
 
   /** Every record brings its shape, so one that only announces it may be lost without harm. */
-  private RecordLink advance(Chain chain, Change change) {
+  private RecordLink advance(TableLinks tableLinks, Change change) {
     Op op = change.op();
-    Position previous = chain.position;
+    Position previous = tableLinks.position;
     if (op != Op.SHAPE) {
       long sequence = (previous.equals(Position.NONE) ? highest : previous.sequence()) + 1;
       highest = Math.max(highest, sequence);
-      chain.position = new Position(run, sequence);
+      tableLinks.position = new Position(run, sequence);
     }
-    RecordLink link = link(chain, previous);
-    chain.moved = op == Op.RENAME || (op == Op.SHAPE && chain.moved);
-    chain.shape = op == Op.RENAME || op == Op.DROP ? null : change.shape();
-    chain.commit = change.commit();
-    chain.lastChangeMillis = now;
-    chain.remindMillis = now + FIRST_REMINDER_MILLIS;
+    RecordLink link = link(tableLinks, previous);
+    tableLinks.moved = op == Op.RENAME || (op == Op.SHAPE && tableLinks.moved);
+    tableLinks.shape = op == Op.RENAME || op == Op.DROP ? null : change.shape();
+    tableLinks.commit = change.commit();
+    tableLinks.lastChangeMillis = now;
+    tableLinks.announceMillis = now + FIRST_ANNOUNCEMENT_MILLIS;
     if (op == Op.DROP) {
-      chains.remove(change.shape().origin().id());
+      tables.remove(change.shape().origin().id());
     }
     return link;
   }
 
-  private RecordLink link(Chain chain, Position previous) {
+  private RecordLink link(TableLinks tableLinks, Position previous) {
     return new RecordLink(
-        chain.name, previous, chain.position, chain.moved, compactedMillis, connector);
+        tableLinks.name,
+        previous,
+        tableLinks.position,
+        tableLinks.moved,
+        compactedMillis,
+        connector);
   }
 
-  /** Among flattened rows it is a tombstone like Debezium's, since they have no versions. */
+  /** Flattened rows have no versions, so their tombstone is a plain one like Debezium's. */
   private SourceRecord tombstone(SourceRecord record, Change delete) {
-    Chain chain = chain(delete.shape(), record.topic());
+    TableLinks tableLinks = tableLinks(delete.shape(), record.topic());
     SourceRecord result =
-        record(chain.topic, 0, record.key(), null, offset((SourceOffset) record.sourceOffset()));
+        record(
+            tableLinks.topic, 0, record.key(), null, offset((SourceOffset) record.sourceOffset()));
     if (!flattened) {
       result.headers().addBoolean(Envelope.TOMBSTONE_HEADER, true);
       Tombstones.attach(
-          stamp(result, link(chain, chain.position)), value(Tombstones.keyOnly(delete)));
+          stamp(result, link(tableLinks, tableLinks.position)), value(Tombstones.keyOnly(delete)));
     }
     return result;
   }
@@ -219,21 +225,25 @@ final class RecordLinker {
    * The loss of a table's last records shows only in a later one. So an idle table announces its
    * shape again, each time that it has been idle for twice as long.
    */
-  private void announceIfIdle(Chain chain, List<SourceRecord> records) {
-    Shape shape = chain.shape;
-    if (shape == null || now - chain.remindMillis < 0) {
+  private void announceIfIdle(TableLinks tableLinks, List<SourceRecord> records) {
+    Shape shape = tableLinks.shape;
+    if (shape == null || now - tableLinks.announceMillis < 0) {
       return;
     }
-    chain.remindMillis = now + Math.min(now - chain.lastChangeMillis, MAX_REMINDER_MILLIS);
-    RecordLink link = link(chain, chain.position);
+    tableLinks.announceMillis =
+        now + Math.min(now - tableLinks.lastChangeMillis, MAX_ANNOUNCEMENT_MILLIS);
+    RecordLink link = link(tableLinks, tableLinks.position);
     CommitPosition commit =
         new CommitPosition(
-            chain.commit.epoch(), chain.commit.lsn(), 0, System.currentTimeMillis() * 1000);
+            tableLinks.commit.epoch(),
+            tableLinks.commit.lsn(),
+            0,
+            System.currentTimeMillis() * 1000);
     SourceRecord record =
         record(
-            chain.topic,
+            tableLinks.topic,
             0,
-            keys.ofAnnouncement(chain.topic, shape, link),
+            keys.ofAnnouncement(tableLinks.topic, shape, link),
             value(Change.control(shape, Op.SHAPE, commit, 0)),
             requireNonNull(linked));
     records.add(stamp(record, link));
@@ -245,13 +255,16 @@ final class RecordLinker {
         .value(change);
   }
 
-  /** A new checkpoint comes with the last of its records, so the positions are those of now. */
+  /**
+   * An offset first appears on the last record that it covers, so the present positions belong to
+   * it.
+   */
   @SuppressWarnings("ReferenceEquality") // Comparing offsets would pack their states.
   private SourceOffset offset(SourceOffset sourceOffset) {
-    if (sourceOffset != plain || linked == null) {
+    if (sourceOffset != unlinked || linked == null) {
       Map<Long, Position> last = new HashMap<>();
-      chains.forEach((table, chain) -> last.put(table, chain.position));
-      plain = sourceOffset;
+      tables.forEach((table, tableLinks) -> last.put(table, tableLinks.position));
+      unlinked = sourceOffset;
       linked = sourceOffset.with(new ProducedLinks(run, last, topics.taken()));
     }
     return linked;

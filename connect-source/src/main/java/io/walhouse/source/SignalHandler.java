@@ -44,7 +44,7 @@ final class SignalHandler implements AutoCloseable {
     channels.forEach(channel -> channel.read().forEach(this::receive));
   }
 
-  /** A channel gives each signal once, so a malformed one must not take the others with it. */
+  /** A channel gives each signal once, so a malformed one must not cause the others to be lost. */
   private void receive(SignalRecord signal) {
     try {
       submit(signal);

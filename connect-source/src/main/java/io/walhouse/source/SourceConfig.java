@@ -65,8 +65,8 @@ public final class SourceConfig extends AbstractConfig {
   }
 
   /**
-   * See {@link RecordLink#compactedMillis}. Kafka's defaults stand for what the connector leaves
-   * open.
+   * See {@link RecordLink#compactedMillis}. Kafka's defaults apply where the connector sets
+   * nothing.
    */
   long compactedMillis() {
     return settings.keySet().stream()

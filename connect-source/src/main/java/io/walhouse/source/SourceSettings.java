@@ -196,14 +196,14 @@ final class SourceSettings {
         STRING,
         "initial",
         in("initial", "no_data", "never"),
-        "With initial, the existing rows of a new table are copied. With no_data, it starts from the current WAL position.");
+        "With initial, the existing rows of a new table are backfilled. With no_data, it starts from the current WAL position.");
     group.add(SNAPSHOT_THREADS, INT, 2, between(1, 64), "How many chunks are read at once.");
     group.add(
         SNAPSHOT_RATE,
         INT,
         0,
         atLeast(0),
-        "The most rows that all copies of tables with a key read in a second; 0 for no limit.");
+        "The most rows that all backfills of tables with a key read in a second; 0 for no limit.");
     group.add(
         "signal.enabled.channels",
         STRING,

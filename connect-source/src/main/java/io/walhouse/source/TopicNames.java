@@ -9,7 +9,7 @@ import java.util.Map;
  * names the first stays as it is, and the others get a suffix.
  */
 final class TopicNames {
-  private final Map<String, String> firstByOutline = new HashMap<>();
+  private final Map<String, String> firstByNormalizedName = new HashMap<>();
   private final Map<String, String> given = new HashMap<>();
   private List<String> taken = List.of();
 
@@ -18,14 +18,14 @@ final class TopicNames {
   }
 
   private String choose(String wanted) {
-    String first = firstByOutline.computeIfAbsent(wanted.replace('.', '_'), any -> wanted);
+    String first = firstByNormalizedName.computeIfAbsent(wanted.replace('.', '_'), any -> wanted);
     return first.equals(wanted) ? wanted : "%s-%08x".formatted(wanted, wanted.hashCode());
   }
 
   /** The names without a suffix. Asking for these first gives every table its topic again. */
   List<String> taken() {
-    if (taken.size() != firstByOutline.size()) {
-      taken = firstByOutline.values().stream().sorted().toList();
+    if (taken.size() != firstByNormalizedName.size()) {
+      taken = firstByNormalizedName.values().stream().sorted().toList();
     }
     return taken;
   }

@@ -12,7 +12,7 @@ public interface DeployedPipeline {
   /** Throws unless the source is Walhouse's Postgres source. */
   Map<String, String> sourceSettings();
 
-  /** That of the source, else that of the sink. Throws if it is not valid. */
+  /** The source's mapper, or else the sink's. Throws if it is not valid. */
   @Nullable Mapper mapper();
 
   /** The sink's server. The caller does not close it. */

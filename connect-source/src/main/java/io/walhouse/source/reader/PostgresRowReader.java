@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the published rows of a table as the text that Postgres renders, in {@link ByteStrings}. A
- * row has the replicated columns, and last a stamp that changes with every write to it.
+ * row has the replicated columns, and then its {@code xmin}, which changes with every write to it.
  */
 public final class PostgresRowReader {
   private static final int FIRST_CHUNK_ROWS = 5000;
@@ -44,7 +44,7 @@ public final class PostgresRowReader {
     key = captured.shape().keyIndexes();
     published = locked(session -> KeyRangeQuery.of(session, captured.table(), List.of()));
     // A grant on single columns does not cover xmin.
-    boolean stamped =
+    boolean readsXmin =
         reader
             .session()
             .text("SELECT has_table_privilege(" + table.oid() + "::oid, 'SELECT')")
@@ -53,7 +53,7 @@ public final class PostgresRowReader {
         captured.columns().stream()
                 .map(column -> PostgresSql.name(column.name()) + ", ")
                 .collect(joining())
-            + (stamped ? "xmin" : "0");
+            + (readsXmin ? "xmin" : "0");
   }
 
   public SourceTable table() {
@@ -64,7 +64,7 @@ public final class PostgresRowReader {
     return Arrays.stream(key).mapToObj(column -> ByteStrings.readable(row[column])).toList();
   }
 
-  public static String stampOf(String[] row) {
+  public static String xminOf(String[] row) {
     return row[row.length - 1];
   }
 
@@ -90,7 +90,7 @@ public final class PostgresRowReader {
     Chunk chunk = new Chunk(rows);
     for (boolean more = true; more; ) {
       long start = System.nanoTime();
-      // A read that gave way goes on after its last row.
+      // A read that gave way to a lock continues after its last row.
       more = locked(session -> read(session, after(bounded, chunk.last), chunk)) == chunkRows;
       if (more) {
         chunkRows =

@@ -15,14 +15,17 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Changes of the state that come from outside. Unlike what the WAL or the catalog calls for, they
- * do not come again after a crash. So a copy that they ask for begins only once it is stored: half
- * a copy doubles a keyless table's rows, and its BEGIN tells the sink that a gap is being mended.
+ * Holds commands until the polling thread applies them.
+ *
+ * <p>Unlike the WAL, a command is not replayed after a crash. So a backfill that it asks for begins
+ * only once the job is stored. Otherwise a crash could leave half a backfill, which doubles the
+ * rows of a table without a key, and whose first record has told the sink that a gap is being
+ * filled.
  */
 final class CommandQueue {
   private final Queue<Submitted> waiting = new ConcurrentLinkedQueue<>();
 
-  /** The attempt that was asked for, by job. */
+  /** The attempts that are not stored yet, by the id of their job. */
   private final Map<Integer, Integer> unstored = new HashMap<>();
 
   private volatile boolean awaitingStore;
@@ -36,7 +39,7 @@ final class CommandQueue {
     return result;
   }
 
-  /** Returns whether there were any. */
+  /** Applies the waiting commands, and returns whether there were any. */
   boolean apply(StreamState streamState) {
     if (waiting.isEmpty()) {
       return false;
@@ -58,7 +61,7 @@ final class CommandQueue {
     return true;
   }
 
-  /** Lets the jobs begin that the stored offset holds, and forgets those that are no more. */
+  /** Lets the jobs begin that are in the stored offset, and forgets those that no longer exist. */
   void release(StreamState streamState, @Nullable SourceOffset stored) {
     if (!unstored.isEmpty() && stored != null) {
       unstored

@@ -15,7 +15,7 @@ import io.walhouse.source.wal.WalHistoryCheck;
 import io.walhouse.source.wal.WalStream;
 import org.jspecify.annotations.Nullable;
 
-/** Decides whether a server can continue the stream exactly where a checkpoint left off. */
+/** Decides whether a server can continue the stream exactly at an offset. */
 record ContinuityCheck(
     ReplicationSettings settings,
     PostgresSession session,
@@ -25,7 +25,7 @@ record ContinuityCheck(
 
   /**
    * Whether there is a gap that a resync has accepted. Throws for any other. {@code exact} says
-   * that nothing was sent after the checkpoint, which only the process that sent it can know.
+   * that nothing was sent after the offset, which only the process that sent it can know.
    */
   boolean acceptsGap(SourceOffset known, boolean exact) {
     String gap = gap(known, exact);

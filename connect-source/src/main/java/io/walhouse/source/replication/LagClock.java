@@ -7,27 +7,30 @@ import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells lag in time by remembering when the server's WAL was seen at each position. Commit times
- * could not: they stand still both when the source is idle and when it is stuck. All times are
- * {@link System#nanoTime} values.
+ * Measures lag in time, by remembering when the server's WAL was seen at each position. Commit
+ * times would not do, since they stop both when the database is idle and when the source is stuck.
+ * All times are {@link System#nanoTime} values.
  */
 public final class LagClock {
-  /** After so long without a look, anything may have been written since the last one. */
-  private static final long BLIND_NANOS = Duration.ofSeconds(5).toNanos();
+  /** After so long without an observation, anything may have been written since the last one. */
+  private static final long MAX_SILENCE_NANOS = Duration.ofSeconds(5).toNanos();
 
-  /** Marks closer than this fraction of the lag are merged, so a year's outage takes thousands. */
+  /**
+   * Marks closer than this fraction of the lag are merged, so a year's outage needs only thousands
+   * of them.
+   */
   private static final int RESOLUTION = 256;
 
   private final Deque<Mark> marks = new ArrayDeque<>();
   private @Nullable Mark first;
-  private long lastLook;
+  private long lastObserved;
 
   private record Mark(long time, long lsn) {}
 
   /** The server's WAL ends at {@code lsn}, and all before {@code confirmed} is delivered. */
   synchronized void observe(long now, long lsn, long confirmed) {
-    long time = first != null && now - lastLook > BLIND_NANOS ? lastLook : now;
-    lastLook = now;
+    long time = first != null && now - lastObserved > MAX_SILENCE_NANOS ? lastObserved : now;
+    lastObserved = now;
     if (first == null) {
       first = new Mark(now, lsn);
     }
@@ -43,7 +46,7 @@ public final class LagClock {
     marks.add(new Mark(time, lsn));
   }
 
-  /** Null before the first look. */
+  /** Null before the first observation. */
   synchronized @Nullable ReplicationLag lag(long now, long delivered) {
     if (first == null) {
       return null;
@@ -54,7 +57,7 @@ public final class LagClock {
       }
     }
     return new ReplicationLag(
-        Duration.ofNanos(now - lastLook > BLIND_NANOS ? now - lastLook : 0), false);
+        Duration.ofNanos(now - lastObserved > MAX_SILENCE_NANOS ? now - lastObserved : 0), false);
   }
 
   synchronized int size() {

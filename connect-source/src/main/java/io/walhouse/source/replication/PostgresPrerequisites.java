@@ -40,10 +40,10 @@ public record PostgresPrerequisites(
 
   private static final Logger LOG = LoggerFactory.getLogger(PostgresPrerequisites.class);
 
-  /** A pipeline connects anew after every outage. */
+  /** The warnings that were logged, so that a reconnection does not repeat them. */
   private static final Set<String> LOGGED = ConcurrentHashMap.newKeySet();
 
-  /** Amazon's servers keep the attribute to themselves, and grant a role in its place. */
+  /** Amazon RDS does not grant the REPLICATION attribute, but has a role in its place. */
   private static final String ROLE =
       """
       SELECT current_user, rolsuper OR rolreplication, (SELECT pg_has_role(oid, 'USAGE') FROM pg_roles WHERE rolname = 'rds_replication')
@@ -85,17 +85,15 @@ public record PostgresPrerequisites(
 
   /** Whether the user may read the columns that are replicated, in all rows. */
   public static PostgresPrerequisites ofTables(
-      PostgresSession session,
-      ReplicationSettings replicationSettings,
-      List<CapturedTable> captures) {
+      PostgresSession session, ReplicationSettings settings, List<CapturedTable> tables) {
     record Access(long oid, boolean schema, boolean rowSecurity, List<String> denied) {}
     PostgresPrerequisites found = new PostgresPrerequisites();
-    // Without a first copy, a table is read only after DDL or for large values.
-    List<ActionableException> lacks =
-        replicationSettings.copyNewTables() ? found.problems : found.warnings;
+    // Without a first backfill, a table is read only after DDL or for large values.
+    List<ActionableException> missingPrivileges =
+        settings.backfillNewTables() ? found.problems : found.warnings;
     String user = PostgresSql.name(session.text("SELECT current_user"));
     Map<Long, CapturedTable> byOid = new HashMap<>();
-    captures.forEach(captured -> byOid.put(captured.table().oid(), captured));
+    tables.forEach(captured -> byOid.put(captured.table().oid(), captured));
     Set<String> schemas = new HashSet<>();
     for (Access access :
         session.list(
@@ -109,7 +107,7 @@ public record PostgresPrerequisites(
       CapturedTable captured = requireNonNull(byOid.get(access.oid()));
       TableName table = captured.table().name();
       if (!access.schema() && schemas.add(table.schema())) {
-        lacks.add(
+        missingPrivileges.add(
             new ActionableException(
                 "The user may not use schema " + table.schema() + ".",
                 "Run: GRANT USAGE ON SCHEMA "
@@ -119,15 +117,17 @@ public record PostgresPrerequisites(
                     + ";"));
       }
       if (captured.columns().stream().map(Attribute::name).anyMatch(access.denied()::contains)) {
-        lacks.add(
+        missingPrivileges.add(
             new ActionableException(
                 "The user has no permission to read table " + table + ".",
                 "Run: GRANT SELECT ON " + PostgresSql.name(table) + " TO " + user + ";"));
       }
       if (access.rowSecurity()) {
-        lacks.add(
+        missingPrivileges.add(
             new ActionableException(
-                "Table " + table + " has row-level security, which would hide rows from a copy.",
+                "Table "
+                    + table
+                    + " has row-level security, which would hide rows from a backfill.",
                 "Run: ALTER ROLE " + user + " BYPASSRLS;"));
       }
     }
@@ -135,26 +135,21 @@ public record PostgresPrerequisites(
   }
 
   /**
-   * Opens a replication connection without starting it, and throws if the stream could not go on
-   * from the stored position. That is read last, as a running pipeline moves it before the slot.
+   * Opens a replication connection without starting it, and throws if the stream could not continue
+   * from the stored position. The position is read after the slot, since a running pipeline
+   * advances it first.
    */
   public static void tryStream(
-      PostgresSession session,
-      ReplicationSettings replicationSettings,
-      Supplier<SourceOffset> stored) {
-    try (WalStream stream = WalStream.connect(replicationSettings.sessions())) {
-      ReplicationSlot slot = ReplicationSlot.read(session, replicationSettings.slot()).orElse(null);
+      PostgresSession session, ReplicationSettings settings, Supplier<SourceOffset> stored) {
+    try (WalStream stream = WalStream.connect(settings.sessions())) {
+      ReplicationSlot slot = ReplicationSlot.read(session, settings.slot()).orElse(null);
       SourceOffset known = stored.get();
       if (known.lsn() != 0) {
         // A pipeline that holds the slot knows what it has sent, and has checked that.
         boolean running = slot != null && slot.pid() != 0;
         var unused =
             new ContinuityCheck(
-                    replicationSettings,
-                    session,
-                    stream.timeline(),
-                    ServerStart.read(session),
-                    slot)
+                    settings, session, stream.timeline(), ServerStart.read(session), slot)
                 .acceptsGap(known, running);
       }
     }
@@ -186,7 +181,7 @@ public record PostgresPrerequisites(
           "This Postgres server is a standby.",
           "Point DB_HOST (database.hostname) at the primary.");
     }
-    waitingCommits(session).ifPresent(problems::add);
+    blocksCommits(session).ifPresent(problems::add);
     if ("-1".equals(settings.get("max_slot_wal_keep_size"))) {
       warnings.add(
           new ActionableException(
@@ -196,7 +191,7 @@ public record PostgresPrerequisites(
   }
 
   private void checkRole(PostgresSession session) {
-    record Role(String name, boolean replicates, @Nullable String amazon) {}
+    record Role(String name, boolean replicates, @Nullable String hasRdsRole) {}
     Role role =
         session
             .first(
@@ -205,10 +200,10 @@ public record PostgresPrerequisites(
                     new Role(
                         PostgresSql.name(row.getString(1)), row.getBoolean(2), row.getString(3)))
             .orElseThrow();
-    if (!role.replicates() && !"t".equals(role.amazon())) {
+    if (!role.replicates() && !"t".equals(role.hasRdsRole())) {
       fail(
           "The user " + role.name() + " may not replicate.",
-          role.amazon() == null
+          role.hasRdsRole() == null
               ? "Run: ALTER ROLE " + role.name() + " REPLICATION;"
               : "Run: GRANT rds_replication TO " + role.name() + ";");
     }
@@ -233,8 +228,8 @@ public record PostgresPrerequisites(
     return "Run: ALTER SYSTEM SET " + assignment + "; then restart Postgres.";
   }
 
-  /** This one can arise while Walhouse streams, with a reload of the server's settings. */
-  static Optional<ActionableException> waitingCommits(PostgresSession session) {
+  /** This problem can arise while Walhouse streams, with a reload of the server's settings. */
+  static Optional<ActionableException> blocksCommits(PostgresSession session) {
     String standbys = session.text("SHOW synchronous_standby_names");
     return Pattern.compile("[\\s,()\"]+")
         .splitAsStream(standbys)

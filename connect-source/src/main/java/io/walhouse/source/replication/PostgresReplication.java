@@ -24,14 +24,14 @@ import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One connected run: the stream, the catalog and the copies, taking turns on the polling thread.
- * After any failure it is thrown away, and the next one starts from its last checkpoint.
+ * One connected run: the stream, the catalog and the backfills take turns on the polling thread.
+ * After any failure it is thrown away, and the next one starts from its last offset.
  */
 final class PostgresReplication implements AutoCloseable {
   private static final long CATALOG_NANOS = 1_000_000_000;
   private static final int CATALOG_SHARE = 100;
   private static final int IDLE_MILLIS = 50;
-  private static final int COPYING_MILLIS = 2;
+  private static final int BACKFILL_WAIT_MILLIS = 2;
 
   private final PostgresSession session;
   private final ReplicationSettings settings;
@@ -47,7 +47,7 @@ final class PostgresReplication implements AutoCloseable {
   private volatile WalStream stream;
   private volatile int senderPid;
   private long nextRefresh = System.nanoTime();
-  private boolean copiesFirst;
+  private boolean backfillsFirst;
 
   /**
    * Takes the session over. See {@link SlotAcquisition#start} for {@code latest} and {@code exact}.
@@ -116,8 +116,8 @@ final class PostgresReplication implements AutoCloseable {
             streamState,
             recordBuffer,
             markers,
-            settings.copyNewTables());
-    ReaderPool readers = new ReaderPool(settings.sessions(), canceller, settings.copyThreads());
+            settings.backfillNewTables());
+    ReaderPool readers = new ReaderPool(settings.sessions(), canceller, settings.backfillThreads());
     backfills =
         new BackfillScheduler(
             readers,
@@ -126,7 +126,7 @@ final class PostgresReplication implements AutoCloseable {
             schemaTracker,
             recordBuffer,
             markers,
-            settings.copyRowsPerSecond());
+            settings.backfillRowsPerSecond());
     senderRestart = new WalSenderRestart(session, streamState, markers);
     loop = new RowLoop(session, streamState, schemaTracker, recordBuffer);
   }
@@ -143,9 +143,9 @@ final class PostgresReplication implements AutoCloseable {
     }
     if (recordBuffer.isEmpty()) {
       if (backfills.isReading()) {
-        backfills.step(COPYING_MILLIS);
+        backfills.step(BACKFILL_WAIT_MILLIS);
       } else {
-        stream.await(backfills.isActive() ? COPYING_MILLIS : IDLE_MILLIS);
+        stream.await(backfills.isActive() ? BACKFILL_WAIT_MILLIS : IDLE_MILLIS);
       }
       fill();
     }
@@ -157,10 +157,10 @@ final class PostgresReplication implements AutoCloseable {
                 "some of its rows cannot be read again by their key"));
   }
 
-  /** Neither a backlog nor a copy may starve the other. */
+  /** The stream and the backfills take turns to go first, so that neither starves the other. */
   private void fill() throws InterruptedException {
-    copiesFirst = !copiesFirst;
-    if (copiesFirst && !recordBuffer.isFull()) {
+    backfillsFirst = !backfillsFirst;
+    if (backfillsFirst && !recordBuffer.isFull()) {
       backfills.step(0);
     }
     while (!recordBuffer.isFull()) {
@@ -201,7 +201,10 @@ final class PostgresReplication implements AutoCloseable {
     }
   }
 
-  /** DDL leaves no trace in the stream of an idle table. Looking takes a hundredth of the time. */
+  /**
+   * DDL leaves no trace in the stream of an idle table. Polling the catalog may take up to a
+   * hundredth of the time.
+   */
   private void refreshIfDue() {
     long start = System.nanoTime();
     if (start - nextRefresh >= 0) {

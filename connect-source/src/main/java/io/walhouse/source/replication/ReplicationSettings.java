@@ -5,11 +5,11 @@ import io.walhouse.source.postgres.SessionFactory;
 import java.util.Map;
 
 /**
- * What a pipeline is built from.
+ * The settings that the replication needs, free of Debezium's classes.
  *
  * @param partition the Connect source partition
- * @param copyNewTables false under {@code snapshot.mode=no_data}
- * @param copyRowsPerSecond 0 for no limit
+ * @param backfillNewTables false under {@code snapshot.mode=no_data}
+ * @param backfillRowsPerSecond 0 for no limit
  */
 public record ReplicationSettings(
     SessionFactory sessions,
@@ -17,8 +17,8 @@ public record ReplicationSettings(
     String slot,
     boolean failoverSlot,
     Map<String, String> partition,
-    boolean copyNewTables,
-    int copyThreads,
-    int copyRowsPerSecond,
+    boolean backfillNewTables,
+    int backfillThreads,
+    int backfillRowsPerSecond,
     int batchSize,
     boolean tombstones) {}

@@ -38,7 +38,7 @@ public final class ReplicationSupervisor implements AutoCloseable {
   private static final long POSITION_NANOS = 1_000_000_000;
   private static final Duration MAX_BACKOFF = Duration.ofSeconds(2);
   private static final Duration WARN_EVERY = Duration.ofSeconds(30);
-  private static final Duration SILENCE = Duration.ofMinutes(2);
+  private static final Duration READ_TIMEOUT = Duration.ofMinutes(2);
   private static final int WAIT_MILLIS = 50;
 
   private final ReplicationSettings settings;
@@ -55,8 +55,8 @@ public final class ReplicationSupervisor implements AutoCloseable {
   private long lastHeartbeat = System.nanoTime();
   private Instant nextAttempt = Instant.MIN;
   private Instant nextWarning = Instant.MIN;
-  private boolean owesHeartbeat;
-  private boolean answered;
+  private boolean positionUnsent;
+  private boolean serverHasAnswered;
   private @Nullable WalGapException gap;
   private int failures;
 
@@ -84,10 +84,11 @@ public final class ReplicationSupervisor implements AutoCloseable {
       }
     } catch (PostgresException e) {
       // An address that has never worked is more likely a mistake than an outage.
-      if (!closed && (!e.isTransient() || (e.isUnanswered() && !answered && latest() == null))) {
+      if (!closed
+          && (!e.isTransient() || (e.isUnanswered() && !serverHasAnswered && latest() == null))) {
         throw e.toProblem(current == null ? "Walhouse was connecting" : "streaming changes");
       }
-      answered |= !e.isUnanswered();
+      serverHasAnswered |= !e.isUnanswered();
       disconnect("Postgres is unavailable: " + e.getMessage());
     } catch (WalGapException e) {
       gap = e;
@@ -95,7 +96,7 @@ public final class ReplicationSupervisor implements AutoCloseable {
     } catch (ServerNotReadyException | StaleCatalogException e) {
       disconnect(String.valueOf(e.getMessage()));
     } catch (RejectedExecutionException | CancellationException e) {
-      // Another thread closed the pipeline while a copy was starting a chunk.
+      // Another thread closed the pipeline while a backfill was starting a chunk.
       disconnect("The connection to Postgres was given up");
     }
     return gap == null || closed || Instant.now().isBefore(nextAttempt)
@@ -103,7 +104,10 @@ public final class ReplicationSupervisor implements AutoCloseable {
         : storeBefore(gap);
   }
 
-  /** A gap may show only against what this process has sent. The next start must find it too. */
+  /**
+   * A gap may be visible only from the position that this process has reached. That position is
+   * stored before the task fails, so that the next start finds the gap too.
+   */
   private List<SourceRecord> storeBefore(WalGapException found) {
     SourceOffset ours = released;
     SourceOffset theirs = readStore();
@@ -118,8 +122,8 @@ public final class ReplicationSupervisor implements AutoCloseable {
   }
 
   private void connect() {
-    PostgresSession session = settings.sessions().open(SILENCE);
-    answered = true;
+    PostgresSession session = settings.sessions().open(READ_TIMEOUT);
+    serverHasAnswered = true;
     PostgresReplication opened =
         PostgresReplication.open(
             settings, session, this::latest, released != null, commands.withheld());
@@ -142,16 +146,16 @@ public final class ReplicationSupervisor implements AutoCloseable {
     commands.release(streamState, stored);
     List<SourceRecord> records =
         recordBuffer.isEmpty() && commands.apply(streamState) ? new ArrayList<>() : current.poll();
-    // A transform may drop the record that carries a new state; a heartbeat it lets pass.
+    // A transform may drop the record that carries a new state, but not a heartbeat.
     SourceOffset last = released;
     boolean newState = last == null || last.state().revision() != streamState.state().revision();
     boolean moved = last != null && last.lsn() != streamState.position();
-    owesHeartbeat |= moved;
+    positionUnsent |= moved;
     if (recordBuffer.isEmpty()
-        && (newState || (owesHeartbeat && lastPoll - lastHeartbeat >= POSITION_NANOS))) {
+        && (newState || (positionUnsent && lastPoll - lastHeartbeat >= POSITION_NANOS))) {
       records.add(heartbeat.apply(recordBuffer.advance()));
       lastHeartbeat = lastPoll;
-      owesHeartbeat = false;
+      positionUnsent = false;
     }
     if (!records.isEmpty()) {
       released = recordBuffer.sourceOffset();
@@ -193,7 +197,8 @@ public final class ReplicationSupervisor implements AutoCloseable {
   }
 
   /**
-   * Answers the server and confirms what is stored. Call it often, also while polls are held up.
+   * Answers the server's keepalives, and confirms the slot up to the stored offset. Call it often,
+   * also while polls are held up.
    */
   public void sendStatus() {
     PostgresReplication current = replication;
@@ -235,7 +240,7 @@ public final class ReplicationSupervisor implements AutoCloseable {
     return commands.submit(command);
   }
 
-  /** Whether a copy waits for the next offset to be stored. */
+  /** Whether a backfill waits for the next offset to be stored. */
   public boolean awaitsStore() {
     return commands.awaitsStore();
   }

@@ -17,7 +17,7 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** From pgoutput's messages to changes. */
+/** Turns pgoutput's messages into changes, and gives each its version. */
 final class RowLoop implements PgoutputParser.Handler {
   private final PostgresSession session;
   private final StreamState streamState;
@@ -30,7 +30,9 @@ final class RowLoop implements PgoutputParser.Handler {
   private @Nullable CapturedTable announcedParent;
   private CommitPosition commit = CommitPosition.unordered(0);
 
-  /** Each change takes two, counted before any filter, since a key change has two halves. */
+  /**
+   * Rises by two for each change, before any filter, since a key change is a delete and an insert.
+   */
   private long ordinal;
 
   RowLoop(
@@ -88,15 +90,16 @@ final class RowLoop implements PgoutputParser.Handler {
       if (!tupleMapper.captured().watcher().includes(xid())) {
         row(op, tupleMapper, before, after);
       } else {
-        included(op, tupleMapper, before, after);
+        rowInBackfill(op, tupleMapper, before, after);
       }
     }
   }
 
   /**
-   * A history wants it all the same. One whose values are not all in the WAL is left to the copy.
+   * A running backfill has read this change already, but a history table still needs it. It is
+   * skipped if some of its values are not in the WAL.
    */
-  private void included(
+  private void rowInBackfill(
       Op op, TupleMapper tupleMapper, @Nullable Tuple before, @Nullable Tuple after) {
     tupleMapper.reset();
     if (tupleMapper.canRead(op)) {
@@ -121,7 +124,7 @@ final class RowLoop implements PgoutputParser.Handler {
       @Nullable Object[] old = before == null ? null : tupleMapper.row(before, null);
       @Nullable Object[] row = after == null ? null : tupleMapper.row(after, before);
       tupleMapper.add(
-          watched(captured, op, ordinal - 1, old, row), null, before, after, recordBuffer);
+          observedChange(captured, op, ordinal - 1, old, row), null, before, after, recordBuffer);
     } else {
       change(tupleMapper, before, after);
     }
@@ -140,17 +143,25 @@ final class RowLoop implements PgoutputParser.Handler {
           captured, commit.lsn(), "the server left a large key out of the WAL");
     } else if (row == null || (old != null && !captured.keyOf(old).equals(captured.keyOf(row)))) {
       tupleMapper.add(
-          watched(captured, Op.DELETE, ordinal - 1, old, null), null, before, null, recordBuffer);
+          observedChange(captured, Op.DELETE, ordinal - 1, old, null),
+          null,
+          before,
+          null,
+          recordBuffer);
       if (row != null) {
         tupleMapper.add(
-            watched(captured, Op.INSERT, ordinal, null, row), old, before, after, recordBuffer);
+            observedChange(captured, Op.INSERT, ordinal, null, row),
+            old,
+            before,
+            after,
+            recordBuffer);
       }
     } else {
       boolean promisesOldRow = captured.shape().identity() == RowIdentity.KEY_AND_OLD_ROW;
       @Nullable Object[] promised =
           !promisesOldRow ? null : tupleMapper.hasWholeOldRow() ? old : row;
       tupleMapper.add(
-          watched(captured, Op.UPDATE, ordinal - 1, promised, row),
+          observedChange(captured, Op.UPDATE, ordinal - 1, promised, row),
           null,
           before,
           after,
@@ -176,8 +187,8 @@ final class RowLoop implements PgoutputParser.Handler {
     }
   }
 
-  /** Makes a change, and tells a running copy of it. */
-  private Change watched(
+  /** Makes a change, and tells a running backfill of it. */
+  private Change observedChange(
       CapturedTable captured,
       Op op,
       long number,

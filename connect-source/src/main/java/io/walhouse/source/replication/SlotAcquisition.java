@@ -41,7 +41,7 @@ final class SlotAcquisition {
   }
 
   /**
-   * Starts the stream and returns its checkpoint. {@code latest} gives null before the first run.
+   * Starts the stream and returns its offset. {@code latest} gives null before the first run.
    * {@code exact} says that this process has been streaming, and so knows all that was sent.
    */
   SourceOffset start(Supplier<@Nullable SourceOffset> latest, boolean exact) {
@@ -104,7 +104,10 @@ final class SlotAcquisition {
     return history.on(server.system(), server.timeline(), boot.id(), standbys);
   }
 
-  /** Tries the tables against the mapper first, so that a mistake leaves no slot holding WAL. */
+  /**
+   * Creates the publication and the slot. The tables are checked against the mapper before the slot
+   * is created, so that a mistake leaves no slot that retains WAL.
+   */
   private PublicationVersion prepare(
       @Nullable ReplicationSlot old, boolean newSlot, Map<Long, TableName> firstNames) {
     CaptureRules rules = settings.rules();
@@ -116,18 +119,18 @@ final class SlotAcquisition {
     if (firstNames.isEmpty()) {
       rules.check(reading.names());
     }
-    List<CapturedTable> captures =
+    List<CapturedTable> tables =
         reading.tables().stream()
             .map(table -> new CapturedTable(table, reading.aliases().get(table.oid()), rules))
             .toList();
-    PostgresPrerequisites.ofTables(session, settings, captures).enforce();
+    PostgresPrerequisites.ofTables(session, settings, tables).enforce();
     if (newSlot) {
       LOG.info("Creating replication slot {}, which waits for open transactions", settings.slot());
-      try (PostgresSession patient = settings.sessions().open(Duration.ZERO)) {
+      try (PostgresSession untimed = settings.sessions().open(Duration.ZERO)) {
         if (old != null) {
-          ReplicationSlot.drop(patient, settings.slot());
+          ReplicationSlot.drop(untimed, settings.slot());
         }
-        ReplicationSlot.create(patient, settings.slot(), settings.failoverSlot());
+        ReplicationSlot.create(untimed, settings.slot(), settings.failoverSlot());
       }
     }
     return reading.publicationVersion();

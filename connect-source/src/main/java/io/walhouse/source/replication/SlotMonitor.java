@@ -13,10 +13,12 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Looks at the slot from a connection of its own, and says so when it holds WAL back. */
+/**
+ * Reads the slot on a connection of its own, measures the lag, and warns when the slot retains WAL.
+ */
 public final class SlotMonitor implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(SlotMonitor.class);
-  private static final Duration SILENCE = Duration.ofSeconds(20);
+  private static final Duration READ_TIMEOUT = Duration.ofSeconds(20);
   private static final Duration HELD_UP = Duration.ofSeconds(10);
   private static final Duration WARN_EVERY = Duration.ofSeconds(30);
 
@@ -81,7 +83,7 @@ public final class SlotMonitor implements AutoCloseable {
     try {
       PostgresSession open = session;
       if (open == null) {
-        open = settings.sessions().open(SILENCE);
+        open = settings.sessions().open(READ_TIMEOUT);
         session = open;
       }
       Optional<ReplicationSlot> found = ReplicationSlot.read(open, settings.slot());
@@ -93,8 +95,8 @@ public final class SlotMonitor implements AutoCloseable {
               seen ->
                   clock.observe(
                       System.nanoTime(), seen.confirmed() + seen.behind(), seen.confirmed()));
-      // The next connection is refused, with the reason.
-      return PostgresPrerequisites.waitingCommits(open).isEmpty() ? found : Optional.empty();
+      // Reporting no slot forces a reconnection, which then fails with the reason.
+      return PostgresPrerequisites.blocksCommits(open).isEmpty() ? found : Optional.empty();
     } catch (PostgresException e) {
       slot = null;
       close();

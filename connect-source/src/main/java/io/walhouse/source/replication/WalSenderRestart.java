@@ -10,12 +10,12 @@ import java.util.List;
 
 /**
  * Says when the stream needs a new WAL sender. On releases from before May 2025, a transaction that
- * wrote to a table before and after it was published leaves the sender believing for good that it
- * is not. A sender that starts after all such transactions never learns that, and a copy then
- * brings what the old one left out.
+ * wrote to a table before and after it was published leaves the sender believing permanently that
+ * it is not. A sender that starts after all such transactions does not have that fault, and a
+ * backfill then sends what the old one left out.
  */
 final class WalSenderRestart {
-  private static final long LOOK_NANOS = 50_000_000;
+  private static final long CHECK_NANOS = 50_000_000;
 
   private final PostgresSession session;
   private final StreamState streamState;
@@ -23,7 +23,7 @@ final class WalSenderRestart {
   private List<Long> joining = List.of();
   private int[] writers = {};
   private long marker;
-  private long nextLook = System.nanoTime();
+  private long nextCheck = System.nanoTime();
 
   WalSenderRestart(PostgresSession session, StreamState streamState, WalMarkers markers) {
     this.session = session;
@@ -51,8 +51,8 @@ final class WalSenderRestart {
                   .map(PublishedTable.Part::oid)
                   .toList());
     }
-    if (marker == 0 && System.nanoTime() - nextLook >= 0) {
-      nextLook = System.nanoTime() + LOOK_NANOS;
+    if (marker == 0 && System.nanoTime() - nextCheck >= 0) {
+      nextCheck = System.nanoTime() + CHECK_NANOS;
       marker = session.snapshot().seesAll(writers) ? markers.write() : 0;
     }
     return marker != 0 && streamState.open() == null && streamState.position() >= marker;

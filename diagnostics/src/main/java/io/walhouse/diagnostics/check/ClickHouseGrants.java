@@ -112,7 +112,7 @@ public final class ClickHouseGrants {
       if (!lacking.isEmpty()) {
         warnings.add(
             new ActionableException(
-                "A new table, a schema change or a TRUNCATE may stop the pipeline for want of privileges on database "
+                "A new table, a schema change or a TRUNCATE may stop the pipeline for lack of privileges on database "
                     + database
                     + ".",
                 grant(lacking, all(database))));

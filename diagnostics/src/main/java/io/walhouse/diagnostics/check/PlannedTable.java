@@ -8,8 +8,8 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * A destination that a start would create. The sink judges a second source only once the first has
- * claimed the table, so a check before that must compare the sources itself.
+ * A destination that a start would create. The sink checks a second source only once the first has
+ * written to the table, so a check before that must compare the sources itself.
  */
 record PlannedTable(
     String sink, ClickHouseTableName target, Shape shape, Set<String> sharedSources) {

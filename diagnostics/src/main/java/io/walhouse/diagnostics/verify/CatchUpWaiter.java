@@ -14,11 +14,12 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** Finds out when ClickHouse holds everything that Postgres had committed at some moment. */
-record CatchUpWaiter(VerifiedPipeline pipeline, SourceDatabase postgres, Duration patience) {
-  private static final Duration PATIENCE_WITHOUT_READER = Duration.ofSeconds(10);
+record CatchUpWaiter(VerifiedPipeline pipeline, SourceDatabase postgres, Duration timeout) {
+  private static final Duration TIMEOUT_WITH_IDLE_SLOT = Duration.ofSeconds(10);
 
   /**
-   * Under Connect, how long a sink must stand still to count as idle: two of its longest batches.
+   * Under Connect, how long a sink must make no progress to count as idle: two of its longest
+   * batches.
    */
   private static final Duration SINK_IDLE = Duration.ofSeconds(10);
 
@@ -26,7 +27,7 @@ record CatchUpWaiter(VerifiedPipeline pipeline, SourceDatabase postgres, Duratio
     return new Marker(pair);
   }
 
-  /** A table that is being copied differs for a good reason. */
+  /** A table is expected to differ while it is being backfilled. */
   static void requireNoBackfill(StateReport state, SourceTable table) {
     if (state.resyncPending() || state.activeJob(table.oid()).isPresent()) {
       throw new ActionableException(
@@ -47,8 +48,8 @@ record CatchUpWaiter(VerifiedPipeline pipeline, SourceDatabase postgres, Duratio
         moved = Instant.now();
       }
       Duration still = Duration.between(moved, Instant.now());
-      if (still.compareTo(patience) > 0
-          || (still.compareTo(PATIENCE_WITHOUT_READER) > 0 && !postgres.isSlotInUse())) {
+      if (still.compareTo(timeout) > 0
+          || (still.compareTo(TIMEOUT_WITH_IDLE_SLOT) > 0 && !postgres.isSlotInUse())) {
         throw new ActionableException(
             "Some rows differ, but the pipeline has not moved for "
                 + still.toSeconds()
@@ -63,11 +64,11 @@ record CatchUpWaiter(VerifiedPipeline pipeline, SourceDatabase postgres, Duratio
   final class Marker {
     private final TablePair pair;
     private final long lsn = postgres.writeMarker();
-    private final StallDetector watch = new StallDetector();
+    private final StallDetector stallDetector = new StallDetector();
     private String sinkProgress = "";
     private @Nullable Instant inKafka;
     private Instant sinkMoved = Instant.now();
-    private long nextLookAtSink = System.nanoTime();
+    private long nextSinkCheck = System.nanoTime();
 
     private Marker(TablePair pair) {
       this.pair = pair;
@@ -78,7 +79,7 @@ record CatchUpWaiter(VerifiedPipeline pipeline, SourceDatabase postgres, Duratio
     }
 
     boolean isPassed() {
-      StoredOffset offset = watch.read();
+      StoredOffset offset = stallDetector.read();
       if (offset.lsn() < lsn) {
         return false;
       }
@@ -91,10 +92,10 @@ record CatchUpWaiter(VerifiedPipeline pipeline, SourceDatabase postgres, Duratio
      * if a later one of the table has, or else once the sink runs and takes nothing more.
      */
     private boolean hasLeftKafka(RowVersion version) {
-      if (System.nanoTime() - nextLookAtSink < 0) {
+      if (System.nanoTime() - nextSinkCheck < 0) {
         return false;
       }
-      nextLookAtSink = System.nanoTime() + 500_000_000;
+      nextSinkCheck = System.nanoTime() + 500_000_000;
       StoredVersions versions = new StoredVersions(pipeline.clickHouse(), pair.layout());
       BigInteger newest = versions.newest(RowVersion.of(version.epoch(), postgres.currentLsn(), 0));
       if (versions.areWritten() && newest.compareTo(versions.of(version)) >= 0) {
@@ -107,7 +108,7 @@ record CatchUpWaiter(VerifiedPipeline pipeline, SourceDatabase postgres, Duratio
         sinkMoved = Instant.now();
       }
       inKafka = requireNonNullElse(inKafka, sinkMoved);
-      if (sinkMoved.isAfter(inKafka.plus(patience))) {
+      if (sinkMoved.isAfter(inKafka.plus(timeout))) {
         throw new ActionableException(
             "Some rows differ, but the sink has stayed busy, so they may only be late.",
             "Raise --timeout, or verify at a quieter time.");

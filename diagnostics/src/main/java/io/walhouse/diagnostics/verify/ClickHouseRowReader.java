@@ -109,7 +109,9 @@ final class ClickHouseRowReader {
     return conditions;
   }
 
-  /** What lets the primary index skip other rows. The rendered key alone decides. */
+  /**
+   * A further condition that lets the primary index skip other rows. It does not change the result.
+   */
   private String indexed(List<String> keys, Function<TablePair.ComparedColumn, String> names) {
     List<String[]> parts = keys.stream().map(text -> text.split(ByteStrings.NULL, -1)).toList();
     StringBuilder condition = new StringBuilder();
@@ -129,18 +131,18 @@ final class ClickHouseRowReader {
     return condition.toString();
   }
 
-  /** Empty where the spelling is not a literal of the column's type. */
-  private String literal(TablePair.ComparedColumn column, String spelling) {
+  /** Empty where the text is not a literal of the column's type. */
+  private String literal(TablePair.ComparedColumn column, String normalized) {
     ColumnType type = column.field().type();
     if (type.integerBits() > 0 && type.integerBits() <= 64) {
-      return INTEGER.matcher(spelling).matches() ? spelling : "";
+      return INTEGER.matcher(normalized).matches() ? normalized : "";
     }
     boolean isText =
         type.is("String")
             && layout.shape().columns().get(column.field().index()).type().kind()
                 != ValueKind.BYTES;
-    return isText || (type.is("UUID") && UUID_TEXT.matcher(spelling).matches())
-        ? ComparisonFormat.literal(spelling)
+    return isText || (type.is("UUID") && UUID_TEXT.matcher(normalized).matches())
+        ? ComparisonFormat.literal(normalized)
         : "";
   }
 

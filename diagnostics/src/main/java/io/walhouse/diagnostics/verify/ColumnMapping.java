@@ -20,7 +20,7 @@ import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** An entry without a script. Templates are filled with the text that Postgres rendered. */
+/** A mapper entry without a script. Templates are filled with the text that Postgres rendered. */
 final class ColumnMapping implements RowMapping {
   private static final Pattern MONEY = Pattern.compile("\"?(-?)\\$([\\d,]+)\\.(\\d\\d)\"?");
 
@@ -133,7 +133,7 @@ final class ColumnMapping implements RowMapping {
     return source == null || conversions.containsKey(source.name()) ? null : source;
   }
 
-  /** Not so the operation, which a remap can read like a column. */
+  /** False for a remap that reads the operation, which is not part of the row. */
   @Override
   public boolean isDetermined(int column, TableLayout layout) {
     return expressions.get(column).columns().stream()

@@ -20,13 +20,13 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one spelling in which a column's values are compared. ClickHouse renders it in SQL, and the
- * text of Postgres is brought to it here. This states the documented conversions a second time on
- * purpose: it shares no code with the decoder or the encoder, and so finds their mistakes.
+ * The one text form in which a column's values are compared. ClickHouse renders it in SQL, and the
+ * text of Postgres is normalized to it here. This states the documented conversions a second time
+ * on purpose: it shares no code with the decoder or the encoder, and so finds their mistakes.
  *
- * @param sql from a ClickHouse expression to one that gives the spelling
+ * @param sql from a ClickHouse expression to one that gives that form
  * @param normalize from the text of Postgres to the spelling
- * @param reversible whether Postgres reads a spelling as the only value that has it
+ * @param reversible whether Postgres reads a normalized text as the only value that has it
  */
 record ComparisonFormat(
     UnaryOperator<String> sql, UnaryOperator<String> normalize, Predicate<String> reversible) {
@@ -189,16 +189,16 @@ record ComparisonFormat(
                                     found.group(1) == null
                                         ? found.group()
                                         : escape.matcher(found.group(1)).replaceAll("$1")))
-                    .map(spelling -> spelling + end)
+                    .map(normalized -> normalized + end)
                     .collect(joining()),
         any -> false);
   }
 
   /** A text that is no number equals nothing in a column of numbers. */
-  private static UnaryOperator<String> orAsItIs(UnaryOperator<String> spell) {
+  private static UnaryOperator<String> orAsItIs(UnaryOperator<String> normalize) {
     return text -> {
       try {
-        return spell.apply(text);
+        return normalize.apply(text);
       } catch (NumberFormatException e) {
         return text;
       }

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key see {@link ComparedRow#key}
  * @param sourceKey null if the source lacks the row, or has no key
- * @param since a position before the reads that proved it, so later writes are not the fault
+ * @param since a position before the reads that proved it, so that a repair leaves later writes
+ *     alone
  */
 record Difference(
     Difference.Kind kind,

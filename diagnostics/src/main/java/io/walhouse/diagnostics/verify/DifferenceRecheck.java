@@ -30,7 +30,7 @@ final class DifferenceRecheck {
   private boolean rejectedKey;
   private long nextSample;
 
-  /** {@code unsettled} counts the keys that never stood still and never matched. */
+  /** {@code unsettled} counts the keys that kept changing and never matched. */
   record Result(List<Difference> differences, int unsettled) {}
 
   DifferenceRecheck(TablePair pair, CatchUpWaiter catchUp, Collection<String> keys) {
@@ -43,7 +43,7 @@ final class DifferenceRecheck {
     List<Difference> differences = new ArrayList<>();
     readSource();
     readStored();
-    Instant deadline = Instant.now().plus(catchUp.patience());
+    Instant deadline = Instant.now().plus(catchUp.timeout());
     for (int round = 1;
         !open.isEmpty() && (round <= SuspectKey.HOT_ROUNDS || Instant.now().isBefore(deadline));
         round++) {
@@ -101,7 +101,7 @@ final class DifferenceRecheck {
       readings = new Readings();
       pair.readSource(KeyRange.ALL, readings);
     }
-    readings.clear(SuspectKey::sawSource);
+    readings.clear(SuspectKey::observeSource);
   }
 
   private boolean lookUp(Readings readings) {
@@ -122,7 +122,7 @@ final class DifferenceRecheck {
     if (!open.isEmpty()) {
       Readings readings = new Readings();
       pair.lookUpStored(open.keySet(), readings);
-      readings.clear(SuspectKey::sawStored);
+      readings.clear(SuspectKey::observeStored);
     }
   }
 

@@ -20,7 +20,8 @@ import java.util.concurrent.CancellationException;
 
 /**
  * Matches the rows of two servers that arrive in any order. Equal rows cancel out. When too many
- * wait for their match, they are dealt into temporary files by key, and each file is tallied alone.
+ * wait for their match, they are split into temporary files by key, and each file is matched on its
+ * own.
  */
 final class RowMatcher implements AutoCloseable {
   private static final long MAX_BYTES = 24 << 20;
@@ -33,7 +34,7 @@ final class RowMatcher implements AutoCloseable {
   private long bytes;
   private boolean closed;
 
-  /** The source's rows of one key less the destination's. */
+  /** The source's rows of one key, minus the destination's. */
   private static final class Balance {
     long rows;
     long digests;

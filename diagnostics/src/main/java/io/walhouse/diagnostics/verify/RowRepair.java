@@ -17,15 +17,16 @@ import java.util.Objects;
 import java.util.Optional;
 
 /**
- * Mends rows through the pipeline's own backfill, whose rows take the stream's position.
+ * Repairs rows through the pipeline's own backfill, whose rows take the stream's position.
  *
  * <ol>
- *   <li>Copy the keys. Nothing is removed until that has shown that the pipeline serves copies.
- *   <li>Remove rows that outrank the copy: those with a version from the future, or all of the keys
- *       where the table's versions are not Walhouse's. If there were any, copy the keys again, so
- *       that a write which the removal hit comes back.
- *   <li>Remove the keys' rows from before the difference was proved, which takes the ghosts. A
- *       concurrent write has a later version, and stays.
+ *   <li>Backfill the keys. Nothing is removed until that has shown that the pipeline runs
+ *       backfills.
+ *   <li>Remove rows whose versions are higher than the backfill's: those with a version from the
+ *       future, or all of the keys where the table's versions are not Walhouse's. If there were
+ *       any, backfill the keys again, in case a concurrent write was removed too.
+ *   <li>Remove the keys' rows from before the difference was proved, which removes the stale rows.
+ *       A concurrent write has a later version, and stays.
  * </ol>
  */
 final class RowRepair {
@@ -44,13 +45,16 @@ final class RowRepair {
     versions = new StoredVersions(pipeline.clickHouse(), pair.layout());
   }
 
-  /** {@code whole} says that there are more differences than these, so the table is copied. */
+  /**
+   * {@code whole} says that there are more differences than these, so the whole table is
+   * backfilled.
+   */
   void run(List<Difference> differences, boolean whole) throws InterruptedException {
     boolean keyless = pair.source().table().isKeyless();
     if (keyless && pair.keepsRows()) {
       throw new ActionableException(
           pair.layout().table().name()
-              + " keeps old rows and its source has no key, so a copy would add every row again.",
+              + " keeps old rows and its source has no key, so a backfill would add every row again.",
           "If that is acceptable, run `walhouse backfill`.");
     }
     List<String> keyed =
@@ -64,14 +68,14 @@ final class RowRepair {
         pair.mixesSources()
             ? List.of()
             : (whole || keyless) && versions.areWritten() ? List.of("1") : keyed;
-    long bound = copy(differences, whole || keyless);
+    long bound = backfill(differences, whole || keyless);
     boolean removed = false;
     for (String some : rows) {
-      removed |= removeOutranking(some);
+      removed |= removeNewerVersions(some);
     }
     if (removed) {
       try {
-        bound = copy(differences, whole || keyless);
+        bound = backfill(differences, whole || keyless);
       } catch (ActionableException e) {
         throw e.withFix("Rows that differed were removed, and are absent until a repair succeeds.");
       }
@@ -83,11 +87,11 @@ final class RowRepair {
   }
 
   /** Returns the position before which the stored rows of these keys are stale. */
-  private long copy(List<Difference> differences, boolean whole) throws InterruptedException {
+  private long backfill(List<Difference> differences, boolean whole) throws InterruptedException {
     if (whole || pair.source().table().report().hidesKey()) {
       return runJob(List.of()).startLsn();
     }
-    copyKeys(
+    backfillKeys(
         differences.stream()
             .map(Difference::sourceKey)
             .filter(Objects::nonNull)
@@ -97,7 +101,7 @@ final class RowRepair {
   }
 
   /** Returns whether there were any. */
-  private boolean removeOutranking(String rows) {
+  private boolean removeNewerVersions(String rows) {
     if (!versions.areWritten()) {
       return versions.remove(rows);
     }
@@ -118,7 +122,7 @@ final class RowRepair {
   }
 
   /** A job's keys travel in the source's offset, which must stay small. */
-  private void copyKeys(List<List<String>> keys) throws InterruptedException {
+  private void backfillKeys(List<List<String>> keys) throws InterruptedException {
     for (int from = 0, to = 0; from < keys.size(); from = to) {
       for (int bytes = 0; to < keys.size() && bytes < KEY_BYTES_IN_A_JOB; to++) {
         bytes += Json.write(keys.get(to)).getBytes(UTF_8).length;
@@ -130,8 +134,9 @@ final class RowRepair {
   /** Without keys, the whole table. Returns once the rows are in ClickHouse. */
   private JobReport runJob(List<List<String>> keys) throws InterruptedException {
     int id = pipeline.startBackfill(pair.source().table().name(), keys);
-    CatchUpWaiter.StallDetector watch = catchUp.new StallDetector();
-    JobReport job = POLLING.untilPresent(() -> completed(watch.read().state(), id)).orElseThrow();
+    CatchUpWaiter.StallDetector stallDetector = catchUp.new StallDetector();
+    JobReport job =
+        POLLING.untilPresent(() -> completed(stallDetector.read().state(), id)).orElseThrow();
     if (pipeline.usesKafka()) {
       POLLING.until(catchUp.mark(pair)::isPassed);
     }

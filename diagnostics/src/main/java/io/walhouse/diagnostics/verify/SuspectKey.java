@@ -52,7 +52,7 @@ final class SuspectKey {
     private long[] columns = {};
     private long rows;
     private long digests;
-    private long stamps;
+    private long xmins;
   }
 
   SuspectKey(TablePair pair, String key) {
@@ -62,7 +62,7 @@ final class SuspectKey {
     neverMatched.set(0, pair.columns().size());
   }
 
-  /** All that lead to this key. Empty when only a scan of the table can find them. */
+  /** The source's keys that map to this one. Empty when only a scan of the table can find them. */
   List<List<String>> sourceKeys() {
     return sourceKeys;
   }
@@ -78,7 +78,7 @@ final class SuspectKey {
   void note(Reading reading, ComparedRow row) {
     String[] origin = row.origin();
     if (origin != null) {
-      reading.stamps += ValueDigest.of(PostgresRowReader.stampOf(origin));
+      reading.xmins += ValueDigest.of(PostgresRowReader.xminOf(origin));
       if (!pair.source().table().isKeyless() && reading.rows < MAX_STATES) {
         reading.sourceKeys.add(pair.source().keyOf(origin));
       }
@@ -94,9 +94,9 @@ final class SuspectKey {
   }
 
   /** Returns whether the key is cleared. */
-  boolean sawSource(Reading now) {
+  boolean observeSource(Reading now) {
     Reading before = requireNonNullElse(source, now);
-    written |= now.digests != before.digests || now.stamps != before.stamps;
+    written |= now.digests != before.digests || now.xmins != before.xmins;
     clearSuspicion(i -> now.rows == 0 || before.rows == 0 || now.columns[i] != before.columns[i]);
     source = now;
     remember(state(now));
@@ -105,7 +105,7 @@ final class SuspectKey {
   }
 
   /** Returns whether the key is cleared. */
-  boolean sawStored(Reading now) {
+  boolean observeStored(Reading now) {
     stored = now;
     long[] expected = requireNonNull(source).columns;
     clearSuspicion(i -> now.rows > 0 && now.columns[i] == expected[i]);
@@ -130,7 +130,7 @@ final class SuspectKey {
           ? null
           : difference(Difference.Kind.MERGED, IntStream.empty(), since);
     }
-    // A row that comes and goes leaves no stamp, and a scan looks too seldom to see it.
+    // A row that comes and goes leaves no xmin, and a scan looks too seldom to see it.
     boolean unwatched = expected.rows == 0 && sourceKeys.isEmpty();
     boolean quiet = quietRounds >= QUIET_ROUNDS + (unwatched ? 2 : 0);
     if (!quiet

@@ -12,7 +12,7 @@ import java.util.function.LongConsumer;
  * One pass over a {@link TablePair}: compares range by range, and rechecks what differs in batches.
  */
 final class TableComparison {
-  /** A table with more differences than this is simply wrong, and is better copied whole. */
+  /** A table with more differences than this is simply wrong, and is better backfilled whole. */
   static final int MAX_DIFFERENCES = 50_000;
 
   private static final int MAX_SUSPECT_VALUES = 600_000;
@@ -113,7 +113,7 @@ final class TableComparison {
     return repairable().size() < differences.size();
   }
 
-  /** Those that a copy can fix. */
+  /** The differences that a backfill can fix. */
   List<Difference> repairable() {
     return differences.stream().filter(found -> found.kind() != Difference.Kind.MERGED).toList();
   }

@@ -54,7 +54,7 @@ final class TimeComparisonFormat {
             text.endsWith("infinity")
                 ? text.startsWith("-") ? first : last
                 : fit(isTime || kind == ValueKind.DATE ? text : inUtc(text)),
-        spelling -> exact && !spelling.equals(first) && !spelling.equals(last));
+        normalized -> exact && !normalized.equals(first) && !normalized.equals(last));
   }
 
   private String bound(long seconds, int nanos) {

@@ -35,12 +35,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Verifier implements AutoCloseable {
 
-  /** A second repair mends what a concurrent write made of the first. */
-  private static final int FRUITLESS_REPAIRS = 2;
+  /** A concurrent write can undo a repair, so it is tried a second time. */
+  private static final int MAX_FAILED_REPAIRS = 2;
 
   private final VerifiedPipeline pipeline;
   private final boolean repair;
-  private final Duration patience;
+  private final Duration timeout;
   private final VerifyProgress progress;
   private final List<VerifyOutcome> outcomes = new ArrayList<>();
   private final SourceDatabase postgres;
@@ -48,10 +48,10 @@ public final class Verifier implements AutoCloseable {
   private long total;
 
   public Verifier(
-      VerifiedPipeline pipeline, boolean repair, Duration patience, VerifyProgress progress) {
+      VerifiedPipeline pipeline, boolean repair, Duration timeout, VerifyProgress progress) {
     this.pipeline = pipeline;
     this.repair = repair;
-    this.patience = patience;
+    this.timeout = timeout;
     this.progress = progress;
     postgres = new SourceDatabase(new SourceConfig(pipeline.sourceSettings()));
   }
@@ -132,13 +132,13 @@ public final class Verifier implements AutoCloseable {
       mappings.addAll(scripted);
       shapes.stream()
           .filter(shape -> shape.route().scripted())
-          .forEach(script -> reportAbandoned(script, scripted));
+          .forEach(script -> reportDestinationsWithoutRows(script, scripted));
     }
     return mappings;
   }
 
   /** Without a row from the script, its columns and key in a destination are not known. */
-  private void reportAbandoned(Shape script, List<ScriptMapping> found) {
+  private void reportDestinationsWithoutRows(Shape script, List<ScriptMapping> found) {
     ClickHouseClient server = pipeline.clickHouse();
     Set<ClickHouseTableName> targets = new HashSet<>(new SourcesTable(server).scripted(script));
     found.forEach(
@@ -167,12 +167,12 @@ public final class Verifier implements AutoCloseable {
   }
 
   private VerifyOutcome verify(TablePair pair) throws InterruptedException {
-    CatchUpWaiter catchUp = new CatchUpWaiter(pipeline, postgres, patience);
+    CatchUpWaiter catchUp = new CatchUpWaiter(pipeline, postgres, timeout);
     TableComparison found = new TableComparison(pair, catchUp).ofAll(this::advance);
     TableComparison left = found;
     boolean cutShort = found.isCutShort();
-    for (int fruitless = 0;
-        repair && !left.repairable().isEmpty() && fruitless < FRUITLESS_REPAIRS; ) {
+    for (int failedRepairs = 0;
+        repair && !left.repairable().isEmpty() && failedRepairs < MAX_FAILED_REPAIRS; ) {
       try {
         new RowRepair(pair, catchUp).run(left.repairable(), cutShort && !left.hasMergedKeys());
       } catch (ActionableException e) {
@@ -185,7 +185,7 @@ public final class Verifier implements AutoCloseable {
               ? new TableComparison(pair, catchUp).ofAll(this::advance)
               : new TableComparison(pair, catchUp).ofKeys(left.differences());
       cutShort = left.isCutShort();
-      fruitless +=
+      failedRepairs +=
           left.differences().stream().map(Difference::key).anyMatch(before::contains) ? 1 : 0;
     }
     if (left.hasMergedKeys()) {
@@ -193,7 +193,7 @@ public final class Verifier implements AutoCloseable {
           pair,
           found,
           VerifyOutcome.Status.DIFFERENT,
-          "Several keys of Postgres are one key in ClickHouse, so their rows replace one another, and a copy cannot help. Give the key's columns a type that tells the values apart, such as String under \"types\" in the mapper, or a mask that does.");
+          "Several keys of Postgres are one key in ClickHouse, so their rows replace one another, and a backfill cannot help. Give the key's columns a type that tells the values apart, such as String under \"types\" in the mapper, or a mask that does.");
     }
     if (!left.differences().isEmpty()) {
       return VerifyOutcome.of(

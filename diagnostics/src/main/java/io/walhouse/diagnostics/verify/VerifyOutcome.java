@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param connector the source, where there are several
  * @param table {@code *} for a source of which nothing could be compared
- * @param complete false if the comparison stopped early, so that the counts are only a beginning
+ * @param complete false if the comparison stopped early, so that the counts are lower bounds
  * @param differences the first few that were found, also if they have been repaired since
  */
 public record VerifyOutcome(

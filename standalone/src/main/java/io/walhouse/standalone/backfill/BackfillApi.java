@@ -42,7 +42,7 @@ public final class BackfillApi {
             .toList();
   }
 
-  /** The routes without a server, for a source that has none. */
+  /** Calls the routes in this process, for a Connect cluster, which does not serve them. */
   public JsonApi client() {
     HttpRouter router = new HttpRouter();
     addTo(router);

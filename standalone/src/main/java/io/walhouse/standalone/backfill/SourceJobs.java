@@ -16,7 +16,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The backfills of one source.
+ * Serves the backfill routes for one source.
  *
  * @param label its name where there are several sources, else null
  */

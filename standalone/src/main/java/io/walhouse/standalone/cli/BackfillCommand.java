@@ -35,7 +35,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "backfill",
     description =
-        "Copies tables again while changes keep flowing. Talks to the running Walhouse at HTTP_HOST and HTTP_PORT.",
+        "Backfills tables (copies them again) while changes keep flowing. Talks to the running Walhouse at HTTP_HOST and HTTP_PORT.",
     footer = {
       "",
       "Examples:",

@@ -12,7 +12,7 @@ import org.apache.kafka.connect.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** Prints what stopped a command: a sentence for what a person can mend, a trace for a bug. */
+/** Prints what stopped a command: a sentence for what a person can fix, a trace for a bug. */
 public final class FailurePrinter {
   private FailurePrinter() {}
 

@@ -27,21 +27,23 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The life of a replicating process: its hosts, its HTTP server, and an orderly end on SIGTERM. */
+/**
+ * The life of a replicating process: its pipelines, its HTTP server, and an orderly end on SIGTERM.
+ */
 final class ReplicationService {
   private static final Logger LOG = LoggerFactory.getLogger(ReplicationService.class);
-  private static final Duration STOP_PATIENCE = Duration.ofSeconds(15);
+  private static final Duration STOP_TIMEOUT = Duration.ofSeconds(15);
 
   private final ProcessSettings connectors;
-  private final SentryReporter tracker;
+  private final SentryReporter sentry;
   private final List<EmbeddedPipeline> pipelines;
   private final MetricsApi metrics = new MetricsApi();
-  private final CompletableFuture<Boolean> over = new CompletableFuture<>();
+  private final CompletableFuture<Boolean> finished = new CompletableFuture<>();
   private volatile int exitCode;
 
   ReplicationService(ProcessSettings connectors, Environment environment) {
     this.connectors = connectors;
-    tracker = SentryReporter.of(environment);
+    sentry = SentryReporter.of(environment);
     pipelines =
         connectors.sources().stream()
             .map(source -> new EmbeddedPipeline(source, connectors.sink()))
@@ -79,7 +81,7 @@ final class ReplicationService {
     return replicate();
   }
 
-  /** The end of one host stops the others, and each may still fail while it stops. */
+  /** The end of one pipeline stops the others, and each may still fail while it stops. */
   private int replicate() {
     Runtime.getRuntime()
         .addShutdownHook(DaemonThreads.named("walhouse-stop").newThread(this::stopOnSignal));
@@ -91,20 +93,20 @@ final class ReplicationService {
     CompletableFuture.anyOf(ends).join();
     pipelines.forEach(EmbeddedPipeline::stop);
     awaitBriefly(CompletableFuture.allOf(ends));
-    over.complete(true);
+    finished.complete(true);
     return exitCode;
   }
 
   private synchronized @Nullable Void report(EmbeddedPipeline pipeline, Throwable failure) {
     String subject = pipelines.size() > 1 ? "Source " + pipeline.source().name() + ": " : "";
     exitCode = FailurePrinter.report(subject, failure, new PrintWriter(System.err, true, UTF_8));
-    tracker.report(failure);
+    sentry.report(failure);
     return null;
   }
 
   private static void awaitBriefly(CompletableFuture<?> end) {
     end.handle((done, failure) -> true)
-        .completeOnTimeout(false, STOP_PATIENCE.toSeconds(), TimeUnit.SECONDS)
+        .completeOnTimeout(false, STOP_TIMEOUT.toSeconds(), TimeUnit.SECONDS)
         .join();
   }
 
@@ -112,11 +114,11 @@ final class ReplicationService {
    * Only halting gives a signal's shutdown an exit code of our choice. What is unsent is replayed.
    */
   private void stopOnSignal() {
-    if (!over.isDone()) {
+    if (!finished.isDone()) {
       LOG.info("Stopping");
       pipelines.forEach(EmbeddedPipeline::stop);
     }
-    awaitBriefly(over);
+    awaitBriefly(finished);
     Runtime.getRuntime().halt(exitCode);
   }
 }

@@ -27,7 +27,7 @@ import picocli.CommandLine.Parameters;
     name = "resync",
     description = {
       "Recovers from a gap, such as a lost slot or a restored server. Stop `walhouse run` first.",
-      "The next start replaces the slot if it must, and copies every table again, with versions that outrank all that ClickHouse holds. With tables, only those are copied again."
+      "The next start replaces the slot if it must, and copies every table again, with versions higher than all that ClickHouse holds. With tables, only those are copied again."
     },
     footer = {
       "",

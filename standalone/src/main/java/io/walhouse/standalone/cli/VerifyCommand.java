@@ -50,7 +50,7 @@ public final class VerifyCommand implements Callable<Integer> {
       names = "--timeout",
       paramLabel = "SECONDS",
       description =
-          "How long to wait for a pipeline that stands still, or for rows that never do. Default: 120.")
+          "How long to wait for a pipeline that stands still, or for rows that keep changing. Default: 120.")
   private int timeout = 120;
 
   @Mixin private PipelineOptions pipeline = new PipelineOptions();

@@ -105,7 +105,10 @@ public record ConnectorSettings(Map<String, String> settings)
         .toList();
   }
 
-  /** Refuses the stray settings of all in one message, and logs what no task of ours will. */
+  /**
+   * Refuses the unused settings of all connectors in one message. Also logs what Debezium's own
+   * connector loses, since its task does not.
+   */
   public static void validateAll(List<ConnectorSettings> connectors) {
     List<String> refusals = new ArrayList<>();
     for (ConnectorSettings connector : connectors) {

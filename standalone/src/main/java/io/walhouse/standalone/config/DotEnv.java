@@ -56,7 +56,7 @@ final class DotEnv {
             assignment.group(1).toUpperCase(Locale.ROOT), value(place, assignment.group(2)));
       } else if (!BLANK.matcher(lines.get(i)).matches()) {
         throw new ActionableException(
-            place + " is not NAME=value.", "Mend it, or start it with #. The file must be UTF-8.");
+            place + " is not NAME=value.", "Fix it, or start it with #. The file must be UTF-8.");
       }
     }
     return variables;

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 import org.apache.kafka.connect.source.SourceConnector;
 import org.jspecify.annotations.Nullable;
 
-/** What one process runs. */
+/** The settings of the sources and the sink that one process runs. */
 public record ProcessSettings(List<ConnectorSettings> sources, ConnectorSettings sink) {
 
   /** From connector JSON, or without any from the environment. */
@@ -46,7 +46,7 @@ public record ProcessSettings(List<ConnectorSettings> sources, ConnectorSettings
     return new ProcessSettings(sources, sharing(sinks.get(0), prefixes(sources)));
   }
 
-  /** With no topic to keep them, a source's changes would be confirmed and written nowhere. */
+  /** The sink must read each source. Without Kafka, unread changes would be confirmed and lost. */
   private static void requireReader(ConnectorSettings source, ConnectorSettings sink) {
     boolean mayRename =
         source.settings().entrySet().stream()
@@ -109,8 +109,10 @@ public record ProcessSettings(List<ConnectorSettings> sources, ConnectorSettings
     List<ProcessSettings> pipelines = new ArrayList<>();
     for (ConnectorSettings source : chosen) {
       if (source.isPostgresSource()) {
-        Stream<ConnectorSettings> beside = pipelines.isEmpty() ? others.stream() : Stream.empty();
-        pipelines.add(new ProcessSettings(Stream.concat(Stream.of(source), beside).toList(), sink));
+        Stream<ConnectorSettings> companions =
+            pipelines.isEmpty() ? others.stream() : Stream.empty();
+        pipelines.add(
+            new ProcessSettings(Stream.concat(Stream.of(source), companions).toList(), sink));
       }
     }
     return pipelines.isEmpty() ? List.of(new ProcessSettings(others, sink)) : pipelines;

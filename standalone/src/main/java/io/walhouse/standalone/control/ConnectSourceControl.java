@@ -23,7 +23,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The state of a source in a Connect cluster, through the REST API alone. To change it, the
+ * A source in a Connect cluster, reached through the REST API alone. To apply a command, the
  * connector is stopped, its offset is edited, and it is put back in the state that it had.
  */
 public final class ConnectSourceControl implements SourceControl {
@@ -63,7 +63,7 @@ public final class ConnectSourceControl implements SourceControl {
     return sources;
   }
 
-  /** A connector's place in the REST API. */
+  /** A connector's path in the REST API. */
   public static String pathOf(String connector) {
     return "/connectors/" + SourceNames.encode(connector);
   }
@@ -106,7 +106,10 @@ public final class ConnectSourceControl implements SourceControl {
     return settings;
   }
 
-  /** A worker stores a new source's first offset after a minute, or when the source stops. */
+  /**
+   * A worker stores a new source's first offset after a minute, or when the source stops, so this
+   * may stop it briefly.
+   */
   @Override
   public StateReport read() throws InterruptedException {
     Optional<StoredOffset> stored = stored();
@@ -148,8 +151,8 @@ public final class ConnectSourceControl implements SourceControl {
     try (ExitDelay exit = new ExitDelay()) {
       try {
         setTargetState("/stop");
-        await(() -> exit.isWanted() || isStopped(), "did not stop, so nothing was changed");
-        if (exit.isWanted()) {
+        await(() -> exit.isRequested() || isStopped(), "did not stop, so nothing was changed");
+        if (exit.isRequested()) {
           throw new ActionableException(
               "The command was interrupted, and changed nothing.", "Run it again.");
         }

@@ -7,19 +7,19 @@ import java.util.concurrent.CompletableFuture;
 final class ExitDelay implements AutoCloseable {
   private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
   private final Thread hook = DaemonThreads.named("walhouse-exit").newThread(this::holdExit);
-  private volatile boolean wanted;
+  private volatile boolean requested;
 
   ExitDelay() {
     Runtime.getRuntime().addShutdownHook(hook);
   }
 
-  /** Whether the process is to end. */
-  boolean isWanted() {
-    return wanted;
+  /** Whether Ctrl-C or SIGTERM has arrived. */
+  boolean isRequested() {
+    return requested;
   }
 
   private void holdExit() {
-    wanted = true;
+    requested = true;
     System.err.println("Putting the connector back as it was before exiting.");
     closed.join();
   }

@@ -58,8 +58,8 @@ public final class OfflineSourceControl implements SourceControl, AutoCloseable 
   }
 
   /**
-   * From the rows themselves, since the offset may have been lost. Those of other sources count
-   * too, which at worst skips some numbers.
+   * Reads the rows themselves, since the offset may have been lost. Rows of other sources count
+   * too, which at worst skips some epochs.
    */
   public int highestEpochWritten() {
     return server

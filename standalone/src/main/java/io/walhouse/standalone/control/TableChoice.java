@@ -4,7 +4,8 @@ import io.walhouse.source.api.StateReport;
 import java.util.List;
 
 /**
- * The tables that some names mean, in each of several sources. A name counts in all that have it.
+ * Resolves a user's table names in several sources. A name selects its table in every source that
+ * has one.
  */
 public record TableChoice(List<String> names, List<StateReport> sources) {
   /** The names that no source replicates, or that one has in several schemas. */
@@ -32,7 +33,7 @@ public record TableChoice(List<String> names, List<StateReport> sources) {
     return this;
   }
 
-  /** The names that a source knows, by its position. */
+  /** The names that the source with this index knows. */
   public List<String> of(int source) {
     return names.stream().filter(name -> !sources.get(source).find(name).isEmpty()).toList();
   }

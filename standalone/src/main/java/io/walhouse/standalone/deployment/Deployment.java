@@ -25,8 +25,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One source and its sink, as a command sees them from outside, under either host. Each part is
- * made when first needed.
+ * One source and its sink, as {@code check} and {@code verify} see them, under either host. Each
+ * part is made when first needed.
  */
 public final class Deployment implements CheckedPipeline, VerifiedPipeline, AutoCloseable {
   private final ProcessSettings connectors;
@@ -55,7 +55,7 @@ public final class Deployment implements CheckedPipeline, VerifiedPipeline, Auto
     return connectors.sink();
   }
 
-  /** That of the source's connector. */
+  /** The name of the source's connector. */
   public String name() {
     return cluster == null ? connectors.sources().get(0).name() : cluster.source().name();
   }

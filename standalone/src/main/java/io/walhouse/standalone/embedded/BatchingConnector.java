@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Shows the engine any source connector as one whose records are {@link PolledBatch}es. */
 public final class BatchingConnector extends SourceConnector {
-  /** The real connector's settings stand behind this, out of the engine's sight. */
+  /** The real connector's settings get this prefix, so that the engine does not act on them. */
   static final String PREFIX = "hosted.";
 
   private static final String TASK_CLASS = "hosted.task.class";

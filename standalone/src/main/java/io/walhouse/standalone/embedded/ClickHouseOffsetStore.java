@@ -64,8 +64,8 @@ public final class ClickHouseOffsetStore implements OffsetBackingStore {
   }
 
   /**
-   * The engine offers the offsets again after a failure, and reports none, so the host asks the
-   * table.
+   * After a failure the engine offers the offsets again, but does not report it. So {@link
+   * EmbeddedPipeline} asks the table for failures.
    */
   @Override
   public Future<Void> set(Map<ByteBuffer, ByteBuffer> values, Callback<Void> callback) {

@@ -37,7 +37,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class EmbeddedPipeline {
   private static final Logger LOG = LoggerFactory.getLogger(EmbeddedPipeline.class);
-  private static final Duration DRAIN_PATIENCE = Duration.ofSeconds(10);
+  private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(10);
 
   private static final Duration OFFSET_INTERVAL = Duration.ofSeconds(1);
 
@@ -98,8 +98,8 @@ public final class EmbeddedPipeline {
 
   private void run() {
     try {
-      for (String doubt; (doubt = runEngine()) != null; ) {
-        LOG.warn("{} Source {} starts again from the offset that it holds.", doubt, source.name());
+      for (String loss; (loss = runEngine()) != null; ) {
+        LOG.warn("{} Source {} starts again from the offset that it holds.", loss, source.name());
       }
     } catch (RuntimeException | Error e) {
       end.completeExceptionally(e);
@@ -185,16 +185,19 @@ public final class EmbeddedPipeline {
     if (stopsWaiting()) {
       throw new ActionableException(
           "Not all records of %s were confirmed within %d seconds of the stop."
-              .formatted(source.name(), DRAIN_PATIENCE.toSeconds()),
+              .formatted(source.name(), DRAIN_TIMEOUT.toSeconds()),
           "Stop Walhouse while ClickHouse is reachable. The log tells what was lost.");
     }
   }
 
-  /** Whether to wait for ClickHouse no longer. Other sources read their records again. */
+  /**
+   * Whether to give up on ClickHouse during a stop. Only a source that must be drained gets time,
+   * since the others read their records again.
+   */
   private boolean stopsWaiting() {
     return stopping
         && (!(task instanceof DrainableSource)
-            || System.nanoTime() - stopNanos > DRAIN_PATIENCE.toNanos());
+            || System.nanoTime() - stopNanos > DRAIN_TIMEOUT.toNanos());
   }
 
   private void requireBackfill(TableName table) {

@@ -14,8 +14,9 @@ import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Connect's offsets in ClickHouse, so that the position lives and dies with the data it describes.
- * Keys and values are Connect's own JSON. A write only adds a row, so a crash loses no offset.
+ * Connect's offsets in ClickHouse, so that a restore or a wipe affects the position together with
+ * the rows. Keys and values are Connect's own JSON. A write only adds a row, so a crash loses no
+ * offset.
  *
  * <p>The table is never synced to disk, since an offset that outlived its rows would hide their
  * loss. For the same reason nothing more is written once ClickHouse may have lost what it had

@@ -47,7 +47,7 @@ final class OutageRetry {
       }
       if (Instant.now().isAfter(nextWarning)) {
         LOG.warn(
-            "{} Retrying; check CH_CONNECTION (clickhouse.url) if this goes on.", e.getMessage());
+            "{} Retrying; check CH_CONNECTION (clickhouse.url) if this continues.", e.getMessage());
         nextWarning = Instant.now().plus(WARN_EVERY);
       }
       return Optional.empty();

@@ -12,8 +12,8 @@ import org.apache.kafka.connect.source.SourceRecord;
 /** The offsets whose rows the sink has taken, but ClickHouse has not yet. */
 final class PendingOffsets {
   /**
-   * Light traffic brings one for each row. In an outage they would fill the heap long before the
-   * sink's buffer is full, so further ones replace the last.
+   * Light traffic brings one batch for each row. In an outage they would fill the heap long before
+   * the sink's buffer is full, so further batches are merged into the last.
    */
   private static final int MAX_BATCHES = 1000;
 

@@ -28,7 +28,8 @@ final class PolledBatch {
   }
 
   /**
-   * One carrier for each source partition. An empty poll gets one too, so the sink is looked after.
+   * Wraps a poll in carrier records: one with the rows, and one with the offset of each source
+   * partition. An empty poll gets a carrier too, so that the sink is still called.
    */
   static List<SourceRecord> carriers(SourceTask task, List<SourceRecord> records) {
     Map<Map<String, ?>, SourceRecord> lasts = new LinkedHashMap<>();
@@ -53,7 +54,10 @@ final class PolledBatch {
     return carriers;
   }
 
-  /** A carrier may wait out an outage. Only a source that is drained needs its very record back. */
+  /**
+   * A carrier may be held through an outage, so it drops the row. Only a source that is drained
+   * needs the same record back.
+   */
   private static SourceRecord kept(SourceTask task, SourceRecord record) {
     return task instanceof DrainableSource
         ? record

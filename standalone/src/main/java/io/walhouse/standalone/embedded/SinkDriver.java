@@ -63,7 +63,8 @@ final class SinkDriver implements AutoCloseable {
     task.start(sink.settings());
     task.open(List.of(PARTITION));
     // Other sources' changes are versioned by these numbers, so each run starts above the last.
-    // A message never changes, and a subscription must not wait for ClickHouse.
+    // NATS needs no number: a message never changes, and a subscription must not wait for
+    // ClickHouse.
     long run =
         source.type() == PostgresSourceConnector.class || source.type() == NatsSourceConnector.class
             ? 0

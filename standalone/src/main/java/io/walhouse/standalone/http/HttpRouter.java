@@ -16,7 +16,10 @@ import org.jspecify.annotations.Nullable;
 public final class HttpRouter implements JsonApi {
   private final List<Route> routes = new ArrayList<>();
 
-  /** A Problem that it throws means that the pipeline cannot serve the request now. */
+  /**
+   * An {@link ActionableException} that it throws means that the pipeline cannot serve the request
+   * now.
+   */
   public interface Handler {
     HttpReply handle(ApiRequest request) throws InterruptedException;
   }

@@ -6,7 +6,10 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** JSON calls, over HTTP or straight to a {@link HttpRouter}. A refusal is thrown as a Problem. */
+/**
+ * JSON calls, over HTTP or straight to a {@link HttpRouter}. A refusal is thrown as an {@link
+ * ActionableException}.
+ */
 public interface JsonApi {
   JsonNode call(String method, String path, @Nullable JsonNode body);
 

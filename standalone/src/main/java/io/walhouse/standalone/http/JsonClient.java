@@ -1,6 +1,7 @@
 package io.walhouse.standalone.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
@@ -14,9 +15,8 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.Base64;
-import java.util.Deque;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -88,16 +88,17 @@ public final class JsonClient implements JsonApi {
   }
 
   private JsonNode send(HttpRequest request, Duration timeout, IntPredicate retried) {
-    Deque<HttpResponse<String>> responses = new ArrayDeque<>();
+    AtomicReference<HttpResponse<String>> last = new AtomicReference<>();
     try {
       RETRIES
           .atMost(timeout)
           .until(
               () -> {
-                responses.add(sendOnce(request));
-                return !retried.test(responses.getLast().statusCode());
+                HttpResponse<String> response = sendOnce(request);
+                last.set(response);
+                return !retried.test(response.statusCode());
               });
-      return parse(responses.getLast());
+      return parse(requireNonNull(last.get()));
     } catch (UncheckedIOException e) {
       throw new ActionableException("No JSON API answers at " + base + ".", fix, e);
     } catch (InterruptedException e) {

@@ -36,7 +36,10 @@ public final class Logging extends ContextAwareBase implements Configurator {
     setLevel(Level.toLevel(choice(environment, "LOG_LEVEL", List.of("info", "warn", "debug"))));
   }
 
-  /** Of Walhouse's own messages only, since the libraries' debug output holds rows and secrets. */
+  /**
+   * Turns on debug messages, but only Walhouse's own, since the libraries' debug output holds rows
+   * and secrets.
+   */
   public static void debug() {
     setLevel(Level.DEBUG);
   }

@@ -19,33 +19,33 @@ public final class PipelineMeters {
     this.source = source;
   }
 
-  public static void write(List<PipelineStatus> readings, MeterCollector meters) {
-    readings.forEach(reading -> new PipelineMeters(meters, reading.source()).write(reading));
+  public static void write(List<PipelineStatus> pipelines, MeterCollector meters) {
+    pipelines.forEach(pipeline -> new PipelineMeters(meters, pipeline.source()).write(pipeline));
   }
 
-  private void write(PipelineStatus reading) {
-    for (PipelineState phase : PipelineState.values()) {
+  private void write(PipelineStatus pipeline) {
+    for (PipelineState state : PipelineState.values()) {
       meters.gauge(
           "walhouse_state",
           "1 for the state that the pipeline is in",
-          phase == reading.state() ? 1 : 0,
+          state == pipeline.state() ? 1 : 0,
           "source",
           source,
           "state",
-          label(phase));
+          label(state));
     }
-    gauge("walhouse_ready", "1 while changes are flowing", reading.state().isReady() ? 1 : 0);
-    Double lag = reading.lagSeconds();
+    gauge("walhouse_ready", "1 while changes are flowing", pipeline.state().isReady() ? 1 : 0);
+    Double lag = pipeline.lagSeconds();
     if (lag != null) {
       gauge("walhouse_lag_seconds", "Age of the oldest WAL that is not in ClickHouse", lag);
     }
-    SlotReport slot = reading.slot();
+    SlotReport slot = pipeline.slot();
     if (slot != null) {
       gauge("walhouse_lag_bytes", "WAL after the slot's confirmed position", slot.lagBytes());
       gauge("walhouse_retained_wal_bytes", "WAL that the slot keeps on disk", slot.retainedBytes());
     }
     for (JobStatus status : JobStatus.values()) {
-      long count = reading.jobs().stream().filter(job -> job.status() == status).count();
+      long count = pipeline.jobs().stream().filter(job -> job.status() == status).count();
       meters.gauge(
           "walhouse_backfill_jobs",
           "Backfill jobs",
@@ -55,7 +55,7 @@ public final class PipelineMeters {
           "status",
           label(status));
     }
-    SinkStatus sink = reading.sink();
+    SinkStatus sink = pipeline.sink();
     gauge("walhouse_buffered_bytes", "Encoded rows that wait for ClickHouse", sink.bufferedBytes());
     meters.counter(
         "walhouse_retries",

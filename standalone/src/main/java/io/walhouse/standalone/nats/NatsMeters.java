@@ -19,9 +19,9 @@ import java.util.stream.Stream;
 public final class NatsMeters {
   private NatsMeters() {}
 
-  public static void write(List<EmbeddedPipeline> hosts, MeterCollector meters) {
+  public static void write(List<EmbeddedPipeline> pipelines, MeterCollector meters) {
     List<SubjectStatus> all =
-        hosts.stream()
+        pipelines.stream()
             .flatMap(pipeline -> Stream.ofNullable(pipeline.nats()))
             .flatMap(task -> task.status().stream())
             .toList();

@@ -52,7 +52,7 @@ public final class NatsToChFile {
   private final @Nullable InetSocketAddress listenAddress;
   private final ProcessSettings connectors;
 
-  /** Throws a Problem that names the line at fault. */
+  /** Throws an {@link ActionableException} that names the line at fault. */
   public NatsToChFile(Path file) {
     YamlSection root = YamlSection.read(file);
     debug = root.flag("debug");

@@ -20,20 +20,20 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Builds events by hand, and never gives Sentry a throwable: any message that a server, a library
- * or a user's script has written may quote a row or a secret. Only class names, stack frames and a
- * Problem's own words leave the process.
+ * or a user's script has written may quote a row or a secret. Only class names, stack frames and
+ * the words of an {@link ActionableException} leave the process.
  */
 final class SentryEvents {
-  private static final int PATIENCE_MILLIS = 5_000;
+  private static final int FLUSH_TIMEOUT_MILLIS = 5_000;
   private static final int MAX_CAUSES = 20;
   private static final String WITHHELD = "[see the log]";
 
   private SentryEvents() {}
 
-  static void send(String dsn, @Nullable String stage, Throwable failure) {
+  static void send(String dsn, @Nullable String sentryEnvironment, Throwable failure) {
     SentryOptions options = new SentryOptions();
     options.setDsn(dsn);
-    options.setEnvironment(stage);
+    options.setEnvironment(sentryEnvironment);
     options.setRelease("walhouse@" + ReleaseVersion.version());
     options.addInAppInclude("io.walhouse");
     options.setAttachStacktrace(false);
@@ -47,7 +47,7 @@ final class SentryEvents {
       return;
     }
     Sentry.captureEvent(event(failure, new SentryStackTraceFactory(options)));
-    Sentry.flush(PATIENCE_MILLIS);
+    Sentry.flush(FLUSH_TIMEOUT_MILLIS);
   }
 
   static SentryEvent event(Throwable failure, SentryStackTraceFactory frames) {
@@ -73,7 +73,8 @@ final class SentryEvents {
   }
 
   /**
-   * A Problem may repeat what its causes say, and a Refusal has ClickHouse's words after a colon.
+   * Leaves out what the exception quotes from its causes, and ClickHouse's words, which a {@link
+   * RequestRefusedException} has after a colon.
    */
   private static String ownWords(ActionableException problem) {
     String what = problem.what();

@@ -9,11 +9,11 @@ public final class SentryReporter {
   private static final String DSN = "https?://[^/@\\s]+@[^/@\\s]+(/[^/\\s]+)+";
 
   private final @Nullable String dsn;
-  private final @Nullable String stage;
+  private final @Nullable String sentryEnvironment;
 
-  private SentryReporter(@Nullable String dsn, @Nullable String stage) {
+  private SentryReporter(@Nullable String dsn, @Nullable String sentryEnvironment) {
     this.dsn = dsn;
-    this.stage = stage;
+    this.sentryEnvironment = sentryEnvironment;
   }
 
   /** Without SENTRY_DSN it reports nothing. */
@@ -30,7 +30,7 @@ public final class SentryReporter {
   /** Returns once the event is sent, or after a few seconds. */
   public void report(Throwable failure) {
     if (dsn != null) {
-      SentryEvents.send(dsn, stage, failure);
+      SentryEvents.send(dsn, sentryEnvironment, failure);
     }
   }
 }

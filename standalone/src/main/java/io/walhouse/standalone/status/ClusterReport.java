@@ -31,7 +31,7 @@ public record ClusterReport(
     @Nullable Long lagBytes,
     @Nullable Long retainedWalBytes,
     @Nullable List<StatusReport.Source> sources,
-    List<ClusterReport.Part> connectors,
+    List<ClusterReport.ConnectorStatus> connectors,
     List<String> sourceTables,
     List<JsonNode> jobs,
     List<StatusReport.Note> warnings) {
@@ -39,8 +39,9 @@ public record ClusterReport(
   private static final Pattern OWN_MESSAGE =
       Pattern.compile("(?m)^(?:Caused by: )?io\\.walhouse\\.[\\w.$]+: (.*)");
 
-  /** A connector, in the worst state of itself and its tasks. */
-  public record Part(String name, PipelineState state, int tasks, @Nullable String error) {}
+  /** A connector. Its state is the worst of its own and its tasks'. */
+  public record ConnectorStatus(
+      String name, PipelineState state, int tasks, @Nullable String error) {}
 
   public static ClusterReport of(List<ConnectSourceControl> cluster) {
     if (cluster.size() == 1) {
@@ -63,7 +64,7 @@ public record ClusterReport(
         each.stream()
             .flatMap(one -> one.connectors.stream())
             .distinct()
-            .sorted(comparing(Part::name))
+            .sorted(comparing(ConnectorStatus::name))
             .toList(),
         each.stream().flatMap(one -> one.sourceTables.stream()).toList(),
         JobJson.merge(each.stream().map(ClusterReport::jobs).toList()),
@@ -73,28 +74,29 @@ public record ClusterReport(
   /** {@code label} is the source's name where there are several. */
   private static ClusterReport of(ConnectSourceControl cluster, @Nullable String label) {
     Map<String, String> settings = cluster.settings();
-    List<Part> parts = new ArrayList<>();
+    List<ConnectorStatus> connectors = new ArrayList<>();
     for (Map.Entry<String, JsonNode> connector : cluster.connectors().properties()) {
       ConnectorSettings listed = ConnectorSettings.listed(connector);
       if (listed.name().equals(settings.get(ConnectorSettings.NAME))
           || (listed.isClickHouseSink() && listed.reads(settings))) {
-        parts.add(part(connector.getKey(), connector.getValue().path("status")));
+        connectors.add(connectorStatus(connector.getKey(), connector.getValue().path("status")));
       }
     }
-    parts.sort(comparing(Part::name));
-    StateReport state = cluster.offset().state();
-    List<JobReport> jobs = state.jobs();
-    List<PipelineState> phases = new ArrayList<>(parts.stream().map(Part::state).toList());
-    phases.add(PipelineStatus.isCopying(jobs) ? PipelineState.COPYING : PipelineState.STREAMING);
+    connectors.sort(comparing(ConnectorStatus::name));
+    StateReport stored = cluster.offset().state();
+    List<JobReport> jobs = stored.jobs();
+    List<PipelineState> states =
+        new ArrayList<>(connectors.stream().map(ConnectorStatus::state).toList());
+    states.add(PipelineStatus.isCopying(jobs) ? PipelineState.COPYING : PipelineState.STREAMING);
     List<StatusReport.Note> warnings = new ArrayList<>();
-    if (parts.size() < 2) {
+    if (connectors.size() < 2) {
       warnings.add(
           note("No ClickHouse sink in this cluster reads the topics of " + cluster.name() + "."));
     }
     SlotReport slot = null;
     try {
       slot = new SourceConfig(settings).readSlot().orElse(null);
-      phases.add(slot == null || !slot.inUse() ? PipelineState.WAITING : PipelineState.STREAMING);
+      states.add(slot == null || !slot.inUse() ? PipelineState.WAITING : PipelineState.STREAMING);
     } catch (KafkaException e) {
       warnings.add(
           note(
@@ -104,31 +106,31 @@ public record ClusterReport(
                   + e.getMessage()));
     }
     return new ClusterReport(
-        phases.stream().sorted().findFirst().orElseThrow(),
+        states.stream().sorted().findFirst().orElseThrow(),
         slot == null ? null : slot.lagBytes(),
         slot == null ? null : slot.retainedBytes(),
         null,
-        parts,
-        state.tableNames().stream()
+        connectors,
+        stored.tableNames().stream()
             .map(table -> label == null ? table : label + ":" + table)
             .toList(),
         JobJson.latestFirst(jobs, label),
         warnings);
   }
 
-  private static Part part(String name, JsonNode status) {
+  private static ConnectorStatus connectorStatus(String name, JsonNode status) {
     JsonNode tasks = status.path("tasks");
     JsonNode worst =
         Stream.concat(Stream.of(status.path("connector")), tasks.valueStream())
             .min(comparing(ClusterReport::state))
             .orElseThrow();
-    PipelineState phase =
+    PipelineState state =
         tasks.isEmpty() && state(worst).isReady() ? PipelineState.STARTING : state(worst);
     String trace = worst.path("trace").asText();
     Matcher own = OWN_MESSAGE.matcher(trace);
-    return new Part(
+    return new ConnectorStatus(
         name,
-        phase,
+        state,
         tasks.size(),
         own.find() ? own.group(1) : trace.lines().findFirst().orElse(null));
   }

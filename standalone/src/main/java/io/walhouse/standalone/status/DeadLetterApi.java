@@ -8,7 +8,10 @@ import io.walhouse.standalone.http.HttpReply;
 import io.walhouse.standalone.http.HttpRouter;
 import java.util.List;
 
-/** {@code GET /api/dead-letters}: what the table holds, earlier runs' records too. */
+/**
+ * {@code GET /api/dead-letters}: the count and the latest rows of the dead letter table, including
+ * those of earlier runs.
+ */
 public final class DeadLetterApi {
   private static final String LATEST =
       """

@@ -7,22 +7,22 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Watches the hosts of this process, together and one by one. */
+/** Watches the pipelines of this process, together and one by one. */
 public final class PipelineMonitor {
   private final StatusOverview all;
   private final List<StatusOverview> each;
 
-  private PipelineMonitor(List<EmbeddedPipeline> hosts) {
+  private PipelineMonitor(List<EmbeddedPipeline> pipelines) {
     RecentWarnings warnings = RecentWarnings.listen();
     List<PipelineProbe> probes =
-        hosts.stream().map(pipeline -> new PipelineProbe(pipeline, warnings)).toList();
+        pipelines.stream().map(pipeline -> new PipelineProbe(pipeline, warnings)).toList();
     all = new StatusOverview(probes, probes, warnings);
     each =
         probes.stream().map(probe -> new StatusOverview(List.of(probe), probes, warnings)).toList();
   }
 
-  public static PipelineMonitor start(List<EmbeddedPipeline> hosts) {
-    PipelineMonitor monitor = new PipelineMonitor(hosts);
+  public static PipelineMonitor start(List<EmbeddedPipeline> pipelines) {
+    PipelineMonitor monitor = new PipelineMonitor(pipelines);
     long step = StatusHistory.STEP.toMillis();
     var unused =
         DaemonThreads.scheduler("walhouse-monitor", 1)

@@ -14,7 +14,7 @@ import java.util.List;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a host's state from memory, and so answers during any outage. */
+/** Reads a pipeline's state from memory, and so answers during any outage. */
 record PipelineProbe(EmbeddedPipeline pipeline, RecentWarnings warnings) {
   private static final int BEHIND_SECONDS = 30;
 
@@ -31,7 +31,7 @@ record PipelineProbe(EmbeddedPipeline pipeline, RecentWarnings warnings) {
 
   PipelineStatus read() {
     boolean postgres = postgres();
-    ConnectException ofOffset = pipeline.offsetFailure();
+    ConnectException offsetFailure = pipeline.offsetFailure();
     PostgresSource running = pipeline.postgres();
     SourceStatus source = running == null ? NO_SOURCE : running.status();
     NatsSourceTask nats = pipeline.nats();
@@ -45,40 +45,41 @@ record PipelineProbe(EmbeddedPipeline pipeline, RecentWarnings warnings) {
             || (postgres && source.starting())
             || (postgres && stored == null && source.waitingFor() == null);
 
-    SinkStatus.Trouble ofSink = sink.trouble();
+    SinkStatus.Trouble sinkTrouble = sink.trouble();
     StatusReport.Trouble trouble = null;
-    PipelineState phase;
-    if (ofSink != null) {
-      phase = ofSink.retrying() ? PipelineState.WAITING : PipelineState.FAILED;
-      trouble = StatusReport.Trouble.now(ofSink.what(), ofSink.cure());
-    } else if (ofOffset != null) {
-      phase = PipelineState.WAITING;
+    PipelineState state;
+    if (sinkTrouble != null) {
+      state = sinkTrouble.retrying() ? PipelineState.WAITING : PipelineState.FAILED;
+      trouble = StatusReport.Trouble.now(sinkTrouble.what(), sinkTrouble.cure());
+    } else if (offsetFailure != null) {
+      state = PipelineState.WAITING;
       trouble =
           StatusReport.Trouble.now(
-              "The offset cannot be stored, so Postgres keeps its WAL. " + ofOffset.getMessage(),
+              "The offset cannot be stored, so Postgres keeps its WAL. "
+                  + offsetFailure.getMessage(),
               "Walhouse goes on by itself once ClickHouse takes inserts into _walhouse_offsets.");
     } else if (starting) {
       // Until the offset has been read there is no source to ask, and only the log knows why.
-      phase = PipelineState.STARTING;
+      state = PipelineState.STARTING;
       trouble = running == null ? latestWarning() : null;
     } else if (source.waitingFor() != null) {
-      phase = PipelineState.WAITING;
+      state = PipelineState.WAITING;
       trouble =
           StatusReport.Trouble.now(
               source.waitingFor().replaceFirst("\\.?$", "."),
               "Walhouse goes on by itself, and loses nothing, once Postgres lets it use the slot. If this lasts, check that DB_HOST is a running primary and that no other process has the slot.");
     } else if (nats != null && !nats.isConnected()) {
-      phase = PipelineState.WAITING;
+      state = PipelineState.WAITING;
       trouble =
           StatusReport.Trouble.now(
               "NATS is not connected.",
-              "Walhouse goes on trying. If this lasts, check the address and the server.");
+              "Walhouse keeps trying. If this lasts, check the address and the server.");
     } else if (lag != null && lag > BEHIND_SECONDS) {
-      phase = PipelineState.BEHIND;
+      state = PipelineState.BEHIND;
     } else {
-      phase = PipelineStatus.isCopying(jobs) ? PipelineState.COPYING : PipelineState.STREAMING;
+      state = PipelineStatus.isCopying(jobs) ? PipelineState.COPYING : PipelineState.STREAMING;
     }
-    return new PipelineStatus(name(), phase, trouble, lag, source.slot(), jobs, sink);
+    return new PipelineStatus(name(), state, trouble, lag, source.slot(), jobs, sink);
   }
 
   private StatusReport.@Nullable Trouble latestWarning() {
@@ -86,7 +87,7 @@ record PipelineProbe(EmbeddedPipeline pipeline, RecentWarnings warnings) {
         .findFirst()
         .map(
             warning ->
-                StatusReport.Trouble.now(warning.text(), "Walhouse starts once that is mended."))
+                StatusReport.Trouble.now(warning.text(), "Walhouse starts once that is fixed."))
         .orElse(null);
   }
 

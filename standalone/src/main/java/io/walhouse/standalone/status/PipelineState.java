@@ -8,7 +8,7 @@ public enum PipelineState {
   FAILED,
   /** Only in a Connect cluster: someone has paused or stopped a connector. */
   PAUSED,
-  /** For a server, or for the slot. It goes on by itself. */
+  /** For a server, or for the slot. It continues by itself. */
   WAITING,
   STARTING,
   BEHIND,

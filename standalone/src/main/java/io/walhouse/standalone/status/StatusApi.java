@@ -48,8 +48,8 @@ public final class StatusApi {
   }
 
   private HttpReply ready() {
-    PipelineState phase = monitor.of(null).state();
-    return HttpReply.text(phase.isReady() ? 200 : 503, phase.toString());
+    PipelineState state = monitor.of(null).state();
+    return HttpReply.text(state.isReady() ? 200 : 503, state.toString());
   }
 
   private static HttpReply file(String name) {

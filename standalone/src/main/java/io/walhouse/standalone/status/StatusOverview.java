@@ -19,25 +19,28 @@ final class StatusOverview {
   private final boolean namesJobs;
   private volatile StatusReport.@Nullable Trouble lastTrouble;
 
-  /** {@code all} are those of the process, which decide how the backfill routes name a job. */
+  /**
+   * {@code all} are the probes of the whole process. With several Postgres sources there, a job's
+   * id includes its source.
+   */
   StatusOverview(List<PipelineProbe> probes, List<PipelineProbe> all, RecentWarnings warnings) {
     this.probes = probes;
     this.warnings = warnings;
     namesJobs = all.stream().filter(PipelineProbe::postgres).count() > 1;
   }
 
-  /** That of its first source. */
+  /** The name of its first source. */
   String name() {
     return probes.get(0).name();
   }
 
   List<PipelineStatus> read() {
-    List<PipelineStatus> readings = probes.stream().map(PipelineProbe::read).toList();
-    StatusReport.Trouble trouble = trouble(readings);
+    List<PipelineStatus> statuses = probes.stream().map(PipelineProbe::read).toList();
+    StatusReport.Trouble trouble = trouble(statuses);
     if (trouble != null) {
       lastTrouble = trouble;
     }
-    return readings;
+    return statuses;
   }
 
   PipelineState state() {
@@ -49,40 +52,40 @@ final class StatusOverview {
   }
 
   void sample() {
-    List<PipelineStatus> readings = read();
+    List<PipelineStatus> statuses = read();
     history.add(
-        readings.stream().mapToLong(PipelineStatus::rows).sum(),
-        StatusReport.Source.highest(sources(readings), StatusReport.Source::lagSeconds));
+        statuses.stream().mapToLong(PipelineStatus::rows).sum(),
+        StatusReport.Source.highest(sources(statuses), StatusReport.Source::lagSeconds));
   }
 
   StatusReport report() {
-    List<PipelineStatus> readings = read();
-    List<StatusReport.Source> sources = sources(readings);
+    List<PipelineStatus> statuses = read();
+    List<StatusReport.Source> sources = sources(statuses);
     return new StatusReport(
         ReleaseVersion.version(),
         System.currentTimeMillis(),
         started,
-        worst(readings).state(),
+        worst(statuses).state(),
         StatusReport.Source.highest(sources, StatusReport.Source::lagSeconds),
         StatusReport.Source.highest(sources, StatusReport.Source::lagBytes),
         StatusReport.Source.highest(sources, StatusReport.Source::retainedWalBytes),
         history.rowsPerSecond(),
-        readings.stream().mapToLong(reading -> reading.sink().badRecords()).sum(),
+        statuses.stream().mapToLong(status -> status.sink().badRecords()).sum(),
         sources.size() > 1 ? sources : null,
-        trouble(readings),
+        trouble(statuses),
         lastTrouble,
-        readings.stream()
+        statuses.stream()
             .flatMap(this::tables)
             .sorted(comparing(StatusReport.Table::name))
             .toList(),
         JobJson.merge(
-            readings.stream()
+            statuses.stream()
                 .map(
-                    reading ->
-                        JobJson.latestFirst(reading.jobs(), namesJobs ? reading.source() : null))
+                    status ->
+                        JobJson.latestFirst(status.jobs(), namesJobs ? status.source() : null))
                 .toList()),
-        readings.stream()
-            .flatMap(reading -> reading.sink().notices().stream())
+        statuses.stream()
+            .flatMap(status -> status.sink().notices().stream())
             .filter(SinkStatus.Notice::schemaChange)
             // Each change of a table is followed by one of its view, which tells nothing more.
             .filter(notice -> !notice.text().startsWith("CREATE OR REPLACE VIEW"))
@@ -92,21 +95,21 @@ final class StatusOverview {
         warnings.latestFirst());
   }
 
-  private static PipelineStatus worst(List<PipelineStatus> readings) {
-    return readings.stream().min(comparing(PipelineStatus::state)).orElseThrow();
+  private static PipelineStatus worst(List<PipelineStatus> statuses) {
+    return statuses.stream().min(comparing(PipelineStatus::state)).orElseThrow();
   }
 
-  private static StatusReport.@Nullable Trouble trouble(List<PipelineStatus> readings) {
-    PipelineStatus worst = worst(readings);
+  private static StatusReport.@Nullable Trouble trouble(List<PipelineStatus> statuses) {
+    PipelineStatus worst = worst(statuses);
     StatusReport.Trouble trouble = worst.trouble();
-    return trouble == null || readings.size() == 1
+    return trouble == null || statuses.size() == 1
         ? trouble
         : new StatusReport.Trouble(
             trouble.time(), "Source " + worst.source() + ": " + trouble.what(), trouble.cure());
   }
 
-  private static List<StatusReport.Source> sources(List<PipelineStatus> readings) {
-    return readings.stream()
+  private static List<StatusReport.Source> sources(List<PipelineStatus> statuses) {
+    return statuses.stream()
         .map(
             one ->
                 StatusReport.Source.of(
@@ -114,12 +117,12 @@ final class StatusOverview {
         .toList();
   }
 
-  private Stream<StatusReport.Table> tables(PipelineStatus reading) {
-    return reading.sink().destinations().stream()
+  private Stream<StatusReport.Table> tables(PipelineStatus status) {
+    return status.sink().destinations().stream()
         .map(
             written ->
                 new StatusReport.Table(
-                    probes.size() > 1 ? reading.source() : null,
+                    probes.size() > 1 ? status.source() : null,
                     written.database() + "." + written.table(),
                     PipelineStatus.rows(written, Op.READ),
                     PipelineStatus.rows(written, Op.INSERT),

@@ -15,9 +15,10 @@ import org.jspecify.annotations.Nullable;
  * What {@code GET /api/status} answers. Times are milliseconds since 1970, and null, which is left
  * out of the JSON, stands for what is not known.
  *
- * @param sources each of them, where there are several. The figures before are then the worst.
+ * @param sources present if there are several. The state, lag and retained WAL above are then the
+ *     worst of any.
  * @param trouble what holds the pipeline up now
- * @param lastTrouble what did so last, when it was last seen
+ * @param lastTrouble what held it up last, with the time at which that was last seen
  */
 @JsonNaming(SnakeCaseStrategy.class)
 public record StatusReport(
@@ -38,9 +39,10 @@ public record StatusReport(
     List<StatusReport.Note> schemaChanges,
     List<StatusReport.Note> warnings) {
 
+  /** {@code cure} is the fix. The name is a field of the public JSON. */
   public record Trouble(long time, String what, String cure) {
-    static Trouble now(String what, String cure) {
-      return new Trouble(System.currentTimeMillis(), what, cure);
+    static Trouble now(String what, String fix) {
+      return new Trouble(System.currentTimeMillis(), what, fix);
     }
   }
 
