@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * on purpose: it shares no code with the decoder or the encoder, and so finds their mistakes.
  *
  * @param sql from a ClickHouse expression to one that gives that form
- * @param normalize from the text of Postgres to the spelling
+ * @param normalize from the text of Postgres to that form
  * @param reversible whether Postgres reads a normalized text as the only value that has it
  */
 record ComparisonFormat(
