@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * times would not do, since they stop both when the database is idle and when the source is stuck.
  * All times are {@link System#nanoTime} values.
  */
-public final class LagClock {
+final class LagClock {
   /** After so long without an observation, anything may have been written since the last one. */
   private static final long MAX_SILENCE_NANOS = Duration.ofSeconds(5).toNanos();
 

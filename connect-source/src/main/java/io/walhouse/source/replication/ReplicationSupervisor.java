@@ -217,7 +217,7 @@ public final class ReplicationSupervisor implements AutoCloseable {
   /**
    * Cuts the connection if its sender has gone, or the server is going down and would wait for us.
    */
-  public void checkSender(Supplier<Optional<ReplicationSlot>> slot) {
+  void checkSender(Supplier<Optional<ReplicationSlot>> slot) {
     PostgresReplication current = replication;
     try {
       if (slot.get()
@@ -261,7 +261,7 @@ public final class ReplicationSupervisor implements AutoCloseable {
   }
 
   /** How long the host has been busy with the last records. */
-  public Duration sinceLastPoll() {
+  Duration sinceLastPoll() {
     return Duration.ofNanos(System.nanoTime() - lastPoll);
   }
 

@@ -56,7 +56,7 @@ public record VerifyOutcome(
   }
 
   /** {@code kind} is missing, extra, differing or merged. A merged key counts as missing. */
-  public record Example(String kind, String key, List<String> columns) {}
+  record Example(String kind, String key, List<String> columns) {}
 
   static VerifyOutcome unknown(TableName table, @Nullable String destination, String error) {
     return unknown(table.brief(), destination, error);

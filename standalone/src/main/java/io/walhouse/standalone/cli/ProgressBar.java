@@ -6,7 +6,7 @@ import java.util.Locale;
 import picocli.CommandLine.Help.Ansi;
 
 /** A bar with rate and time left: redrawn on a terminal, and a line now and then elsewhere. */
-public final class ProgressBar {
+final class ProgressBar {
   private static final int WIDTH = 30;
   private static final long LINE_NANOS = 5_000_000_000L;
 
@@ -16,11 +16,11 @@ public final class ProgressBar {
   private long lastLine = started;
   private long first = -1;
 
-  public ProgressBar(PrintWriter out) {
+  ProgressBar(PrintWriter out) {
     this.out = out;
   }
 
-  public void show(long done, long total, boolean last) {
+  void show(long done, long total, boolean last) {
     long now = System.nanoTime();
     first = first < 0 ? done : Math.min(first, done);
     String line = line(done, total, (long) ((done - first) * 1e9 / Math.max(1, now - started)));

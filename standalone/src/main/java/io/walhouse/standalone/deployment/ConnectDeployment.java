@@ -65,7 +65,7 @@ public final class ConnectDeployment {
         .toList();
   }
 
-  public ConnectSourceControl source() {
+  ConnectSourceControl source() {
     return source;
   }
 
@@ -96,7 +96,7 @@ public final class ConnectDeployment {
   }
 
   /** A text that changes as the sink gets on with a topic. Throws if the sink is not running. */
-  public String sinkOffsets(String topic) {
+  String sinkOffsets(String topic) {
     String path = ConnectSourceControl.pathOf(sink.name());
     JsonNode tasks = connect.call("GET", path + "/status", null).path("tasks");
     if (tasks.isEmpty()

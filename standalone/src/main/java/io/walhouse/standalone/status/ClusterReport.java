@@ -40,8 +40,7 @@ public record ClusterReport(
       Pattern.compile("(?m)^(?:Caused by: )?io\\.walhouse\\.[\\w.$]+: (.*)");
 
   /** A connector. Its state is the worst of its own and its tasks'. */
-  public record ConnectorStatus(
-      String name, PipelineState state, int tasks, @Nullable String error) {}
+  record ConnectorStatus(String name, PipelineState state, int tasks, @Nullable String error) {}
 
   public static ClusterReport of(List<ConnectSourceControl> cluster) {
     if (cluster.size() == 1) {

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param lastTrouble what held it up last, with the time at which that was last seen
  */
 @JsonNaming(SnakeCaseStrategy.class)
-public record StatusReport(
+record StatusReport(
     String version,
     long time,
     long started,
@@ -40,7 +40,7 @@ public record StatusReport(
     List<StatusReport.Note> warnings) {
 
   /** {@code cure} is the fix. The name is a field of the public JSON. */
-  public record Trouble(long time, String what, String cure) {
+  record Trouble(long time, String what, String cure) {
     static Trouble now(String what, String fix) {
       return new Trouble(System.currentTimeMillis(), what, fix);
     }
@@ -48,7 +48,7 @@ public record StatusReport(
 
   /** One of several sources. */
   @JsonNaming(SnakeCaseStrategy.class)
-  public record Source(
+  record Source(
       String name,
       PipelineState state,
       @Nullable Double lagSeconds,
@@ -82,7 +82,7 @@ public record StatusReport(
    * source.
    */
   @JsonNaming(SnakeCaseStrategy.class)
-  public record Table(
+  record Table(
       @Nullable String connector,
       String name,
       long copied,
@@ -91,5 +91,5 @@ public record StatusReport(
       long deleted,
       @Nullable Long lastChange) {}
 
-  public record Note(long time, String text) {}
+  record Note(long time, String text) {}
 }
