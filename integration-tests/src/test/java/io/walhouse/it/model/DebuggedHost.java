@@ -5,32 +5,33 @@ import io.walhouse.it.support.PipelineUnderTest;
 import io.walhouse.testkit.Server;
 import io.walhouse.testkit.Waits;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import org.awaitility.core.ConditionFactory;
+import org.awaitility.core.ConditionTimeoutException;
 
-/** The JVM that runs the connectors, through all its lives. They must never end by themselves. */
+/** The JVM that runs the connectors, under a debugger. It must end only when it is killed. */
 abstract class DebuggedHost implements AutoCloseable {
-  private static final Duration POINT_PATIENCE = Waits.PATIENCE.dividedBy(20);
-
   final PipelineSettings settings;
   final EventLog events;
-  private final PlantedBug bug;
+  private final Set<PlantedBug> bugs;
   private Debugger debugger;
 
-  DebuggedHost(PipelineSettings settings, PlantedBug bug, EventLog events) {
+  DebuggedHost(PipelineSettings settings, Set<PlantedBug> bugs, EventLog events) {
     this.settings = settings;
-    this.bug = bug;
+    this.bugs = bugs;
     this.events = events;
   }
 
   abstract PipelineUnderTest pipeline();
 
-  /** Starts a life. */
+  /** Starts the JVM and its connectors. */
   abstract Debugger launch();
 
-  /** Ends a life as {@code kill -9} does, and logs its output. */
+  /** Ends the JVM as {@code kill -9} does, and logs its output. */
   abstract void kill();
 
   /** Answers also while the JVM is suspended. */
@@ -50,7 +51,7 @@ abstract class DebuggedHost implements AutoCloseable {
 
   final void start() {
     debugger = launch();
-    bug.plant(debugger);
+    bugs.forEach(bug -> debugger.onEntry(bug.method, bug.mistake));
     debugger.go();
   }
 
@@ -82,32 +83,49 @@ abstract class DebuggedHost implements AutoCloseable {
     start();
   }
 
-  /**
-   * Kills it at that entry of the point, or anywhere if it does not come. Returns whether it did.
-   */
-  final boolean killAndRestartAt(CrashPoint point, int entry) {
+  /** Kills it at that entry of the point, and fails if the trigger does not lead there. */
+  final void killAndRestartAt(CrashPoint point, int entry, Runnable trigger) {
     var left = new AtomicInteger(entry);
     debugger.onEntry(
         point.method,
         thread -> {
-          if (left.getAndDecrement() == 1) {
+          if (left.decrementAndGet() == 0) {
             thread.virtualMachine().suspend();
           }
         });
-    Waits.await("streaming")
-        .pollInterval(Duration.ofMillis(250))
-        .until(
-            () -> {
-              assertAlive();
-              return left.get() <= 0 || isStreaming();
-            });
-    Instant deadline = Instant.now().plus(POINT_PATIENCE);
-    Waits.await(point.name()).until(() -> left.get() <= 0 || Instant.now().isAfter(deadline));
-    boolean reached = left.getAndSet(-1) <= 0;
-    if (!reached) {
-      assertHealthy();
-    }
+    awaitEntry(point, () -> left.get() <= 0, trigger);
     killAndRestart();
-    return reached;
+  }
+
+  /** The same proof that the point is reached, without the kill. */
+  final void passThrough(CrashPoint point, Runnable trigger) {
+    var entered = new AtomicBoolean();
+    debugger.onEntry(point.method, thread -> entered.set(true));
+    awaitEntry(point, entered::get, trigger);
+    debugger.forget(point.method);
+  }
+
+  private void awaitEntry(CrashPoint point, BooleanSupplier entered, Runnable trigger) {
+    try {
+      // A suspended worker does not answer for its connectors, so they are asked only afterwards.
+      Waits.await(point.name())
+          .pollInterval(Duration.ofMillis(200))
+          .atMost(Waits.PATIENCE.multipliedBy(2))
+          .until(
+              () -> {
+                assertAlive();
+                debugger.check();
+                if (!entered.getAsBoolean()) {
+                  trigger.run();
+                }
+                return entered.getAsBoolean();
+              });
+    } catch (ConditionTimeoutException e) {
+      assertHealthy();
+      throw new AssertionError(
+          "Walhouse did not reach the crash point %s: %s did not make it enter %s. Name the method that now does this work in CrashPoint."
+              .formatted(point, point.trigger, point.method),
+          e);
+    }
   }
 }

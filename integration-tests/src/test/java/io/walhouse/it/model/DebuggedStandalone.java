@@ -6,14 +6,15 @@ import io.walhouse.it.support.PipelineUnderTest;
 import io.walhouse.it.support.StandalonePipeline;
 import io.walhouse.testkit.Server;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** The built jar under default settings. */
 final class DebuggedStandalone extends DebuggedHost {
   private final StandalonePipeline pipeline;
 
-  DebuggedStandalone(PipelineSettings settings, PlantedBug bug, EventLog events) {
-    super(settings, bug, events);
+  DebuggedStandalone(PipelineSettings settings, Set<PlantedBug> bugs, EventLog events) {
+    super(settings, bugs, events);
     pipeline = new StandalonePipeline(settings);
   }
 

@@ -16,6 +16,7 @@ import io.walhouse.testkit.Unchecked;
 import io.walhouse.testkit.Waits;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -32,8 +33,8 @@ final class DebuggedWorker extends DebuggedHost {
           .start();
   private final ConnectPipeline pipeline;
 
-  DebuggedWorker(PipelineSettings settings, PlantedBug bug, EventLog events) {
-    super(settings, bug, events);
+  DebuggedWorker(PipelineSettings settings, Set<PlantedBug> bugs, EventLog events) {
+    super(settings, bugs, events);
     settings.sink.put(
         "shared.sources",
         settings.sources().stream().map(source -> source.postgres.name()).collect(joining(",")));

@@ -16,6 +16,7 @@ import com.sun.jdi.event.EventSet;
 import com.sun.jdi.request.BreakpointRequest;
 import com.sun.jdi.request.ClassPrepareRequest;
 import com.sun.jdi.request.EventRequest;
+import com.sun.jdi.request.EventRequestManager;
 import io.walhouse.testkit.Ports;
 import io.walhouse.testkit.Unchecked;
 import io.walhouse.testkit.Waits;
@@ -83,11 +84,10 @@ final class Debugger {
     return new Debugger(Unchecked.get(() -> connector.attach(arguments)));
   }
 
-  /** The method is named as {@code package.Class.method}, below {@code io.walhouse}. */
-  synchronized void onEntry(String method, Visit visit) {
-    int dot = method.lastIndexOf('.');
-    String type = "io.walhouse." + method.substring(0, dot);
-    Consumer<ReferenceType> arm = loaded -> breakAt(loaded, method.substring(dot + 1), visit);
+  /** Visits each entry of the method and of its overloads, also if its class is loaded later. */
+  synchronized void onEntry(ProductMethod method, Visit visit) {
+    String type = method.className();
+    Consumer<ReferenceType> arm = loaded -> breakAt(loaded, method.name(), visit);
     ClassPrepareRequest request = vm.eventRequestManager().createClassPrepareRequest();
     request.addClassFilter(type);
     request.putProperty(Consumer.class, arm);
@@ -107,6 +107,15 @@ final class Debugger {
       request.putProperty(Visit.class, visit);
       request.enable();
     }
+  }
+
+  /** Ends the visits, which slow the product down. */
+  synchronized void forget(ProductMethod method) {
+    EventRequestManager requests = vm.eventRequestManager();
+    requests.breakpointRequests().stream()
+        .filter(request -> request.location().declaringType().name().equals(method.className()))
+        .filter(request -> request.location().method().name().equals(method.name()))
+        .forEach(EventRequest::disable);
   }
 
   void go() {
@@ -130,7 +139,7 @@ final class Debugger {
         events.resume();
       }
     } catch (VMDisconnectedException killed) {
-      // That is how each of these JVMs ends.
+      // Each of these JVMs ends by being killed.
     } catch (Exception e) {
       failure.completeExceptionally(e);
     }

@@ -8,12 +8,15 @@ import io.walhouse.testkit.Server;
 import io.walhouse.testkit.TcpProxy;
 import io.walhouse.testkit.Waits;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 
 /**
  * One history: two applications, an operator and a reader at work while faults strike. The seed
@@ -21,6 +24,13 @@ import java.util.TreeMap;
  */
 final class ModelRun implements AutoCloseable {
   private static final Duration BETWEEN_FAULTS = Duration.ofSeconds(2);
+
+  /** How long a faulty product gets to confirm a row that ClickHouse has refused. */
+  private static final Duration TIME_TO_CONFIRM = Waits.PATIENCE.dividedBy(20);
+
+  /** DDL on an idle table is noticed a little after the stream has caught up. */
+  private static final Duration TIME_TO_CONVERGE = Waits.PATIENCE.dividedBy(2);
+
   private static final String SECOND_MAPPER =
       """
     {"data": [{"source_table": "customers"}, {"source_table": "calls"}, {"source_table": "ledger", "mode": "append"}]}""";
@@ -35,6 +45,7 @@ final class ModelRun implements AutoCloseable {
   private final List<RandomApplication> applications;
   private final PipelineSettings settings;
   private final ExpectedHistory history;
+  private final TriggerTable triggers;
   private final DebuggedHost walhouse;
   private final BackfillOperator operator;
   private final ViewChecker viewChecker;
@@ -46,7 +57,7 @@ final class ModelRun implements AutoCloseable {
       PostgresDatabase second,
       ClickHouseDatabase clickHouse,
       long seed,
-      PlantedBug bug,
+      Set<PlantedBug> bugs,
       EventLog events) {
     this.host = host;
     this.clickHouse = clickHouse;
@@ -56,6 +67,7 @@ final class ModelRun implements AutoCloseable {
         List.of(RandomApplication.first(first, events), RandomApplication.second(second, events));
     history = new ExpectedHistory(second, clickHouse);
     history.create();
+    triggers = new TriggerTable(first, clickHouse);
     settings = new PipelineSettings(first, clickHouse);
     settings.addSource(second).mapper = SECOND_MAPPER;
     for (PipelineSettings source : settings.sources()) {
@@ -65,8 +77,8 @@ final class ModelRun implements AutoCloseable {
     settings.sink.put("clickhouse.url", clickHouse.url(proxy("ClickHouse", clickHouse.server())));
     walhouse =
         host == HostKind.STANDALONE
-            ? new DebuggedStandalone(settings, bug, events)
-            : new DebuggedWorker(settings, bug, events);
+            ? new DebuggedStandalone(settings, bugs, events)
+            : new DebuggedWorker(settings, bugs, events);
     operator = new BackfillOperator(walhouse, events);
     viewChecker = new ViewChecker(clickHouse, events);
   }
@@ -90,7 +102,10 @@ final class ModelRun implements AutoCloseable {
     walhouse.start();
     crashAt(CrashPoint.BETWEEN_CHUNKS);
     walhouse.awaitStreaming();
-    compare();
+    compare(TIME_TO_CONVERGE);
+    if (host == HostKind.CONNECT) {
+      CrashPoint.under(host).forEach(this::passThrough);
+    }
     second.alsoWrite(ModelTable.LEDGER);
     viewChecker.watch(views());
     readers.add(random.nextLong(), Duration.ofMillis(200), viewChecker::read);
@@ -105,36 +120,58 @@ final class ModelRun implements AutoCloseable {
         });
   }
 
-  /** One fault of every kind, in a random order, and then a comparison. */
-  void round() {
-    List<Runnable> deck = new ArrayList<>();
-    for (int i = host == HostKind.STANDALONE ? 3 : 1; i > 0; i--) {
-      deck.add(() -> crashAt(WorkloadThreads.pick(random, CrashPoint.under(host))));
+  /** In place of {@link #begin}: only the first copy, with nothing random at work. */
+  void beginIdle() {
+    walhouse.start();
+    walhouse.awaitStreaming();
+    compare(TIME_TO_CONVERGE);
+  }
+
+  /** Takes the one step of a round that exposes the bug, and compares, which should fail. */
+  void expose(PlantedBug bug) {
+    switch (bug) {
+      case VERSIONS -> triggers.fire(TriggerTable.Action.WRITES);
+      case OFFSETS -> crashWithRowsInFlight(Waits.PATIENCE);
     }
-    deck.add(this::crashAnywhere);
-    deck.add(this::crashWithRowsInFlight);
-    deck.add(this::copyTheSecondDatabase);
+    // There was no DDL, so nothing is on its way once the slots have caught up.
+    compare(Duration.ofSeconds(1));
+  }
+
+  /**
+   * One fault of every kind, in a random order, and then a comparison. The standalone is killed at
+   * every crash point. A worker is slow to start, so it is killed at one.
+   */
+  void round() {
+    List<Runnable> faults = new ArrayList<>();
+    List<CrashPoint> points = CrashPoint.under(host);
+    if (host == HostKind.CONNECT) {
+      points = List.of(WorkloadThreads.pick(random, points));
+    }
+    points.forEach(point -> faults.add(() -> crashAt(point)));
+    faults.add(this::crashAnywhere);
+    faults.add(() -> crashWithRowsInFlight(TIME_TO_CONFIRM));
+    faults.add(this::copyTheSecondDatabase);
     settings
         .sources()
         .forEach(
-            source -> deck.add(() -> crash(nameOf(source), source.postgres.server()::restart)));
-    deck.add(() -> crash("ClickHouse", () -> viewChecker.excuse(clickHouse.server()::restart)));
-    walhouse.ownServers().forEach((name, server) -> deck.add(() -> crash(name, server::restart)));
-    proxies.forEach((name, proxy) -> deck.add(() -> cut(name, proxy)));
-    Collections.shuffle(deck, random);
-    for (Runnable fault : deck) {
-      WorkloadThreads.dawdle(random, BETWEEN_FAULTS);
+            source -> faults.add(() -> crash(nameOf(source), source.postgres.server()::restart)));
+    faults.add(() -> crash("ClickHouse", () -> viewChecker.excuse(clickHouse.server()::restart)));
+    walhouse.ownServers().forEach((name, server) -> faults.add(() -> crash(name, server::restart)));
+    proxies.forEach((name, proxy) -> faults.add(() -> cut(name, proxy)));
+    Collections.shuffle(faults, random);
+    for (Runnable fault : faults) {
+      WorkloadThreads.pauseRandomly(random, BETWEEN_FAULTS);
       fault.run();
       actors.check();
       readers.check();
     }
-    compare();
+    compare(TIME_TO_CONVERGE);
     readers.check();
   }
 
   /** So that even a short run copies the log and the shared tables again. */
   private void copyTheSecondDatabase() {
-    actors.whileStill(
+    actors.whilePaused(
         () ->
             walhouse
                 .await("a backfill")
@@ -145,12 +182,14 @@ final class ModelRun implements AutoCloseable {
   }
 
   private void crashAt(CrashPoint point) {
-    crashAt(point, 1 + random.nextInt(point.entries));
+    walhouse.killAndRestartAt(
+        point, 1 + random.nextInt(point.entries), () -> triggers.fireIfReplicated(point.trigger));
+    events.note("kills of Walhouse at " + point);
   }
 
-  private void crashAt(CrashPoint point, int entry) {
-    boolean reached = walhouse.killAndRestartAt(point, entry);
-    events.note(reached ? "kills of Walhouse at " + point : "kills of Walhouse anywhere");
+  private void passThrough(CrashPoint point) {
+    walhouse.passThrough(point, () -> triggers.fireIfReplicated(point.trigger));
+    events.note("passes through " + point);
   }
 
   private void crashAnywhere() {
@@ -159,20 +198,32 @@ final class ModelRun implements AutoCloseable {
     events.note("kills of Walhouse anywhere");
   }
 
-  /** Otherwise rows leave so quickly that a crash seldom finds any that an offset could pass. */
-  private void crashWithRowsInFlight() {
+  /**
+   * Has ClickHouse refuse a row, and kills Walhouse once the slot has passed that row. Under
+   * Connect it may, since the row is in Kafka. A correct standalone does not, and is killed at the
+   * limit.
+   */
+  private void crashWithRowsInFlight(Duration limit) {
     String alter = "ALTER TABLE " + RandomApplication.JOURNAL;
     String refusals = "SELECT sum(value) FROM system.errors WHERE name LIKE '%READ_ONLY'";
     long before = clickHouse.number(refusals);
     clickHouse.execute(alter + " MODIFY SETTING table_readonly = 1");
+    settings.postgres.execute("INSERT INTO " + RandomApplication.JOURNAL + " (n) VALUES (0)");
+    BooleanSupplier confirmed = slotPassesThePresent(settings.postgres);
     walhouse.await("a refused insert").until(() -> clickHouse.number(refusals) > before);
-    crashAt(CrashPoint.AFTER_OFFSET, CrashPoint.AFTER_OFFSET.entries);
+    Instant deadline = Instant.now().plus(limit);
+    walhouse
+        .await("the slot, or the limit")
+        .atMost(limit.plus(Waits.PATIENCE))
+        .until(() -> confirmed.getAsBoolean() || Instant.now().isAfter(deadline));
+    walhouse.killAndRestart();
+    events.note("kills of Walhouse with rows in flight");
     clickHouse.execute(alter + " RESET SETTING table_readonly");
   }
 
   private void crash(String name, Runnable restart) {
     walhouse.awaitStreaming();
-    WorkloadThreads.dawdle(random, BETWEEN_FAULTS);
+    WorkloadThreads.pauseRandomly(random, BETWEEN_FAULTS);
     restart.run();
     events.note("kills of " + name);
   }
@@ -181,15 +232,15 @@ final class ModelRun implements AutoCloseable {
   private void cut(String name, TcpProxy proxy) {
     walhouse.awaitStreaming();
     proxy.hangReplies();
-    WorkloadThreads.dawdle(random, BETWEEN_FAULTS);
+    WorkloadThreads.pauseRandomly(random, BETWEEN_FAULTS);
     proxy.cut();
     proxy.restore();
     events.note("cuts to " + name);
   }
 
   /** Lets Walhouse catch up, and then compares every value of every table. */
-  private void compare() {
-    actors.whileStill(
+  private void compare(Duration grace) {
+    actors.whilePaused(
         () -> {
           applications.forEach(application -> awaitSlot(application.postgres));
           walhouse
@@ -199,11 +250,9 @@ final class ModelRun implements AutoCloseable {
           walhouse.awaitDelivery();
           var check = new EqualityCheck(clickHouse, walhouse, events);
           List<EqualityCheck.Case> cases = new ArrayList<>();
-          cases.add(
-              check.of(
-                  settings.postgres,
-                  RandomApplication.JOURNAL,
-                  RandomApplication.JOURNAL + "_current"));
+          for (String table : List.of(RandomApplication.JOURNAL, TriggerTable.NAME)) {
+            cases.add(check.of(settings.postgres, table, table + "_current"));
+          }
           views()
               .forEach(
                   view ->
@@ -212,21 +261,25 @@ final class ModelRun implements AutoCloseable {
           cases.add(
               new EqualityCheck.Case(
                   ModelTable.LEDGER.name(), history.postgres(), history.comparison()));
-          // DDL on an idle table is noticed a little after the stream has caught up.
-          check.requireEqual(cases, Waits.PATIENCE.dividedBy(2));
+          check.requireEqual(cases, grace);
           viewChecker.watch(views());
           events.note("comparisons");
         });
   }
 
   private void awaitSlot(PostgresDatabase postgres) {
-    String caughtUp =
-        "SELECT 1 FROM pg_replication_slots WHERE confirmed_flush_lsn >= '%s'"
-            .formatted(postgres.value("SELECT pg_logical_emit_message(true, 'model', '')"));
     walhouse
         .await("Walhouse to catch up")
         .atMost(Waits.PATIENCE.multipliedBy(3))
-        .until(() -> !postgres.query(caughtUp).isEmpty());
+        .until(slotPassesThePresent(postgres)::getAsBoolean);
+  }
+
+  /** Marks the WAL now, and tells later whether the slot has confirmed the mark. */
+  private static BooleanSupplier slotPassesThePresent(PostgresDatabase postgres) {
+    String passed =
+        "SELECT 1 FROM pg_replication_slots WHERE confirmed_flush_lsn >= '%s'"
+            .formatted(postgres.value("SELECT pg_logical_emit_message(true, 'model', '')"));
+    return () -> !postgres.query(passed).isEmpty();
   }
 
   private List<ViewChecker.View> views() {

@@ -6,31 +6,27 @@ import com.sun.jdi.StackFrame;
 import com.sun.jdi.ThreadReference;
 
 /** A mistake to plant in the running product, to show that the model notices it. */
+@SuppressWarnings("ImmutableEnumChecker") // The fields are a string and a static method.
 enum PlantedBug {
-  NONE {
-    @Override
-    void plant(Debugger debugger) {}
-  },
-
   /** Within a transaction, earlier changes outrank later ones. */
-  VERSIONS {
-    @Override
-    void plant(Debugger debugger) {
-      debugger.onEntry("contract.RowVersion.of", PlantedBug::reverseOrdinal);
-    }
-  },
+  VERSIONS("contract.RowVersion.of", PlantedBug::reverseOrdinal),
 
-  /** An offset is stored once the sink has taken its rows, not once ClickHouse has. */
-  OFFSETS {
-    @Override
-    void plant(Debugger debugger) {
-      debugger.onEntry(
-          "standalone.embedded.SinkDriver.confirmed",
-          thread -> thread.forceEarlyReturn(thread.virtualMachine().mirrorOf(Long.MAX_VALUE)));
-    }
-  };
+  /** The standalone stores an offset once the sink has taken its rows, not once ClickHouse has. */
+  OFFSETS("standalone.embedded.SinkDriver.confirmed", PlantedBug::confirmEverything);
 
-  abstract void plant(Debugger debugger);
+  final ProductMethod method;
+
+  /** What the debugger does at each entry of the method. */
+  final Debugger.Visit mistake;
+
+  PlantedBug(String method, Debugger.Visit mistake) {
+    this.method = new ProductMethod(method);
+    this.mistake = mistake;
+  }
+
+  private static void confirmEverything(ThreadReference thread) throws Exception {
+    thread.forceEarlyReturn(thread.virtualMachine().mirrorOf(Long.MAX_VALUE));
+  }
 
   private static void reverseOrdinal(ThreadReference thread) throws Exception {
     StackFrame frame = thread.frame(0);

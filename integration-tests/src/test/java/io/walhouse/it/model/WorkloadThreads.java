@@ -12,18 +12,18 @@ import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
 
-/** Threads that each repeat a step at random intervals, and can all be held still. */
+/** Threads that each repeat a step at random intervals, and can all be paused. */
 final class WorkloadThreads implements AutoCloseable {
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final List<Future<?>> running = new ArrayList<>();
-  private final ReadWriteLock stage = new ReentrantReadWriteLock(true);
+  private final ReadWriteLock pause = new ReentrantReadWriteLock(true);
 
   static <T> T pick(Random random, List<T> choices) {
     return choices.get(random.nextInt(choices.size()));
   }
 
   /** Lets a random time pass, up to the limit. It shapes the history, and awaits nothing. */
-  static void dawdle(Random random, Duration limit) {
+  static void pauseRandomly(Random random, Duration limit) {
     Unchecked.run(() -> Thread.sleep(random.nextLong(limit.toMillis())));
   }
 
@@ -33,12 +33,12 @@ final class WorkloadThreads implements AutoCloseable {
         threads.submit(
             () -> {
               while (!threads.isShutdown()) {
-                dawdle(random, maxPause);
-                stage.readLock().lock();
+                pauseRandomly(random, maxPause);
+                pause.readLock().lock();
                 try {
                   step.accept(random);
                 } finally {
-                  stage.readLock().unlock();
+                  pause.readLock().unlock();
                 }
               }
             }));
@@ -50,13 +50,13 @@ final class WorkloadThreads implements AutoCloseable {
   }
 
   /** Runs between the actors' steps. Throws if one of them has failed. */
-  void whileStill(Runnable action) {
-    stage.writeLock().lock();
+  void whilePaused(Runnable action) {
+    pause.writeLock().lock();
     try {
       check();
       action.run();
     } finally {
-      stage.writeLock().unlock();
+      pause.writeLock().unlock();
     }
   }
 
