@@ -3,7 +3,9 @@ package io.walhouse.it.packaging;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.it.support.SharedCluster;
+import io.walhouse.it.support.SharedServers;
 import io.walhouse.testkit.ConnectWorker;
+import io.walhouse.testkit.ConnectorConfigs;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -28,11 +30,12 @@ class PluginDiscoveryIT {
   @ParameterizedTest
   @MethodSource("workers")
   void offersWalhousesPluginsAndNoneOfDebeziums(String release, String mode) {
-    try (var worker =
-        SharedCluster.group(SharedCluster.BROKER)
-            .withRelease(release)
-            .withSettings(Map.of("plugin.discovery", mode))
-            .start()) {
+    try (var pg = SharedServers.POSTGRES.createDatabase();
+        var worker =
+            SharedCluster.group(SharedCluster.BROKER)
+                .withRelease(release)
+                .withSettings(Map.of("plugin.discovery", mode))
+                .start()) {
       assertThat(worker.rest().plugins().keySet())
           .filteredOn(plugin -> !plugin.startsWith("org.apache.kafka."))
           .allMatch(plugin -> plugin.startsWith("io.walhouse."))
@@ -42,6 +45,10 @@ class PluginDiscoveryIT {
               "io.walhouse.transforms.ApplyMapper",
               "io.walhouse.contract.envelope.FastJsonConverter");
       assertThat(worker.output()).doesNotContain("Failed to discover", "NoClassDefFoundError");
+
+      var flattening = ConnectorConfigs.source("postgres-cdc-connector", pg);
+      assertThat(worker.rest().offer("flattening", flattening).body().path("message").asText())
+          .contains("ExtractNewRecordState could not be found");
     }
   }
 }
