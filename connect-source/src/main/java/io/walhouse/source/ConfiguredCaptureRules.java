@@ -82,7 +82,7 @@ final class ConfiguredCaptureRules implements CaptureRules {
   }
 
   @Override
-  public void checkWithoutCopy(Shape shape) {
+  public void checkWithoutBackfill(Shape shape) {
     for (Shape mapped : mapper == null ? List.<Shape>of() : mapper.map(shape)) {
       ActionableException problem = mapped.problemWithoutCopy();
       if (problem != null) {

@@ -16,7 +16,7 @@ public final class PostgresFailures {
    */
   public static Optional<ActionableException> explain(Throwable failure, String doing) {
     if (failure instanceof PostgresException postgres) {
-      return Optional.of(postgres.toProblem(doing));
+      return Optional.of(postgres.toActionable(doing));
     }
     if (failure instanceof StaleCatalogException || failure instanceof LockConflictException) {
       String what = String.valueOf(failure.getMessage()).replaceFirst("\\.?$", ".");

@@ -115,7 +115,7 @@ public final class PostgresSourceConnector extends SourceConnector {
           .problems()
           .forEach(problem -> error.accept(SourceSettings.HOST, problem.getMessage()));
     } catch (PostgresException e) {
-      error.accept(blamed(e, config), e.toProblem("Walhouse was connecting").getMessage());
+      error.accept(blamed(e, config), e.toActionable("Walhouse was connecting").getMessage());
     }
   }
 

@@ -119,7 +119,7 @@ public final class SourceConfig extends AbstractConfig {
     try (PostgresSession session = sessions().open(READ_TIMEOUT)) {
       return ReplicationSlot.read(session, slot()).map(SourceReports::of);
     } catch (PostgresException e) {
-      throw e.toProblem("Walhouse was reading slot " + slot());
+      throw e.toActionable("Walhouse was reading slot " + slot());
     }
   }
 

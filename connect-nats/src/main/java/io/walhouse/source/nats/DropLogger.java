@@ -1,28 +1,30 @@
 package io.walhouse.source.nats;
 
+import io.walhouse.contract.runtime.DaemonThreads;
 import java.util.List;
-import java.util.Timer;
-import java.util.TimerTask;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Logs dropped messages every few seconds, also while the host does not poll. */
-final class DropLogger extends TimerTask implements AutoCloseable {
+final class DropLogger implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(DropLogger.class);
   private static final long INTERVAL_MILLIS = 2000;
 
-  private final Timer timer = new Timer("walhouse-nats-drops", true);
+  private final ScheduledExecutorService timer = DaemonThreads.scheduler("walhouse-nats-drops", 1);
   private final MessageBuffer buffer;
   private List<SubjectStatus> reported;
 
   DropLogger(MessageBuffer buffer) {
     this.buffer = buffer;
     reported = buffer.status();
-    timer.schedule(this, INTERVAL_MILLIS, INTERVAL_MILLIS);
+    var unused =
+        timer.scheduleWithFixedDelay(
+            this::logNewDrops, INTERVAL_MILLIS, INTERVAL_MILLIS, TimeUnit.MILLISECONDS);
   }
 
-  @Override
-  public synchronized void run() {
+  private synchronized void logNewDrops() {
     List<SubjectStatus> current = buffer.status();
     for (int i = 0; i < current.size(); i++) {
       SubjectStatus now = current.get(i);
@@ -40,7 +42,7 @@ final class DropLogger extends TimerTask implements AutoCloseable {
 
   @Override
   public void close() {
-    timer.cancel();
-    run();
+    timer.shutdown();
+    logNewDrops();
   }
 }

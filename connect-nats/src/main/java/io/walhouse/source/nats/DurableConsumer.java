@@ -20,8 +20,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A subject's consumer on the server. An {@link IOException} says that the answer is unknown for
- * now.
+ * A subject's consumer on the server. An {@link IOException} is a transient error.
  *
  * <p>A server syncs streams and consumers to disk separately. After a crash or a restore a stream
  * can end before its consumer's position, and the messages that take those sequences are never
@@ -60,7 +59,7 @@ final class DurableConsumer {
   }
 
   /** Reads again which subjects the stream has. */
-  SubjectFilter select() throws IOException {
+  SubjectFilter reloadFilter() throws IOException {
     filter = SubjectFilter.of(streams.find(stream, subject).getConfiguration(), subject);
     return filter;
   }
@@ -70,22 +69,22 @@ final class DurableConsumer {
    * one that delivered {@code last}.
    */
   boolean check(@Nullable StreamPosition last) throws IOException {
-    select();
+    reloadFilter();
     // Read before the stream's end, which then cannot be the older of the two.
     ConsumerInfo found = call(this::findOrCreate);
     ConsumerConfiguration config = found.getConsumerConfiguration();
     requireSuitable(config);
     boolean same =
         isKnown(found) && (last == null || found.getDelivered().getConsumerSequence() > 0);
-    StreamPosition mark =
+    StreamPosition position =
         same && last != null ? last : StreamPosition.parse(config.getDescription());
-    boolean lost = call(() -> hasLostItsEnd(found, mark));
-    info = lost ? call(() -> recreate(found, mark)) : found;
+    boolean lost = call(() -> hasLostMessages(found, position));
+    info = lost ? call(() -> recreate(found, position)) : found;
     return lost || !same;
   }
 
-  /** Leaves the bookmark with a consumer that Walhouse has named. */
-  void remember(StreamPosition last) {
+  /** Stores the position in the consumer's description, if Walhouse has named the consumer. */
+  void storePosition(StreamPosition last) {
     if (!isOurs() || last.equals(StreamPosition.parse(configuration().getDescription()))) {
       return;
     }
@@ -100,7 +99,7 @@ final class DurableConsumer {
                     .build());
       }
     } catch (IOException | JetStreamApiException | IllegalStateException e) {
-      LOG.debug("The bookmark of consumer {} was not stored", subject.consumer(), e);
+      LOG.debug("The position of consumer {} was not stored", subject.consumer(), e);
     }
   }
 
@@ -122,7 +121,7 @@ final class DurableConsumer {
     }
   }
 
-  private boolean hasLostItsEnd(ConsumerInfo found, @Nullable StreamPosition mark)
+  private boolean hasLostMessages(ConsumerInfo found, @Nullable StreamPosition position)
       throws IOException, JetStreamApiException {
     StreamInfo now = streams.find(stream, subject);
     boolean startsAhead =
@@ -132,8 +131,8 @@ final class DurableConsumer {
     if (found.getDelivered().getStreamSequence() > now.getStreamState().getLastSequence()) {
       return !startsAhead;
     }
-    ZonedDateTime stored = mark == null ? null : timeOf(mark.sequence());
-    return mark != null && stored != null && stored.isAfter(mark.time());
+    ZonedDateTime stored = position == null ? null : timeOf(position.sequence());
+    return position != null && stored != null && stored.isAfter(position.time());
   }
 
   /** Null if the stream no longer has that message, or this user may not read it. */
@@ -154,9 +153,9 @@ final class DurableConsumer {
     return null;
   }
 
-  private ConsumerInfo recreate(ConsumerInfo old, @Nullable StreamPosition mark)
+  private ConsumerInfo recreate(ConsumerInfo old, @Nullable StreamPosition position)
       throws IOException, JetStreamApiException {
-    ZonedDateTime start = restartTime(old, mark);
+    ZonedDateTime start = restartTime(old, position);
     LOG.warn(
         "Stream {} has lost its last messages, and consumer {} would skip new ones. Reading again from {}.",
         stream,
@@ -168,9 +167,8 @@ final class DurableConsumer {
             .deliverPolicy(DeliverPolicy.All)
             .startSequence(null)
             .startTime(null);
-    // It keeps the messages of an interest stream meanwhile. It also finds the sequence of the
-    // time:
-    // a consumer that starts at a time cannot be given a bookmark.
+    // A temporary consumer keeps the messages of an interest stream meanwhile. It also turns the
+    // time into a sequence, since a consumer that starts at a time cannot be updated later.
     String holder = "walhouse_holder_" + UUID.randomUUID();
     boolean holds = filter.stream().getRetentionPolicy() != RetentionPolicy.WorkQueue;
     if (holds) {
@@ -197,7 +195,7 @@ final class DurableConsumer {
   }
 
   /** No later than the first message that may not be written yet. Null for the stream's start. */
-  private @Nullable ZonedDateTime restartTime(ConsumerInfo old, @Nullable StreamPosition mark)
+  private @Nullable ZonedDateTime restartTime(ConsumerInfo old, @Nullable StreamPosition position)
       throws IOException, JetStreamApiException {
     ZonedDateTime first =
         old.getConsumerConfiguration().getDeliverPolicy() == DeliverPolicy.New
@@ -206,14 +204,15 @@ final class DurableConsumer {
     if (filter.stream().getRetentionPolicy() == RetentionPolicy.WorkQueue) {
       return null;
     }
-    if (mark == null) {
+    if (position == null) {
       return first;
     }
-    ZonedDateTime after = mark.time().plusNanos(1);
+    ZonedDateTime after = position.time().plusNanos(1);
     long floor = old.getAckFloor().getStreamSequence();
     if (floor
         >= Math.min(
-            mark.sequence(), streams.find(stream, subject).getStreamState().getLastSequence())) {
+            position.sequence(),
+            streams.find(stream, subject).getStreamState().getLastSequence())) {
       return after;
     }
     ZonedDateTime open = timeOf(floor + 1);
@@ -258,7 +257,7 @@ final class DurableConsumer {
       }
       throw new ActionableException(
           name() + " cannot be created: " + e.getMessage() + ".",
-          "Mend that on the server, or give the subject the mode core.",
+          "Fix that on the server, or give the subject the mode core.",
           e);
     } catch (IOException e) {
       if (streams.isForbidden() && readsMessages) {

@@ -7,15 +7,14 @@ import static java.util.Objects.requireNonNullElse;
 import io.nats.client.Connection;
 import io.nats.client.Dispatcher;
 import io.nats.client.Message;
-import io.nats.client.PullRequestOptions;
-import io.nats.client.api.ConsumerConfiguration;
 import io.nats.client.api.ServerInfo;
+import io.walhouse.contract.runtime.DaemonThreads;
+import io.walhouse.contract.runtime.Polling;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -24,18 +23,18 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Pulls from a durable consumer while the backlog has room, and acknowledges what is stored. It has
+ * Pulls from a durable consumer while the buffer has room, and acknowledges what is stored. It has
  * a thread of its own, because an outage of ClickHouse holds up the host's, and the server must go
  * on hearing that the messages are in progress.
  */
 final class JetStreamReader implements SubjectReader {
   private static final Logger LOG = LoggerFactory.getLogger(JetStreamReader.class);
-  private static final int PULL_MESSAGES = 65_536;
-  private static final Duration PULL_EXPIRY = Duration.ofSeconds(1);
-  private static final Duration SILENCE = PULL_EXPIRY.multipliedBy(3);
+  private static final Duration RETRY_PAUSE = Duration.ofSeconds(1);
+  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(1);
+  private static final Duration FALLBACK_ACK_WAIT = Duration.ofSeconds(3);
   private static final Duration CHECK_EVERY = Duration.ofSeconds(5);
   private static final Duration TICK = Duration.ofMillis(100);
-  private static final int ENVELOPE_BYTES = 16 << 10;
+
   private static final byte[] ACK = {};
   private static final byte[] IN_PROGRESS = "+WPI".getBytes(US_ASCII);
 
@@ -46,29 +45,26 @@ final class JetStreamReader implements SubjectReader {
   private final MessageBuffer.Inbox inbox;
   private final Consumer<RuntimeException> failure;
   private final String deliveries;
+  private final PullRequests pulls;
   private final long streamSerial;
-  private final Thread thread = new Thread(this::run, "walhouse-jetstream");
+  private final Thread thread = DaemonThreads.named("walhouse-jetstream").newThread(this::run);
   private final Queue<MessageBatch> stored = new ConcurrentLinkedQueue<>();
 
   /** Messages under other subjects than expected. The stream may have changed since it was read. */
-  private final Queue<Message> strangers = new ConcurrentLinkedQueue<>();
-
-  /** How many more messages the last pull may bring. */
-  private final AtomicInteger expected = new AtomicInteger();
+  private final Queue<Message> unexpected = new ConcurrentLinkedQueue<>();
 
   private volatile Predicate<String> wanted;
   private volatile @Nullable StreamPosition last;
 
   /** The last message of a consumer that is gone, and when that was noticed. */
-  private long voidThroughNanos;
+  private long oldConsumerLastNanos;
 
   private long replacedNanos = System.nanoTime();
   private long checkedNanos = System.nanoTime();
   private ServerInfo checkedServer;
-  private int pulled;
-  private long pullNanos;
+
   private long progressNanos = System.nanoTime();
-  private volatile boolean delivering = true;
+
   private volatile boolean paused;
   private volatile boolean closed;
 
@@ -86,6 +82,7 @@ final class JetStreamReader implements SubjectReader {
     this.inbox = inbox;
     this.failure = failure;
     deliveries = connection.createInbox();
+    pulls = new PullRequests(connection, stream, inbox.subject.consumer(), deliveries);
     streamSerial = UUID.nameUUIDFromBytes(stream.getBytes(UTF_8)).getLeastSignificantBits() << 32;
     checkedServer = connection.getServerInfo();
     consumer = new DurableConsumer(streams, stream, inbox.subject);
@@ -101,20 +98,20 @@ final class JetStreamReader implements SubjectReader {
 
   void start(Dispatcher dispatcher) {
     dispatcher.subscribe(deliveries, this::receive);
-    thread.setDaemon(true);
+
     thread.start();
   }
 
   private void receive(Message message) throws InterruptedException {
     String reply = message.getReplyTo();
     // The server's notice that a pull has ended is the only message with no reply subject.
-    // The client makes an empty one of the gap that the server leaves in its place.
+    // The client reports that as an empty reply subject.
     if (reply == null || reply.isEmpty()) {
-      expected.set(0);
+      pulls.end();
       LockSupport.unpark(thread);
       return;
     }
-    delivering = true;
+
     AckSubject ack = AckSubject.parse(reply);
     if (!ack.repeated()) {
       last = new StreamPosition(ack.sequence(), ack.nanos());
@@ -122,9 +119,9 @@ final class JetStreamReader implements SubjectReader {
     if (wanted.test(message.getSubject())) {
       take(message, ack);
     } else {
-      strangers.add(message);
+      unexpected.add(message);
     }
-    if (expected.decrementAndGet() == 0) {
+    if (pulls.countDelivery()) {
       LockSupport.unpark(thread);
     }
   }
@@ -132,7 +129,7 @@ final class JetStreamReader implements SubjectReader {
   private void take(Message message, AckSubject ack) throws InterruptedException {
     long serial = streamSerial + ack.sequence();
     if (!ack.repeated()
-        || inbox.lots().stream().noneMatch(batch -> batch.holds(ack.nanos(), serial))) {
+        || inbox.batches().stream().noneMatch(batch -> batch.holds(ack.nanos(), serial))) {
       inbox.add(ack.nanos(), serial, message.getSubject(), message.getReplyTo(), message.getData());
     }
   }
@@ -146,12 +143,12 @@ final class JetStreamReader implements SubjectReader {
       } catch (IOException | IllegalStateException e) {
         // The client refuses to publish in this way while its connection is broken.
         LOG.warn("Retrying stream {}: {}", stream, e.getMessage());
-        LockSupport.parkNanos(PULL_EXPIRY.toNanos());
+        LockSupport.parkNanos(RETRY_PAUSE.toNanos());
       } catch (InterruptedException e) {
         return;
       } catch (RuntimeException e) {
         failure.accept(e);
-        strangers.clear();
+        unexpected.clear();
         paused = true;
       }
     }
@@ -165,9 +162,9 @@ final class JetStreamReader implements SubjectReader {
             || System.nanoTime() - checkedNanos > CHECK_EVERY.toNanos())) {
       check();
     }
-    judgeStrangers();
+    handleUnexpected();
     if (!paused && buffer.wantsMore() && isPullOver()) {
-      pull();
+      pulls.send(consumer.configuration(), buffer.share());
     }
     reportProgress();
     MessageBatch batch = stored.peek();
@@ -176,7 +173,7 @@ final class JetStreamReader implements SubjectReader {
     }
     for (ReceivedMessage message : batch.messages()) {
       // Its sequence may belong to another message now.
-      if (batch.openedNanos - replacedNanos > 0 || message.nanos() > voidThroughNanos) {
+      if (batch.openedNanos - replacedNanos > 0 || message.nanos() > oldConsumerLastNanos) {
         connection.publish(message.reply().toString(), ACK);
       }
     }
@@ -186,28 +183,28 @@ final class JetStreamReader implements SubjectReader {
 
   private void check() throws IOException {
     ServerInfo server = connection.getServerInfo();
-    StreamPosition mark = last;
-    if (consumer.check(mark)) {
+    StreamPosition position = last;
+    if (consumer.check(position)) {
       last = null;
-      voidThroughNanos = mark == null ? 0 : mark.nanos();
+      oldConsumerLastNanos = position == null ? 0 : position.nanos();
       replacedNanos = System.nanoTime();
-      expected.set(0);
-    } else if (mark != null) {
-      consumer.remember(mark);
+      pulls.end();
+    } else if (position != null) {
+      consumer.storePosition(position);
     }
     wanted = wanted(consumer);
     checkedServer = server;
     checkedNanos = System.nanoTime();
   }
 
-  /** Only a message that the stream's present subjects explain is acknowledged and not written. */
-  private void judgeStrangers() throws IOException, InterruptedException {
-    int count = strangers.size();
+  /** Writes each unexpected message, unless the stream shows that it belongs to another subject. */
+  private void handleUnexpected() throws IOException, InterruptedException {
+    int count = unexpected.size();
     if (count > 0) {
-      SubjectFilter filter = consumer.select();
+      SubjectFilter filter = consumer.reloadFilter();
       wanted = wanted(consumer);
       for (int i = 0; i < count; i++) {
-        Message message = strangers.remove();
+        Message message = unexpected.remove();
         if (filter.excludes(message.getSubject())) {
           connection.publish(message.getReplyTo(), ACK);
         } else {
@@ -219,60 +216,26 @@ final class JetStreamReader implements SubjectReader {
 
   /** Nothing answers a pull if the consumer is gone, or if the connection broke meanwhile. */
   private boolean isPullOver() throws IOException {
-    long age = System.nanoTime() - pullNanos;
-    int left = expected.get();
-    if (left <= 0) {
-      // A server that refuses every pull must not be asked in a tight loop.
-      return delivering || age > TICK.toNanos();
-    }
-    if (age < SILENCE.toNanos()) {
-      return false;
-    }
-    if (left == pulled) {
+    PullRequests.State state = pulls.state();
+    if (state == PullRequests.State.UNANSWERED) {
       check();
     }
-    return true;
+    return state != PullRequests.State.OPEN;
   }
 
-  private void pull() {
-    ConsumerConfiguration limits = consumer.configuration();
-    // A pull that is smaller than the next message would never get past it.
-    long bytes =
-        Math.max(Math.min(buffer.share(), 4 << 20), connection.getMaxPayload() + ENVELOPE_BYTES);
-    pulled = (int) within(PULL_MESSAGES, limits.getMaxBatch());
-    long expiry =
-        within(
-            PULL_EXPIRY.toMillis(),
-            requireNonNullElse(limits.getMaxExpires(), Duration.ZERO).toMillis());
-    byte[] request =
-        PullRequestOptions.builder(pulled)
-            .maxBytes(within(bytes, limits.getMaxBytes()))
-            .expiresIn(expiry)
-            .build()
-            .serialize();
-    delivering = false;
-    expected.set(pulled);
-    pullNanos = System.nanoTime();
-    connection.publish(
-        "$JS.API.CONSUMER.MSG.NEXT." + stream + "." + inbox.subject.consumer(),
-        deliveries,
-        request);
-  }
-
-  private static long within(long wanted, long limit) {
-    return limit > 0 ? Math.min(wanted, limit) : wanted;
-  }
-
-  /** No message that is held gets older than two thirds of the server's patience unreported. */
+  /**
+   * Tells the server that held messages are in progress, before two thirds of its ack_wait are
+   * over.
+   */
   private void reportProgress() {
     long interval =
-        requireNonNullElse(consumer.configuration().getAckWait(), SILENCE).toNanos() / 3;
+        requireNonNullElse(consumer.configuration().getAckWait(), FALLBACK_ACK_WAIT).toNanos() / 3;
     long now = System.nanoTime();
     if (now - progressNanos < interval) {
       return;
     }
     progressNanos = now;
-    for (MessageBatch batch : inbox.lots()) {
+    for (MessageBatch batch : inbox.batches()) {
       if (now - batch.openedNanos >= interval) {
         batch
             .messages()
@@ -296,14 +259,11 @@ final class JetStreamReader implements SubjectReader {
   @Override
   public void close() {
     paused = true;
-    long deadline = System.nanoTime() + PULL_EXPIRY.toNanos();
-    while (!stored.isEmpty() && System.nanoTime() < deadline) {
-      LockSupport.parkNanos(1_000_000);
-    }
+    Polling.every(Duration.ofMillis(1)).atMost(CLOSE_TIMEOUT).untilOrInterrupted(stored::isEmpty);
     closed = true;
-    StreamPosition mark = last;
-    if (mark != null && connection.getStatus() == Connection.Status.CONNECTED) {
-      consumer.remember(mark);
+    StreamPosition position = last;
+    if (position != null && connection.getStatus() == Connection.Status.CONNECTED) {
+      consumer.storePosition(position);
     }
   }
 }

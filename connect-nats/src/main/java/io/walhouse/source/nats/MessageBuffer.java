@@ -13,15 +13,16 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Every message from its arrival until it is confirmed, within a fixed amount of memory. Messages
- * that wait for others may take a quarter of it, and JetStream, which can wait at the server, asks
- * for more only below half. The rest is for Core NATS. All state is guarded by this object.
+ * that are held back to fill a batch may take a quarter of it. JetStream messages can wait at the
+ * server, so they are pulled only while it is less than half full. The rest is for Core NATS. All
+ * state is guarded by this object.
  */
 final class MessageBuffer {
-  private static final int MIN_LOT_BYTES = 256;
-  private static final int MAX_LOT_BYTES = 128 << 10;
+  private static final int MIN_BATCH_BYTES = 256;
+  private static final int MAX_BATCH_BYTES = 128 << 10;
 
   /** Far below the 10 s after which a server cuts off a client that does not read. */
-  private static final Duration BURST_PATIENCE = Duration.ofSeconds(2);
+  private static final Duration BURST_TIMEOUT = Duration.ofSeconds(2);
 
   private final long capacity;
   private final List<Inbox> inboxes;
@@ -44,38 +45,40 @@ final class MessageBuffer {
     return capacity / 4 / inboxes.size();
   }
 
-  /** The lots that are due, oldest first, until a limit is passed. Empty after the patience. */
-  synchronized List<MessageBatch> take(int maxMessages, Duration patience)
+  /**
+   * The batches that are due, oldest first, until a limit is passed. Empty if none is due in time.
+   */
+  synchronized List<MessageBatch> take(int maxMessages, Duration timeout)
       throws InterruptedException {
     inboxes.forEach(Inbox::checkTime);
     if (due.isEmpty()) {
-      NANOSECONDS.timedWait(this, patience.toNanos());
+      NANOSECONDS.timedWait(this, timeout.toNanos());
     }
-    List<MessageBatch> lots = new ArrayList<>();
+    List<MessageBatch> batches = new ArrayList<>();
     for (int messages = 0, bytes = 0;
-        messages < maxMessages && bytes < 8 * MAX_LOT_BYTES && !due.isEmpty(); ) {
+        messages < maxMessages && bytes < 8 * MAX_BATCH_BYTES && !due.isEmpty(); ) {
       MessageBatch batch = due.remove();
       batch.inbox.close(batch);
-      lots.add(batch);
+      batches.add(batch);
       messages += batch.size();
       bytes += batch.usedBytes();
     }
-    return lots;
+    return batches;
   }
 
-  /** Counts a lot as stored. Its memory stays charged until it is {@link #release}d. */
+  /** Counts a batch as stored. Its memory stays charged until it is {@link #release}d. */
   synchronized void confirm(MessageBatch batch) {
     batch.inbox.confirmed += batch.size();
   }
 
   synchronized void release(MessageBatch batch) {
-    batch.inbox.lots.remove(batch);
+    batch.inbox.batches.remove(batch);
     used -= batch.charge();
     overflowing &= !hasRoomForBurst();
     notifyAll();
   }
 
-  /** From now on no message waits for others. */
+  /** From now on no message is held back to fill a batch. */
   synchronized void flush() {
     flushing = true;
     inboxes.forEach(Inbox::makeDue);
@@ -106,7 +109,7 @@ final class MessageBuffer {
    * slow for that, nothing waits until it has caught up.
    */
   private void awaitRoom(int charge) throws InterruptedException {
-    long deadline = System.nanoTime() + BURST_PATIENCE.toNanos();
+    long deadline = System.nanoTime() + BURST_TIMEOUT.toNanos();
     while (!overflowing && !(hasRoomForBurst() && fits(charge))) {
       long left = deadline - System.nanoTime();
       overflowing = left <= 0;
@@ -114,13 +117,13 @@ final class MessageBuffer {
     }
   }
 
-  /** One subject's part. */
+  /** One subject's share of the buffer. */
   final class Inbox {
     final SubjectConfig subject;
-    private final Set<MessageBatch> lots = new LinkedHashSet<>();
+    private final Set<MessageBatch> batches = new LinkedHashSet<>();
     private final List<MessageBatch> waiting = new ArrayList<>();
     private @Nullable MessageBatch open;
-    private int lastLotBytes;
+    private int lastBatchBytes;
     private int waitingMessages;
     private long waitingBytes;
     private long received;
@@ -139,7 +142,7 @@ final class MessageBuffer {
         throws InterruptedException {
       synchronized (MessageBuffer.this) {
         int bytes = MessageBatch.bytesFor(name, reply, payload);
-        MessageBatch batch = open != null && open.freeBytes() >= bytes ? open : openLot(bytes);
+        MessageBatch batch = open != null && open.freeBytes() >= bytes ? open : openBatch(bytes);
         if (batch == null) {
           if (reply.isEmpty()) {
             received++;
@@ -156,11 +159,13 @@ final class MessageBuffer {
       }
     }
 
-    /** Lots grow with the traffic. A large message gets one of its own size, which wastes none. */
-    private @Nullable MessageBatch openLot(int bytes) throws InterruptedException {
+    /**
+     * Batches grow with the traffic. A large message gets one of its own size, which wastes none.
+     */
+    private @Nullable MessageBatch openBatch(int bytes) throws InterruptedException {
       close(open);
-      int usual = Math.min(Math.max(2 * lastLotBytes, MIN_LOT_BYTES), MAX_LOT_BYTES);
-      int size = bytes > MAX_LOT_BYTES / 8 ? bytes : Math.max(bytes, usual);
+      int usual = Math.min(Math.max(2 * lastBatchBytes, MIN_BATCH_BYTES), MAX_BATCH_BYTES);
+      int size = bytes > MAX_BATCH_BYTES / 8 ? bytes : Math.max(bytes, usual);
       int charge = MessageBatch.chargeFor(size);
       if (!fits(charge)) {
         awaitRoom(charge);
@@ -170,7 +175,7 @@ final class MessageBuffer {
       }
       MessageBatch batch = new MessageBatch(this, size);
       used += charge;
-      lots.add(batch);
+      batches.add(batch);
       waiting.add(batch);
       waitingBytes += charge;
       open = batch;
@@ -179,7 +184,7 @@ final class MessageBuffer {
 
     private void close(@Nullable MessageBatch batch) {
       if (batch != null && batch == open) {
-        lastLotBytes = batch.usedBytes();
+        lastBatchBytes = batch.usedBytes();
         open = null;
       }
     }
@@ -193,7 +198,7 @@ final class MessageBuffer {
       }
     }
 
-    /** Where nothing is held back, a lot that is due goes on filling until it is taken. */
+    /** Where nothing is held back, a batch that is due goes on filling until it is taken. */
     private void makeDue() {
       if (subject.maxSize() > 1) {
         close(open);
@@ -205,10 +210,10 @@ final class MessageBuffer {
       MessageBuffer.this.notifyAll();
     }
 
-    /** Those that are not yet released, oldest first. */
-    List<MessageBatch> lots() {
+    /** The batches that are not yet released, oldest first. */
+    List<MessageBatch> batches() {
       synchronized (MessageBuffer.this) {
-        return List.copyOf(lots);
+        return List.copyOf(batches);
       }
     }
 

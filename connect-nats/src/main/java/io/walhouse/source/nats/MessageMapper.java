@@ -25,8 +25,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Makes one table's changes of messages: NatsToCh's five columns, or what the mapper makes of those
- * and the fields of a JSON payload.
+ * Turns messages into the changes of one table: the five standard columns, or what the mapper makes
+ * of those and the fields of a JSON payload.
  */
 final class MessageMapper {
   private static final Logger LOG = LoggerFactory.getLogger(MessageMapper.class);

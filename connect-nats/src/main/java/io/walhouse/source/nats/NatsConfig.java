@@ -23,7 +23,7 @@ import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.types.Password;
 import org.jspecify.annotations.Nullable;
 
-/** The NATS source's settings. Those of a subject stand behind {@code subjects.<alias>.}. */
+/** The NATS source's settings. Those of a subject have the prefix {@code subjects.<alias>.}. */
 public final class NatsConfig extends AbstractConfig {
   public static final String SERVERS = "nats.servers";
   public static final String CLIENT_NAME = "nats.client.name";
@@ -59,11 +59,11 @@ public final class NatsConfig extends AbstractConfig {
 
   NatsConfig(Map<String, String> settings) {
     super(definition(settings), settings, false);
-    UnknownSettings.refuse(settings.getOrDefault("name", ""), strays(settings));
+    UnknownSettings.refuse(settings.getOrDefault("name", ""), unknownSettings(settings));
   }
 
   /** The settings that would be ignored, each with what to do about it. */
-  public static Map<String, String> strays(Map<String, String> settings) {
+  public static Map<String, String> unknownSettings(Map<String, String> settings) {
     Map<String, String> found =
         UnknownSettings.find(settings, definition(settings).names(), (key, value) -> false);
     List<String> aliases = split(requireNonNullElse(settings.get(SUBJECTS), ""));

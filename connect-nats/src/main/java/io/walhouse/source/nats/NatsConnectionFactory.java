@@ -7,20 +7,23 @@ import io.nats.client.ErrorListener;
 import io.nats.client.Nats;
 import io.nats.client.Options;
 import io.nats.client.StatisticsCollector;
+import io.nats.client.api.ServerInfo;
 import io.walhouse.contract.ActionableException;
 import java.io.IOException;
 import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Opens the connection, which then reconnects by itself, and words what happens to it. */
+/** Opens the connection, which then reconnects by itself, and logs what happens to it. */
 final class NatsConnectionFactory {
   private static final Logger LOG = LoggerFactory.getLogger(NatsConnectionFactory.class);
   private static final Duration MIN_TIMEOUT = Duration.ofSeconds(5);
@@ -42,12 +45,19 @@ final class NatsConnectionFactory {
             || config.servers().stream().anyMatch(url -> url.matches("(?i)(tls|wss)://.*"));
   }
 
+  /**
+   * A WebSocket has its TLS outside the NATS protocol, so the server's INFO does not describe it.
+   */
+  private boolean usesWebSockets() {
+    return config.servers().stream().allMatch(url -> url.matches("(?i)wss?://.*"));
+  }
+
   private static String withoutLogin(String text) {
     return text.replaceAll("[^\\s/]*://\\S*@|\\S*@", "");
   }
 
-  /** An {@link IOException} is worth another attempt, and a {@link ActionableException} is not. */
-  Connection dial(StatisticsCollector reads) throws IOException, InterruptedException {
+  /** An {@link IOException} is worth another attempt, and an {@link ActionableException} is not. */
+  Connection connect(StatisticsCollector reads) throws IOException, InterruptedException {
     Listener events = new Listener();
     Options options =
         options()
@@ -71,12 +81,14 @@ final class NatsConnectionFactory {
         reason = reason.getCause();
       }
       String why = withoutLogin(String.valueOf(reason.getMessage())).replaceFirst("\\.$", "");
-      if (!secure && why.startsWith("SSL required")) {
+      Optional<ServerInfo> server = events.lastServerInfo().filter(any -> !usesWebSockets());
+      if (!secure && server.filter(ServerInfo::isTLSRequired).isPresent()) {
         secure = true;
-        return dial(reads);
+        return connect(reads);
       }
-      if (why.startsWith("SSL connection wanted")
-          || reason.getCause() instanceof CertificateException) {
+      boolean lacksTls =
+          server.filter(info -> !info.isTLSRequired() && !info.isTLSAvailable()).isPresent();
+      if ((secure && lacksTls) || reason.getCause() instanceof CertificateException) {
         throw new ActionableException(
             "TLS with NATS at " + address + " failed: " + why + ".",
             "Check that the server has TLS, that its certificate is for this host name, and that the CA file holds its authority.");
@@ -124,18 +136,26 @@ final class NatsConnectionFactory {
   private final class Listener implements ErrorListener, ConnectionListener {
     final CompletableFuture<Throwable> firstFailure = new CompletableFuture<>();
     volatile boolean connected;
-    private boolean away;
+    private volatile @Nullable Connection failed;
+    private boolean disconnected;
+
+    /** The INFO that a server sent before the attempt failed. Empty if none answered. */
+    Optional<ServerInfo> lastServerInfo() {
+      return Optional.ofNullable(failed)
+          .map(Connection::getServerInfo)
+          .filter(info -> !info.equals(ServerInfo.EMPTY_INFO));
+    }
 
     @Override
     public void exceptionOccurred(Connection connection, Exception exception) {
+      failed = connection;
       firstFailure.complete(exception);
       LOG.debug("NATS: {}", withoutLogin(exception.toString()));
     }
 
     @Override
     public void errorOccurred(Connection connection, String error) {
-      if (error.startsWith("Permissions Violation for Subscription")
-          && !error.contains("_INBOX.")) {
+      if (PermissionViolation.refusesSubject(error)) {
         failure.accept(
             new ActionableException("NATS says: " + error + ".", "Let this user subscribe to it."));
       } else if (connected) {
@@ -145,12 +165,12 @@ final class NatsConnectionFactory {
 
     @Override
     public void connectionEvent(Connection connection, Events event) {
-      if (connected && !away && event == Events.DISCONNECTED) {
-        away = true;
+      if (connected && !disconnected && event == Events.DISCONNECTED) {
+        disconnected = true;
         LOG.warn(
             "The connection to NATS is lost. Core NATS messages that are published until it is back do not arrive, and cannot be counted.");
       } else if (event == Events.RESUBSCRIBED) {
-        away = false;
+        disconnected = false;
         LOG.info("Reconnected to NATS");
       }
     }

@@ -18,7 +18,7 @@ import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
-/** Makes Connect records of lots. They have no offset: JetStream keeps the position. */
+/** Makes Connect records of batches. They have no offset: JetStream keeps the position. */
 final class NatsRecords {
   private static final Map<String, String> PARTITION = Map.of("source", "nats");
 
@@ -28,11 +28,12 @@ final class NatsRecords {
 
   private record Topic(String name, Envelope envelope) {}
 
-  /** A record that knows its lot, which an announcement lacks. Hosts hand the same one back. */
-  static final class OfLot extends SourceRecord {
+  /** A record with its batch, which is null for an announcement. Hosts confirm this same object. */
+  static final class BatchRecord extends SourceRecord {
     final @Nullable MessageBatch batch;
 
-    private OfLot(String topic, @Nullable Struct key, Struct value, @Nullable MessageBatch batch) {
+    private BatchRecord(
+        String topic, @Nullable Struct key, Struct value, @Nullable MessageBatch batch) {
       super(
           PARTITION,
           Map.of(),
@@ -70,24 +71,24 @@ final class NatsRecords {
 
   List<SourceRecord> announcements() {
     List<SourceRecord> records = new ArrayList<>();
-    for (MessageMapper rows : tables.values()) {
-      rows.announcements().forEach(change -> records.add(record(change, null)));
+    for (MessageMapper table : tables.values()) {
+      table.announcements().forEach(change -> records.add(record(change, null)));
     }
     return records;
   }
 
   /** A mapper may make any number of records of a message. */
   void add(MessageBatch batch, List<SourceRecord> records) {
-    MessageMapper rows = requireNonNull(tables.get(batch.inbox.subject.table()));
+    MessageMapper table = requireNonNull(tables.get(batch.inbox.subject.table()));
     Consumer<Change> out = change -> records.add(record(change, batch));
     for (ReceivedMessage message : batch.messages()) {
-      rows.changes(message, out);
+      table.changes(message, out);
     }
   }
 
   private SourceRecord record(Change change, @Nullable MessageBatch batch) {
     Topic topic = topics.get(change.shape(), this::topic);
-    return new OfLot(
+    return new BatchRecord(
         topic.name(), topic.envelope().key(change), topic.envelope().value(change), batch);
   }
 

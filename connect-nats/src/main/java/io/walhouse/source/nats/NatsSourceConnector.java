@@ -36,7 +36,7 @@ public final class NatsSourceConnector extends SourceConnector {
   @Override
   public Config validate(Map<String, String> given) {
     return UnknownSettings.addTo(
-        NatsConfig.definition(given).validate(given), NatsConfig.strays(given));
+        NatsConfig.definition(given).validate(given), NatsConfig.unknownSettings(given));
   }
 
   @Override

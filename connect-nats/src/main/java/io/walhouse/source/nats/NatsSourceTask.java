@@ -23,18 +23,18 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Hands the {@link MessageBuffer} to the host, and settles each lot once all its records are
+ * Hands the {@link MessageBuffer} to the host, and settles each batch once all its records are
  * stored. A worker confirms every record, in any order; the standalone confirms all up to one.
  */
 public final class NatsSourceTask extends SourceTask implements DrainableSource {
   private static final Logger LOG = LoggerFactory.getLogger(NatsSourceTask.class);
   private static final int POLL_MESSAGES = 2048;
-  private static final Duration POLL_PATIENCE = Duration.ofMillis(20);
+  private static final Duration POLL_TIMEOUT = Duration.ofMillis(20);
   private static final Duration POLL_PAUSE = Duration.ofMillis(5);
   private static final int LARGE_POLL_BYTES = 512 << 10;
   private static final int ATTEMPTS_PER_WARNING = 60;
 
-  /** Unconfirmed lots in the order of their records; in the standalone only. */
+  /** Unconfirmed batches in the order of their records; in the standalone only. */
   private final Queue<MessageBatch> polled = new ArrayDeque<>();
 
   private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
@@ -77,7 +77,7 @@ public final class NatsSourceTask extends SourceTask implements DrainableSource 
     if (live == null) {
       return connect() ? records.announcements() : List.of();
     }
-    failure.compareAndSet(null, live.loss());
+    failure.compareAndSet(null, live.connectionLoss());
     RuntimeException cause = failure.get();
     // What has arrived is stored before a failure ends the task.
     if (cause != null && drain()) {
@@ -87,7 +87,7 @@ public final class NatsSourceTask extends SourceTask implements DrainableSource 
     NANOSECONDS.sleep(nextPollNanos - System.nanoTime());
     List<SourceRecord> batch = new ArrayList<>();
     int bytes = 0;
-    for (MessageBatch messageBatch : buffer.take(POLL_MESSAGES, POLL_PATIENCE)) {
+    for (MessageBatch messageBatch : buffer.take(POLL_MESSAGES, POLL_TIMEOUT)) {
       bytes += messageBatch.usedBytes();
       int before = batch.size();
       records.add(messageBatch, batch);
@@ -107,7 +107,7 @@ public final class NatsSourceTask extends SourceTask implements DrainableSource 
 
   private boolean connect() throws InterruptedException {
     if (System.nanoTime() - nextAttemptNanos < 0) {
-      Thread.sleep(POLL_PATIENCE.toMillis());
+      Thread.sleep(POLL_TIMEOUT.toMillis());
       return false;
     }
     try {
@@ -128,7 +128,7 @@ public final class NatsSourceTask extends SourceTask implements DrainableSource 
 
   @Override
   public void commitRecord(SourceRecord record, @Nullable RecordMetadata metadata) {
-    MessageBatch messageBatch = ((NatsRecords.OfLot) record).batch;
+    MessageBatch messageBatch = ((NatsRecords.BatchRecord) record).batch;
     if (messageBatch != null && messageBatch.unconfirmed.decrementAndGet() == 0) {
       settle(messageBatch);
     }
@@ -136,7 +136,7 @@ public final class NatsSourceTask extends SourceTask implements DrainableSource 
 
   @Override
   public void confirmThrough(SourceRecord last) {
-    MessageBatch end = ((NatsRecords.OfLot) last).batch;
+    MessageBatch end = ((NatsRecords.BatchRecord) last).batch;
     for (MessageBatch messageBatch = null; messageBatch != end; ) {
       messageBatch = polled.remove();
       settle(messageBatch);

@@ -8,7 +8,8 @@ import io.walhouse.contract.ByteSlice;
  * A message, as a {@link MessageBatch} gives it back.
  *
  * @param nanos since 1970: when the stream stored it, or else when it arrived here
- * @param serial its sequence in the stream or the subscription, plus a number that stands for that
+ * @param serial its sequence in the stream or the subscription, plus a number that identifies the
+ *     stream or subscription
  * @param reply where to acknowledge it; empty in Core NATS
  */
 record ReceivedMessage(

@@ -16,10 +16,7 @@ import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * JetStream's API: which stream has a subject. An {@link IOException} says that the answer is
- * unknown for now.
- */
+/** Finds the JetStream stream that holds a subject. An {@link IOException} is a transient error. */
 final class StreamLookup {
   private static final Logger LOG = LoggerFactory.getLogger(StreamLookup.class);
   private static final Set<Integer> NOT_ENABLED = Set.of(10039, 10076);
@@ -92,7 +89,7 @@ final class StreamLookup {
   }
 
   boolean isForbidden() {
-    return lastError().startsWith("Permissions Violation");
+    return PermissionViolation.is(lastError());
   }
 
   String lastError() {

@@ -8,8 +8,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A message that was delivered. If the stream has another under its sequence, the stream has lost
- * its end. It outlives the process in the consumer's description.
+ * The last message that was delivered. If the stream now has another message under that sequence,
+ * it has lost its last messages. The position is stored in the consumer's description.
  *
  * @param nanos when the stream stored it, since 1970
  */

@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Which of a stream's messages were published to a subject. A stream may store them under another.
  *
- * @param stored the subject under which it does; null if no one subject says that
+ * @param stored the subject under which the stream stores them; null if no single subject describes
+ *     them
  * @param whole the stream has no other messages
  */
 record SubjectFilter(StreamConfiguration stream, @Nullable String stored, boolean whole) {
@@ -105,7 +106,7 @@ record SubjectFilter(StreamConfiguration stream, @Nullable String stored, boolea
         : filter.equals(stored);
   }
 
-  /** Whether the stream explains a message as one that was published elsewhere. */
+  /** Whether the stream's configuration shows that a message was published to another subject. */
   boolean excludes(String subject) {
     if (whole || (stored != null && SubjectWildcards.isWithin(subject, stored))) {
       return false;

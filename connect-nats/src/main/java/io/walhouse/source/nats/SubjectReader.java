@@ -2,7 +2,7 @@ package io.walhouse.source.nats;
 
 /** Brings one subject's messages into the {@link MessageBuffer}. */
 sealed interface SubjectReader permits CoreNatsReader, JetStreamReader {
-  /** Takes a lot that is stored, and releases it in the end. Never blocks. */
+  /** Acknowledges a stored batch where NATS needs that, and then releases it. Never blocks. */
   void settle(MessageBatch batch);
 
   /** Asks the server for no more messages. */

@@ -6,6 +6,7 @@ import io.nats.client.Connection;
 import io.nats.client.Dispatcher;
 import io.nats.client.impl.NoOpStatistics;
 import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.runtime.Polling;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -13,7 +14,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -22,8 +22,8 @@ import org.slf4j.LoggerFactory;
 /** One connection, with a {@link SubjectReader} for each subject. */
 final class Subscriptions implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Subscriptions.class);
-  private static final Duration PATIENCE = Duration.ofSeconds(3);
-  private static final Duration DRAIN_PATIENCE = Duration.ofSeconds(7);
+  private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(3);
+  private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(7);
 
   private final Connection connection;
   private final Dispatcher dispatcher;
@@ -33,7 +33,7 @@ final class Subscriptions implements AutoCloseable {
   private Subscriptions(Connection connection) {
     this.connection = connection;
     dispatcher = connection.createDispatcher();
-    // The client would drop what passes these limits. The Brake bounds its queue instead.
+    // The client would drop what passes these limits. The ReadThrottle bounds its queue instead.
     dispatcher.setPendingLimits(0, 0);
   }
 
@@ -44,9 +44,9 @@ final class Subscriptions implements AutoCloseable {
       MessageBuffer buffer,
       Consumer<RuntimeException> failure)
       throws IOException, InterruptedException {
-    Brake brake = new Brake();
-    Subscriptions opened = new Subscriptions(connectionFactory.dial(brake));
-    brake.dispatcher = opened.dispatcher;
+    ReadThrottle throttle = new ReadThrottle();
+    Subscriptions opened = new Subscriptions(connectionFactory.connect(throttle));
+    throttle.dispatcher = opened.dispatcher;
     try {
       opened.subscribe(config, buffer, failure);
       return opened;
@@ -96,7 +96,7 @@ final class Subscriptions implements AutoCloseable {
   }
 
   /** Null unless the client has given up reconnecting. */
-  @Nullable ActionableException loss() {
+  @Nullable ActionableException connectionLoss() {
     return connection.getStatus() != Connection.Status.CLOSED
         ? null
         : new ActionableException(
@@ -104,7 +104,7 @@ final class Subscriptions implements AutoCloseable {
             "Check the server and the login. A negative max_reconnect (nats.max.reconnects) allows any number of attempts.");
   }
 
-  /** Unsubscribes. Returns whether all that the server sent before that is in the backlog. */
+  /** Unsubscribes. Returns whether all that the server sent before that is in the buffer. */
   boolean drain() {
     if (drained == null && isConnected()) {
       readers.values().forEach(SubjectReader::pause);
@@ -118,14 +118,14 @@ final class Subscriptions implements AutoCloseable {
 
   private static CompletableFuture<Boolean> unsubscribe(Dispatcher dispatcher) {
     try {
-      return dispatcher.drain(DRAIN_PATIENCE);
+      return dispatcher.drain(DRAIN_TIMEOUT);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       return CompletableFuture.failedFuture(e);
     }
   }
 
-  /** How many messages have been read from the socket, and are not yet in the backlog. */
+  /** How many messages have been read from the socket, and are not yet in the buffer. */
   long inTransit() {
     return dispatcher.getPendingMessageCount();
   }
@@ -133,10 +133,10 @@ final class Subscriptions implements AutoCloseable {
   private void flush() {
     try {
       if (isConnected()) {
-        connection.flush(PATIENCE);
+        connection.flush(FLUSH_TIMEOUT);
       }
     } catch (TimeoutException e) {
-      LOG.warn("NATS has not answered within {} seconds.", PATIENCE.toSeconds());
+      LOG.warn("NATS has not answered within {} seconds.", FLUSH_TIMEOUT.toSeconds());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
@@ -154,10 +154,10 @@ final class Subscriptions implements AutoCloseable {
   }
 
   /**
-   * Keeps the client from reading the socket while the backlog holds the dispatcher up. Its
+   * Keeps the client from reading the socket while the buffer holds the dispatcher up. Its
    * statistics are the only code of ours that the reading thread calls.
    */
-  private static final class Brake extends NoOpStatistics {
+  private static final class ReadThrottle extends NoOpStatistics {
     private static final int MAX_MESSAGES = 8192;
     private static final int MAX_BYTES = 2 << 20;
 
@@ -166,12 +166,15 @@ final class Subscriptions implements AutoCloseable {
     @Override
     public void registerRead(long bytes) {
       Dispatcher queue = dispatcher;
-      while (queue != null
-          && queue.isActive()
-          && (queue.getPendingMessageCount() > MAX_MESSAGES
-              || queue.getPendingByteCount() > MAX_BYTES)) {
-        LockSupport.parkNanos(1_000_000);
+      if (queue != null && isFull(queue)) {
+        Polling.every(Duration.ofMillis(1)).untilOrInterrupted(() -> !isFull(queue));
       }
+    }
+
+    private static boolean isFull(Dispatcher queue) {
+      return queue.isActive()
+          && (queue.getPendingMessageCount() > MAX_MESSAGES
+              || queue.getPendingByteCount() > MAX_BYTES);
     }
   }
 }

@@ -11,6 +11,7 @@ import io.walhouse.source.capture.StreamState;
 import io.walhouse.source.capture.WalMarkers;
 import io.walhouse.source.catalog.LockConflictException;
 import io.walhouse.source.catalog.StaleCatalogException;
+import io.walhouse.source.catalog.WritingTransactions;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.TransactionSnapshot;
@@ -36,7 +37,7 @@ public final class BackfillScheduler implements AutoCloseable {
   private final ReaderPool readers;
   private final WalMarkers markers;
   private final int rowsPerSecond;
-  private final Map<Integer, TableBackfill> copies = new LinkedHashMap<>();
+  private final Map<Integer, TableBackfill> running = new LinkedHashMap<>();
   private long seenRevision = -1;
   private long nextMarker = System.nanoTime();
   private long nextChunk = System.nanoTime();
@@ -60,14 +61,17 @@ public final class BackfillScheduler implements AutoCloseable {
   }
 
   public boolean isActive() {
-    return !copies.isEmpty();
+    return !running.isEmpty();
   }
 
   public boolean isReading() {
     return readers.isBusy();
   }
 
-  /** Moves every job on, and fills the outbox with what has been read. Waits for the first page. */
+  /**
+   * Advances every job, and fills the record buffer with what has been read. Waits at most {@code
+   * waitMillis} for the first page.
+   */
   public void step(int waitMillis) throws InterruptedException {
     followJobs();
     ChunkDelivery delivery = readers.take(waitMillis);
@@ -76,8 +80,8 @@ public final class BackfillScheduler implements AutoCloseable {
     }
     followJobs();
     if (isActive()) {
-      mark();
-      for (TableBackfill backfill : copies.values()) {
+      writeMarkerIfNeeded();
+      for (TableBackfill backfill : running.values()) {
         advance(backfill);
       }
     }
@@ -95,36 +99,45 @@ public final class BackfillScheduler implements AutoCloseable {
                     || job.status() == BackfillJob.Status.RUNNING)
         .filter(schemaTracker::mayRun)
         .forEach(job -> runnable.put(job.id(), job));
-    for (Iterator<Map.Entry<Integer, TableBackfill>> all = copies.entrySet().iterator();
+    for (Iterator<Map.Entry<Integer, TableBackfill>> all = running.entrySet().iterator();
         all.hasNext(); ) {
-      Map.Entry<Integer, TableBackfill> copy = all.next();
-      BackfillJob job = runnable.get(copy.getKey());
-      if (job == null || !copy.getValue().serves(job, schemaTracker.get(job.table()))) {
-        copy.getValue().stop();
+      Map.Entry<Integer, TableBackfill> entry = all.next();
+      BackfillJob job = runnable.get(entry.getKey());
+      if (job == null || !entry.getValue().serves(job, schemaTracker.get(job.table()))) {
+        entry.getValue().stop();
         all.remove();
       }
     }
     for (BackfillJob job : runnable.values()) {
-      if (!copies.containsKey(job.id())) {
+      if (!running.containsKey(job.id())) {
         CapturedTable captured = requireNonNull(schemaTracker.get(job.table()));
-        schemaTracker.beginIfFromTheTop(captured);
-        copies.put(
+        schemaTracker.announceBackfill(captured);
+        running.put(
             job.id(),
-            new TableBackfill(job, captured, session, streamState, recordBuffer, markers));
+            new TableBackfill(
+                job,
+                captured,
+                () -> WritingTransactions.of(session, captured.table().members()),
+                streamState,
+                recordBuffer,
+                markers));
       }
     }
-    if (copies.isEmpty()) {
+    if (running.isEmpty()) {
       readers.closeIdle();
     }
     seenRevision = streamState.state().revision();
   }
 
-  private void mark() {
+  private void writeMarkerIfNeeded() {
     if (System.nanoTime() - nextMarker < 0) {
       return;
     }
     List<TableBackfill> waiting =
-        copies.values().stream().filter(TableBackfill::needsMarker).limit(MARKERS_AT_ONCE).toList();
+        running.values().stream()
+            .filter(backfill -> backfill.needsMarker(System.nanoTime()))
+            .limit(MARKERS_AT_ONCE)
+            .toList();
     if (!waiting.isEmpty()) {
       waiting.forEach(TableBackfill::writers);
       TransactionSnapshot snapshot = session.snapshot();
@@ -150,7 +163,7 @@ public final class BackfillScheduler implements AutoCloseable {
   }
 
   private void accept(ChunkDelivery delivery) {
-    ChunkReader chunk = delivery.chunk();
+    BackfillChunk chunk = delivery.chunk();
     if (chunk.isCancelled()) {
       return;
     }
@@ -177,7 +190,7 @@ public final class BackfillScheduler implements AutoCloseable {
     } else {
       ActionableException problem =
           failure instanceof PostgresException e
-              ? e.toProblem("copying " + table)
+              ? e.toActionable("copying " + table)
               : failure instanceof ActionableException known
                   ? known
                   : new ActionableException(

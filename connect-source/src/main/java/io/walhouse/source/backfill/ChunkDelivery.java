@@ -6,14 +6,14 @@ import org.jspecify.annotations.Nullable;
 
 /** What a reader hands to the polling thread. */
 sealed interface ChunkDelivery {
-  ChunkReader chunk();
+  BackfillChunk chunk();
 
   /**
    * Rows as Postgres sent them. They are decoded where they are used, so that the values stay in
-   * the cache.
+   * the CPU cache.
    */
-  record Page(ChunkReader chunk, List<ByteSlice> rows, int bytes) implements ChunkDelivery {}
+  record Page(BackfillChunk chunk, List<ByteSlice> rows, int bytes) implements ChunkDelivery {}
 
-  /** The chunk's last word. {@code failure} is null if all its rows were delivered. */
-  record End(ChunkReader chunk, @Nullable Throwable failure) implements ChunkDelivery {}
+  /** The last delivery of a chunk. {@code failure} is null if all its rows were delivered. */
+  record End(BackfillChunk chunk, @Nullable Throwable failure) implements ChunkDelivery {}
 }

@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A cursor that does not show its key, for a table whose key is masked or left out. It names the
- * place on disk of a row at or just above the cursor. Once that row is changed or moved, the
- * bookmark is lost and the copy starts from the top.
+ * place on disk of a row at or just above the cursor. Once that row is changed or moved, the cursor
+ * is lost and the backfill starts from the top.
  */
 final class CtidCursor {
   private static final String PLACE =
@@ -30,7 +30,7 @@ final class CtidCursor {
         .orElse(null);
   }
 
-  /** Empty if the bookmark is lost. */
+  /** The key of the row that {@link #at} named. Empty if that row has changed or moved. */
   static List<String> cursor(PostgresSession session, PublishedTable table, String bookmark) {
     if (!isAllowed(session, table)) {
       return List.of();

@@ -45,7 +45,7 @@ public record CursorRedaction(
       return reader.<@Nullable String>read(
           captured.table(), session -> CtidCursor.at(session, captured.table(), cursor));
     } catch (LockConflictException | StaleCatalogException | PostgresException e) {
-      return null; // The copy then starts from the top.
+      return null; // The backfill then starts from the top.
     }
   }
 }

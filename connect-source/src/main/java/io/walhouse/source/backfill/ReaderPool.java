@@ -21,14 +21,14 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** The threads that read chunks, and the queue, bounded in bytes, through which they deliver. */
-public final class ReaderPool implements AutoCloseable {
+public final class ReaderPool implements BackfillChunk.Executor, AutoCloseable {
   private static final int QUEUE_BYTES = 2 << 20;
 
   private final SessionFactory sessions;
   private final BlockingReadCanceller canceller;
   private final ExecutorService threads;
   private final Queue<TableReader> idle = new ConcurrentLinkedQueue<>();
-  private final Set<ChunkReader> running = ConcurrentHashMap.newKeySet();
+  private final Set<BackfillChunk> running = ConcurrentHashMap.newKeySet();
   private final BlockingQueue<ChunkDelivery> deliveries = new LinkedBlockingQueue<>();
   private final Semaphore room = new Semaphore(QUEUE_BYTES, true);
   private final int parallelism;
@@ -49,7 +49,8 @@ public final class ReaderPool implements AutoCloseable {
     threads = Executors.newFixedThreadPool(parallelism, DaemonThreads.named("walhouse-backfill"));
   }
 
-  boolean hasRoom() {
+  @Override
+  public boolean hasRoom() {
     return running.size() < parallelism;
   }
 
@@ -57,17 +58,18 @@ public final class ReaderPool implements AutoCloseable {
     return !running.isEmpty();
   }
 
-  void start(ChunkReader chunk) {
+  @Override
+  public void start(BackfillChunk chunk) {
     running.add(chunk);
     threads.execute(() -> read(chunk));
   }
 
-  private void read(ChunkReader chunk) {
+  private void read(BackfillChunk chunk) {
     TableReader reader =
         requireNonNullElseGet(idle.poll(), () -> new TableReader(sessions, canceller));
     Throwable failure = null;
     try {
-      chunk.read(reader, this);
+      new ChunkReader(chunk, this).read(reader);
       idle.add(reader);
     } catch (RuntimeException | InterruptedException | Error e) {
       failure = e;
@@ -78,9 +80,9 @@ public final class ReaderPool implements AutoCloseable {
     }
   }
 
-  void hand(ChunkDelivery.Page page, Duration patience) {
+  void deliver(ChunkDelivery.Page page, Duration timeout) {
     try {
-      if (!room.tryAcquire(weight(page), patience.toMillis(), TimeUnit.MILLISECONDS)) {
+      if (!room.tryAcquire(weight(page), timeout.toMillis(), TimeUnit.MILLISECONDS)) {
         throw new StalledException();
       }
     } catch (InterruptedException closing) {
@@ -112,7 +114,7 @@ public final class ReaderPool implements AutoCloseable {
 
   @Override
   public void close() {
-    running.forEach(ChunkReader::cancel);
+    running.forEach(BackfillChunk::cancel);
     threads.shutdownNow();
     closeIdle();
   }

@@ -8,8 +8,6 @@ import io.walhouse.source.capture.CapturedTable;
 import io.walhouse.source.capture.RecordBuffer;
 import io.walhouse.source.capture.StreamState;
 import io.walhouse.source.capture.WalMarkers;
-import io.walhouse.source.catalog.WritingTransactions;
-import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.TransactionSnapshot;
 import io.walhouse.source.state.BackfillJob;
 import io.walhouse.source.value.Tuple;
@@ -18,53 +16,62 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One job at work, on the polling thread.
- *
- * <ol>
- *   <li>Wait for the transactions that are writing to the table, which may have begun before it was
- *       published. Write a marker, and let the stream pass it.
- *   <li>Read chunks from the highest key down. A chunk's rows take the stream's position, so every
- *       later change outranks them.
- *   <li>Let the stream pass a second marker, so that every change that a chunk saw has been sent.
- *   <li>Sweep the rows below the marker: had they still existed, they would have been copied.
- * </ol>
+ * The state machine of one running job. It runs on the polling thread, and runs no query itself.
  */
 final class TableBackfill implements CapturedTable.Watcher {
   private static final Logger LOG = LoggerFactory.getLogger(TableBackfill.class);
-  private static final int FIRST_CHUNK_ROWS = 5000;
-  private static final long CHUNK_BYTES = 32 << 20;
-  private static final long CHUNK_NANOS = 500_000_000;
-  private static final int MAX_CHANGED_KEYS = 100_000;
+
   private static final int MAX_OPEN_CHUNKS = 16;
+
+  private enum Phase {
+    /**
+     * Waits for the table's writers, which may have begun before it was published, then a marker.
+     */
+    NEEDS_START_MARKER,
+    /**
+     * Once the stream has passed the marker, reads chunks from the highest key down. Their rows
+     * take the stream's position, so every later change outranks them.
+     */
+    READING,
+    /** Waits for a second marker, which comes after every change that a chunk saw. */
+    NEEDS_END_MARKER,
+    /**
+     * Once the stream has passed that, sweeps the stale rows: those older than the first marker.
+     */
+    FINISHING
+  }
 
   final CapturedTable captured;
 
   private final int id;
   private final int attempt;
-  private final PostgresSession session;
+  private final Supplier<int[]> findWriters;
   private final StreamState streamState;
   private final RecordBuffer recordBuffer;
   private final WalMarkers markers;
-  private final Deque<ChunkReader> chunks = new ArrayDeque<>();
+  private final Deque<BackfillChunk> chunks = new ArrayDeque<>();
   private final Tuple tuple = new Tuple();
+  private final ChunkSizer sizer = new ChunkSizer();
+  private Phase phase = Phase.NEEDS_START_MARKER;
   private int @Nullable [] writers;
 
-  /** The stream must reach this before the next step; 0 until the marker is written. */
-  private long gate;
+  /** The last marker, which the stream must reach before the phase does its work. */
+  private long awaitedLsn;
 
-  /** Every row from this key upwards has been sent. The job's own may be a bookmark. */
+  /** Every row from this key upwards has been sent. The job does not store a key that is hidden. */
   private List<String> cursor;
 
   private long notBefore = System.nanoTime();
   private int failures;
-  private int size = FIRST_CHUNK_ROWS;
+
   private boolean dense;
-  private boolean allRead;
+
   private @Nullable TransactionSnapshot included;
   private long ordinal;
   private long totalRows;
@@ -72,7 +79,7 @@ final class TableBackfill implements CapturedTable.Watcher {
   TableBackfill(
       BackfillJob job,
       CapturedTable captured,
-      PostgresSession session,
+      Supplier<int[]> findWriters,
       StreamState streamState,
       RecordBuffer recordBuffer,
       WalMarkers markers) {
@@ -81,7 +88,7 @@ final class TableBackfill implements CapturedTable.Watcher {
     this.id = job.id();
     this.attempt = job.attempt();
     this.captured = captured;
-    this.session = session;
+    this.findWriters = findWriters;
     this.streamState = streamState;
     this.recordBuffer = recordBuffer;
     captured.watch(this);
@@ -91,62 +98,63 @@ final class TableBackfill implements CapturedTable.Watcher {
     return streamState.state().jobs().get(id).orElseThrow();
   }
 
-  /**
-   * Whether the job is still in the attempt, and the table in the shape, that this copy began with.
-   */
+  /** Whether the job is still in the attempt, and the table in the shape, that this began with. */
   boolean serves(BackfillJob job, @Nullable CapturedTable current) {
     return job.attempt() == attempt && current == captured;
   }
 
-  boolean needsMarker() {
-    return gate == 0 && System.nanoTime() - notBefore >= 0;
+  boolean needsMarker(long nowNanos) {
+    return (phase == Phase.NEEDS_START_MARKER || phase == Phase.NEEDS_END_MARKER)
+        && nowNanos - notBefore >= 0;
   }
 
   /** The transactions that were writing to the table when this was first asked. */
   int[] writers() {
-    if (allRead) {
+    if (phase == Phase.NEEDS_END_MARKER) {
       return new int[0];
     }
     if (writers == null) {
-      writers = WritingTransactions.of(session, captured.table().members());
+      writers = findWriters.get();
     }
     return writers;
   }
 
   void mark(long marker) {
-    gate = marker;
+    awaitedLsn = marker;
+    phase = phase == Phase.NEEDS_END_MARKER ? Phase.FINISHING : Phase.READING;
     BackfillJob.Progress progress = job().progress();
-    if (!allRead && (progress.marker() == 0 || captured.isKeyless())) {
+    if (phase == Phase.READING && (progress.marker() == 0 || captured.isKeyless())) {
       save(new BackfillJob.Progress(marker, 0, progress.total()));
     }
   }
 
   /** Starts the next chunk if it is due, and returns its number of rows. */
-  int advance(ReaderPool readers, int maxRows) throws InterruptedException {
-    ChunkReader last = chunks.peekLast();
-    if (gate == 0 || streamState.position() < gate || chunks.size() >= MAX_OPEN_CHUNKS) {
+  int advance(BackfillChunk.Executor readers, int maxRows) throws InterruptedException {
+    BackfillChunk last = chunks.peekLast();
+    if (streamState.position() < awaitedLsn || chunks.size() >= MAX_OPEN_CHUNKS) {
       return 0;
     }
-    if (allRead) {
+    if (phase == Phase.FINISHING) {
       complete();
       return 0;
     }
-    if (!readers.hasRoom()
+    if (phase != Phase.READING
+        || !readers.hasRoom()
         || maxRows == 0
         || (last != null && last.lower.getNow(List.of()).isEmpty())) {
       return 0;
     }
     BackfillJob job = job();
-    int rows = job.batchSize() > 0 ? job.batchSize() : Math.min(size, maxRows);
-    ChunkReader chunk =
-        new ChunkReader(
+    int rows = job.batchSize() > 0 ? job.batchSize() : Math.min(sizer.rows(), maxRows);
+    BackfillChunk chunk =
+        new BackfillChunk(
             this,
             job,
             last == null ? cursor : last.lower.join(),
             rows,
             dense && job.batchSize() == 0,
             streamState.at(streamState.position()),
-            streamState.unseen());
+            streamState.unseenXids());
     chunks.add(chunk);
     readers.start(chunk);
     if (captured.isKeyless()) {
@@ -156,39 +164,39 @@ final class TableBackfill implements CapturedTable.Watcher {
   }
 
   /**
-   * Deltas may be neither lost nor repeated. All that has been streamed is in the snapshot and gets
-   * swept; of what follows, the transactions in the snapshot are skipped.
+   * Without a key, a change must be neither lost nor applied twice. Everything streamed so far is
+   * in the snapshot and gets swept. Of what follows, the transactions in the snapshot are skipped.
    */
-  private void holdStreamForSnapshot(ChunkReader chunk) throws InterruptedException {
+  private void holdStreamForSnapshot(BackfillChunk chunk) throws InterruptedException {
     try {
       included = chunk.snapshot.get();
     } catch (ExecutionException e) {
       return; // The chunk's end reports it.
     }
     // WAL records are aligned, so no transaction shares an odd position.
-    CommitPosition open = streamState.open();
+    CommitPosition open = streamState.openTransaction();
     long marker = open != null ? open.lsn() + 1 : (streamState.position() - 1) | 1;
     chunk.commit = streamState.at(marker);
     ordinal = 0;
     save(new BackfillJob.Progress(marker, 0, job().progress().total()));
-    gate = markers.write();
+    awaitedLsn = markers.write();
   }
 
-  void accept(ChunkReader chunk, List<ByteSlice> messages, int bytes) {
+  void accept(BackfillChunk chunk, List<ByteSlice> messages, int bytes) {
     boolean keyless = captured.isKeyless();
     if (chunk.rows == 0) {
-      recordBuffer.awaitFlush();
+      recordBuffer.requireFlush();
     }
     for (ByteSlice message : messages) {
       @Nullable Object[] row = decode(message);
-      if (chunk.changed.isEmpty() || !chunk.changed.contains(captured.keyOf(row))) {
+      if (!chunk.isSuperseded(row)) {
         recordBuffer.add(
             captured,
             new Change(
                 captured.shape(), Op.READ, chunk.commit, keyless ? ++ordinal : 0, null, row));
       }
     }
-    recordBuffer.count(bytes);
+    recordBuffer.countBytes(bytes);
     if (keyless && chunk.rows / 100_000 != ordinal / 100_000) {
       save(new BackfillJob.Progress(job().progress().marker(), ordinal, chunk.estimate));
     }
@@ -206,24 +214,19 @@ final class TableBackfill implements CapturedTable.Watcher {
   }
 
   /** The cursor moves over chunks in order, so everything above it has been sent. */
-  void finish(ChunkReader chunk) {
-    chunk.done = true;
-    chunk.changed.clear();
+  void finish(BackfillChunk chunk) {
+    chunk.markDone();
     failures = 0;
     dense = chunk.wasDense();
-    double growth =
-        Math.min(
-            (double) CHUNK_BYTES / (chunk.bytes + 1),
-            (double) CHUNK_NANOS / (System.nanoTime() - chunk.started));
-    size = (int) Math.max(1, chunk.rows * Math.min(growth, 4));
+    sizer.adapt(chunk.rows, chunk.bytes, System.nanoTime() - chunk.startedNanos);
     while (!chunks.isEmpty() && chunks.getFirst().done) {
-      ChunkReader first = chunks.removeFirst();
+      BackfillChunk first = chunks.removeFirst();
       BackfillJob.Progress progress = job().progress();
-      allRead = first.lower.join().isEmpty();
-      totalRows = first.rows + (first.isFromTheTop() ? 0 : progress.processed());
+
+      totalRows = first.rows + (first.upper.isEmpty() ? 0 : progress.processed());
       long total = first.estimate >= 0 ? first.estimate : progress.total();
-      if (allRead) {
-        gate = 0;
+      if (first.lower.join().isEmpty()) {
+        phase = Phase.NEEDS_END_MARKER;
       } else {
         cursor = first.lower.join();
         List<String> shown = captured.fingerprint().hidesKey() ? List.of() : cursor;
@@ -253,7 +256,7 @@ final class TableBackfill implements CapturedTable.Watcher {
   }
 
   void shrink() {
-    size = Math.max(1, size / 2);
+    sizer.halve();
   }
 
   void stop() {
@@ -262,15 +265,14 @@ final class TableBackfill implements CapturedTable.Watcher {
   }
 
   private void rewind() {
-    chunks.forEach(ChunkReader::cancel);
+    chunks.forEach(BackfillChunk::cancel);
     chunks.clear();
     writers = null;
-    gate = 0;
-    allRead = false;
+    phase = Phase.NEEDS_START_MARKER;
     included = null;
   }
 
-  /** A pause that has just been asked for is not undone. */
+  /** Stores the progress. A job that has just been paused stays paused. */
   private void save(BackfillJob.Progress progress) {
     streamState.update(
         id,
@@ -299,8 +301,8 @@ final class TableBackfill implements CapturedTable.Watcher {
     List<@Nullable Object> key = captured.keyOf(row);
     key.replaceAll(
         value -> value instanceof ByteSlice slice ? ByteSlice.of(slice.toBytes()) : value);
-    for (ChunkReader chunk : chunks) {
-      if (!chunk.done && chunk.changed.add(key) && chunk.changed.size() > MAX_CHANGED_KEYS) {
+    for (BackfillChunk chunk : chunks) {
+      if (!chunk.noteChange(key)) {
         shrink();
         rewind();
         return;

@@ -43,11 +43,11 @@ public final class CapturedTable {
   private Watcher watcher = Watcher.NONE;
   private boolean dropped;
 
-  /** A copy of the table that must hear of the stream's changes. */
+  /** A running backfill of the table, which must be told of the stream's changes. */
   public interface Watcher {
     Watcher NONE = new Watcher() {};
 
-    /** Whether the copy holds this transaction's changes already. */
+    /** Whether the backfill's snapshot already includes this transaction. */
     default boolean includes(int xid) {
       return false;
     }
@@ -57,16 +57,16 @@ public final class CapturedTable {
     default void truncated() {}
   }
 
-  /** Throws a Problem if the settings or the mapper do not suit the table. */
+  /** Throws an {@link ActionableException} if the settings or the mapper do not suit the table. */
   public CapturedTable(PublishedTable table, @Nullable TableName alias, CaptureRules rules) {
     this.table = table;
     List<TableName> names = alias == null ? List.of(table.name()) : List.of(table.name(), alias);
-    List<TableFingerprint.Attr> prints = new ArrayList<>();
+    List<TableFingerprint.Column> columnFingerprints = new ArrayList<>();
     List<ValueDecoder> visible = new ArrayList<>();
     List<Attribute> masked = new ArrayList<>();
     for (Attribute attribute : table.attributes()) {
       ColumnRule rule = ColumnRule.of(table, attribute, names, rules);
-      prints.add(TableFingerprint.Attr.of(attribute, rule.digest()));
+      columnFingerprints.add(TableFingerprint.Column.of(attribute, rule.digest()));
       if (rule.decoder() != null) {
         columns.add(attribute);
         visible.add(rule.decoder());
@@ -101,7 +101,7 @@ public final class CapturedTable {
             Arrays.stream(key).mapToObj(column -> columns.get(column).id()).toList(),
             table.fullIdentity(),
             table.lastAttribute(),
-            prints,
+            columnFingerprints,
             table.parts(),
             keyColumns().stream()
                 .filter(column -> !column.isSystem())
@@ -119,8 +119,8 @@ public final class CapturedTable {
     return captured;
   }
 
-  /** For a generated column of which the WAL has some operands, and lacks a large one. */
-  void checkEstimate(Attribute column) {
+  /** Throws if a history table needs this generated column, whose large operand the WAL lacks. */
+  void refuseInexactHistory(Attribute column) {
     if (shape.identity() == RowIdentity.KEY && inHistory.test(column)) {
       throw new ActionableException(
           "An update of %s left out a large value from which column %s is generated, so its history could not be exact."
@@ -130,7 +130,9 @@ public final class CapturedTable {
     }
   }
 
-  /** Makes this the shape in which rows leave. {@code old} is the table as it was known before. */
+  /**
+   * Makes this the shape in which rows are sent. {@code old} is the table as it was known before.
+   */
   void adopt(ShapeRevision revision, @Nullable TableFingerprint old) {
     List<Column> filled = new ArrayList<>();
     for (Attribute column : columns) {
@@ -142,7 +144,10 @@ public final class CapturedTable {
     envelope = new Envelope(topic, shape);
   }
 
-  /** A mask must hide it, and the sink reads only text that it would be sent as a value. */
+  /**
+   * Whether to send the value that older rows have in a new column. A masked one must stay hidden,
+   * and the sink cannot parse Postgres' text for arrays, bytes or money.
+   */
   private boolean showsFill(Attribute column) {
     DataType type = column.type().type();
     return fingerprint.column(column.id()).orElseThrow().rule().isEmpty()

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * What the publication's column list and Debezium's filters and masks do to one column.
  *
  * @param decoder null for a column that is left out
- * @param digest see {@link TableFingerprint.Attr}
+ * @param digest see {@link TableFingerprint.Column}
  */
 record ColumnRule(@Nullable ValueDecoder decoder, String digest) {
   private static final Set<ValueKind> MASKABLE =
@@ -47,7 +47,7 @@ record ColumnRule(@Nullable ValueDecoder decoder, String digest) {
             "The filters leave out " + subject + ", which is part of its key.",
             "Include the column, or mask it with column.mask.hash.");
       }
-      return new ColumnRule(null, TableFingerprint.Attr.HIDDEN);
+      return new ColumnRule(null, TableFingerprint.Column.HIDDEN);
     }
     int length = column.modifier() - VARCHAR_HEADER;
     UnaryOperator<String> mask =

@@ -3,15 +3,16 @@ package io.walhouse.source.capture;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Op;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A row of a change that waits for values from Postgres. */
 final class IncompleteRow {
-  /** Stands in a row for a value that the WAL lacks. */
+  /** Placeholder for a value that the WAL lacks. */
   static final Object MISSING = new Object();
 
-  /** Stands in a logged row for a value of which only today's can be had. */
-  static final Object TODAYS = new Object();
+  /** Placeholder in a logged row for a value that can only be read as it is now. */
+  static final Object CURRENT_VALUE = new Object();
 
   final Subject subject;
   final Change change;
@@ -20,13 +21,27 @@ final class IncompleteRow {
   /** SQL for the row's key, or for the operands of its generated columns. */
   final List<String> inputs;
 
-  /** The place of the change's record in the outbox. */
+  /** The index of the change's record in the {@link RecordBuffer}. */
   int index;
 
   Outcome outcome = Outcome.OPEN;
 
-  /** What the gaps of one query have in common. */
+  /**
+   * Rows with the same subject share one query. It either evaluates generating expressions, or
+   * reads the rows again.
+   */
   record Subject(CapturedTable captured, boolean evaluates) {}
+
+  /** Gets the missing values. */
+  interface Resolver {
+    /**
+     * Sets the outcome of as many rows as it can now. Returns whether it read any from their table.
+     *
+     * @param unreadable told of each table whose rows cannot be found by their keys
+     */
+    boolean run(List<IncompleteRow> rows, Consumer<CapturedTable> unreadable)
+        throws InterruptedException;
+  }
 
   enum Outcome {
     OPEN,
@@ -50,7 +65,7 @@ final class IncompleteRow {
     @Nullable Object[] known =
         row == change.after() && change.logged() != null ? change.logged() : row;
     for (int column = 0; column < known.length; column++) {
-      if (known[column] == MISSING || known[column] == TODAYS) {
+      if (known[column] == MISSING || known[column] == CURRENT_VALUE) {
         known[column] = null;
       }
     }
@@ -66,7 +81,10 @@ final class IncompleteRow {
             known);
   }
 
-  /** As {@code before}, it tells a superseded update from an insert. */
+  /**
+   * A row with only the key. As {@code before}, it distinguishes a superseded update from an
+   * insert.
+   */
   private @Nullable Object[] keyOf(@Nullable Object[] whole) {
     @Nullable Object[] key = new Object[whole.length];
     for (int column : subject.captured().key()) {

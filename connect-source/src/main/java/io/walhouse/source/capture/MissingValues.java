@@ -1,7 +1,7 @@
 package io.walhouse.source.capture;
 
+import static io.walhouse.source.capture.IncompleteRow.CURRENT_VALUE;
 import static io.walhouse.source.capture.IncompleteRow.MISSING;
-import static io.walhouse.source.capture.IncompleteRow.TODAYS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
  * Decides how a change gets the values that its tuples lack.
  *
  * <p>Generated values are computed from the operands in the WAL. If more is missing, the whole row
- * is read again, since today's large value beside the change's small ones may be a row that never
- * existed. The change then also carries the row as it was logged.
+ * is read again, since the current large value together with the change's small ones may make a row
+ * that never existed. The change then also carries the row as it was logged.
  */
 final class MissingValues {
   private final CapturedTable captured;
@@ -104,22 +104,22 @@ final class MissingValues {
         return Verbatim.UNTOUCHED;
       }
       if (operands.stream().anyMatch(this::isUntouched)) {
-        captured.checkEstimate(column);
+        captured.refuseInexactHistory(column);
       }
       return column.isComputable()
               && operands.stream().allMatch(operand -> isLogged(operand) || isReplicated(operand))
           ? MISSING
-          : TODAYS;
+          : CURRENT_VALUE;
     }
     if (field == RelationColumns.LACKING) {
-      return TODAYS;
+      return CURRENT_VALUE;
     }
     String text =
         field == RelationColumns.ABSENT ? column.fill() : text(requireNonNull(after), field);
     try {
       return text == null ? null : captured.decode(index, Tuple.of(text.getBytes(UTF_8)), 0);
     } catch (ActionableException ofAnotherType) {
-      return TODAYS;
+      return CURRENT_VALUE;
     }
   }
 
@@ -131,7 +131,7 @@ final class MissingValues {
     }
   }
 
-  /** Where an expression mixes logged and untouched operands, today's must stand in for those. */
+  /** SQL for an operand. One that the update left untouched is read as it is now. */
   private String operand(Attribute column, Tuple tuple) {
     int field = fields.of(column);
     if (tuple == before || isLogged(column)) {

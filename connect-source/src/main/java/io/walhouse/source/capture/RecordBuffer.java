@@ -9,12 +9,9 @@ import io.walhouse.contract.Shape;
 import io.walhouse.contract.ShapeRevision;
 import io.walhouse.contract.TableOrigin;
 import io.walhouse.contract.envelope.Envelope;
-import io.walhouse.source.catalog.LockConflictException;
 import io.walhouse.source.catalog.TableReader;
-import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.state.SourceOffset;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -23,23 +20,21 @@ import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns changes into records, and holds them until they are whole.
+ * Turns changes into records, and holds them until no value is missing.
  *
- * <p>Records carry the checkpoint that was true before the first of them. Only the last record of
- * an emptied outbox carries the new one, so no stored offset is ever ahead of its rows.
+ * <p>Records carry the offset from before the first of them. Only the record that empties the
+ * buffer carries the new offset, so no stored offset is ever ahead of its rows.
  */
 public final class RecordBuffer {
   private static final long MAX_BYTES = 1 << 20;
-  private static final long LOOKUP_BYTES = 16 << 20;
-  private static final int LOCKED_MILLIS = 100;
 
-  private final TableReader reader;
+  private final IncompleteRow.Resolver resolver;
   private final WalMarkers markers;
   private final StreamState streamState;
   private final Map<String, String> partition;
   private final int maxRecords;
   private final boolean tombstones;
-  private final List<IncompleteRow> gaps = new ArrayList<>();
+  private final List<IncompleteRow> incompleteRows = new ArrayList<>();
   private List<SourceRecord> records = new ArrayList<>();
   private int released;
   private long bytes;
@@ -54,7 +49,25 @@ public final class RecordBuffer {
       Map<String, String> partition,
       int maxRecords,
       boolean tombstones) {
-    this.reader = reader;
+    this(
+        new MissingValueReader(reader, streamState),
+        markers,
+        streamState,
+        start,
+        partition,
+        maxRecords,
+        tombstones);
+  }
+
+  RecordBuffer(
+      IncompleteRow.Resolver resolver,
+      WalMarkers markers,
+      StreamState streamState,
+      SourceOffset start,
+      Map<String, String> partition,
+      int maxRecords,
+      boolean tombstones) {
+    this.resolver = resolver;
     this.markers = markers;
     this.streamState = streamState;
     this.sourceOffset = start;
@@ -70,12 +83,12 @@ public final class RecordBuffer {
   /** Adds a change whose rows lack values. */
   void add(CapturedTable captured, Change change, List<IncompleteRow> lacking) {
     lacking.forEach(incomplete -> incomplete.index = records.size());
-    gaps.addAll(lacking);
+    incompleteRows.addAll(lacking);
     add(captured, change);
   }
 
   /** The last event of a table whose columns are no longer known. */
-  void farewell(
+  void addFinalEvent(
       String topic, TableOrigin origin, Op op, CommitPosition commit, ShapeRevision revision) {
     Shape shape =
         new Shape(origin, List.of(), List.of(), RowIdentity.NONE, Route.DEFAULT, revision);
@@ -109,16 +122,18 @@ public final class RecordBuffer {
     return record;
   }
 
-  /** Notes that the records show a new snapshot, which must be durable before they leave. */
-  public void awaitFlush() {
+  /**
+   * Notes that the records come from a query, whose snapshot must be durable before they are sent.
+   */
+  public void requireFlush() {
     unflushed = true;
   }
 
-  public void count(long moreBytes) {
+  public void countBytes(long moreBytes) {
     bytes += moreBytes;
   }
 
-  /** Nothing may be added to a full outbox but what must stay in order with its last change. */
+  /** Once it is full, add only records that must stay together with the last change. */
   public boolean isFull() {
     return records.size() >= maxRecords || bytes >= MAX_BYTES || released > 0;
   }
@@ -127,67 +142,72 @@ public final class RecordBuffer {
     return records.isEmpty();
   }
 
-  /** The checkpoint that the released records have reached. */
+  /** The offset that the released records have reached. */
   public SourceOffset sourceOffset() {
     return sourceOffset;
   }
 
-  /** Moves the checkpoint without a record. The outbox must be empty. */
+  /** Moves the offset without a record. The buffer must be empty. */
   public SourceOffset advance() {
     sourceOffset =
         sourceOffset
             .advance(streamState.position(), streamState.state())
-            .with(streamState.witness());
+            .with(streamState.referenceCommit());
     return sourceOffset;
   }
 
   /** Releases all records, or as many as memory allows where large values must be read. */
   public List<SourceRecord> release(Consumer<CapturedTable> unreadable)
       throws InterruptedException {
-    List<SourceRecord> whole = gaps.isEmpty() ? records : releaseWithLookups(unreadable);
+    List<SourceRecord> ready = incompleteRows.isEmpty() ? records : resolveAndRelease(unreadable);
     if (unflushed) {
       markers.flush();
       unflushed = false;
     }
-    if (!gaps.isEmpty()) {
-      sourceOffset = sourceOffset.with(streamState.witness());
+    if (!incompleteRows.isEmpty()) {
+      sourceOffset = sourceOffset.with(streamState.referenceCommit());
     } else {
-      records = new ArrayList<>(Math.min(whole.size() + 16, maxRecords + 2));
+      records = new ArrayList<>(Math.min(ready.size() + 16, maxRecords + 2));
       released = 0;
       bytes = 0;
-      if (!whole.isEmpty()) {
-        SourceRecord last = whole.get(whole.size() - 1);
-        whole.set(
-            whole.size() - 1,
+      if (!ready.isEmpty()) {
+        SourceRecord last = ready.get(ready.size() - 1);
+        ready.set(
+            ready.size() - 1,
             record(last.topic(), (Struct) last.key(), (Struct) last.value(), advance()));
       }
     }
-    return whole;
+    return ready;
   }
 
-  private List<SourceRecord> releaseWithLookups(Consumer<CapturedTable> unreadable)
+  private List<SourceRecord> resolveAndRelease(Consumer<CapturedTable> unreadable)
       throws InterruptedException {
-    lookUp(unreadable);
+    unflushed |=
+        resolver.run(
+            incompleteRows.stream()
+                .filter(row -> row.outcome == IncompleteRow.Outcome.OPEN)
+                .toList(),
+            unreadable);
     int end =
-        gaps.stream()
+        incompleteRows.stream()
             .filter(incomplete -> incomplete.outcome == IncompleteRow.Outcome.OPEN)
             .mapToInt(incomplete -> incomplete.index)
             .findFirst()
             .orElse(records.size());
-    for (IncompleteRow incomplete : gaps) {
+    for (IncompleteRow incomplete : incompleteRows) {
       if (incomplete.index < end && incomplete.outcome == IncompleteRow.Outcome.GONE) {
         abandon(incomplete);
       }
     }
-    gaps.removeIf(incomplete -> incomplete.index < end);
-    List<SourceRecord> whole = new ArrayList<>();
+    incompleteRows.removeIf(incomplete -> incomplete.index < end);
+    List<SourceRecord> ready = new ArrayList<>();
     for (; released < end; released++) {
       SourceRecord record = records.set(released, null);
       if (record != null) {
-        whole.add(record);
+        ready.add(record);
       }
     }
-    return whole;
+    return ready;
   }
 
   private void abandon(IncompleteRow incomplete) {
@@ -199,36 +219,6 @@ public final class RecordBuffer {
       records.set(
           incomplete.index,
           record(captured.topic(), null, captured.envelope().value(left), sourceOffset));
-    }
-  }
-
-  private void lookUp(Consumer<CapturedTable> unreadable) throws InterruptedException {
-    Map<IncompleteRow.Subject, List<IncompleteRow>> open = new LinkedHashMap<>();
-    gaps.stream()
-        .filter(incomplete -> incomplete.outcome == IncompleteRow.Outcome.OPEN)
-        .forEach(
-            incomplete ->
-                open.computeIfAbsent(incomplete.subject, subject -> new ArrayList<>())
-                    .add(incomplete));
-    reader.session().awaitVisible(streamState.unseen());
-    long budget = LOOKUP_BYTES;
-    for (Map.Entry<IncompleteRow.Subject, List<IncompleteRow>> table : open.entrySet()) {
-      try {
-        budget = new MissingValueReader(table.getKey(), table.getValue()).run(reader, budget);
-        unflushed |= !table.getKey().evaluates();
-      } catch (LockConflictException e) {
-        Thread.sleep(LOCKED_MILLIS);
-        return;
-      } catch (PostgresException e) {
-        if (!e.isBadValue()) {
-          throw e;
-        }
-        table.getValue().forEach(incomplete -> incomplete.outcome = IncompleteRow.Outcome.GONE);
-        unreadable.accept(table.getKey().captured());
-      }
-      if (budget < 0) {
-        return;
-      }
     }
   }
 }

@@ -13,7 +13,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Which field of a {@link RelationMessage} holds which of today's columns.
+ * Which field of a {@link RelationMessage} holds which of the table's current columns.
  *
  * <p>A relation has names but no attribute numbers. It is matched against the table's present and
  * earlier columns, and a field is used only if all layouts that match agree on which column it is.
@@ -22,7 +22,7 @@ final class RelationColumns {
   /** The relation has no such column: it came later, or is generated. */
   static final int ABSENT = -1;
 
-  /** The tuples do not tell the column's value. */
+  /** The tuples do not hold a usable value for the column, so it must be read from the table. */
   static final int LACKING = -2;
 
   private final PublishedTable table;
@@ -31,9 +31,9 @@ final class RelationColumns {
   private final List<TableFingerprint.Layout> earlier;
 
   /** Whether the relation is a child by INHERITS, which may have columns of its own. */
-  private final boolean heir;
+  private final boolean child;
 
-  /** The names without those. */
+  /** The field names, without a child's own columns. */
   private final List<String> shared;
 
   private final Map<Integer, Integer> byId = new HashMap<>();
@@ -43,16 +43,16 @@ final class RelationColumns {
     table = captured.table();
     this.relation = relation;
     names = relation.fields().stream().map(RelationMessage.Field::name).toList();
-    List<TableFingerprint.Attr> present = captured.fingerprint().columns();
+    List<TableFingerprint.Column> present = captured.fingerprint().columns();
     this.earlier = earlier;
-    heir = table.inherited() && relation.oid() != table.oid();
+    child = table.inherited() && relation.oid() != table.oid();
     Set<String> known =
         layouts(earlier, present)
             .flatMap(List::stream)
-            .map(TableFingerprint.Attr::name)
+            .map(TableFingerprint.Column::name)
             .collect(Collectors.toSet());
-    shared = heir ? names.stream().filter(known::contains).toList() : names;
-    List<List<TableFingerprint.Attr>> layouts =
+    shared = child ? names.stream().filter(known::contains).toList() : names;
+    List<List<TableFingerprint.Column>> layouts =
         layouts(earlier, present).filter(this::matches).toList();
     table.attributes().forEach(column -> byId.put(column.id(), find(column, layouts)));
   }
@@ -78,14 +78,16 @@ final class RelationColumns {
         : LACKING;
   }
 
-  /** Those that were seen, and each earlier one with the columns that have been added since. */
-  private static Stream<List<TableFingerprint.Attr>> layouts(
-      List<TableFingerprint.Layout> earlier, List<TableFingerprint.Attr> present) {
-    Stream.Builder<List<TableFingerprint.Attr>> layouts =
-        Stream.<List<TableFingerprint.Attr>>builder().add(present);
+  /**
+   * The layouts that were seen, and each earlier one with the columns that have been added since.
+   */
+  private static Stream<List<TableFingerprint.Column>> layouts(
+      List<TableFingerprint.Layout> earlier, List<TableFingerprint.Column> present) {
+    Stream.Builder<List<TableFingerprint.Column>> layouts =
+        Stream.<List<TableFingerprint.Column>>builder().add(present);
     for (TableFingerprint.Layout layout : earlier) {
-      List<TableFingerprint.Attr> old = layout.columns();
-      int last = old.stream().mapToInt(TableFingerprint.Attr::id).max().orElse(0);
+      List<TableFingerprint.Column> old = layout.columns();
+      int last = old.stream().mapToInt(TableFingerprint.Column::id).max().orElse(0);
       layouts
           .add(old)
           .add(
@@ -96,7 +98,7 @@ final class RelationColumns {
   }
 
   /** Whether the relation is this layout, perhaps before its last columns were added. */
-  private boolean matches(List<TableFingerprint.Attr> layout) {
+  private boolean matches(List<TableFingerprint.Column> layout) {
     Set<Integer> unpublished =
         table.attributes().stream()
             .filter(a -> !a.published())
@@ -109,7 +111,7 @@ final class RelationColumns {
                 column ->
                     names.contains(column.name())
                         || !(column.generated() || unpublished.contains(column.id())))
-            .map(TableFingerprint.Attr::name)
+            .map(TableFingerprint.Column::name)
             .limit(shared.size())
             .toList();
     return relation.oid() == table.oid()
@@ -117,7 +119,7 @@ final class RelationColumns {
         : Set.copyOf(expected).equals(Set.copyOf(shared));
   }
 
-  private int find(Attribute column, List<List<TableFingerprint.Attr>> layouts) {
+  private int find(Attribute column, List<List<TableFingerprint.Column>> layouts) {
     if (column.isSystem()) {
       return ABSENT;
     }
@@ -141,7 +143,7 @@ final class RelationColumns {
             .collect(Collectors.toSet());
     int field = candidates.size() == 1 ? candidates.iterator().next() : LACKING;
     // Among a child's own columns, one of the parent's can hide under a name that was never seen.
-    return field == ABSENT && heir && !column.isGenerated() && !isNew(column) ? LACKING : field;
+    return field == ABSENT && child && !column.isGenerated() && !isNew(column) ? LACKING : field;
   }
 
   private boolean isNew(Attribute column) {

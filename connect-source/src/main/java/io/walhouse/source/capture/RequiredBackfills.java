@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Asks for the copies without which a destination would be wrong, and says when they may run. */
+/** Starts the backfills without which a destination would be wrong, and says when they may run. */
 final class RequiredBackfills {
   private static final Logger LOG = LoggerFactory.getLogger(RequiredBackfills.class);
 
@@ -29,15 +29,15 @@ final class RequiredBackfills {
     this.staleSenders = staleSenders;
   }
 
-  /** A copy is of use only once the stream carries every later change. */
+  /** A backfill is correct only once the stream carries every later change. */
   boolean mayRun(BackfillJob job) {
     return streamState.mayBegin(job)
         && !unpublished.contains(job.table())
         && !streamState.state().joining().contains(job.table());
   }
 
-  /** A copy that begins after {@code lsn}, because the stream cannot deliver a change there. */
-  void after(CapturedTable captured, long lsn, String reason) {
+  /** Ensures a backfill that begins after {@code lsn}, where the stream cannot deliver a change. */
+  void requireAfter(CapturedTable captured, long lsn, String reason) {
     boolean covered =
         jobs()
             .active(captured.table().oid())
@@ -49,13 +49,13 @@ final class RequiredBackfills {
     }
   }
 
-  /** Whatever it takes to follow a table to this shape. */
-  void follow(CapturedTable captured, ReplicationState before, boolean copyNew) {
+  /** Starts the backfill, if any, that a new or changed table needs. */
+  void follow(CapturedTable captured, ReplicationState before, boolean backfillNew) {
     long oid = captured.table().oid();
     TableFingerprint old = before.tables().get(oid);
     SchemaDiff diff =
         old == null ? null : SchemaDiff.between(old, captured, before.tables().keySet(), rules);
-    if (staleSenders && SchemaDiff.joins(old, captured.fingerprint())) {
+    if (staleSenders && SchemaDiff.publishesMore(old, captured.fingerprint())) {
       ReplicationState state = streamState.state();
       streamState.set(
           state.withJoining(
@@ -64,9 +64,9 @@ final class RequiredBackfills {
     if (before.history().resync()) {
       require(captured, List.of(), "a resync was asked for");
     } else if (diff == null) {
-      // Skipping a table's rows is no reason to miss changes while it waits to be published.
+      // Even if existing rows are skipped, changes from before it was published must not be lost.
       boolean late = jobs().active(oid).isPresent() || (staleSenders && !before.tables().isEmpty());
-      if (copyNew || late) {
+      if (backfillNew || late) {
         require(captured, List.of(), "it is new to the pipeline");
       }
     } else if (diff.reason() != null) {
@@ -76,7 +76,10 @@ final class RequiredBackfills {
     }
   }
 
-  /** Gives each table that waits to be published a job that says so, and ends those of no use. */
+  /**
+   * Gives each table that waits to be published a job that reports why. Ends the jobs of tables
+   * that are gone, and those that only reported a wait that is over.
+   */
   void await(Map<Long, CatalogWatcher.Unpublished> tables) {
     Set<Long> known = streamState.state().tables().keySet();
     for (BackfillJob job : jobs().all()) {
@@ -92,7 +95,7 @@ final class RequiredBackfills {
     tables.forEach(
         (oid, table) -> {
           if (!unpublished.contains(oid)) {
-            LOG.warn("The copy of {} waits: {}", table.name(), table.reason());
+            LOG.warn("The backfill of {} waits: {}", table.name(), table.reason());
           }
           List<String> destinations = rules.destinations(table.name());
           set(jobs().await(oid, table.name(), destinations, known.contains(oid), table.reason()));
@@ -105,7 +108,7 @@ final class RequiredBackfills {
   }
 
   private void require(CapturedTable captured, List<Long> parts, String reason) {
-    LOG.info("Table {} needs a copy: {}", captured.table().name(), reason);
+    LOG.info("Table {} needs a backfill: {}", captured.table().name(), reason);
     set(jobs().require(captured.table().oid(), captured.fingerprint(), parts));
   }
 

@@ -16,11 +16,11 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What it takes to follow a table from one fingerprint to the next. Only what the catalog proves to
- * be metadata goes without a copy.
+ * Whether a change from one fingerprint to the next needs a backfill. It does, unless the catalog
+ * proves that no row has changed.
  *
  * @param reason why the whole table must be copied again, or null
- * @param newParts partitions that may have brought rows with them
+ * @param newParts new partitions, which may already hold rows
  */
 record SchemaDiff(@Nullable String reason, List<Long> newParts) {
 
@@ -44,7 +44,7 @@ record SchemaDiff(@Nullable String reason, List<Long> newParts) {
   }
 
   /** Whether some of the table's rows are published now that were not, or not in this way. */
-  static boolean joins(@Nullable TableFingerprint old, TableFingerprint now) {
+  static boolean publishesMore(@Nullable TableFingerprint old, TableFingerprint now) {
     Map<Long, PublishedTable.Part> before =
         old == null
             ? Map.of()
@@ -56,11 +56,12 @@ record SchemaDiff(@Nullable String reason, List<Long> newParts) {
               PublishedTable.Part was = before.get(part.oid());
               return was == null
                   || !was.membership().equals(part.membership())
-                  || hasNewTerms(was, part);
+                  || hasNewPublicationOptions(was, part);
             });
   }
 
-  private static boolean hasNewTerms(PublishedTable.Part before, PublishedTable.Part now) {
+  private static boolean hasNewPublicationOptions(
+      PublishedTable.Part before, PublishedTable.Part now) {
     return before.terms() != null && !before.terms().equals(now.terms());
   }
 
@@ -85,7 +86,7 @@ record SchemaDiff(@Nullable String reason, List<Long> newParts) {
       if (part == null || !part.membership().equals(before.membership())) {
         return "its partitions or its publication entry changed";
       }
-      if (hasNewTerms(before, part)) {
+      if (hasNewPublicationOptions(before, part)) {
         return "its publication was altered, or it left a published schema, which may have hidden changes";
       }
       boolean altered =
@@ -99,7 +100,8 @@ record SchemaDiff(@Nullable String reason, List<Long> newParts) {
     if (rewritten && table.silentTruncate()) {
       return "it may have been truncated";
     }
-    if (rules.sharesDestination(mapped) && losesName(old, now, name -> rules.reads(mapped, name))) {
+    if (rules.sharesDestination(mapped)
+        && losesColumnName(old, now, name -> rules.reads(mapped, name))) {
       return "it shares a destination, and a column was dropped or renamed";
     }
     for (Attribute attribute : table.attributes()) {
@@ -111,19 +113,19 @@ record SchemaDiff(@Nullable String reason, List<Long> newParts) {
     return null;
   }
 
-  private static boolean losesName(
+  private static boolean losesColumnName(
       TableFingerprint old, TableFingerprint now, Predicate<String> read) {
     return old.columns().stream()
         .filter(
             column ->
-                !column.rule().equals(TableFingerprint.Attr.HIDDEN) && read.test(column.name()))
+                !column.rule().equals(TableFingerprint.Column.HIDDEN) && read.test(column.name()))
         .anyMatch(
             column ->
                 now.column(column.id())
                     .filter(
                         same ->
                             same.name().equals(column.name())
-                                && !same.rule().equals(TableFingerprint.Attr.HIDDEN))
+                                && !same.rule().equals(TableFingerprint.Column.HIDDEN))
                     .isEmpty());
   }
 
@@ -134,9 +136,9 @@ record SchemaDiff(@Nullable String reason, List<Long> newParts) {
       Attribute attribute,
       boolean rewritten,
       boolean converted) {
-    TableFingerprint.Attr column = now.column(attribute.id()).orElseThrow();
-    TableFingerprint.Attr before = old.column(attribute.id()).orElse(null);
-    if (column.rule().equals(TableFingerprint.Attr.HIDDEN)) {
+    TableFingerprint.Column column = now.column(attribute.id()).orElseThrow();
+    TableFingerprint.Column before = old.column(attribute.id()).orElse(null);
+    if (column.rule().equals(TableFingerprint.Column.HIDDEN)) {
       return false;
     }
     if (old.columns().stream()
@@ -164,8 +166,8 @@ record SchemaDiff(@Nullable String reason, List<Long> newParts) {
 
   /** Filters and masks go by name, so a rename would silently lift them. */
   private static void refuseExposure(TableFingerprint old, TableFingerprint now) {
-    for (TableFingerprint.Attr column : now.columns()) {
-      TableFingerprint.Attr before = old.column(column.id()).orElse(column);
+    for (TableFingerprint.Column column : now.columns()) {
+      TableFingerprint.Column before = old.column(column.id()).orElse(column);
       if (column.rule().isEmpty()
           && !before.rule().isEmpty()
           && !before.name().equals(column.name())
@@ -179,6 +181,6 @@ record SchemaDiff(@Nullable String reason, List<Long> newParts) {
   }
 
   private static List<Integer> ids(TableFingerprint fingerprint) {
-    return fingerprint.columns().stream().map(TableFingerprint.Attr::id).toList();
+    return fingerprint.columns().stream().map(TableFingerprint.Column::id).toList();
   }
 }

@@ -22,8 +22,8 @@ final class SchemaEventEmitter {
   private final StreamState streamState;
   private final RecordBuffer recordBuffer;
   private final WalMarkers markers;
-  private final Map<Integer, Integer> begun = new HashMap<>();
-  private long adopted;
+  private final Map<Integer, Integer> begunAttempts = new HashMap<>();
+  private long revisionLsn;
 
   SchemaEventEmitter(
       CaptureRules rules, StreamState streamState, RecordBuffer recordBuffer, WalMarkers markers) {
@@ -35,38 +35,41 @@ final class SchemaEventEmitter {
 
   /** Starts a new revision. Its marker also makes the DDL durable that has just been read. */
   void revise() {
-    adopted = markers.write();
+    revisionLsn = markers.write();
   }
 
   /** Whether the stream has read all WAL from before the last revision. */
   boolean isPassed() {
-    return streamState.position() >= adopted;
+    return streamState.position() >= revisionLsn;
   }
 
   ShapeRevision revision(long table) {
     ReplicationState state = streamState.state();
-    boolean copied =
+    boolean backfilled =
         state.jobs().active(table).filter(job -> job.required() && job.isWhole()).isPresent();
-    return new ShapeRevision(state.history().system(), state.history().epoch(), adopted, copied);
+    return new ShapeRevision(
+        state.history().system(), state.history().epoch(), revisionLsn, backfilled);
   }
 
   void announce(CapturedTable captured, boolean known) {
     boolean skipsRows =
         !known && streamState.state().jobs().active(captured.table().oid()).isEmpty();
     if (isAboutToBegin(captured)) {
-      send(captured, Op.BEGIN, adopted);
+      send(captured, Op.BEGIN, revisionLsn);
     } else if (skipsRows) {
-      rules.checkWithoutCopy(captured.shape());
+      rules.checkWithoutBackfill(captured.shape());
       recordBuffer.add(
-          captured, Change.beginWithoutCopy(captured.shape(), streamState.at(adopted)));
+          captured, Change.beginWithoutCopy(captured.shape(), streamState.at(revisionLsn)));
     }
     if (known) {
       send(captured, Op.SHAPE, streamState.position());
     }
   }
 
-  /** Says, once, that the table's history starts here, if a job is about to copy all of it. */
-  void beginIfFromTheTop(CapturedTable captured) {
+  /**
+   * Sends BEGIN, once for each attempt, if a job is about to read the whole table from its start.
+   */
+  void announceBackfill(CapturedTable captured) {
     if (isAboutToBegin(captured)) {
       send(captured, Op.BEGIN, markers.write());
     }
@@ -78,14 +81,14 @@ final class SchemaEventEmitter {
         && streamState.mayBegin(job)
         && job.isWhole()
         && job.progress().isAtTop()
-        && !Objects.equals(begun.put(job.id(), job.attempt()), job.attempt());
+        && !Objects.equals(begunAttempts.put(job.id(), job.attempt()), job.attempt());
   }
 
   private void send(CapturedTable captured, Op op, long lsn) {
     recordBuffer.add(captured, Change.control(captured.shape(), op, streamState.at(lsn), 0));
   }
 
-  /** Tells the old topic if its table is gone or has another name. */
+  /** Sends DROP or RENAME to the old topic, if the table is gone or has another name. */
   void retire(long oid, TableFingerprint old) {
     TableFingerprint now = streamState.state().tables().get(oid);
     if (now != null && now.name().equals(old.name())) {
@@ -103,7 +106,7 @@ final class SchemaEventEmitter {
             oid,
             origin.alias(),
             now == null ? null : now.name());
-    recordBuffer.farewell(
+    recordBuffer.addFinalEvent(
         rules.topic(old.name()),
         last,
         now == null ? Op.DROP : Op.RENAME,

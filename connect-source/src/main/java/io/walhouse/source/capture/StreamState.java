@@ -15,19 +15,19 @@ import org.jspecify.annotations.Nullable;
 public final class StreamState {
   private ReplicationState state;
   private long position;
-  private ReferenceCommit witness;
-  private @Nullable CommitPosition open;
+  private ReferenceCommit referenceCommit;
+  private @Nullable CommitPosition openTransaction;
   private Set<Integer> withheld = Set.of();
 
   /** Streamed transactions that other sessions may not see yet. */
-  private int[] unseen = new int[1024];
+  private int[] unseenXids = new int[1024];
 
   private int unseenCount;
 
   public StreamState(SourceOffset start) {
     state = start.state();
     position = start.lsn();
-    witness = start.witness();
+    referenceCommit = start.referenceCommit();
   }
 
   public ReplicationState state() {
@@ -42,7 +42,7 @@ public final class StreamState {
     state = state.with(state.jobs().update(job, change));
   }
 
-  /** Names the jobs that must not begin yet, in place of those named before. */
+  /** Sets the jobs that must not begin yet. */
   public void withhold(Set<Integer> jobs) {
     if (!jobs.equals(withheld)) {
       withheld = Set.copyOf(jobs);
@@ -60,35 +60,36 @@ public final class StreamState {
   }
 
   /** The transaction that is being read. */
-  public @Nullable CommitPosition open() {
-    return open;
+  public @Nullable CommitPosition openTransaction() {
+    return openTransaction;
   }
 
   public CommitPosition begin(long lsn, long micros, int xid, boolean seen) {
     if (!seen) {
-      if (unseenCount == unseen.length) {
-        unseen = Arrays.copyOf(unseen, 2 * unseenCount);
+      if (unseenCount == unseenXids.length) {
+        unseenXids = Arrays.copyOf(unseenXids, 2 * unseenCount);
       }
-      unseen[unseenCount++] = xid;
+      unseenXids[unseenCount++] = xid;
     }
-    witness(new ReferenceCommit(lsn, micros));
-    open = new CommitPosition(state.history().epoch(), lsn, Integer.toUnsignedLong(xid), micros);
-    return open;
+    advanceReferenceCommit(new ReferenceCommit(lsn, micros));
+    openTransaction =
+        new CommitPosition(state.history().epoch(), lsn, Integer.toUnsignedLong(xid), micros);
+    return openTransaction;
   }
 
   /** The latest commit that anything read so far may depend on. */
-  ReferenceCommit witness() {
-    return witness;
+  ReferenceCommit referenceCommit() {
+    return referenceCommit;
   }
 
-  void witness(ReferenceCommit commit) {
-    if (commit.lsn() > witness.lsn()) {
-      witness = commit;
+  void advanceReferenceCommit(ReferenceCommit commit) {
+    if (commit.lsn() > referenceCommit.lsn()) {
+      referenceCommit = commit;
     }
   }
 
   public void reach(long lsn) {
-    open = null;
+    openTransaction = null;
     position = Math.max(position, lsn);
   }
 
@@ -97,14 +98,15 @@ public final class StreamState {
     return new CommitPosition(state.history().epoch(), lsn, 0, System.currentTimeMillis() * 1000);
   }
 
-  /** Once these are visible, a query sees all that has been streamed. */
-  public int[] unseen() {
-    return Arrays.copyOf(unseen, unseenCount);
+  /** Streamed transactions that may not be visible yet. A query must wait for them. */
+  public int[] unseenXids() {
+    return Arrays.copyOf(unseenXids, unseenCount);
   }
 
   public void forgetSeen(TransactionSnapshot snapshot) {
-    int[] left = Arrays.stream(unseen, 0, unseenCount).filter(xid -> !snapshot.sees(xid)).toArray();
-    System.arraycopy(left, 0, unseen, 0, left.length);
+    int[] left =
+        Arrays.stream(unseenXids, 0, unseenCount).filter(xid -> !snapshot.sees(xid)).toArray();
+    System.arraycopy(left, 0, unseenXids, 0, left.length);
     unseenCount = left.length;
   }
 }

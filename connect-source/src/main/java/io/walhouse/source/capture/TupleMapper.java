@@ -17,8 +17,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads tuples that were written under some {@link RelationMessage} as rows of today's shape. What
- * they lack is left to {@link MissingValues}.
+ * Reads tuples that were written under some {@link RelationMessage} as rows of the current shape.
+ * What they lack is left to {@link MissingValues}.
  */
 public final class TupleMapper {
   private final CapturedTable captured;

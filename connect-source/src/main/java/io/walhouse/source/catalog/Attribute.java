@@ -14,7 +14,8 @@ import org.postgresql.core.Oid;
  * @param cast what turns a literal into this column's type and collation
  * @param filled whether rows that are older than the column have a value in it
  * @param fill the text of that value, if it is the same in all partitions
- * @param expression that of a generated column; empty if Walhouse cannot have it evaluated
+ * @param expression the expression of a generated column, else null; empty if Walhouse cannot have
+ *     it evaluated
  * @param revision changes whenever the column gets a new type or generating expression. For a
  *     column with a default it is that default's OID, which VACUUM FULL and RENAME leave alone.
  */
@@ -48,11 +49,11 @@ public record Attribute(
           true,
           0);
 
-  /** A string, a cast, a quoted name, or a bare name that is no function's. */
+  /** Matches a string, a cast or a name. Group 1 is a name that is not a function's. */
   private static final Pattern TOKEN =
       Pattern.compile("'[^']*+'|::\\w++|((?:\"[^\"]*+\")++|\\w++(?!\\())|\\w++");
 
-  /** Those of the columns that this one's generating expression names. */
+  /** The columns that this column's generating expression refers to. */
   public List<Attribute> operands(List<Attribute> columns) {
     if (expression == null) {
       return List.of();

@@ -31,7 +31,7 @@ public interface CaptureRules {
   boolean keepsHistory(TableName table, String column);
 
   /** Throws if a destination of the table needs its existing rows. */
-  void checkWithoutCopy(Shape shape);
+  void checkWithoutBackfill(Shape shape);
 
   /** Changes when the mapper would give the table's rows another content or destination. */
   String mapping(TableName table);

@@ -43,10 +43,10 @@ public final class CatalogWatcher {
 
   private final PostgresSession session;
   private final CaptureRules rules;
-  private final PublicationLockTimeout locks;
+  private final PublicationManager manager;
   private final Set<String> warned = new HashSet<>();
   private String digest = "";
-  private long lookNanos = 5_000_000;
+  private long pollNanos = 5_000_000;
   private TransactionSnapshot snapshot = new TransactionSnapshot(0, Set.of());
   private @Nullable Instant deadline = Instant.MIN;
 
@@ -54,8 +54,8 @@ public final class CatalogWatcher {
    * The tables to replicate.
    *
    * @param aliases the earlier names of renamed tables, where no other table has taken them
-   * @param names those of all tables in the database
-   * @param oids those of all tables and partitions
+   * @param names the names of all tables in the database
+   * @param oids the OIDs of all tables and partitions
    * @param discovers whether Walhouse publishes every table that it finds
    * @param unpublished by OID
    */
@@ -74,12 +74,13 @@ public final class CatalogWatcher {
   public CatalogWatcher(PostgresSession session, CaptureRules rules) {
     this.session = session;
     this.rules = rules;
-    locks = new PublicationLockTimeout(session);
+    manager = new PublicationManager(session);
   }
 
   /** Empty if the publication does not exist. */
-  public static Optional<PublicationVersion> edition(PostgresSession session, CaptureRules rules) {
-    return Publication.edition(session, rules.publication());
+  public static Optional<PublicationVersion> publicationVersion(
+      PostgresSession session, CaptureRules rules) {
+    return PublicationQueries.version(session, rules.publication());
   }
 
   public static void createPublication(PostgresSession session, CaptureRules rules) {
@@ -88,7 +89,7 @@ public final class CatalogWatcher {
           "Publication " + rules.publication() + " does not exist.",
           "Create it, or remove publication.autocreate.mode=disabled.");
     }
-    Publication.create(session, rules.publication());
+    PublicationQueries.create(session, rules.publication());
     LOG.info("Created publication {}", rules.publication());
   }
 
@@ -97,9 +98,9 @@ public final class CatalogWatcher {
     return snapshot;
   }
 
-  /** How long a poll takes that finds nothing. One slow answer does not count in full. */
-  public long lookNanos() {
-    return lookNanos;
+  /** How long a poll takes when nothing has changed. One slow answer at most doubles this. */
+  public long pollNanos() {
+    return pollNanos;
   }
 
   /**
@@ -114,29 +115,30 @@ public final class CatalogWatcher {
                 session.version() >= 15
                     ? "UNION ALL SELECT xmin FROM pg_publication_namespace"
                     : ""));
-    lookNanos = Math.min(System.nanoTime() - start, 2 * lookNanos);
+    pollNanos = Math.min(System.nanoTime() - start, 2 * pollNanos);
     if (now.equals(digest)) {
       return Optional.empty();
     }
     session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ");
     Publication publication =
-        Publication.read(session, rules.publication())
+        PublicationQueries.read(session, rules.publication())
             .orElseThrow(
                 () -> new WalGapException("publication " + rules.publication() + " was dropped"));
-    TableInventory inventory = new TableInventory(session, rules, publication, firstNames);
+    TableInventory inventory =
+        new TableInventory(
+            CatalogRelationLoader.roots(session, publication), rules, publication, firstNames);
     List<PublishedTable> tables =
         PublishedTableLoader.read(session, publication, inventory.wantedIn(publication));
     session.execute("COMMIT");
 
-    PublicationManager publicationManager =
-        new PublicationManager(session, rules, publication, locks, null);
-    inventory.publishWith(publicationManager);
-    if (publicationManager.altered()) {
+    PublicationPlanner planner = manager.planner(rules, publication);
+    inventory.publishWith(planner);
+    if (planner.altered()) {
       return poll(firstNames);
     }
-    report(publicationManager.obstacles());
-    digest = publicationManager.blocked() || deadline != null ? "" : now;
-    return Optional.of(inventory.reading(tables, publicationManager));
+    report(planner.obstacles());
+    digest = planner.blocked() || deadline != null ? "" : now;
+    return Optional.of(inventory.reading(tables, planner));
   }
 
   private void report(List<PublicationObstacle> obstacles) {

@@ -11,7 +11,8 @@ import java.util.Set;
  * A table with children by INHERITS, whose rows are those of all its descendants. No constraint
  * spans them, so equal keys can occur in several.
  *
- * @param key the parent's, if it is meant to be that of all; else empty, and all need FULL identity
+ * @param key the parent's key, if the children are to share it. Otherwise it is empty, and every
+ *     member needs REPLICA IDENTITY FULL.
  */
 record InheritanceTree(CatalogRelation root, List<String> key) {
 

@@ -1,5 +1,6 @@
 package io.walhouse.source.catalog;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.walhouse.contract.ByteSlice;
@@ -7,6 +8,7 @@ import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.PostgresSql;
 import io.walhouse.source.postgres.RowStream;
 import java.util.List;
+import java.util.StringJoiner;
 import java.util.function.Consumer;
 
 /**
@@ -31,7 +33,12 @@ public final class KeyRangeQuery {
 
   /** The rows of some partitions or, if none is named, of the whole table. */
   public static KeyRangeQuery of(PostgresSession session, PublishedTable table, List<Long> parts) {
-    return new KeyRangeQuery(table, table.published(session, parts));
+    return new KeyRangeQuery(table, published(session, table, parts));
+  }
+
+  /** All rows of the table, published or not. */
+  public static KeyRangeQuery unfiltered(PublishedTable table) {
+    return new KeyRangeQuery(table, "true");
   }
 
   /** Keeps stale statistics from making each range of this transaction scan the whole table. */
@@ -70,7 +77,7 @@ public final class KeyRangeQuery {
     return select(columns) + orderBy(Order.ASC) + " LIMIT " + limit;
   }
 
-  /** The key that follows so many others. Empty if there are not that many. */
+  /** The key at this offset in the order. Empty if there are not that many rows. */
   public List<String> keyAfter(PostgresSession session, long skipped, Order order) {
     return session.texts(
         select(PostgresSql.names(table.key()))
@@ -94,5 +101,32 @@ public final class KeyRangeQuery {
     return table.key().stream()
         .map(name -> PostgresSql.name(name) + " " + order)
         .collect(joining(", ", " ORDER BY ", ""));
+  }
+
+  /**
+   * The condition for rows that the stream would carry, in some partitions or, if none is named, in
+   * all.
+   */
+  private static String published(PostgresSession session, PublishedTable table, List<Long> named) {
+    List<PublishedTable.Part> wanted =
+        table.parts().stream()
+            .filter(part -> named.isEmpty() || named.contains(part.oid()))
+            .toList();
+    if (table.complete()
+        && !table.inherited()
+        && wanted.size() == table.parts().size()
+        && wanted.stream().map(PublishedTable.Part::filter).distinct().count() == 1) {
+      return "(" + requireNonNullElse(wanted.get(0).filter(), "true") + ")";
+    }
+    StringJoiner any = new StringJoiner(" OR ", "(", ")").setEmptyValue("false");
+    for (PublishedTable.Part part : wanted) {
+      String bounds =
+          table.inherited()
+              ? "tableoid = " + part.oid() + "::oid"
+              : session.text(
+                  "SELECT coalesce(pg_get_partition_constraintdef(" + part.oid() + "), 'true')");
+      any.add("(" + bounds + ") AND (" + requireNonNullElse(part.filter(), "true") + ")");
+    }
+    return any.toString();
   }
 }

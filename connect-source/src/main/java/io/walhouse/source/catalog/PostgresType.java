@@ -8,7 +8,7 @@ import java.util.List;
  * A column's type, with domains resolved.
  *
  * @param layout the fields of the composite types inside it, which shape its text
- * @param labels those of the enums inside it, oldest first
+ * @param labels the labels of the enums inside it, oldest first
  */
 public record PostgresType(
     DataType type, boolean money, char delimiter, String layout, List<String> labels) {

@@ -21,7 +21,6 @@ public record PublicationDryRun(
     List<String> statements,
     List<ActionableException> obstacles,
     List<ActionableException> problems) {
-  record Step(String sql, CatalogRelation table, boolean adds) {}
 
   public static PublicationDryRun of(
       PostgresSession session, CaptureRules rules, Map<Long, TableName> firstNames) {
@@ -35,22 +34,21 @@ public record PublicationDryRun(
 
   private static PublicationDryRun read(
       PostgresSession session, CaptureRules rules, Map<Long, TableName> firstNames) {
-    Optional<Publication> found = Publication.read(session, rules.publication());
+    Optional<Publication> found = PublicationQueries.read(session, rules.publication());
     Publication publication = found.orElseGet(Publication::empty);
-    TableInventory inventory = new TableInventory(session, rules, publication, firstNames);
-    List<Step> steps = new ArrayList<>();
-    PublicationManager publicationManager =
-        new PublicationManager(
-            session, rules, publication, new PublicationLockTimeout(session), steps);
-    inventory.publishWith(publicationManager);
+    TableInventory inventory =
+        new TableInventory(
+            CatalogRelationLoader.roots(session, publication), rules, publication, firstNames);
+    List<PublicationPlanner.Step> steps = new ArrayList<>();
+    PublicationPlanner planner =
+        new PublicationPlanner(rules, publication, session.version(), steps::add);
+    inventory.publishWith(planner);
     List<ActionableException> obstacles = new ArrayList<>();
     List<ActionableException> problems = new ArrayList<>();
-    publicationManager
-        .obstacles()
-        .forEach(one -> (one.stops() ? problems : obstacles).add(one.problem()));
+    planner.obstacles().forEach(one -> (one.stops() ? problems : obstacles).add(one.problem()));
     List<String> statements = new ArrayList<>();
     if (found.isEmpty()) {
-      List<String> creation = Publication.creation(session, rules.publication());
+      List<String> creation = PublicationQueries.creation(session, rules.publication());
       if (rules.managesPublication() && mayCreate(session)) {
         statements.addAll(creation);
       } else {
@@ -63,7 +61,7 @@ public record PublicationDryRun(
       }
     }
     Set<Long> owned = owned(session, publication);
-    for (Step step : steps) {
+    for (PublicationPlanner.Step step : steps) {
       if (owned.contains(step.table().oid())) {
         statements.add(step.sql());
       } else {
@@ -79,10 +77,14 @@ public record PublicationDryRun(
     }
 
     Publication planned =
-        publication.with(steps.stream().filter(Step::adds).map(Step::table).toList());
+        publication.with(
+            steps.stream()
+                .filter(PublicationPlanner.Step::adds)
+                .map(PublicationPlanner.Step::table)
+                .toList());
     List<PublishedTable> tables = tables(session, planned, inventory.wantedIn(planned), problems);
     return new PublicationDryRun(
-        inventory.reading(tables, publicationManager), statements, obstacles, problems);
+        inventory.reading(tables, planner), statements, obstacles, problems);
   }
 
   /** One table's problem must not hide the other tables. */

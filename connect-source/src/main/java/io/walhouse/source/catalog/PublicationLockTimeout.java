@@ -17,7 +17,9 @@ final class PublicationLockTimeout {
   /** A vacuum against wraparound never gives way, and the stream stands still during a wait. */
   private static final Duration BETWEEN_WAITS = Duration.ofSeconds(20);
 
-  /** Of the sessions that hold such locks, only autovacuum's have no user. */
+  /**
+   * For each table with a conflicting lock, whether only autovacuum (which has no user) holds it.
+   */
   private static final String HOLDERS =
       """
       SELECT relation, bool_and(a.pid IS NOT NULL AND usesysid IS NULL)

@@ -1,15 +1,11 @@
 package io.walhouse.source.catalog;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.walhouse.contract.TableName;
-import io.walhouse.source.postgres.PostgresException;
-import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.PostgresSql;
 import java.util.List;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -70,31 +66,6 @@ public record PublishedTable(
     return (partitioned || inherited() ? "" : "ONLY ") + PostgresSql.name(name);
   }
 
-  /**
-   * The condition for rows that the stream would carry, in some partitions or, if none is named, in
-   * all.
-   */
-  public String published(PostgresSession session, List<Long> named) {
-    List<Part> wanted =
-        parts.stream().filter(part -> named.isEmpty() || named.contains(part.oid())).toList();
-    if (complete
-        && !inherited()
-        && wanted.size() == parts.size()
-        && wanted.stream().map(Part::filter).distinct().count() == 1) {
-      return "(" + requireNonNullElse(wanted.get(0).filter(), "true") + ")";
-    }
-    StringJoiner any = new StringJoiner(" OR ", "(", ")").setEmptyValue("false");
-    for (Part part : wanted) {
-      String bounds =
-          inherited()
-              ? "tableoid = " + part.oid() + "::oid"
-              : session.text(
-                  "SELECT coalesce(pg_get_partition_constraintdef(" + part.oid() + "), 'true')");
-      any.add("(" + bounds + ") AND (" + requireNonNullElse(part.filter(), "true") + ")");
-    }
-    return any.toString();
-  }
-
   /** A key, given as the text of its values, as a row in SQL. */
   public String keyLiteral(List<String> values) {
     return IntStream.range(0, key.size())
@@ -113,45 +84,5 @@ public record PublishedTable(
     return keys.stream()
         .map(this::keyLiteral)
         .collect(joining(", ", "(" + PostgresSql.names(key) + ") IN (VALUES ", ")"));
-  }
-
-  /**
-   * Begins a transaction that locks the table, and makes sure that its name and columns still mean
-   * what they meant when the catalog was read.
-   */
-  void lock(PostgresSession session, String begin) {
-    String expected =
-        attributes.stream()
-            .filter(column -> !column.isSystem())
-            .map(a -> a.id() + ":" + a.typeOid() + ":" + a.modifier() + ":" + a.name())
-            .collect(joining(","));
-    try {
-      String actual =
-          session.text(
-              """
-              %s; SELECT FROM %s LIMIT 0;
-              SELECT string_agg(concat_ws(':', attnum, atttypid, atttypmod, attname), ',' ORDER BY attnum)
-              FROM pg_attribute
-              WHERE attrelid = %d AND attrelid = %s::regclass AND attnum > 0 AND NOT attisdropped
-              """
-                  .formatted(begin, from(), oid, PostgresSql.literal(PostgresSql.name(name))));
-      if (!actual.equals(expected)) {
-        throw new StaleCatalogException(name);
-      }
-    } catch (PostgresException e) {
-      throw e.isOutdatedName() ? new StaleCatalogException(name) : e;
-    }
-  }
-
-  /** An older snapshot finds a rewritten table empty, or its rows in another order. */
-  void requireSameFiles(PostgresSession session) {
-    List<Long> files =
-        session.list(
-            "SELECT pg_relation_filenode(unnest(%s))"
-                .formatted(PostgresSql.oids(parts.stream().map(Part::oid).toList())),
-            row -> row.getLong(1));
-    if (!files.equals(parts.stream().map(Part::file).toList())) {
-      throw new StaleCatalogException(name);
-    }
   }
 }

@@ -67,7 +67,7 @@ final class PublishedTableLoader {
     this.version = version;
   }
 
-  /** Call inside the transaction that read the nodes. */
+  /** Call inside the transaction that read the relations. */
   static List<PublishedTable> read(
       PostgresSession session, Publication publication, List<CatalogRelation> roots) {
     PublishedTableLoader tables = new PublishedTableLoader(publication, session.version());

@@ -3,7 +3,6 @@ package io.walhouse.source.catalog;
 import static java.util.stream.Collectors.toSet;
 
 import io.walhouse.contract.TableName;
-import io.walhouse.source.postgres.PostgresSession;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,20 +18,20 @@ final class TableInventory {
 
   /** {@code firstNames} are the names that tables were found under. */
   TableInventory(
-      PostgresSession session,
+      List<CatalogRelation> roots,
       CaptureRules rules,
       Publication publication,
       Map<Long, TableName> firstNames) {
     this.rules = rules;
     this.publication = publication;
-    roots = CatalogRelation.roots(session, publication);
+    this.roots = roots;
     names = roots.stream().map(CatalogRelation::name).collect(toSet());
     aliases = new HashMap<>(firstNames);
     aliases.values().removeAll(names);
   }
 
-  void publishWith(PublicationManager publicationManager) {
-    publicationManager.publish(roots, this::isWanted);
+  void publishWith(PublicationPlanner planner) {
+    planner.publish(roots, this::isWanted);
   }
 
   List<CatalogRelation> wantedIn(Publication covering) {
@@ -42,8 +41,7 @@ final class TableInventory {
         .toList();
   }
 
-  CatalogWatcher.Reading reading(
-      List<PublishedTable> tables, PublicationManager publicationManager) {
+  CatalogWatcher.Reading reading(List<PublishedTable> tables, PublicationPlanner planner) {
     Set<Long> oids =
         roots.stream().flatMap(CatalogRelation::family).map(CatalogRelation::oid).collect(toSet());
     return new CatalogWatcher.Reading(
@@ -53,7 +51,7 @@ final class TableInventory {
         oids,
         publication.ours() && !rules.namesTables(),
         publication.publicationVersion(),
-        publicationManager.unpublished());
+        planner.unpublished());
   }
 
   private boolean isWanted(CatalogRelation root) {

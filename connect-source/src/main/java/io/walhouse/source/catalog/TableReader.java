@@ -1,7 +1,9 @@
 package io.walhouse.source.catalog;
 
 import io.walhouse.contract.ByteSlice;
+import io.walhouse.contract.runtime.Polling;
 import io.walhouse.source.postgres.BlockingReadCanceller;
+import io.walhouse.source.postgres.LazySession;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.PostgresSql;
@@ -10,10 +12,12 @@ import io.walhouse.source.postgres.SessionFactory;
 import io.walhouse.source.postgres.TransactionSnapshot;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
 import java.util.concurrent.CancellationException;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
 
 /**
  * The one way to read the application's tables. It always yields: it gives up on a lock well before
@@ -21,11 +25,11 @@ import org.jspecify.annotations.Nullable;
  * someone waits for. One thread reads; any may {@link #close}.
  */
 public final class TableReader implements AutoCloseable {
-  private static final Duration SILENCE = Duration.ofMinutes(10);
-  private static final Duration PAUSE = Duration.ofMillis(200);
+  private static final Duration READ_TIMEOUT = Duration.ofMinutes(10);
+  private static final Polling LOCK_RETRIES = Polling.every(Duration.ofMillis(200));
 
   /** How long a snapshot, which holds back VACUUM, is kept for a table that stays locked. */
-  private static final Duration LOCKED_PATIENCE = Duration.ofMinutes(5);
+  private static final Duration MAX_LOCK_WAIT = Duration.ofMinutes(5);
 
   /** The same rows come in the same order each time. */
   private static final String IN_ORDER =
@@ -34,24 +38,26 @@ public final class TableReader implements AutoCloseable {
       SET LOCAL enable_indexonlyscan = off; SET LOCAL enable_bitmapscan = off
       """;
 
-  private final SessionFactory sessions;
   private final BlockingReadCanceller canceller;
-  private volatile @Nullable PostgresSession session;
-  private volatile @Nullable PostgresSession holder;
+  private final LazySession session;
+
+  /** Holds the exported snapshot of a {@link #scan}. */
+  private final LazySession snapshotHolder;
+
   private volatile boolean closed;
   private int pid;
 
   public TableReader(SessionFactory sessions, BlockingReadCanceller canceller) {
-    this.sessions = sessions;
+    session = new LazySession(() -> sessions.open(READ_TIMEOUT));
+    snapshotHolder = new LazySession(() -> sessions.open(READ_TIMEOUT));
     this.canceller = canceller;
   }
 
   /** For queries that read no table. */
   public PostgresSession session() {
-    PostgresSession open = session;
-    if (open == null) {
-      open = sessions.open(SILENCE);
-      session = open;
+    boolean fresh = !session.isConnected();
+    PostgresSession open = session.get();
+    if (fresh) {
       requireOpen();
       // Reads are too short to gain by workers or compilation.
       pid =
@@ -72,14 +78,30 @@ public final class TableReader implements AutoCloseable {
     return read(table, "BEGIN READ ONLY", work);
   }
 
-  /** The same, as often as it takes. */
-  public <T> T readPatiently(PublishedTable table, Function<PostgresSession, T> work) {
-    while (true) {
-      try {
-        return read(table, work);
-      } catch (LockConflictException e) {
-        pause();
-      }
+  /** Like {@link #read}, but waits for as long as the table is locked. */
+  public <T> T readWhenUnlocked(PublishedTable table, Function<PostgresSession, T> work) {
+    return retryWhileLocked(() -> read(table, work), () -> true);
+  }
+
+  /** Repeats a read after each lock conflict, as long as {@code keepWaiting} allows. */
+  private static <T> T retryWhileLocked(Supplier<T> read, BooleanSupplier keepWaiting) {
+    try {
+      return LOCK_RETRIES
+          .<T>untilPresent(
+              () -> {
+                try {
+                  return Optional.of(read.get());
+                } catch (LockConflictException e) {
+                  if (keepWaiting.getAsBoolean()) {
+                    return Optional.empty();
+                  }
+                  throw e;
+                }
+              })
+          .orElseThrow();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new CancellationException();
     }
   }
 
@@ -88,9 +110,9 @@ public final class TableReader implements AutoCloseable {
     BlockingReadCanceller.Read watched = canceller.watch(pid);
     boolean reusable = false;
     try (watched) {
-      table.lock(open, begin);
+      StaleCatalogCheck.lock(open, table, begin);
       T result = work.apply(open);
-      if (session == open) {
+      if (session.isConnected()) {
         open.execute("COMMIT");
       }
       reusable = true;
@@ -102,7 +124,7 @@ public final class TableReader implements AutoCloseable {
       throw e;
     } finally {
       if (!reusable || watched.wasEnded()) {
-        cut();
+        disconnect();
       }
     }
   }
@@ -116,40 +138,34 @@ public final class TableReader implements AutoCloseable {
       Function<PostgresSession, String> select,
       Consumer<TransactionSnapshot> taken,
       Consumer<ByteSlice> rows) {
-    try (PostgresSession keeper = sessions.open(SILENCE)) {
-      holder = keeper;
+    try (PostgresSession holder = snapshotHolder.get()) {
       requireOpen();
       String name =
-          keeper.text("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT pg_export_snapshot()");
-      taken.accept(keeper.snapshot());
+          holder.text("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT pg_export_snapshot()");
+      taken.accept(holder.snapshot());
       String begin =
           "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET TRANSACTION SNAPSHOT %s; %s"
               .formatted(PostgresSql.literal(name), IN_ORDER);
-      Scan scan = new Scan(table, select, rows);
-      while (true) {
-        try {
-          var unused = read(table, begin, scan);
-          return;
-        } catch (LockConflictException e) {
-          if (Instant.now().isAfter(scan.lastLocked.plus(LOCKED_PATIENCE))) {
-            throw e;
-          }
-          pause();
-        }
-      }
+      ResumableScan scan = new ResumableScan(table, select, rows);
+      var unused =
+          retryWhileLocked(
+              () -> read(table, begin, scan),
+              () -> Instant.now().isBefore(scan.lastRead.plus(MAX_LOCK_WAIT)));
     } finally {
-      holder = null;
+      snapshotHolder.disconnect();
     }
   }
 
-  private static final class Scan implements Function<PostgresSession, Long> {
+  /** A query that skips the rows that its earlier attempts have delivered. */
+  private static final class ResumableScan implements Function<PostgresSession, Long> {
     private final PublishedTable table;
     private final Function<PostgresSession, String> select;
     private final Consumer<ByteSlice> rows;
     private long count;
-    Instant lastLocked = Instant.now();
+    Instant lastRead = Instant.now();
 
-    Scan(PublishedTable table, Function<PostgresSession, String> select, Consumer<ByteSlice> rows) {
+    ResumableScan(
+        PublishedTable table, Function<PostgresSession, String> select, Consumer<ByteSlice> rows) {
       this.table = table;
       this.select = select;
       this.rows = rows;
@@ -158,50 +174,34 @@ public final class TableReader implements AutoCloseable {
     @Override
     public Long apply(PostgresSession session) {
       try {
-        table.requireSameFiles(session);
+        StaleCatalogCheck.requireSameFiles(session, table);
         RowStream stream = session.stream(select.apply(session) + " OFFSET " + count);
         for (ByteSlice row; (row = stream.next()) != null; count++) {
           rows.accept(row);
         }
         return count;
       } finally {
-        lastLocked = Instant.now();
+        lastRead = Instant.now();
       }
-    }
-  }
-
-  private void pause() {
-    try {
-      Thread.sleep(PAUSE.toMillis());
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new CancellationException();
     }
   }
 
   private void requireOpen() {
     if (closed) {
-      cut();
+      disconnect();
       throw new CancellationException();
     }
   }
 
-  /** Ends a query whose remaining rows are not wanted. The next read connects anew. */
-  public void cut() {
-    PostgresSession open = session;
-    session = null;
-    if (open != null) {
-      open.abort();
-    }
+  /** Ends a query whose remaining rows are not wanted. The next read connects again. */
+  public void disconnect() {
+    session.disconnect();
   }
 
   @Override
   public void close() {
     closed = true;
-    cut();
-    PostgresSession keeper = holder;
-    if (keeper != null) {
-      keeper.abort();
-    }
+    disconnect();
+    snapshotHolder.disconnect();
   }
 }

@@ -14,8 +14,8 @@ public final class TypeWidening {
       List.of(Oid.TIME, Oid.TIMETZ, Oid.TIMESTAMP, Oid.TIMESTAMPTZ, Oid.VARBIT);
 
   /**
-   * Past these digits, half of them on each side for a bare numeric, a destination cannot widen in
-   * place.
+   * ClickHouse's largest Decimal, beyond which a column cannot be widened in place. A numeric
+   * without a precision gets half of these digits on each side of the point.
    */
   private static final int DIGITS = 76;
 

@@ -5,7 +5,7 @@ import io.walhouse.source.postgres.PostgresSql;
 import java.util.ArrayList;
 import java.util.List;
 
-/** What keeps the stream from carrying all rows of a table, each with its fix. */
+/** Finds the reasons why a table cannot be replicated in full, each with its fix. */
 record UnsupportedTables(int version) {
   private static final String LEAVE_OUT = "leave %s out, in the mapper or with table.exclude.list.";
 
@@ -20,7 +20,7 @@ record UnsupportedTables(int version) {
               "Copy its rows into an ordinary or partitioned table, and "
                   + LEAVE_OUT.formatted(root.name())));
     }
-    InheritanceTree family = root.inherited() ? InheritanceTree.of(root) : null;
+    InheritanceTree tree = root.inherited() ? InheritanceTree.of(root) : null;
     List<ActionableException> problems = new ArrayList<>();
     List<CatalogRelation> unfit = new ArrayList<>();
     for (CatalogRelation leaf : missing) {
@@ -31,12 +31,12 @@ record UnsupportedTables(int version) {
             new ActionableException(
                 "Table " + leaf.name() + " is unlogged, so its changes are not in the WAL.",
                 "Run: ALTER TABLE " + PostgresSql.name(leaf.name()) + " SET LOGGED;"));
-      } else if (!leaf.isPublishable(version) || (family != null && !family.fits(leaf))) {
+      } else if (!leaf.isPublishable(version) || (tree != null && !tree.fits(leaf))) {
         unfit.add(leaf);
       }
     }
-    if (family != null && !unfit.isEmpty()) {
-      problems.add(family.problem(unfit));
+    if (tree != null && !unfit.isEmpty()) {
+      problems.add(tree.problem(unfit));
     } else {
       unfit.forEach(leaf -> problems.add(noIdentity(leaf)));
     }

@@ -5,11 +5,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,24 +18,24 @@ import org.slf4j.LoggerFactory;
  */
 public final class BlockingReadCanceller implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(BlockingReadCanceller.class);
-  private static final Duration EVERY = Duration.ofMillis(150);
-  private static final Duration SILENCE = Duration.ofSeconds(20);
-  private static final Duration IDLE = Duration.ofMinutes(1);
+  private static final Duration CHECK_INTERVAL = Duration.ofMillis(150);
+  private static final Duration READ_TIMEOUT = Duration.ofSeconds(20);
+  private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(1);
   private static final String BLOCKERS =
       """
       SELECT DISTINCT unnest(pg_blocking_pids(pid)) FROM pg_locks
       WHERE NOT granted AND locktype = 'relation'
       """;
 
-  private final SessionFactory sessions;
+  private final LazySession session;
   private final Map<Integer, Read> reads = new ConcurrentHashMap<>();
   private final ScheduledExecutorService thread =
-      Executors.newSingleThreadScheduledExecutor(DaemonThreads.named("walhouse-lookout"));
-  private volatile @Nullable PostgresSession session;
+      DaemonThreads.scheduler("walhouse-read-canceller", 1);
+
   private boolean failing;
   private long lastUse = System.nanoTime();
 
-  /** A transaction that holds locks. */
+  /** A transaction of Walhouse that holds table locks. */
   public final class Read implements AutoCloseable {
     private final int pid;
     private final long started = System.nanoTime();
@@ -47,7 +45,7 @@ public final class BlockingReadCanceller implements AutoCloseable {
       this.pid = pid;
     }
 
-    /** Ask once it is closed. */
+    /** Whether its session was terminated. The answer is valid only after {@link #close}. */
     public boolean wasEnded() {
       return ended;
     }
@@ -61,10 +59,13 @@ public final class BlockingReadCanceller implements AutoCloseable {
   }
 
   public BlockingReadCanceller(SessionFactory sessions) {
-    this.sessions = sessions;
+    session = new LazySession(() -> sessions.open(READ_TIMEOUT));
     var unused =
         thread.scheduleWithFixedDelay(
-            this::look, EVERY.toMillis(), EVERY.toMillis(), TimeUnit.MILLISECONDS);
+            this::check,
+            CHECK_INTERVAL.toMillis(),
+            CHECK_INTERVAL.toMillis(),
+            TimeUnit.MILLISECONDS);
   }
 
   public Read watch(int pid) {
@@ -73,57 +74,45 @@ public final class BlockingReadCanceller implements AutoCloseable {
     return read;
   }
 
-  private void look() {
+  private void check() {
     long now = System.nanoTime();
-    Map<Integer, Read> lasting =
+    Map<Integer, Read> longRunning =
         reads.values().stream()
-            .filter(read -> now - read.started > EVERY.toNanos())
+            .filter(read -> now - read.started > CHECK_INTERVAL.toNanos())
             .collect(Collectors.toMap(read -> read.pid, read -> read, (one, same) -> one));
     try {
-      if (!lasting.isEmpty()) {
+      if (!longRunning.isEmpty()) {
         lastUse = now;
-        endBlockers(lasting);
+        endBlockers(longRunning);
         failing = false;
-      } else if (now - lastUse > IDLE.toNanos()) {
-        disconnect();
+      } else if (now - lastUse > IDLE_TIMEOUT.toNanos()) {
+        session.disconnect();
       }
     } catch (PostgresException e) {
       if (!failing) {
-        LOG.warn("Cannot see whether anyone waits for a lock of Walhouse's: {}", e.getMessage());
+        LOG.warn("Cannot check whether Walhouse's reads block other sessions: {}", e.getMessage());
       }
       failing = true;
-      disconnect();
+      session.disconnect();
     }
   }
 
-  private void endBlockers(Map<Integer, Read> lasting) {
-    PostgresSession open = session;
-    if (open == null) {
-      open = sessions.open(SILENCE);
-      session = open;
-    }
+  private void endBlockers(Map<Integer, Read> longRunning) {
+    PostgresSession open = session.get();
     List<Integer> blockers = open.list(BLOCKERS, row -> row.getInt(1));
-    for (Read read : lasting.values()) {
+    for (Read read : longRunning.values()) {
       if (blockers.contains(read.pid) && reads.remove(read.pid, read)) {
         open.execute("SELECT pg_terminate_backend(" + read.pid + ")");
       }
     }
     if (thread.isShutdown()) {
-      disconnect();
-    }
-  }
-
-  private void disconnect() {
-    PostgresSession open = session;
-    session = null;
-    if (open != null) {
-      open.abort();
+      session.disconnect();
     }
   }
 
   @Override
   public void close() {
     thread.shutdownNow();
-    disconnect();
+    session.disconnect();
   }
 }

@@ -4,13 +4,14 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.walhouse.contract.ActionableException;
+import java.io.EOFException;
 import java.io.IOException;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.sql.SQLException;
-import java.util.Arrays;
 import java.util.Set;
-import javax.net.ssl.SSLHandshakeException;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
 
 /** A failed call to Postgres. The one place that classes its errors, by SQLSTATE. */
@@ -20,17 +21,28 @@ public final class PostgresException extends RuntimeException {
   public static final String NO_PRIVILEGE = "42501";
 
   private static final long serialVersionUID = 1;
-  private static final Set<String> PASSING_CLASSES = Set.of("08", "40", "53", "57");
+  private static final Set<String> TRANSIENT_CLASSES = Set.of("08", "40", "53", "57");
   private static final String REJECTED = "08004";
   private static final String NO_FREE_SLOT = "53400";
 
   private final String state;
+  private final boolean connecting;
 
   public PostgresException(SQLException cause) {
+    this(cause, false);
+  }
+
+  private PostgresException(SQLException cause, boolean connecting) {
     super(
         summary(cause),
         isFromServer(cause) ? new SQLException(summary(cause), cause.getSQLState()) : cause);
     state = requireNonNullElse(cause.getSQLState(), "XX000");
+    this.connecting = connecting;
+  }
+
+  /** For a failure to open a connection. */
+  static PostgresException whileConnecting(SQLException cause) {
+    return new PostgresException(cause, true);
   }
 
   /** For a failure of the socket that the driver did not see. */
@@ -42,12 +54,12 @@ public final class PostgresException extends RuntimeException {
     return state.equals(sqlState);
   }
 
-  /** Whether the same call may succeed later with nobody's help. */
+  /** Whether the same call may succeed later, without anybody fixing anything. */
   public boolean isTransient() {
     return is(LOCK_NOT_AVAILABLE)
         || is(OBJECT_IN_USE)
         || (is("55000") && isCopyOnClosedConnection())
-        || (PASSING_CLASSES.contains(state.substring(0, 2))
+        || (TRANSIENT_CLASSES.contains(state.substring(0, 2))
             && !is(REJECTED)
             && !is(NO_FREE_SLOT)
             && !isTls());
@@ -97,7 +109,7 @@ public final class PostgresException extends RuntimeException {
   }
 
   /** {@code doing} completes "Postgres failed while ...". */
-  public ActionableException toProblem(String doing) {
+  public ActionableException toActionable(String doing) {
     String what = "Postgres failed while " + doing + ": " + getMessage();
     return new ActionableException(what.endsWith(".") ? what : what + ".", fix(), this);
   }
@@ -127,24 +139,25 @@ public final class PostgresException extends RuntimeException {
     return "Mend that in Postgres, then start Walhouse again.";
   }
 
-  /** The driver's own complaint, which has no message of the server's behind it. */
+  /** The driver raises this itself, so there is no message from the server. */
   private boolean isCopyOnClosedConnection() {
     return getCause() instanceof PSQLException driver && driver.getServerErrorMessage() == null;
   }
 
-  /** The driver reports TLS failures as connection failures, but they do not pass. */
+  /**
+   * Whether TLS could not be set up, which no retry will fix. While it connects, the driver reports
+   * an unreachable server as 08001, and uses 08006 for TLS failures and for connections that were
+   * cut.
+   */
   public boolean isTls() {
-    Throwable cause = requireNonNull(getCause());
-    return is("08006")
-        && Arrays.stream(cause.getStackTrace())
-            .anyMatch(f -> f.getClassName().startsWith("org.postgresql.ssl."))
-        && !(cause.getCause() instanceof IOException io && isCut(io));
+    return connecting && is("08006") && !isCut(requireNonNull(getCause()).getCause());
   }
 
-  private static boolean isCut(IOException e) {
+  private static boolean isCut(@Nullable Throwable e) {
     return e instanceof SocketException
         || e instanceof SocketTimeoutException
-        || (e instanceof SSLHandshakeException && e.getCause() instanceof IOException);
+        || e instanceof EOFException
+        || (e instanceof SSLException && e.getCause() instanceof IOException);
   }
 
   private static boolean isFromServer(SQLException e) {

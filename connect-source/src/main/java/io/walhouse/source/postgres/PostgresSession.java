@@ -3,10 +3,12 @@ package io.walhouse.source.postgres;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.walhouse.contract.runtime.Polling;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +27,8 @@ public final class PostgresSession implements AutoCloseable {
       SET synchronous_commit = local; SET default_transaction_isolation = 'read committed'
       """;
 
+  private static final Polling VISIBILITY = Polling.every(Duration.ofMillis(200));
+
   private final Connection connection;
 
   private PostgresSession(Connection connection) {
@@ -32,7 +36,12 @@ public final class PostgresSession implements AutoCloseable {
   }
 
   public static PostgresSession open(SessionFactory sessions, Map<String, String> extra) {
-    PostgresSession session = new PostgresSession(call(() -> sessions.connect(extra)));
+    PostgresSession session;
+    try {
+      session = new PostgresSession(sessions.connect(extra));
+    } catch (SQLException e) {
+      throw PostgresException.whileConnecting(e);
+    }
     try {
       // The WAL sender of an older server takes one statement at a time.
       (extra.containsKey("replication") ? Stream.of(PINNED.split(";", -1)) : Stream.of(PINNED))
@@ -52,7 +61,10 @@ public final class PostgresSession implements AutoCloseable {
     return call(() -> connection.getMetaData().getDatabaseMajorVersion());
   }
 
-  /** Whether a WAL sender can miss for good that a table was published. */
+  /**
+   * Whether this release has the bug by which a WAL sender may never notice that a table was
+   * published.
+   */
   public boolean missesInvalidations() {
     int minor = call(() -> connection.getMetaData().getDatabaseMinorVersion());
     return switch (version()) {
@@ -134,10 +146,8 @@ public final class PostgresSession implements AutoCloseable {
 
   /** Waits until these transactions have ended, for every snapshot taken from now on. */
   public void awaitVisible(int... xids) throws InterruptedException {
-    for (long pause = 1;
-        xids.length > 0 && !snapshot().seesAll(xids);
-        pause = Math.min(2 * pause, 200)) {
-      Thread.sleep(pause);
+    if (xids.length > 0) {
+      VISIBILITY.until(() -> snapshot().seesAll(xids));
     }
   }
 
@@ -151,7 +161,7 @@ public final class PostgresSession implements AutoCloseable {
     return writeMarkerAfter(0);
   }
 
-  /** The same, or 0 if the WAL ends at or before that position. */
+  /** Like {@link #writeMarker}, but returns 0 if the WAL ends at or before {@code lsn}. */
   public long writeMarkerAfter(long lsn) {
     String sql =
         "SELECT pg_logical_emit_message(true, 'walhouse', '') WHERE pg_current_wal_insert_lsn() > '%s'";

@@ -51,7 +51,7 @@ public final class RowStream {
     } catch (IOException e) {
       throw PostgresException.broken(e);
     } catch (IllegalAccessException e) {
-      throw new LinkageError("An accessible field is not", e);
+      throw new LinkageError("Cannot access the Postgres driver's stream", e);
     }
   }
 
@@ -65,7 +65,10 @@ public final class RowStream {
     }
   }
 
-  /** Null at the end. Until then, or until it throws, the session can only be closed. */
+  /**
+   * Returns null at the end. Until then, or until this throws, the session cannot run another
+   * query.
+   */
   public @Nullable ByteSlice next() {
     PostgresException failure = null;
     try {
@@ -95,7 +98,7 @@ public final class RowStream {
     return null;
   }
 
-  /** Reads on until that many bytes are at hand, and takes along whatever else has arrived. */
+  /** Reads until the buffer holds that many bytes, plus whatever else has already arrived. */
   private void require(int bytes) throws IOException {
     if (buffer.remaining() >= bytes) {
       return;

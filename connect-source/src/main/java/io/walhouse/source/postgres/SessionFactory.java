@@ -11,8 +11,9 @@ public interface SessionFactory {
   /** {@code extra} holds driver properties. */
   Connection connect(Map<String, String> extra) throws SQLException;
 
-  /** A session whose reads fail after {@code silence} without a byte from the server. */
-  default PostgresSession open(Duration silence) {
-    return PostgresSession.open(this, Map.of("socketTimeout", String.valueOf(silence.toSeconds())));
+  /** A session whose reads fail after {@code readTimeout} without a byte from the server. */
+  default PostgresSession open(Duration readTimeout) {
+    return PostgresSession.open(
+        this, Map.of("socketTimeout", String.valueOf(readTimeout.toSeconds())));
   }
 }

@@ -2,7 +2,9 @@ package io.walhouse.source.postgres;
 
 import io.walhouse.contract.ActionableException;
 
-/** The stream cannot go on from where it was, and only a resync makes the copy right again. */
+/**
+ * The stream cannot continue from its position, and only a resync makes ClickHouse correct again.
+ */
 public final class WalGapException extends ActionableException {
   private static final long serialVersionUID = 1;
 

@@ -139,7 +139,7 @@ public final class PostgresRowReader {
   }
 
   private <T> T locked(Function<PostgresSession, T> work) {
-    return reader.readPatiently(
+    return reader.readWhenUnlocked(
         captured.table(),
         session -> {
           KeyRangeQuery.preferIndex(session);

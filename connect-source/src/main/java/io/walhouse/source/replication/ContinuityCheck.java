@@ -37,7 +37,7 @@ record ContinuityCheck(
 
   private @Nullable String gap(SourceOffset known, boolean exact) {
     ReplicationState.History history = known.state().history();
-    long sent = Math.max(known.lsn(), known.witness().lsn() + 1);
+    long sent = Math.max(known.lsn(), known.referenceCommit().lsn() + 1);
     String lost =
         "the server was restored or promoted, and its history lacks position " + Lsn.format(sent);
     if (!history.system().equals(server.system())) {
@@ -70,7 +70,8 @@ record ContinuityCheck(
   /** WAL from a time without the publication cannot be decoded. */
   private @Nullable String publicationGap(ReplicationState.History history) {
     String name = "publication " + settings.rules().publication();
-    PublicationVersion now = CatalogWatcher.edition(session, settings.rules()).orElse(null);
+    PublicationVersion now =
+        CatalogWatcher.publicationVersion(session, settings.rules()).orElse(null);
     PublicationVersion before = history.publication();
     if (now == null) {
       return name + " no longer exists";
@@ -88,7 +89,7 @@ record ContinuityCheck(
     }
     boolean agrees;
     try (WalStream stream = WalStream.connect(settings.sessions())) {
-      long from = Math.max(known.witness().lsn(), idle.confirmed());
+      long from = Math.max(known.referenceCommit().lsn(), idle.confirmed());
       stream.start(settings.slot(), settings.rules().publication(), from, true);
       agrees = replay.agrees(stream, server.lsn());
     }

@@ -3,6 +3,7 @@ package io.walhouse.source.replication;
 import io.walhouse.source.backfill.BackfillScheduler;
 import io.walhouse.source.backfill.CursorRedaction;
 import io.walhouse.source.backfill.ReaderPool;
+import io.walhouse.source.capture.PostgresWalMarkers;
 import io.walhouse.source.capture.RecordBuffer;
 import io.walhouse.source.capture.SchemaTracker;
 import io.walhouse.source.capture.StreamState;
@@ -97,7 +98,8 @@ final class PostgresReplication implements AutoCloseable {
     this.senderPid = senderPid;
     streamState = new StreamState(start);
     WalMarkers markers =
-        new WalMarkers(session, streamState, new SynchronizedStandbys(session, settings.slot()));
+        new PostgresWalMarkers(
+            session, streamState, new SynchronizedStandbys(session, settings.slot()));
     canceller = new BlockingReadCanceller(settings.sessions());
     reader = new TableReader(settings.sessions(), canceller);
     recordBuffer =
@@ -151,7 +153,7 @@ final class PostgresReplication implements AutoCloseable {
     }
     return recordBuffer.release(
         captured ->
-            schemaTracker.requireCopy(
+            schemaTracker.requireBackfill(
                 captured,
                 streamState.position(),
                 "some of its rows cannot be read again by their key"));
@@ -166,13 +168,13 @@ final class PostgresReplication implements AutoCloseable {
     while (!recordBuffer.isFull()) {
       ByteBuffer message = stream.next();
       if (message == null) {
-        if (streamState.open() == null) {
+        if (streamState.openTransaction() == null) {
           streamState.reach(stream.received());
         }
         backfills.step(0);
         return;
       }
-      recordBuffer.count(message.remaining());
+      recordBuffer.countBytes(message.remaining());
       pgoutput.parse(message, loop);
     }
   }
@@ -209,7 +211,7 @@ final class PostgresReplication implements AutoCloseable {
     long start = System.nanoTime();
     if (start - nextRefresh >= 0) {
       loop.refresh();
-      nextRefresh = start + Math.max(CATALOG_NANOS, CATALOG_SHARE * schemaTracker.lookNanos());
+      nextRefresh = start + Math.max(CATALOG_NANOS, CATALOG_SHARE * schemaTracker.pollNanos());
     }
   }
 

@@ -86,7 +86,7 @@ public final class ReplicationSupervisor implements AutoCloseable {
       // An address that has never worked is more likely a mistake than an outage.
       if (!closed
           && (!e.isTransient() || (e.isUnanswered() && !serverHasAnswered && latest() == null))) {
-        throw e.toProblem(current == null ? "Walhouse was connecting" : "streaming changes");
+        throw e.toActionable(current == null ? "Walhouse was connecting" : "streaming changes");
       }
       serverHasAnswered |= !e.isUnanswered();
       disconnect("Postgres is unavailable: " + e.getMessage());
@@ -114,7 +114,8 @@ public final class ReplicationSupervisor implements AutoCloseable {
     if (ours == null
         || (theirs != null
             && (theirs.isAfter(ours)
-                || (theirs.lsn() == ours.lsn() && theirs.witness().equals(ours.witness()))))) {
+                || (theirs.lsn() == ours.lsn()
+                    && theirs.referenceCommit().equals(ours.referenceCommit()))))) {
       throw found;
     }
     nextAttempt = Instant.now().plusSeconds(1);

@@ -75,8 +75,8 @@ final class RowLoop implements PgoutputParser.Handler {
     tupleMappers.remove(relation.oid());
     lastOid = 0;
     // A parent that publishes for its partitions is announced just before the partition.
-    if (announcedParent != null && schemaTracker.showing(relation.oid()).isEmpty()) {
-      schemaTracker.requireCopy(announcedParent, commit.lsn(), "a partition came and went");
+    if (announcedParent != null && schemaTracker.containing(relation.oid()).isEmpty()) {
+      schemaTracker.requireBackfill(announcedParent, commit.lsn(), "a partition came and went");
     }
     CapturedTable captured = schemaTracker.get(relation.oid());
     announcedParent = captured != null && captured.table().partitioned() ? captured : null;
@@ -118,7 +118,7 @@ final class RowLoop implements PgoutputParser.Handler {
     CapturedTable captured = tupleMapper.captured();
     tupleMapper.reset();
     if (!tupleMapper.canRead(op)) {
-      schemaTracker.requireCopy(
+      schemaTracker.requireBackfill(
           captured, commit.lsn(), "the WAL holds changes made under another key or other columns");
     } else if (captured.isKeyless() || op == Op.INSERT) {
       @Nullable Object[] old = before == null ? null : tupleMapper.row(before, null);
@@ -133,13 +133,13 @@ final class RowLoop implements PgoutputParser.Handler {
   private void change(TupleMapper tupleMapper, @Nullable Tuple before, @Nullable Tuple after) {
     CapturedTable captured = tupleMapper.captured();
     if (tupleMapper.lacksPromisedOldRow()) {
-      schemaTracker.requireCopy(
+      schemaTracker.requireBackfill(
           captured, commit.lsn(), "the WAL holds changes from before it had FULL identity");
     }
     @Nullable Object[] old = before == null ? null : tupleMapper.oldRow(before);
     @Nullable Object[] row = after == null ? null : tupleMapper.row(after, before);
     if (row != null && tupleMapper.lacksKey(row)) {
-      schemaTracker.requireCopy(
+      schemaTracker.requireBackfill(
           captured, commit.lsn(), "the server left a large key out of the WAL");
     } else if (row == null || (old != null && !captured.keyOf(old).equals(captured.keyOf(row)))) {
       tupleMapper.add(
@@ -173,12 +173,12 @@ final class RowLoop implements PgoutputParser.Handler {
   public void truncate(long relation) {
     ordinal += 2;
     announcedParent = null;
-    for (CapturedTable captured : schemaTracker.showing(relation)) {
+    for (CapturedTable captured : schemaTracker.containing(relation)) {
       if (captured.watcher().includes(xid())) {
         continue;
       }
       if (relation != captured.table().oid() || captured.table().inherited()) {
-        schemaTracker.requireCopy(captured, commit.lsn(), "a part of it was truncated");
+        schemaTracker.requireBackfill(captured, commit.lsn(), "a part of it was truncated");
       } else {
         captured.watcher().truncated();
         recordBuffer.add(
@@ -212,7 +212,7 @@ final class RowLoop implements PgoutputParser.Handler {
     if (relation == null) {
       throw new IllegalArgumentException("a row came before its relation");
     }
-    return schemaTracker.showing(oid).stream()
+    return schemaTracker.containing(oid).stream()
         .map(
             captured ->
                 new TupleMapper(

@@ -74,7 +74,7 @@ final class SlotAcquisition {
   }
 
   private SourceOffset first(ServerTimeline server, @Nullable ReplicationSlot slot) {
-    boolean published = CatalogWatcher.edition(session, settings.rules()).isPresent();
+    boolean published = CatalogWatcher.publicationVersion(session, settings.rules()).isPresent();
     boolean newSlot = slot == null || slot.lost();
     PublicationVersion publicationVersion = prepare(slot, newSlot, Map.of());
     ReplicationState state = ReplicationState.fresh(server.system(), server.timeline(), boot.id());
@@ -111,7 +111,7 @@ final class SlotAcquisition {
   private PublicationVersion prepare(
       @Nullable ReplicationSlot old, boolean newSlot, Map<Long, TableName> firstNames) {
     CaptureRules rules = settings.rules();
-    if (CatalogWatcher.edition(session, rules).isEmpty()) {
+    if (CatalogWatcher.publicationVersion(session, rules).isEmpty()) {
       CatalogWatcher.createPublication(session, rules);
     }
     CatalogWatcher.Reading reading =

@@ -55,7 +55,7 @@ final class WalSenderRestart {
       nextCheck = System.nanoTime() + CHECK_NANOS;
       marker = session.snapshot().seesAll(writers) ? markers.write() : 0;
     }
-    return marker != 0 && streamState.open() == null && streamState.position() >= marker;
+    return marker != 0 && streamState.openTransaction() == null && streamState.position() >= marker;
   }
 
   void done() {

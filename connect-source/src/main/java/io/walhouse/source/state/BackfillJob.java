@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A backfill of one table.
  *
- * @param required whether the copy is wrong until this job ends, so that it may not fail quietly
+ * @param required whether the destination is wrong until this job ends. If it fails, the pipeline
+ *     stops.
  * @param parts the partitions to copy; empty for the whole table, which is then swept
  * @param keys the only rows to copy, for a repair; forgotten when the job ends
  * @param batchSize rows in a chunk, or 0 to adapt
@@ -36,7 +37,7 @@ public record BackfillJob(
   static final List<Long> NO_PART = List.of(0L);
 
   public BackfillJob {
-    // Earlier releases stored none.
+    // Offsets of earlier releases lack this field.
     keys = requireNonNullElse(keys, List.of());
   }
 
@@ -57,14 +58,14 @@ public record BackfillJob(
    *
    * @param marker rows below this position are swept at the end; 0 before it is written
    * @param cursor every row from this key upwards has been copied; empty at the top
-   * @param bookmark stands in for the cursor where the key must not be seen
+   * @param bookmark replaces the cursor where the key is masked or left out: the ctid of a row
    * @param total an estimate until the job ends
    */
   public record Progress(
       long marker, List<String> cursor, @Nullable String bookmark, long processed, long total) {
     static final Progress NONE = new Progress(0, 0, 0);
 
-    /** At the top. */
+    /** Progress without a cursor: the next chunk starts at the highest key. */
     public Progress(long marker, long processed, long total) {
       this(marker, List.of(), null, processed, total);
     }
@@ -74,11 +75,12 @@ public record BackfillJob(
     }
   }
 
-  /** See {@link BackfillJobs#await}. */
+  /** Whether it reads nothing and only reports a wait. See {@link BackfillJobs#await}. */
   public boolean onlyWaits() {
     return parts.equals(NO_PART);
   }
 
+  /** Whether it reads the whole table, and so ends with a sweep of stale rows. */
   public boolean isWhole() {
     return parts.isEmpty() && keys.isEmpty();
   }

@@ -19,21 +19,24 @@ public record BackfillJobs(int lastId, List<BackfillJob> all) {
     return all.stream().filter(job -> job.table() == table && job.status().isActive()).findFirst();
   }
 
-  /** A copy that somebody asked for. One that is under way will do. */
+  /** Starts a backfill that a user asked for, unless one of the whole table is already active. */
   public BackfillJobs request(long table, TableFingerprint fingerprint, int batchSize) {
     return active(table).filter(BackfillJob::isWhole).isPresent()
         ? this
         : start(table, fingerprint, false, List.of(), List.of(), batchSize);
   }
 
-  /** A copy of the table, or of some partitions, that reads its rows no earlier than now. */
+  /**
+   * Starts a backfill of the table, or of some partitions. An active job starts over, because rows
+   * that it has read may be outdated.
+   */
   public BackfillJobs require(long table, TableFingerprint fingerprint, List<Long> parts) {
     return start(table, fingerprint, true, parts, List.of(), 0);
   }
 
   /**
-   * A copy of some rows, by the text of their keys. Nothing is started beside another job. Keys
-   * that are masked or left out must not be stored, so their whole table is copied.
+   * Starts a backfill of some rows, given as the text of their keys, unless a job is active. Keys
+   * that are masked or left out must not be stored, so then the whole table is read.
    */
   public BackfillJobs repair(long table, TableFingerprint fingerprint, List<List<String>> keys) {
     return active(table).isPresent()
@@ -120,7 +123,7 @@ public record BackfillJobs(int lastId, List<BackfillJob> all) {
             fingerprint.name(),
             fingerprint.destinations(),
             fingerprint.keyNames(),
-            // Half a copy of a keyless table doubles its rows.
+            // An unfinished backfill of a keyless table leaves duplicate rows.
             required || fingerprint.key().isEmpty() || (old != null && old.required()),
             whole
                 ? List.of()

@@ -7,7 +7,7 @@ import java.util.Map;
 /**
  * What a source in a worker has put into Kafka up to a {@link SourceOffset}.
  *
- * @param run that of the task which stored it
+ * @param run identifies the run of the task that stored it
  * @param last the position of each table's last record, by OID
  * @param topics the names that tables have taken as Debezium gives them, also of tables now gone
  */

@@ -1,8 +1,9 @@
 package io.walhouse.source.state;
 
 /**
- * A commit that is no earlier than anything that has been sent, streamed or read. A server with
- * another history has later commits in its place, or none.
+ * A commit at or after everything that has been sent, whether streamed or read by a query. It
+ * reveals a restored server, which has later commits in its place, or none. The offset stores it as
+ * {@code witness_lsn} and {@code witness_us}.
  *
  * @param lsn its record starts at or after this position; 0 if there is none yet
  * @param micros no transaction that the WAL has up to it committed later than this

@@ -2,6 +2,7 @@ package io.walhouse.source.state;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import io.walhouse.contract.TableName;
 import io.walhouse.source.catalog.PublicationVersion;
@@ -17,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  * @param revision raised by every change
  * @param tables by OID
  * @param dropped tables that were replicated once, which a mapper may therefore still name, and
- *     which need a copy if they return
- * @param joining tables that the WAL sender may still take for unpublished
+ *     which need a backfill if they return
+ * @param joining newly published tables that the WAL sender may still treat as unpublished
  */
 public record ReplicationState(
     long revision,
@@ -29,7 +30,7 @@ public record ReplicationState(
     List<Long> joining) {
 
   public ReplicationState {
-    // Format 1 stored none.
+    // Offsets of format 1 lack this field.
     joining = requireNonNullElse(joining, List.of());
   }
 

@@ -1,25 +1,12 @@
 package io.walhouse.source.state;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 import io.walhouse.contract.ActionableException;
-import io.walhouse.contract.Json;
 import io.walhouse.source.postgres.Lsn;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.io.UncheckedIOException;
 import java.util.AbstractMap;
-import java.util.Base64;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
-import java.util.zip.GZIPInputStream;
-import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,22 +20,23 @@ public final class SourceOffset extends AbstractMap<String, Object> {
   private static final long VERSION = 2;
 
   private final long lsn;
-  private final Packed<ReplicationState> packed;
-  private final ReferenceCommit witness;
-  private final @Nullable Packed<ProducedLinks> links;
+  private final CompressedJson<ReplicationState> state;
+  private final ReferenceCommit referenceCommit;
+  private final @Nullable CompressedJson<ProducedLinks> links;
 
   public SourceOffset(long lsn, ReplicationState state) {
-    this(lsn, new Packed<>(ReplicationState.class, state, null), ReferenceCommit.NONE, null);
+    this(
+        lsn, new CompressedJson<>(ReplicationState.class, state, null), ReferenceCommit.NONE, null);
   }
 
   private SourceOffset(
       long lsn,
-      Packed<ReplicationState> packed,
-      ReferenceCommit witness,
-      @Nullable Packed<ProducedLinks> links) {
-    this.witness = witness;
+      CompressedJson<ReplicationState> state,
+      ReferenceCommit referenceCommit,
+      @Nullable CompressedJson<ProducedLinks> links) {
+    this.referenceCommit = referenceCommit;
     this.lsn = lsn;
-    this.packed = packed;
+    this.state = state;
     this.links = links;
   }
 
@@ -57,24 +45,26 @@ public final class SourceOffset extends AbstractMap<String, Object> {
     return new SourceOffset(0, ReplicationState.fresh("", 0, ""));
   }
 
-  /** {@code previous} saves unpacking a state that has not changed. */
+  /**
+   * Parses a stored offset. If {@code previous} has the same state, it is not decompressed again.
+   */
   public static SourceOffset read(Map<String, ?> offset, @Nullable SourceOffset previous) {
     if (offset.get("version") instanceof Number version
         && version.longValue() >= 1
         && version.longValue() <= VERSION
         && offset.get("lsn") instanceof Number lsn
-        && offset.get("state") instanceof String state) {
+        && offset.get("state") instanceof String text) {
       return new SourceOffset(
           lsn.longValue(),
-          previous != null && previous.packed.text().equals(state)
-              ? previous.packed
-              : new Packed<>(ReplicationState.class, null, state),
+          previous != null && previous.state.text().equals(text)
+              ? previous.state
+              : new CompressedJson<>(ReplicationState.class, null, text),
           offset.get("witness_lsn") instanceof Number at
                   && offset.get("witness_us") instanceof Number micros
               ? new ReferenceCommit(at.longValue(), micros.longValue())
               : ReferenceCommit.NONE,
           offset.get("links") instanceof String links
-              ? new Packed<>(ProducedLinks.class, null, links)
+              ? new CompressedJson<>(ProducedLinks.class, null, links)
               : null);
     }
     throw new ActionableException(
@@ -90,16 +80,16 @@ public final class SourceOffset extends AbstractMap<String, Object> {
     return lsn;
   }
 
-  public ReferenceCommit witness() {
-    return witness;
+  public ReferenceCommit referenceCommit() {
+    return referenceCommit;
   }
 
-  public SourceOffset with(ReferenceCommit newWitness) {
-    return new SourceOffset(lsn, packed, newWitness, links);
+  public SourceOffset with(ReferenceCommit commit) {
+    return new SourceOffset(lsn, state, commit, links);
   }
 
   public ReplicationState state() {
-    return packed.value();
+    return state.value();
   }
 
   public @Nullable ProducedLinks links() {
@@ -108,16 +98,19 @@ public final class SourceOffset extends AbstractMap<String, Object> {
 
   public SourceOffset with(ProducedLinks newLinks) {
     return new SourceOffset(
-        lsn, packed, witness, new Packed<>(ProducedLinks.class, newLinks, null));
+        lsn, state, referenceCommit, new CompressedJson<>(ProducedLinks.class, newLinks, null));
   }
 
   /** The same place in the stream and in Kafka, with an edited state. */
   public SourceOffset with(ReplicationState newState) {
     return new SourceOffset(
-        lsn, new Packed<>(ReplicationState.class, newState, null), witness, links);
+        lsn, new CompressedJson<>(ReplicationState.class, newState, null), referenceCommit, links);
   }
 
-  /** Each instance counts revisions by itself, so they decide only between equal positions. */
+  /**
+   * Orders by epoch, then position. Each process counts state revisions by itself, so they only
+   * break ties.
+   */
   public boolean isAfter(SourceOffset other) {
     return Comparator.comparingInt((SourceOffset one) -> one.state().history().epoch())
             .thenComparing(one -> !one.state().history().resync())
@@ -136,17 +129,17 @@ public final class SourceOffset extends AbstractMap<String, Object> {
     boolean same = newState.revision() == state().revision();
     return new SourceOffset(
         newLsn,
-        same ? packed : new Packed<>(ReplicationState.class, newState, null),
-        witness,
+        same ? state : new CompressedJson<>(ReplicationState.class, newState, null),
+        referenceCommit,
         null);
   }
 
   @Override
   public Set<Map.Entry<String, Object>> entrySet() {
     Map<String, Object> offset =
-        new HashMap<>(Map.of("version", VERSION, "lsn", lsn, "state", packed.text()));
-    offset.put("witness_lsn", witness.lsn());
-    offset.put("witness_us", witness.micros());
+        new HashMap<>(Map.of("version", VERSION, "lsn", lsn, "state", state.text()));
+    offset.put("witness_lsn", referenceCommit.lsn());
+    offset.put("witness_us", referenceCommit.micros());
     if (links != null) {
       offset.put("links", links.text());
     }
@@ -157,42 +150,5 @@ public final class SourceOffset extends AbstractMap<String, Object> {
   @Override
   public String toString() {
     return Lsn.format(lsn);
-  }
-
-  private static final class Packed<T> {
-    private final Class<T> type;
-    private @Nullable T value;
-    private @Nullable String text;
-
-    Packed(Class<T> type, @Nullable T value, @Nullable String text) {
-      this.type = type;
-      this.value = value;
-      this.text = text;
-    }
-
-    synchronized T value() {
-      if (value == null) {
-        byte[] bytes = Base64.getDecoder().decode(requireNonNull(text));
-        try (InputStream in = new GZIPInputStream(new ByteArrayInputStream(bytes))) {
-          value = Json.read(new String(in.readAllBytes(), UTF_8), type);
-        } catch (IOException e) {
-          throw new UncheckedIOException(e);
-        }
-      }
-      return value;
-    }
-
-    synchronized String text() {
-      if (text == null) {
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        try (OutputStream out = new GZIPOutputStream(bytes)) {
-          out.write(Json.write(requireNonNull(value)).getBytes(UTF_8));
-        } catch (IOException e) {
-          throw new UncheckedIOException(e);
-        }
-        text = Base64.getEncoder().encodeToString(bytes.toByteArray());
-      }
-      return text;
-    }
   }
 }

@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
  * nothing of DDL that changes rows, so each reading of the catalog is compared with this.
  *
  * @param firstName the name under which the settings know the table
- * @param mapping see {@link Rules#mapping}
- * @param columnRules see {@link Rules#columnRules}
+ * @param mapping see {@link io.walhouse.source.catalog.CaptureRules#mapping}
+ * @param columnRules see {@link io.walhouse.source.catalog.CaptureRules#columnRules}
  * @param key attribute numbers
  * @param hidesKey whether part of the key is masked or left out, and so must be stored nowhere
  * @param relatives see {@link PublishedTable}
@@ -33,14 +33,14 @@ public record TableFingerprint(
     List<Integer> key,
     boolean fullIdentity,
     int lastAttribute,
-    List<TableFingerprint.Attr> columns,
+    List<TableFingerprint.Column> columns,
     List<PublishedTable.Part> parts,
     boolean hidesKey,
     List<TableName> relatives,
     List<TableFingerprint.Layout> earlier) {
 
   public TableFingerprint {
-    // Format 1 stored none.
+    // Offsets of format 1 lack this field.
     relatives = requireNonNullElse(relatives, List.of());
   }
 
@@ -53,7 +53,7 @@ public record TableFingerprint(
    * @param form a digest of the composite types inside it
    * @param labels how many enum labels {@code labelDigest} covers
    */
-  public record Attr(
+  public record Column(
       int id,
       String name,
       long type,
@@ -68,10 +68,10 @@ public record TableFingerprint(
       int labelDigest) {
     public static final String HIDDEN = "hidden";
 
-    public static Attr of(Attribute attribute, String rule) {
+    public static Column of(Attribute attribute, String rule) {
       PostgresType type = attribute.type();
       List<String> labels = type.labels();
-      return new Attr(
+      return new Column(
           attribute.id(),
           attribute.name(),
           attribute.typeOid(),
@@ -103,8 +103,11 @@ public record TableFingerprint(
     }
   }
 
-  /** Columns, and an identity, that no transaction committed after {@code until} can have used. */
-  public record Layout(long until, List<Attr> columns, boolean fullIdentity) {}
+  /**
+   * Earlier columns and replica identity of a table. Only transactions that committed before {@code
+   * until} can have used them.
+   */
+  public record Layout(long until, List<Column> columns, boolean fullIdentity) {}
 
   /** The table as it was last seen. It serves to read the WAL, but not to run a query. */
   public PublishedTable toTable(long oid) {
@@ -114,7 +117,7 @@ public record TableFingerprint(
         oid,
         name,
         members.size() > 1 && parts.stream().noneMatch(part -> part.oid() == oid),
-        columns.stream().map(Attr::toAttribute).toList(),
+        columns.stream().map(Column::toAttribute).toList(),
         lastAttribute,
         keyNames(),
         fullIdentity,
@@ -130,7 +133,7 @@ public record TableFingerprint(
     return firstName.equals(name) ? null : firstName;
   }
 
-  public Optional<Attr> column(int id) {
+  public Optional<Column> column(int id) {
     return columns.stream().filter(column -> column.id() == id).findFirst();
   }
 

@@ -4,7 +4,7 @@ import io.walhouse.contract.ByteSlice;
 import io.walhouse.contract.ValueKind;
 import java.util.UUID;
 
-/** All that is no array. A switch costs less than a call that goes elsewhere for each column. */
+/** Decodes every type except arrays. One switch is faster than a virtual call for each column. */
 record ScalarDecoder(ValueKind kind, int scale, boolean money) implements ValueDecoder {
   @Override
   public Object decode(byte[] text, int from, int to) {

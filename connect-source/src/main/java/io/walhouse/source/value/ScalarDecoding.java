@@ -53,7 +53,7 @@ final class ScalarDecoding {
     return ByteSlice.of(bytes);
   }
 
-  /** Two runs of four small hexadecimal digits, which are all read at once. */
+  /** Two runs of four lowercase hexadecimal digits, which are all read at once. */
   private static long hex(byte[] text, int high, int low) {
     long word =
         (long) (int) INTS.get(text, high) << 32 | Integer.toUnsignedLong((int) INTS.get(text, low));

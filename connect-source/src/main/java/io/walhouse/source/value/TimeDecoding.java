@@ -12,7 +12,7 @@ final class TimeDecoding {
   private static final Pattern FAR =
       Pattern.compile("-?infinity|\\d{4,}-\\d\\d-\\d\\d( [\\d:.+]+)?( BC)?");
 
-  /** The calendar repeats after so long. */
+  /** The Gregorian calendar repeats after this period. */
   private static final int CYCLE_YEARS = 400;
 
   private static final long CYCLE_DAYS = 146_097;
@@ -56,7 +56,7 @@ final class TimeDecoding {
     return micros;
   }
 
-  /** By table: LocalDate has rare branches, each of which has the JIT compile the row loop anew. */
+  /** Uses a table, because each rare branch in LocalDate makes the JIT recompile the row loop. */
   private static long days(byte[] text, int at) {
     int year = pair(text, at) * 100 + pair(text, at + 2);
     int month = pair(text, at + 5) - 1;

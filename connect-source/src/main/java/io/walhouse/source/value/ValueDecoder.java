@@ -4,7 +4,7 @@ import io.walhouse.contract.DataType;
 
 /**
  * Turns Postgres' text for one type into the value of a {@link io.walhouse.contract.Change}. The
- * stream, copies and re-reads all decode here. Malformed text throws; it never yields a value.
+ * stream, backfills and re-reads all decode here. Malformed text throws; it never yields a value.
  */
 public interface ValueDecoder {
 

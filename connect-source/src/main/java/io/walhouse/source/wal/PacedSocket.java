@@ -10,7 +10,7 @@ import java.net.SocketTimeoutException;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * A socket that reads in gulps while traffic is heavy.
+ * A socket that reads in large batches, with pauses between them, while traffic is heavy.
  *
  * <p>The WAL sender calls {@code send()} once for each row. If the reader keeps up, each call
  * becomes a packet and a wake-up, which more than doubles the cost on both sides. If the reader
@@ -50,12 +50,12 @@ final class PacedSocket extends Socket {
     return input;
   }
 
-  /** Whether bytes are buffered, after a gulp if one is due. */
+  /** Whether bytes are buffered, after reading the next batch if its pause is over. */
   boolean hasBytes() throws IOException {
     if (position == limit && System.nanoTime() - due >= 0) {
       position = 0;
       limit = 0;
-      gulp();
+      readAvailable();
     }
     return position < limit;
   }
@@ -88,11 +88,11 @@ final class PacedSocket extends Socket {
       return false;
     }
     limit = count;
-    gulp();
+    readAvailable();
     return true;
   }
 
-  private void gulp() throws IOException {
+  private void readAvailable() throws IOException {
     InputStream raw = super.getInputStream();
     while (limit < buffer.length && raw.available() > 0) {
       limit += raw.read(buffer, limit, buffer.length - limit);

@@ -1,9 +1,11 @@
 package io.walhouse.source.wal;
 
 import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.runtime.Polling;
 import io.walhouse.source.postgres.Lsn;
 import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.PostgresSql;
+import java.time.Duration;
 import java.util.Optional;
 
 /**
@@ -45,11 +47,9 @@ public record ReplicationSlot(int pid, long confirmed, boolean lost, long retain
 
   /** Gives a WAL sender whose connection has been cut a few seconds to exit. */
   public static void awaitIdle(PostgresSession session, String name) {
-    for (int looks = 0;
-        looks < 500 && read(session, name).filter(slot -> slot.pid() != 0).isPresent();
-        looks++) {
-      session.execute("SELECT pg_sleep(0.01)");
-    }
+    Polling.every(Duration.ofMillis(10))
+        .atMost(Duration.ofSeconds(5))
+        .untilOrInterrupted(() -> read(session, name).filter(slot -> slot.pid() != 0).isEmpty());
   }
 
   /** Blocks until the transactions that are writing now have ended. */

@@ -6,8 +6,8 @@ import io.walhouse.source.postgres.PostgresSession;
 
 /**
  * The server's last start. A server restored from a disk snapshot keeps its identity, timeline and
- * slots, and may have written past our position. The end of its crash recovery gives it away, or
- * else a {@link WalHistoryCheck}.
+ * slots, and may have written past our position. The end of its crash recovery reveals that; if
+ * not, a {@link WalHistoryCheck} does.
  *
  * @param id differs after each start or recovery
  * @param recoveredTo the end of the WAL that it found, or 0 if it needed no recovery
@@ -39,7 +39,7 @@ public record ServerStart(String id, long recoveredTo) {
     return !id.isEmpty() && (id.equals(earlierId) || id.startsWith(earlierId + " "));
   }
 
-  /** Whether the server has lost WAL up to a position that it had under an earlier boot. */
+  /** Whether the server has lost WAL up to a position that it had before it last started. */
   public boolean hasLost(String earlierId, long lsn) {
     return !is(earlierId) && recoveredTo != 0 && recoveredTo < lsn;
   }

@@ -5,7 +5,9 @@ import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.PostgresSql;
 import java.util.List;
 
-/** The standbys that Postgres lets have a change before a failover slot streams it. */
+/**
+ * The standbys that must have received a change before Postgres streams it from a failover slot.
+ */
 public record SynchronizedStandbys(PostgresSession session, String slot) {
   private static final String LISTED =
       """

@@ -8,26 +8,28 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the WAL just before a checkpoint again, to see whether it is still the WAL that was read
- * then. A restored server can have the same identity, timeline and slot, and have written past the
+ * Reads the WAL just before an offset again, to see whether it is still the WAL that was read then.
+ * A restored server can have the same identity, timeline and slot, and have written past the
  * position. But it lacks the {@link ReferenceCommit}, or has changes between that and the position.
  */
 public final class WalHistoryCheck implements PgoutputParser.Handler {
   private static final int WAIT_MILLIS = 20;
 
   private final long position;
-  private final ReferenceCommit witness;
-  private boolean needsWitness;
+  private final ReferenceCommit reference;
+  private boolean needsReference;
   private boolean inTransaction;
   private long commit;
   private @Nullable Boolean verdict;
 
-  /** The server has all that its slot was told of, since only Walhouse confirms it. */
+  /**
+   * WAL below the slot's confirmed position needs no check, since only Walhouse confirms the slot.
+   */
   public WalHistoryCheck(SourceOffset known, ReplicationSlot slot) {
     position = known.lsn();
-    witness = known.witness();
-    needsWitness = witness.lsn() >= slot.confirmed();
-    if (witness.lsn() == 0 || (!needsWitness && slot.confirmed() >= position)) {
+    reference = known.referenceCommit();
+    needsReference = reference.lsn() >= slot.confirmed();
+    if (reference.lsn() == 0 || (!needsReference && slot.confirmed() >= position)) {
       verdict = true;
     }
   }
@@ -36,7 +38,10 @@ public final class WalHistoryCheck implements PgoutputParser.Handler {
     return verdict == null;
   }
 
-  /** {@code stream} starts at the witness or the slot's position; its WAL ends at {@code end}. */
+  /**
+   * {@code stream} starts at the reference commit or the slot's position; its WAL ends at {@code
+   * end}.
+   */
   public boolean agrees(WalStream stream, long end) {
     PgoutputParser pgoutput = new PgoutputParser();
     try {
@@ -44,8 +49,8 @@ public final class WalHistoryCheck implements PgoutputParser.Handler {
         ByteBuffer message = stream.next();
         if (message != null) {
           pgoutput.parse(message, this);
-        } else if (!inTransaction && stream.received() >= (needsWitness ? end : position)) {
-          return !needsWitness;
+        } else if (!inTransaction && stream.received() >= (needsReference ? end : position)) {
+          return !needsReference;
         } else {
           stream.await(WAIT_MILLIS);
         }
@@ -60,12 +65,12 @@ public final class WalHistoryCheck implements PgoutputParser.Handler {
   public void begin(long commitLsn, long micros, int xid) {
     inTransaction = true;
     commit = commitLsn;
-    if (needsWitness && micros > witness.micros()) {
+    if (needsReference && micros > reference.micros()) {
       verdict = false;
     } else if (commitLsn >= position) {
       verdict = true;
     }
-    needsWitness = false;
+    needsReference = false;
   }
 
   @Override
@@ -83,7 +88,7 @@ public final class WalHistoryCheck implements PgoutputParser.Handler {
 
   @Override
   public void truncate(long relation) {
-    if (commit > witness.lsn()) {
+    if (commit > reference.lsn()) {
       verdict = false;
     }
   }

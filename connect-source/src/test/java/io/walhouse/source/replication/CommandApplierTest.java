@@ -266,7 +266,7 @@ class CommandApplierTest {
   private static TableFingerprint table(
       String schema, String name, String firstName, boolean hidesKey) {
     var type = new PostgresType(DataType.of(ValueKind.INT64), false, ',', "", List.of());
-    var id = new TableFingerprint.Attr(1, "id", 20, -1, type, true, false, 0, "", 0, 0, 0);
+    var id = new TableFingerprint.Column(1, "id", 20, -1, type, true, false, 0, "", 0, 0, 0);
     return new TableFingerprint(
         new TableName(schema, name),
         new TableName(schema, firstName),

@@ -89,7 +89,7 @@ class RunIT extends StandaloneFixture {
                         + pg.name()
                         + "'"),
             "t"::equals);
-    assertThat(run().output()).doesNotContain("needs a copy");
+    assertThat(run().output()).doesNotContain("needs a backfill");
   }
 
   @Test

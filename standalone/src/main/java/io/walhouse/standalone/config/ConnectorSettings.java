@@ -92,7 +92,7 @@ public record ConnectorSettings(Map<String, String> settings)
     } else if (isClickHouseSink()) {
       strays = SinkConfig.strays(settings);
     } else if (type() == NatsSourceConnector.class) {
-      strays = NatsConfig.strays(settings);
+      strays = NatsConfig.unknownSettings(settings);
     }
     UnknownSettings.refuse(name(), strays);
   }

@@ -26,7 +26,7 @@ class SentryEventsTest {
   @Test
   void aProblemIsSentWithoutTheServersWords() throws IOException {
     var server = new PostgresException(new SQLException("invalid input: " + VALUE, "22P02"));
-    assertThat(sent(new IllegalStateException(server.toProblem("copying accounts"))))
+    assertThat(sent(new IllegalStateException(server.toActionable("copying accounts"))))
         .contains("while copying accounts", "Mend that in Postgres")
         .doesNotContain(VALUE);
   }
