@@ -164,6 +164,7 @@
             </goals>
             <configuration>
               <outputFile>${project.build.directory}/walhouse.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>
