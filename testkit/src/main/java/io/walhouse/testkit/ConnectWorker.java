@@ -3,10 +3,13 @@ package io.walhouse.testkit;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
 
 /**
  * A distributed Kafka Connect worker in a JVM of its own. Its class path has only Kafka's jars, so
@@ -145,9 +148,19 @@ public final class ConnectWorker extends Server {
     if (!archive.toString().endsWith(".zip")) {
       Files.createSymbolicLink(plugin, archive.toAbsolutePath());
     } else {
-      Path directory = Files.createDirectory(Path.of(plugin + ".d"));
-      Shell.run(
-          directory, "\"$1\" xf \"$2\"", Jvm.tool("jar"), archive.toAbsolutePath().toString());
+      unzip(archive, Path.of(plugin + ".d"));
+    }
+  }
+
+  private static void unzip(Path archive, Path directory) throws IOException {
+    try (var zip = new ZipFile(archive.toFile())) {
+      for (ZipEntry entry : Collections.list(zip.entries())) {
+        if (!entry.isDirectory()) {
+          Path file = directory.resolve(entry.getName());
+          Files.createDirectories(file.getParent());
+          Files.copy(zip.getInputStream(entry), file);
+        }
+      }
     }
   }
 }

@@ -13,14 +13,10 @@ public final class Jvm {
 
   public static List<String> command(List<String> flags, String... arguments) {
     var command = new ArrayList<String>();
-    command.add(tool("java"));
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(flags);
     command.addAll(List.of(arguments));
     return command;
-  }
-
-  static String tool(String name) {
-    return Path.of(System.getProperty("java.home"), "bin", name).toString();
   }
 
   /** The jars or directories that these classes came from. */

@@ -7,7 +7,6 @@ import io.walhouse.it.support.SharedServers;
 import io.walhouse.testkit.ClickHouseDatabase;
 import io.walhouse.testkit.PostgresDatabase;
 import io.walhouse.testkit.Waits;
-import io.walhouse.testkit.WalhouseProcess;
 import io.walhouse.testkit.compare.Comparison;
 import java.time.Duration;
 import java.util.List;
@@ -115,23 +114,12 @@ abstract class BehaviourTestBase {
     return Waits.await("the end of the backfills")
         .pollInterval(Duration.ofMillis(500))
         .until(
-            this::jobs,
+            pipeline::backfills,
             jobs ->
-                jobs.stream().allMatch(job -> job.get(2).equals("completed"))
-                    && jobs.stream().anyMatch(job -> job.get(1).equals(table)))
+                jobs.stream().allMatch(job -> job.status().equals("completed"))
+                    && jobs.stream().anyMatch(job -> job.table().equals(table)))
         .stream()
-        .map(job -> job.get(1))
+        .map(PipelineUnderTest.Job::table)
         .toList();
-  }
-
-  private List<List<String>> jobs() {
-    try (WalhouseProcess list = pipeline.command("backfill", "--list")) {
-      list.awaitExit();
-      return list.output()
-          .lines()
-          .filter(line -> line.matches("\\d+ .*"))
-          .map(line -> List.of(line.split(" +", -1)))
-          .toList();
-    }
   }
 }

@@ -7,8 +7,10 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
+@Order(3)
 class SchemaChangesIT extends BehaviourTestBase {
   /** Inserts, updates and deletes a few rows of a table, whatever its columns are by now. */
   private static final String CHURN =

@@ -13,8 +13,10 @@ import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.compare.Comparison;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
+@Order(2)
 class FailoverIT {
   private static final List<String> TABLES = List.of("keyed", "keyless");
 

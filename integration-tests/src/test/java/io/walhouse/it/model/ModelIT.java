@@ -21,10 +21,12 @@ import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** The model is Postgres itself: whatever happens, ClickHouse must come to hold the same values. */
+@Order(1)
 class ModelIT {
   private static final long SEED = Long.getLong("walhouse.model.seed", 1);
   private static final int MINUTES = Integer.getInteger("walhouse.model.minutes", 0);

@@ -14,9 +14,11 @@ import io.walhouse.testkit.compare.Comparison;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 /** The commands, the API and the page cover every source, or the one that is named. */
+@Order(4)
 class MultiSourceCommandsIT extends TwoSourcesTestBase {
   private String first;
   private String second;

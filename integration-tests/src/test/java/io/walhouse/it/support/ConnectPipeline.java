@@ -152,6 +152,19 @@ public final class ConnectPipeline implements PipelineUnderTest {
   }
 
   @Override
+  public List<Job> backfills() {
+    try (WalhouseProcess list = command("backfill", "--list")) {
+      list.awaitExit();
+      return list.output()
+          .lines()
+          .filter(line -> line.matches("\\d+ .*"))
+          .map(line -> line.split(" +", -1))
+          .map(cells -> new Job(cells[1], cells[2]))
+          .toList();
+    }
+  }
+
+  @Override
   public String log() {
     return SharedCluster.worker().output();
   }

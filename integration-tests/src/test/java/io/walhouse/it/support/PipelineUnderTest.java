@@ -6,6 +6,7 @@ import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;
 import io.walhouse.testkit.compare.Comparison;
 import java.time.Duration;
+import java.util.List;
 
 /** A source and a sink under some {@link HostKind}. It is created stopped. */
 public interface PipelineUnderTest extends AutoCloseable {
@@ -41,6 +42,12 @@ public interface PipelineUnderTest extends AutoCloseable {
       return command.output();
     }
   }
+
+  /** A backfill job of a pipeline with one source. */
+  record Job(String table, String status) {}
+
+  /** None while the pipeline cannot be asked. */
+  List<Job> backfills();
 
   void assertHealthy();
 

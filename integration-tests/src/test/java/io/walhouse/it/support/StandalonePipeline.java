@@ -98,6 +98,21 @@ public final class StandalonePipeline implements PipelineUnderTest {
         directory, environment, FastJvmStart.FLAGS, all.toArray(String[]::new));
   }
 
+  /** Asks the API, because each command costs the start of a JVM. */
+  @Override
+  public List<Job> backfills() {
+    try {
+      return new ObjectMapper()
+          .readTree(url("/api/backfill").toURL())
+          .path("jobs")
+          .valueStream()
+          .map(job -> new Job(job.path("source_table").asText(), job.path("status").asText()))
+          .toList();
+    } catch (IOException notReady) {
+      return List.of();
+    }
+  }
+
   @Override
   public void assertHealthy() {
     process.assertAlive();

@@ -14,9 +14,11 @@ import io.walhouse.testkit.WalhouseProcess;
 import io.walhouse.testkit.compare.Comparison;
 import java.time.Duration;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 /** At full size: {@code -Dwalhouse.verify.rows=5000000 -Dwalhouse.verify.runs=10}. */
+@Order(5)
 class LiveWritesIT {
   private static final int ROWS = Integer.getInteger("walhouse.verify.rows", 320_000);
   private static final int RUNS = Integer.getInteger("walhouse.verify.runs", 2);
