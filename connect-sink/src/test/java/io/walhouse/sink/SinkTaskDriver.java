@@ -10,6 +10,7 @@ import io.walhouse.contract.CommitPosition;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.TableName;
+import io.walhouse.contract.config.TableErrors;
 import io.walhouse.contract.envelope.Envelope;
 import io.walhouse.contract.runtime.BoundedCache;
 import io.walhouse.sink.config.SinkConfig;
@@ -45,13 +46,15 @@ public class SinkTaskDriver implements SinkTaskContext, AutoCloseable {
   public final Map<String, String> settings = new HashMap<>();
   final List<SinkRecord> log = new ArrayList<>();
   final List<Throwable> deadLetters = new ArrayList<>();
-  final Set<TopicPartition> assignment = new HashSet<>(Set.of(PARTITION));
+  final Set<TopicPartition> assignment = new HashSet<>();
+  private final TopicPartition partition;
   HostCapabilities capabilities = HostCapabilities.embedded(null);
   long lsn = 1000;
   long nextOffset;
 
   private ClickHouseSinkTask task;
   private long position;
+  private long rewoundTo = -1;
 
   /** A host that can have a table copied. */
   static final class Standalone extends SinkTaskDriver {
@@ -67,8 +70,15 @@ public class SinkTaskDriver implements SinkTaskContext, AutoCloseable {
   }
 
   SinkTaskDriver(ClickHouseDatabase db) {
+    this(db, PARTITION);
+  }
+
+  SinkTaskDriver(ClickHouseDatabase db, TopicPartition partition) {
     this.db = db;
+    this.partition = partition;
+    assignment.add(partition);
     settings.put(SinkConfig.URL, db.url());
+    settings.put(TableErrors.KEY, "fail");
   }
 
   ClickHouseSinkTask task() {
@@ -133,7 +143,7 @@ public class SinkTaskDriver implements SinkTaskContext, AutoCloseable {
       Envelope envelope = envelopes.get(change.shape(), shape -> new Envelope("t", shape));
       records.add(
           new SinkRecord(
-              PARTITION.topic(),
+              partition.topic(),
               0,
               null,
               null,
@@ -153,6 +163,13 @@ public class SinkTaskDriver implements SinkTaskContext, AutoCloseable {
       return false;
     }
     records.forEach(record -> position = record.kafkaOffset() + 1);
+    if (rewoundTo >= 0) {
+      position = rewoundTo;
+      rewoundTo = -1;
+      List<SinkRecord> again =
+          log.stream().filter(record -> record.kafkaOffset() >= position).toList();
+      Waits.await("the task to take records again").until(() -> offer(again));
+    }
     return true;
   }
 
@@ -185,8 +202,8 @@ public class SinkTaskDriver implements SinkTaskContext, AutoCloseable {
 
   long confirmed() {
     return task()
-        .preCommit(Map.of(PARTITION, new OffsetAndMetadata(position)))
-        .get(PARTITION)
+        .preCommit(Map.of(partition, new OffsetAndMetadata(position)))
+        .get(partition)
         .offset();
   }
 
@@ -240,21 +257,17 @@ public class SinkTaskDriver implements SinkTaskContext, AutoCloseable {
 
   @Override
   public void offset(TopicPartition partition, long offset) {
-    throw new UnsupportedOperationException();
+    rewoundTo = offset;
   }
 
   @Override
   public void timeout(long millis) {}
 
   @Override
-  public void pause(TopicPartition... partitions) {
-    throw new UnsupportedOperationException();
-  }
+  public void pause(TopicPartition... partitions) {}
 
   @Override
-  public void resume(TopicPartition... partitions) {
-    throw new UnsupportedOperationException();
-  }
+  public void resume(TopicPartition... partitions) {}
 
   @Override
   public void requestCommit() {}

@@ -50,4 +50,8 @@ public record Column(
   public boolean lacksType() {
     return type.kind() == ValueKind.UNTYPED && override == null;
   }
+
+  public Column withOverride(@Nullable String other) {
+    return new Column(name, type, nullable, id, other, tie, fill);
+  }
 }

@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  * @param sharedIn null unless the destination is shared only if the sink's own database is one of
  *     these, as with {@code orders} and {@code analytics.orders}
  * @param mapping changes when the mapper would give the rows other values; null without a mapper
+ * @param problem null unless the mapper's entry does not fit the table. The rows then have only the
+ *     columns that could be mapped, and the sink holds them until a shape without a problem
+ *     follows.
  */
 public record Route(
     @Nullable String database,
@@ -30,7 +33,11 @@ public record Route(
     List<String> orderBy,
     @Nullable String partitionBy,
     @Nullable List<String> sharedIn,
-    @Nullable String mapping) {
+    @Nullable String mapping,
+    @Nullable Problem problem) {
+
+  /** Why a mapper's entry does not fit its table, and what to do. Both are whole sentences. */
+  public record Problem(String what, String fix) {}
 
   /** The route of a table that no mapper has seen. */
   public static final Route DEFAULT =
@@ -49,7 +56,33 @@ public record Route(
       boolean keepDeleted,
       List<String> orderBy,
       @Nullable String partitionBy) {
-    this(database, table, source, scripted, append, keepDeleted, orderBy, partitionBy, null, null);
+    this(
+        database,
+        table,
+        source,
+        scripted,
+        append,
+        keepDeleted,
+        orderBy,
+        partitionBy,
+        null,
+        null,
+        null);
+  }
+
+  public Route with(@Nullable Problem other) {
+    return new Route(
+        database,
+        table,
+        source,
+        scripted,
+        append,
+        keepDeleted,
+        orderBy,
+        partitionBy,
+        sharedIn,
+        mapping,
+        other);
   }
 
   /** The {@code source} for a sink with this default database. */

@@ -65,4 +65,12 @@ public record Shape(
             "Run ALTER TABLE %s REPLICA IDENTITY FULL in Postgres, or use snapshot.mode=initial."
                 .formatted(origin.table().quoted()));
   }
+
+  public Shape with(Route other) {
+    return new Shape(origin, columns, key, identity, other, revision);
+  }
+
+  public Shape with(List<Column> others) {
+    return new Shape(origin, others, key, identity, route, revision);
+  }
 }

@@ -16,4 +16,12 @@ public record TableOrigin(
     TableName table,
     long id,
     @Nullable TableName alias,
-    @Nullable TableName successor) {}
+    @Nullable TableName successor) {
+
+  /** A table stays the same when it is renamed, and when it is created anew. */
+  public boolean isSameTable(TableOrigin other) {
+    return server.equals(other.server)
+        && database.equals(other.database)
+        && (table.equals(other.table) || (id != 0 && id == other.id));
+  }
+}

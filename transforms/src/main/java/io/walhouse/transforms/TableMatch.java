@@ -47,7 +47,8 @@ record TableMatch(MapperEntry entry, @Nullable String label, @Nullable List<Stri
         entry.orderBy(),
         entry.partitionBy(),
         sharedIn,
-        StableHash.of(Json.write(values()).getBytes(UTF_8)));
+        StableHash.of(Json.write(values()).getBytes(UTF_8)),
+        null);
   }
 
   /**

@@ -11,10 +11,12 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.kafka.connect.source.SourceTask;
@@ -45,6 +47,10 @@ public final class NatsSourceTask extends SourceTask implements DrainableSource 
   private @Nullable DropLogger drops;
   private volatile @Nullable Subscriptions subscriptions;
   private boolean standalone;
+
+  /** The announcements have been polled, and not confirmed. */
+  private boolean announcing;
+
   private int failedAttempts;
   private long nextPollNanos = System.nanoTime();
   private long nextAttemptNanos = System.nanoTime();
@@ -75,7 +81,8 @@ public final class NatsSourceTask extends SourceTask implements DrainableSource 
   public List<SourceRecord> poll() throws InterruptedException {
     Subscriptions live = subscriptions;
     if (live == null) {
-      return connect() ? records.announcements() : List.of();
+      announcing = connect();
+      return announcing ? records.announcements() : List.of();
     }
     failure.compareAndSet(null, live.connectionLoss());
     RuntimeException cause = failure.get();
@@ -135,7 +142,22 @@ public final class NatsSourceTask extends SourceTask implements DrainableSource 
   }
 
   @Override
+  public Iterator<List<SourceRecord>> unconfirmed() {
+    return Stream.concat(
+            Stream.of(announcing ? records.announcements() : List.<SourceRecord>of()),
+            List.copyOf(polled).stream().map(this::recordsOf))
+        .iterator();
+  }
+
+  private List<SourceRecord> recordsOf(MessageBatch messages) {
+    List<SourceRecord> made = new ArrayList<>();
+    records.add(messages, made);
+    return made;
+  }
+
+  @Override
   public void confirmThrough(SourceRecord last) {
+    announcing = false;
     MessageBatch end = ((NatsRecords.BatchRecord) last).batch;
     for (MessageBatch messageBatch = null; messageBatch != end; ) {
       messageBatch = polled.remove();

@@ -68,6 +68,13 @@ public record ClickHouseTable(
     return design != null;
   }
 
+  /** Whether it keeps every row that is inserted, as far as the table itself tells. */
+  public boolean isLog() {
+    return design != null
+        ? design.mode() == TableMode.LOG
+        : !engine.name().equals("ReplacingMergeTree");
+  }
+
   public boolean has(Trait trait) {
     return traits.contains(trait);
   }

@@ -13,13 +13,12 @@ public final class RequestRefusedException extends ActionableException {
     CERTIFICATE(
         "Give the certificate of the server's authority in clickhouse.ssl.ca.file, and use a host name that the server's certificate lists."),
     CLUSTER("Name a cluster from system.clusters in clickhouse.cluster."),
-    PRIVILEGE("Grant the privilege that ClickHouse names, then restart."),
+    PRIVILEGE("Grant the privilege that ClickHouse names."),
     MISSING_TABLE("Create it, or restart to have Walhouse create it."),
-    NAME_TAKEN("Rename or drop what has that name, then restart."),
-    BAD_RECORD(
-        "Change the table, or the materialized view on it, so that it takes the row, then restart."),
+    NAME_TAKEN("Rename or drop what has that name."),
+    BAD_RECORD("Change the table, or the materialized view on it, so that it takes the row."),
     NOT_CLICKHOUSE("Use the address of ClickHouse's HTTP interface, usually port 8123 or 8443."),
-    UNKNOWN("Remove the cause that ClickHouse names, then restart. Nothing is lost.");
+    UNKNOWN("Remove the cause that ClickHouse names. Nothing is lost.");
 
     private final String fix;
 

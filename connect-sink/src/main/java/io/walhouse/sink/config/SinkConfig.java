@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.walhouse.contract.RowVersion;
 import io.walhouse.contract.config.SettingGroup;
+import io.walhouse.contract.config.TableErrors;
 import io.walhouse.contract.config.UnknownSettings;
 import java.time.temporal.ChronoUnit;
 import java.util.HashSet;
@@ -146,6 +147,7 @@ public final class SinkConfig extends AbstractConfig {
   }
 
   private static void defineRecords(SettingGroup group) {
+    TableErrors.define(group);
     group.add(
         SHARED_SOURCES,
         ConfigDef.Type.LIST,
@@ -242,6 +244,10 @@ public final class SinkConfig extends AbstractConfig {
 
   public Set<String> sharedSources() {
     return Set.copyOf(getList(SHARED_SOURCES));
+  }
+
+  public TableErrors tableErrors() {
+    return TableErrors.of(getString(TableErrors.KEY));
   }
 
   public int epoch() {

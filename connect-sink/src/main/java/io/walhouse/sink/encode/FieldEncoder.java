@@ -140,11 +140,11 @@ final class FieldEncoder {
                 ? "by creating the table anew with that column as " + type
                 : "as with " + alter
             : "as with " + override + (field.places() ? "" : " or " + alter);
-    return "Give the column a type that holds it, %s, then restart.%s"
+    return "Give the column a type that holds it, %s.%s"
         .formatted(
             how,
             type.equals("String")
-                ? " The table then needs a backfill. That starts by itself, except after a change on the sink's side of a Connect cluster: there, run `walhouse backfill %s --connect URL` before the restart."
+                ? " The table then needs a backfill. That starts by itself, except after a change on the sink's side of a Connect cluster: there, run `walhouse backfill %s  --connect URL`."
                     .formatted(layout.shape().origin().table())
                 : "");
   }

@@ -1,5 +1,6 @@
 package io.walhouse.sink.host;
 
+import io.walhouse.contract.TableHold;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -9,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param trouble what stopped the task, or else what it is retrying
  * @param notices the latest schema changes and warnings, oldest first
+ * @param holds the destinations that this task holds
  */
 public record SinkStatus(
     List<Written> destinations,
@@ -16,7 +18,8 @@ public record SinkStatus(
     long retries,
     long badRecords,
     @Nullable Trouble trouble,
-    List<Notice> notices) {
+    List<Notice> notices,
+    List<TableHold> holds) {
 
   /**
    * What ClickHouse has confirmed for one table.

@@ -15,6 +15,7 @@ import io.walhouse.sink.catalog.ClickHouseTableName;
 import io.walhouse.sink.catalog.FsyncSettings;
 import io.walhouse.sink.catalog.MergeTuning;
 import io.walhouse.sink.catalog.TableLock;
+import io.walhouse.sink.catalog.TableMode;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.sink.client.ServerUnavailableException;
 import io.walhouse.sink.history.LogVersionBounds;
@@ -65,6 +66,7 @@ public final class DestinationTable {
   private final Set<String> reported = new HashSet<>();
   private final AtomicInteger generation = new AtomicInteger();
   private volatile String stamp = "";
+  private volatile boolean log;
   private boolean shared;
   private boolean synced;
 
@@ -100,6 +102,11 @@ public final class DestinationTable {
     return target;
   }
 
+  /** Whether the table was a history table when it was last prepared. */
+  public boolean isLog() {
+    return log;
+  }
+
   /** Rises whenever earlier layouts may have become wrong. */
   public int generation() {
     return generation.get();
@@ -115,16 +122,11 @@ public final class DestinationTable {
    * shape: this one's records are then a replay, and are not needed.
    *
    * @param begin the change being handled, if that is a BEGIN
-   * @param skipHistoryCheck the table is known to lack changes, or to need none from before this
-   *     one
    * @param check refuses a layout before any step is taken
    */
   public Optional<TableLayout> prepare(
-      Shape shape,
-      boolean ordered,
-      @Nullable Change begin,
-      boolean skipHistoryCheck,
-      Consumer<TableLayout> check) {
+      Shape shape, boolean ordered, @Nullable Change begin, Consumer<TableLayout> check) {
+
     Optional<TableLayout> layout =
         begin == null ? migrator.ifUpToDate(shape, ordered, stamp.isEmpty()) : Optional.empty();
     layout.ifPresent(check);
@@ -136,6 +138,7 @@ public final class DestinationTable {
     layout.ifPresent(
         fitted -> {
           shared = fitted.tableSource().isShared();
+          log = fitted.metadata().mode() == TableMode.LOG;
           observe(fitted.table().stamp());
           if (!synced) {
             FsyncSettings.ensure(server, fitted.table())
@@ -145,7 +148,7 @@ public final class DestinationTable {
           if (ordered && !shape.route().scripted()) {
             watched.put(fitted.source(), shape);
             truncates.follow(fitted.tableSource());
-            if (!skipHistoryCheck
+            if (begin == null
                 && fitted.tableSource().state().history() != SourceState.History.COMPLETE) {
               withTableSource(shape, true, this::checkHistory);
             }
@@ -197,7 +200,7 @@ public final class DestinationTable {
             source -> known.contains(source.getKey()) && source.getValue().revision() == null);
     watched.keySet().removeAll(forgotten.keySet());
     try {
-      forgotten.values().forEach(shape -> prepare(shape, true, null, false, layout -> {}));
+      forgotten.values().forEach(shape -> prepare(shape, true, null, layout -> {}));
     } catch (ServerUnavailableException e) {
       forgotten.forEach(watched::putIfAbsent);
       throw e;

@@ -55,7 +55,7 @@ final class StaleRowSweep {
       throw new ActionableException(
           "%s was truncated, and %s does not show which of its rows came from there."
               .formatted(state.origin().table(), table.name()),
-          "Delete those rows, run ALTER TABLE %s ADD COLUMN _source LowCardinality(String), and restart."
+          "Delete those rows, and run ALTER TABLE %s ADD COLUMN _source LowCardinality(String)."
               .formatted(table.name().quoted()));
     }
     if (!apart) {

@@ -65,7 +65,7 @@ final class AssignedPartitions {
     return !rewinds.isEmpty() && rewinds.containsKey(last.partition()) ? null : last;
   }
 
-  private PartitionCursor cursor(TopicPartition partition) {
+  PartitionCursor cursor(TopicPartition partition) {
     return cursors.computeIfAbsent(partition, any -> new PartitionCursor(partition, offsetTracker));
   }
 

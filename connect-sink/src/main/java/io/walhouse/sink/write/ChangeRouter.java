@@ -3,20 +3,20 @@ package io.walhouse.sink.write;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Op;
+import io.walhouse.contract.Route;
 import io.walhouse.contract.RowVersion;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.runtime.BoundedCache;
-import io.walhouse.sink.catalog.TableMode;
+import io.walhouse.sink.catalog.ClickHouseTableName;
 import io.walhouse.sink.encode.BadValueException;
 import io.walhouse.sink.encode.RowFormat;
-import io.walhouse.sink.layout.SourceFixRequiredException;
-import io.walhouse.sink.layout.TableLayout;
 import io.walhouse.sink.table.DestinationTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +28,7 @@ final class ChangeRouter {
   private final TableWriters writers;
   private final SenderPool senders;
   private final RowFormatFactory formats;
-  private final RefusedRecords refusedRecords;
+
   private final Consumer<BooleanSupplier> waiter;
   private final BoundedCache<Shape, ShapeWriter> shapeWriters = BoundedCache.byIdentity();
   private final List<TableWriter> sleeping = new ArrayList<>();
@@ -44,20 +44,46 @@ final class ChangeRouter {
       TableWriters writers,
       SenderPool senders,
       RowFormatFactory formats,
-      RefusedRecords refusedRecords,
       Consumer<BooleanSupplier> waiter) {
-    this.refusedRecords = refusedRecords;
+
     this.writers = writers;
     this.senders = senders;
     this.formats = formats;
     this.waiter = waiter;
   }
 
-  void route(Change change, RowVersion version, PartitionCursor cursor) {
+  /** Throws if the mapper could not map all of a shape. */
+  static void requireMapped(Shape shape) {
+    Route.Problem problem = shape.route().problem();
+    if (problem != null) {
+      throw new ActionableException(problem.what(), problem.fix());
+    }
+  }
+
+  /** Whether this is a control event for every destination that a script has written. */
+  static boolean isForScriptedDestinations(Change change) {
+    Route route = change.shape().route();
+    return route.scripted() && route.table() == null && !change.op().hasRows();
+  }
+
+  static boolean removesRows(Change change) {
+    return change.op() == Op.TRUNCATE || change.op() == Op.SWEEP || change.op() == Op.END;
+  }
+
+  void awaitRoom() {
     if (!senders.hasRoom()) {
       wakeWriters();
       waiter.accept(senders::hasRoom);
     }
+  }
+
+  /** {@code scripted} picks among the destinations of a script. */
+  void route(
+      Change change,
+      RowVersion version,
+      PartitionCursor cursor,
+      Predicate<ClickHouseTableName> scripted) {
+    awaitRoom();
     Shape shape = change.shape();
     if (change.op() == Op.INCLUDED) {
       // Subtract the change from the staged backfill, which then shows the table as it was before.
@@ -66,10 +92,13 @@ final class ChangeRouter {
       }
     } else if (change.op().hasRows()) {
       write(shapeWriterOf(change), change, version, cursor);
-    } else if (shape.route().scripted() && shape.route().table() == null) {
-      if (change.op() == Op.TRUNCATE || change.op() == Op.SWEEP || change.op() == Op.END) {
-        for (TableWriter writer : await(writers.forLookups(), () -> writers.scripted(shape))) {
-          writer.prepare(() -> writer.destination().sweep(change, version), cursor);
+    } else if (isForScriptedDestinations(change)) {
+      if (removesRows(change)) {
+        for (TableWriter writer :
+            await(writers.forLookups(), () -> writers.scripted(shape), null, null)) {
+          if (scripted.test(writer.destination().target())) {
+            writer.prepare(() -> writer.destination().sweep(change, version), shape, cursor);
+          }
         }
       }
     } else {
@@ -81,7 +110,7 @@ final class ChangeRouter {
   private boolean write(
       ShapeWriter shapeWriter, Change change, RowVersion version, PartitionCursor cursor) {
     while (true) {
-      RowFormat format = formatOf(shapeWriter, change, version, cursor);
+      RowFormat format = awaitPrepared(shapeWriter, change, cursor).formatOf(change, version);
       if (format == null) {
         return false;
       }
@@ -91,65 +120,29 @@ final class ChangeRouter {
         }
         return true;
       } catch (BadValueException e) {
-        TableLayout layout = format.layout();
-        if (!layout.table().isOurs()) {
+        if (!format.layout().table().isOurs()
+            || e.nullIndex() < 0
+            || !shapeWriter.allowNull(e.nullIndex())) {
           throw e;
         }
-        if (e.nullIndex() < 0 || !shapeWriter.allowNull(e.nullIndex())) {
-          if (layout.metadata().mode() == TableMode.LOG || !refusedRecords.takeBadValues(change)) {
-            throw e;
-          }
-          refusedRecords.add(change, cursor, e);
-          return false;
-        }
       }
     }
   }
 
-  /** Null if the change is not needed, or has been added to the refused records. */
-  private @Nullable RowFormat formatOf(
-      ShapeWriter shapeWriter, Change change, RowVersion version, PartitionCursor cursor) {
-    ShapeWriter.Prepared prepared = awaitPrepared(shapeWriter, change, cursor);
-    try {
-      return prepared == null ? null : prepared.formatOf(change, version);
-    } catch (SourceFixRequiredException e) {
-      if (!refusedRecords.take(change)) {
-        throw e;
-      }
-      refusedRecords.add(change, cursor, e);
-      return null;
-    }
-  }
-
-  /** Null if the change has been added to the refused records. */
-  private ShapeWriter.@Nullable Prepared awaitPrepared(
+  private ShapeWriter.Prepared awaitPrepared(
       ShapeWriter shapeWriter, Change change, PartitionCursor cursor) {
     while (true) {
       ShapeWriter.Prepared prepared = shapeWriter.prepared();
       if (prepared != null) {
         return prepared;
       }
-      ActionableException refusal = shapeWriter.refusal();
-      if (refusal != null) {
-        refusedRecords.add(change, cursor, refusal);
-        return null;
-      }
+
       if (!shapeWriter.writer().isPreparing()) {
-        request(shapeWriter, change, cursor);
+        shapeWriter.request(change, cursor);
       }
       wakeWriters();
       waiter.accept(() -> !shapeWriter.writer().isPreparing());
     }
-  }
-
-  /** A table with refused changes is known to lack some, so its history is not checked. */
-  private void request(ShapeWriter shapeWriter, Change change, PartitionCursor cursor) {
-    boolean begins = change.op() == Op.BEGIN;
-    shapeWriter.request(
-        begins ? change : null,
-        begins || refusedRecords.concern(change.shape()),
-        refusedRecords.take(change),
-        cursor);
   }
 
   private void control(Change change, RowVersion version, PartitionCursor cursor) {
@@ -163,17 +156,14 @@ final class ChangeRouter {
         && op != Op.DROP
         && (change.commit().isOrdered() || op == Op.SHAPE)
         && shapeWriterOf(change).prepared() == null) {
-      if (!refusedRecords.take(change)) {
-        request(shapeWriterOf(change), change, cursor);
-      } else if (awaitPrepared(shapeWriterOf(change), change, cursor) == null) {
-        return;
-      }
+      shapeWriterOf(change).request(change, cursor);
     }
     switch (op) {
-      case BEGIN -> writer.submit(() -> destination.begin(change), cursor);
+      case BEGIN -> writer.submit(() -> destination.begin(change), shape, cursor);
       // The rows that follow must know what has been removed.
-      case TRUNCATE, SWEEP, END -> writer.prepare(() -> destination.sweep(change, version), cursor);
-      case DROP -> writer.submit(() -> destination.drop(shape), cursor);
+      case TRUNCATE, SWEEP, END ->
+          writer.prepare(() -> destination.sweep(change, version), shape, cursor);
+      case DROP -> writer.submit(() -> destination.drop(shape), shape, cursor);
       // What follows under the new name goes to another table writer, and must find the table
       // there.
       case RENAME -> {
@@ -183,24 +173,29 @@ final class ChangeRouter {
                 () -> {
                   destination.rename(shape);
                   return List.of();
-                });
+                },
+                shape,
+                cursor);
       }
       default -> {}
     }
-    refusedRecords.follow(change);
   }
 
   /** Tells the destination of a change that records before it were lost. */
   void missed(Change change, PartitionCursor cursor) {
     Shape shape = change.shape();
     TableWriter writer = writers.of(shape);
-    writer.submit(() -> writer.destination().missed(shape), cursor);
+    writer.submit(() -> writer.destination().missed(shape), shape, cursor);
   }
 
-  private List<TableWriter> await(TableWriter writer, Supplier<List<TableWriter>> work) {
+  private List<TableWriter> await(
+      TableWriter writer,
+      Supplier<List<TableWriter>> work,
+      @Nullable Shape shape,
+      @Nullable PartitionCursor cursor) {
     if (awaited == null) {
       CompletableFuture<List<TableWriter>> result = new CompletableFuture<>();
-      writer.submit(() -> result.complete(work.get()), null);
+      writer.submit(() -> result.complete(work.get()), shape, cursor);
       awaited = result;
     }
     CompletableFuture<List<TableWriter>> result = awaited;
@@ -209,7 +204,7 @@ final class ChangeRouter {
     return result.join();
   }
 
-  /** After a rebalance, the change that was waiting may not come again. */
+  /** After a rebalance or a refusal, the change that was waiting may not come again. */
   void reset() {
     awaited = null;
   }

@@ -3,6 +3,7 @@ package io.walhouse.sink.write;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.RowVersion;
+import io.walhouse.contract.Shape;
 import io.walhouse.sink.catalog.ClickHouseTable;
 import io.walhouse.sink.catalog.ClickHouseTableName;
 import io.walhouse.sink.catalog.DdlStatements;
@@ -35,6 +36,7 @@ final class InsertBatch implements TableOperation {
   private final boolean tracksVersions;
   private @Nullable RowVersion first;
   private RowVersion last = RowVersion.ZERO;
+  private RowVersion lastAdded = RowVersion.ZERO;
   private long lastOffset;
   private int size;
   private long lastCommitMicros;
@@ -76,12 +78,23 @@ final class InsertBatch implements TableOperation {
     }
     changes.add(change.loggedOp(), 1);
     size++;
+    lastAdded = version;
     lastCommitMicros = change.commit().micros();
     return bytes() - before;
   }
 
   TableLayout layout() {
     return block.format().layout();
+  }
+
+  @Override
+  public Shape shape() {
+    return layout().shape();
+  }
+
+  @Override
+  public RowVersion lastVersion() {
+    return lastAdded;
   }
 
   /** The number of changes. */

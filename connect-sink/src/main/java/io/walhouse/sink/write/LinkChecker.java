@@ -167,7 +167,7 @@ final class LinkChecker {
                 reached.state() == State.BROKEN
                     && reached.sink().equals(sink)
                     && reached.origin().successor() == null
-                    && MissingRecords.isSameTable(reached.origin(), origin)
+                    && reached.origin().isSameTable(origin)
                     && link.position().isAfter(reached.position()))
         .forEach((key, reached) -> links.advance(key, reached.ended(), cursor));
   }

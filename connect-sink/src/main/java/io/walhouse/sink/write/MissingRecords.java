@@ -4,23 +4,29 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.TableHold;
 import io.walhouse.contract.TableOrigin;
 import io.walhouse.sink.write.LinkPosition.State;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Reports the destinations that lack changes, under a host that cannot ask for a backfill. The sink
- * first keeps reading, to find other such tables and a backfill that is under way. It then fails
- * once, for all of them. Only the host's thread uses this.
+ * first keeps reading, to find other such tables and a backfill that is under way. It then reports
+ * all of them at once: as held, or by failing the task. Only the host's thread uses this.
  */
 final class MissingRecords {
+  private static final Logger LOG = LoggerFactory.getLogger(MissingRecords.class);
   private static final long CHECK_INTERVAL_MILLIS = 250;
 
   private final LinkTracker links;
@@ -29,6 +35,7 @@ final class MissingRecords {
   private final String sink;
   private final Set<String> searched = new HashSet<>();
   private @Nullable BackfillSearch search;
+  private volatile List<TableHold> holds = List.of();
   private long lastCheck = SenderPool.now();
 
   MissingRecords(LinkTracker links, StatusReporter reporter, ShellCommands commands, String sink) {
@@ -36,12 +43,6 @@ final class MissingRecords {
     this.reporter = reporter;
     this.commands = commands;
     this.sink = sink;
-  }
-
-  /** A table stays the same when it is renamed, and when it is created anew. */
-  static boolean isSameTable(TableOrigin one, TableOrigin other) {
-    return ShellCommands.pipeline(one).equals(ShellCommands.pipeline(other))
-        && (one.table().equals(other.table()) || (one.id() != 0 && one.id() == other.id()));
   }
 
   void saw(SinkRecord record) {
@@ -64,6 +65,15 @@ final class MissingRecords {
     }
     lastCheck = SenderPool.now();
     Set<String> own = own(assignment).stream().map(MissingRecords::name).collect(toSet());
+    if (!searched.equals(own)) {
+      holds =
+          holds.stream()
+              .filter(
+                  hold ->
+                      own(assignment).stream()
+                          .anyMatch(origin -> origin.table().equals(hold.table())))
+              .toList();
+    }
     if (own.isEmpty()) {
       search = null;
     } else if (search == null || !searched.containsAll(own)) {
@@ -71,7 +81,28 @@ final class MissingRecords {
     }
     searched.clear();
     searched.addAll(own);
-    return search != null && search.isOver();
+    return search != null && search.isOver() && holds.size() < own.size();
+  }
+
+  /** Shows the tables as held until their backfill begins. Their new changes are still written. */
+  void hold(ActionableException gap, Set<TopicPartition> assignment) {
+    LOG.error("{}", gap.getMessage());
+    Map<String, TableHold> byName = new TreeMap<>();
+    own(assignment)
+        .forEach(
+            origin ->
+                byName.put(name(origin), holdOf(origin, commands, System.currentTimeMillis())));
+    holds = List.copyOf(byName.values());
+  }
+
+  /** For any thread. */
+  List<TableHold> holds() {
+    return holds;
+  }
+
+  static TableHold holdOf(TableOrigin origin, ShellCommands commands, long sinceMillis) {
+    ActionableException gap = gap(List.of(origin), commands);
+    return new TableHold(origin.table(), null, gap.what(), gap.fix(), null, sinceMillis, 0);
   }
 
   /**
@@ -85,13 +116,17 @@ final class MissingRecords {
     }
     for (TableOrigin origin : reporter.incomplete()) {
       links
-          .find(reached -> isOurs(reached, State.WHOLE) && isSameTable(reached.origin(), origin))
+          .find(reached -> isOurs(reached, State.WHOLE) && reached.origin().isSameTable(origin))
           .forEach((key, reached) -> links.writeAtOnce(key, reached.broken()));
     }
     for (LinkPosition reached : links.find(any -> isOurs(any, State.BROKEN)).values()) {
       commands.learn(reached.origin(), reached.source());
       tables.add(reached.origin());
     }
+    return gap(tables, commands);
+  }
+
+  private static ActionableException gap(List<TableOrigin> tables, ShellCommands commands) {
     return new ActionableException(
         "ClickHouse has not received all changes of %s: records were lost in Kafka, a destination is new or was dropped, or ClickHouse was restored."
             .formatted(
@@ -100,7 +135,7 @@ final class MissingRecords {
                     .distinct()
                     .sorted()
                     .collect(joining(", "))),
-        "Run %s, and restart the task. If you compact or filter these topics on purpose, also raise offsets.max.jump on the sink."
+        "Run %s. If you compact or filter these topics on purpose, also raise offsets.max.jump on the sink."
             .formatted(commands.backfill(tables)));
   }
 
@@ -114,7 +149,7 @@ final class MissingRecords {
     for (TableOrigin origin : reporter.incomplete()) {
       Collection<LinkPosition> known =
           links
-              .find(reached -> reached.sink().equals(sink) && isSameTable(reached.origin(), origin))
+              .find(reached -> reached.sink().equals(sink) && reached.origin().isSameTable(origin))
               .values();
       if (known.isEmpty() || known.stream().anyMatch(reached -> topics.contains(reached.topic()))) {
         own.add(origin);

@@ -19,11 +19,21 @@ final class OffsetTracker {
   /** Keeps one offset from being committed. */
   final class Hold {
     private final Set<Hold> neighbours;
+    private final TopicPartition partition;
     private final long offset;
 
-    private Hold(Set<Hold> neighbours, long offset) {
+    private Hold(Set<Hold> neighbours, TopicPartition partition, long offset) {
+      this.partition = partition;
       this.neighbours = neighbours;
       this.offset = offset;
+    }
+
+    TopicPartition partition() {
+      return partition;
+    }
+
+    long offset() {
+      return offset;
     }
 
     /** False once the partition has gone to another task. */
@@ -42,7 +52,7 @@ final class OffsetTracker {
 
   synchronized Hold hold(TopicPartition partition, long offset) {
     Set<Hold> neighbours = holds.computeIfAbsent(partition, any -> new HashSet<>());
-    Hold hold = new Hold(neighbours, offset);
+    Hold hold = new Hold(neighbours, partition, offset);
     neighbours.add(hold);
     return hold;
   }

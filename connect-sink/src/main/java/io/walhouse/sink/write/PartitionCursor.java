@@ -36,6 +36,11 @@ final class PartitionCursor {
     return offset;
   }
 
+  /** The offset of the last record whose changes were all taken. */
+  long lastFinished() {
+    return finished ? offset : offset - 1;
+  }
+
   /**
    * Moves to a record, and returns how many of its changes were taken when it was offered before.
    */

@@ -2,14 +2,18 @@ package io.walhouse.sink.write;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.runtime.DaemonThreads;
 import io.walhouse.sink.config.SinkConfig;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,12 +23,16 @@ import org.jspecify.annotations.Nullable;
 final class SenderPool implements AutoCloseable {
   private final ScheduledExecutorService threads;
   private final long capacity;
+  private final Predicate<ActionableException> holds;
+  private final Queue<TableWriter> refused = new ConcurrentLinkedQueue<>();
   private final AtomicLong buffered = new AtomicLong();
   private final AtomicInteger busyWriters = new AtomicInteger();
   private final AtomicReference<Throwable> failure = new AtomicReference<>();
   private volatile long lastArrival = now();
 
-  SenderPool(SinkConfig config) {
+  /** {@code holds} picks the errors that stop only one table writer. */
+  SenderPool(SinkConfig config, Predicate<ActionableException> holds) {
+    this.holds = holds;
     threads = DaemonThreads.scheduler("walhouse-sink-sender", config.senders());
     capacity = config.bufferBytes();
   }
@@ -35,17 +43,34 @@ final class SenderPool implements AutoCloseable {
   }
 
   Future<?> schedule(Runnable task, long delayMillis) {
-    return threads.schedule(
-        () -> {
-          try {
-            task.run();
-          } catch (RuntimeException | Error e) {
-            failure.compareAndSet(null, e);
-            signal();
-          }
-        },
-        delayMillis,
-        MILLISECONDS);
+    return threads.schedule(() -> runOrFail(task), delayMillis, MILLISECONDS);
+  }
+
+  /** Whatever the task throws becomes the {@link #failure}. */
+  void runOrFail(Runnable task) {
+    try {
+      task.run();
+    } catch (RuntimeException | Error e) {
+      failure.compareAndSet(null, e);
+    }
+    signal();
+  }
+
+  boolean holdsFor(ActionableException error) {
+    return holds.test(error);
+  }
+
+  void refused(TableWriter writer) {
+    refused.add(writer);
+  }
+
+  boolean hasRefused() {
+    return !refused.isEmpty();
+  }
+
+  /** Takes a table writer whose destination has refused its work. */
+  @Nullable TableWriter nextRefused() {
+    return refused.poll();
   }
 
   void charge(long bytes) {

@@ -73,7 +73,6 @@ final class ShapeWriter {
   private final boolean ordered;
   private volatile Shape shape;
   private volatile @Nullable Prepared prepared;
-  private volatile @Nullable SourceFixRequiredException refusal;
 
   ShapeWriter(Shape shape, boolean ordered, TableWriter writer, RowFormatFactory formats) {
     this.shape = shape;
@@ -100,27 +99,15 @@ final class ShapeWriter {
     return last != null && last.generation == writer.destination().generation() ? last : null;
   }
 
-  /** Why the table cannot take the shape, if {@link #request} was told to tolerate that. */
-  @Nullable SourceFixRequiredException refusal() {
-    return refusal;
-  }
-
   /** Has the table writer fit the table to the shape, after the rows before. */
-  void request(
-      @Nullable Change begin, boolean skipHistoryCheck, boolean tolerant, PartitionCursor cursor) {
+  void request(Change change, PartitionCursor cursor) {
     writer.prepare(
         () -> {
-          try {
-            if (current() == null) {
-              var unused = prepare(begin, skipHistoryCheck);
-            }
-          } catch (SourceFixRequiredException e) {
-            if (!tolerant) {
-              throw e;
-            }
-            refusal = e;
+          if (current() == null) {
+            var unused = prepare(change.op() == Op.BEGIN ? change : null);
           }
         },
+        shape,
         cursor);
   }
 
@@ -129,16 +116,14 @@ final class ShapeWriter {
    * format.
    */
   boolean prepareAgain(RowFormat format) {
-    RowFormat table = prepare(null, false).table;
+    RowFormat table = prepare(null).table;
     return table != null && formats.of(table.layout(), format.use()).hasSameColumns(format);
   }
 
-  private Prepared prepare(@Nullable Change begin, boolean skipHistoryCheck) {
+  private Prepared prepare(@Nullable Change begin) {
+    writer.admit(shape);
     TableLayout layout =
-        writer
-            .destination()
-            .prepare(shape, ordered, begin, skipHistoryCheck, RowFormat::check)
-            .orElse(null);
+        writer.destination().prepare(shape, ordered, begin, RowFormat::check).orElse(null);
     Prepared next = new Prepared(formats, layout, writer.destination().generation());
     prepared = next;
     return next;
@@ -164,14 +149,7 @@ final class ShapeWriter {
             column.override(),
             column.tie(),
             column.fill()));
-    shape =
-        new Shape(
-            shape.origin(),
-            columns,
-            shape.key(),
-            shape.identity(),
-            shape.route(),
-            shape.revision());
+    shape = shape.with(columns);
     prepared = null;
     return true;
   }

@@ -7,17 +7,17 @@ import static java.util.stream.Collectors.toCollection;
 
 import io.walhouse.contract.TableOrigin;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Writes the commands that an error message asks for, quoted so that they can be pasted into a
  * shell.
  */
 final class ShellCommands {
-  private final Map<String, String> connectors = new HashMap<>();
+  private final Map<String, String> connectors = new ConcurrentHashMap<>();
 
   /** Learns which connector a table comes from. */
   void learn(TableOrigin origin, String connector) {
@@ -42,6 +42,11 @@ final class ShellCommands {
                     + source.getKey()
                     + "`")
         .collect(joining(" and "));
+  }
+
+  /** The command for the standalone. */
+  static String localBackfill(TableOrigin table) {
+    return "`walhouse backfill " + word(table.table().toString()) + "`";
   }
 
   /** The options that name the source of a table. */

@@ -20,6 +20,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.errors.ConnectException;
@@ -45,7 +46,9 @@ public final class SinkWriter implements AutoCloseable {
   private final StatusReporter reporter;
   private final TableWriters writers;
   private final ChangeRouter router;
-  private final RefusedRecords refusedRecords;
+  private final HeldTables holds;
+  private final HoldingRouter holdingRouter;
+  private final HoldPolicy policy;
   private final @Nullable ErrantRecordReporter deadLetters;
   private final int epoch;
   private final HostCapabilities host;
@@ -70,13 +73,23 @@ public final class SinkWriter implements AutoCloseable {
     deadLetters = config.toleratesBadRecords() ? context.errantRecordReporter() : null;
     reporter = new StatusReporter(host.backfills());
     server = connect(config, reporter);
-    senders = new SenderPool(config);
-    writers = new TableWriters(server, senders, FlushPolicy.of(config), reporter, host);
-    refusedRecords = new RefusedRecords(host.readsFromKafka(), deadLetters != null, commands);
-    router =
-        new ChangeRouter(
-            writers, senders, new RowFormatFactory(server, config), refusedRecords, this::await);
+    policy = new HoldPolicy(config.tableErrors(), host, commands);
+    senders = new SenderPool(config, policy::holdsFor);
+    writers =
+        new TableWriters(
+            server,
+            senders,
+            FlushPolicy.of(config),
+            reporter,
+            host,
+            (shape, destination) ->
+                EarlierHolds.require(server, config.name(), shape, destination, Long.MAX_VALUE));
+    router = new ChangeRouter(writers, senders, new RowFormatFactory(server, config), this::await);
     partitions = new AssignedPartitions(context, offsetTracker);
+    holds = new HeldTables(server, config, policy, reporter, senders, writers);
+    holdingRouter =
+        new HoldingRouter(
+            router, writers, senders, holds, policy, partitions, deadLetters != null, this::await);
     links = new LinkTracker(new LinksTable(server), offsetTracker, senders);
     linkChecker = new LinkChecker(links, reporter, config);
     missingRecords = new MissingRecords(links, reporter, commands, config.name());
@@ -107,21 +120,25 @@ public final class SinkWriter implements AutoCloseable {
     }
     deadline = SenderPool.now() + PUT_TIMEOUT_MILLIS;
     try {
-      links.takeRepeats().forEach(partitions::rewind);
+      links.takeRepeats().forEach(holdingRouter::repeat);
+      holdingRouter.holdRefused();
       if (!records.isEmpty()) {
         takeAll(records);
       }
       partitions.release();
-      refusedRecords.check();
+
       checkGaps();
     } catch (ActionableException e) {
-      refusal = e;
-      throw e;
+      refusal = policy.forFailure(e);
+      throw policy.forFailure(e);
     }
   }
 
   private void takeAll(Collection<SinkRecord> records) {
     boolean again = partitions.offer(records);
+    if (!holds.areKnown()) {
+      await(holds::areKnown);
+    }
     senders.recordsArrived();
     try {
       records.forEach(record -> take(record, again));
@@ -137,9 +154,11 @@ public final class SinkWriter implements AutoCloseable {
     }
     if (missingRecords.areOverdue(context.assignment()) && drain(GAP_TIMEOUT)) {
       ActionableException gap = missingRecords.report(context.assignment());
-      if (gap != null) {
+      if (gap != null && policy.holdsFor(gap)) {
+        missingRecords.hold(gap, context.assignment());
+      } else if (gap != null) {
         drain(GAP_TIMEOUT);
-        throw gap;
+        throw gap.withFix("Then restart the task.");
       }
     }
   }
@@ -150,7 +169,7 @@ public final class SinkWriter implements AutoCloseable {
     if (cursor == null || (again && cursor.hasPassed(offset))) {
       return;
     }
-    refusedRecords.saw(record, cursor);
+
     missingRecords.saw(record);
     List<Change> changes = read(record);
     RecordLink link = host.readsFromKafka() ? link(record, changes) : null;
@@ -180,7 +199,7 @@ public final class SinkWriter implements AutoCloseable {
         checkOnePartition(cursor.partition(), change);
       }
       try {
-        router.route(
+        holdingRouter.route(
             change, ordered ? change.version() : RowVersion.of(epoch, offset, i + 1L), cursor);
       } catch (BadValueException e) {
         reject(record, e);
@@ -190,6 +209,7 @@ public final class SinkWriter implements AutoCloseable {
       }
       cursor.took();
     }
+    holdingRouter.finish(changes, cursor);
     if (link != null) {
       linkChecker.follow(link, changes, cursor);
     }
@@ -242,7 +262,9 @@ public final class SinkWriter implements AutoCloseable {
   }
 
   private void await(BooleanSupplier condition) {
-    senders.await(() -> condition.getAsBoolean() || senders.failure() != null, deadline);
+    senders.await(
+        () -> condition.getAsBoolean() || senders.failure() != null || senders.hasRefused(),
+        deadline);
     checkHealth();
     if (!condition.getAsBoolean()) {
       if (host.commitsSeldom()) {
@@ -271,6 +293,7 @@ public final class SinkWriter implements AutoCloseable {
   /** Sends everything, and waits until it is confirmed, has failed, or the time is up. */
   public boolean drain(Duration timeout) {
     long end = SenderPool.now() + timeout.toMillis();
+    holds.flush();
     writers.flush();
     boolean settled = senders.await(writers::areSettled, end);
     if (!links.isSettled()) {
@@ -283,6 +306,7 @@ public final class SinkWriter implements AutoCloseable {
   public void assign(Collection<TopicPartition> assigned) {
     offsetTracker.assign(assigned);
     links.assign(assigned);
+    holds.assign(assigned);
     writers.expectTables();
   }
 
@@ -290,20 +314,23 @@ public final class SinkWriter implements AutoCloseable {
     partitions.revoke(revoked);
     links.revoke(revoked);
     offsetTracker.revoke(revoked);
-    refusedRecords.revoke(revoked);
-    router.reset();
+    holdingRouter.revoke(revoked);
     writers.forgetShapes();
   }
 
   public SinkStatus status() {
     ActionableException refused = refusal;
     return reporter.status(
-        writers.written(), senders.buffered(), refused != null ? refused : senders.failure());
+        writers.written(),
+        senders.buffered(),
+        refused != null ? refused : senders.failure(),
+        Stream.concat(holds.report().stream(), missingRecords.holds().stream()).toList());
   }
 
   @Override
   public void close() {
     links.close();
+    holds.close();
     senders.close();
     server.close();
   }

@@ -1,6 +1,7 @@
 package io.walhouse.sink.write;
 
 import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.TableHold;
 import io.walhouse.contract.TableName;
 import io.walhouse.contract.TableOrigin;
 import io.walhouse.sink.catalog.ClickHouseTableName;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -34,6 +36,7 @@ final class StatusReporter implements DestinationListener {
   private final Map<ClickHouseTableName, String> stalled = new LinkedHashMap<>();
   private long lastWarning = SenderPool.now() - WARNING_INTERVAL_MILLIS;
   private boolean warned;
+  private final Map<ClickHouseTableName, WriteCounters> counters = new ConcurrentHashMap<>();
   private long retries;
   private long badRecords;
 
@@ -60,7 +63,7 @@ final class StatusReporter implements DestinationListener {
 
   /** The table needs no backfill any more. */
   synchronized void forget(TableOrigin source) {
-    incomplete.removeIf(other -> MissingRecords.isSameTable(other, source));
+    incomplete.removeIf(other -> other.isSameTable(source));
   }
 
   @Override
@@ -81,6 +84,18 @@ final class StatusReporter implements DestinationListener {
   /** The tables that need a backfill, which this host cannot ask for. */
   synchronized List<TableOrigin> incomplete() {
     return List.copyOf(incomplete);
+  }
+
+  /** The replay of a backlog counts with its destination. */
+  WriteCounters counters(ClickHouseTableName target) {
+    return counters.computeIfAbsent(target, any -> new WriteCounters());
+  }
+
+  /** Does nothing under a host that cannot start a backfill. */
+  void wantBackfill(TableName table) {
+    if (backfills != null) {
+      wantedBackfills.add(table);
+    }
   }
 
   /** For the host's thread. */
@@ -124,7 +139,10 @@ final class StatusReporter implements DestinationListener {
   }
 
   synchronized SinkStatus status(
-      List<SinkStatus.Written> written, long buffered, @Nullable Throwable failure) {
+      List<SinkStatus.Written> written,
+      long buffered,
+      @Nullable Throwable failure,
+      List<TableHold> holds) {
     SinkStatus.Trouble trouble = null;
     if (failure instanceof ActionableException problem) {
       trouble = new SinkStatus.Trouble(problem.what(), problem.fix(), false);
@@ -141,6 +159,7 @@ final class StatusReporter implements DestinationListener {
               "Walhouse goes on by itself once ClickHouse takes writes again.",
               true);
     }
-    return new SinkStatus(written, buffered, retries, badRecords, trouble, List.copyOf(notices));
+    return new SinkStatus(
+        written, buffered, retries, badRecords, trouble, List.copyOf(notices), holds);
   }
 }

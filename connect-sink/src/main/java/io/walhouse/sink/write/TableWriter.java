@@ -1,7 +1,10 @@
 package io.walhouse.sink.write;
 
+import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.RowVersion;
+import io.walhouse.contract.Shape;
+import io.walhouse.sink.catalog.ClickHouseTableName;
 import io.walhouse.sink.client.ServerUnavailableException;
 import io.walhouse.sink.encode.RowFormat;
 import io.walhouse.sink.layout.TableLayout;
@@ -13,13 +16,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Does the work for one destination in order, one operation at a time. The host's thread fills open
  * batches. A sender thread closes them when they are due, so rows that arrive during an insert join
- * the next one. An operation that fails keeps its place and its offsets, and nothing behind it
- * runs.
+ * the next one. An operation that fails keeps its place and its offsets, and nothing behind it runs
+ * until it succeeds or all is {@link #abandon abandoned}.
  */
 final class TableWriter {
   private static final long FIRST_BACKOFF_MILLIS = 50;
@@ -29,7 +33,8 @@ final class TableWriter {
   private final SenderPool senders;
   private final FlushPolicy flushPolicy;
   private final StatusReporter reporter;
-  private final WriteCounters counters = new WriteCounters();
+  private final WriteCounters counters;
+  private final BiConsumer<Shape, ClickHouseTableName> admission;
   private final AtomicInteger preparations = new AtomicInteger();
 
   private final Deque<TableOperation> operations = new ArrayDeque<>();
@@ -43,13 +48,18 @@ final class TableWriter {
   private long busySince;
   private long backoff;
   private volatile boolean failed;
+  private volatile @Nullable ActionableException refusal;
 
+  /** {@code admission} throws for a shape that the destination must not take yet. */
   TableWriter(
       DestinationTable destination,
       SenderPool senders,
       FlushPolicy flushPolicy,
-      StatusReporter reporter) {
+      StatusReporter reporter,
+      BiConsumer<Shape, ClickHouseTableName> admission) {
     this.destination = destination;
+    this.admission = admission;
+    counters = reporter.counters(destination.target());
     this.senders = senders;
     this.flushPolicy = flushPolicy;
     this.reporter = reporter;
@@ -61,6 +71,10 @@ final class TableWriter {
 
   WriteCounters counters() {
     return counters;
+  }
+
+  void admit(Shape shape) {
+    admission.accept(shape, destination.target());
   }
 
   boolean isPreparing() {
@@ -104,26 +118,65 @@ final class TableWriter {
   }
 
   /** Queues work that may change the table. No row is encoded for it until that is done. */
-  void prepare(Runnable action, @Nullable PartitionCursor cursor) {
-    preparations.incrementAndGet();
-    enqueue(action, true, cursor);
+  void prepare(Runnable action, @Nullable Shape shape, @Nullable PartitionCursor cursor) {
+    submit(new TableOperation.Control(action, true, shape, offsetOf(cursor)));
   }
 
   /** Queues work behind all rows so far. It holds the offset of the cursor's record. */
-  void submit(Runnable action, @Nullable PartitionCursor cursor) {
-    enqueue(action, false, cursor);
+  void submit(Runnable action, @Nullable Shape shape, @Nullable PartitionCursor cursor) {
+    submit(new TableOperation.Control(action, false, shape, offsetOf(cursor)));
   }
 
-  private synchronized void enqueue(
-      Runnable action, boolean prepares, @Nullable PartitionCursor cursor) {
-    TableOperation operation =
-        new TableOperation.Control(
-            action, prepares, cursor == null ? List.of() : List.of(cursor.hold()));
+  private static List<OffsetTracker.Hold> offsetOf(@Nullable PartitionCursor cursor) {
+    return cursor == null ? List.of() : List.of(cursor.hold());
+  }
+
+  /** The caller has charged the buffer for anything but a {@link TableOperation.Control}. */
+  synchronized void submit(TableOperation operation) {
+    if (operation instanceof TableOperation.Control control) {
+      senders.charge(control.bytes());
+      preparations.addAndGet(control.prepares() ? 1 : 0);
+    }
     close();
     operations.add(operation);
-    senders.charge(operation.bytes());
     becomeBusy();
     wake();
+  }
+
+  /**
+   * Why the destination has refused the first operation, if that is trouble of this table alone.
+   */
+  @Nullable ActionableException refusal() {
+    return refusal;
+  }
+
+  synchronized TableOperation refusedOperation() {
+    return operations.element();
+  }
+
+  /**
+   * After a refusal, or once it is settled: drops all work, and returns the offsets that still wait
+   * for it.
+   */
+  synchronized List<OffsetTracker.Hold> abandon() {
+    close();
+    List<OffsetTracker.Hold> offsets =
+        operations.stream().flatMap(operation -> operation.holds().stream()).toList();
+    operations.forEach(operation -> senders.charge(-operation.bytes()));
+    operations.clear();
+    preparations.set(0);
+
+    refusal = null;
+    running = false;
+    backoff = 0;
+    if (busy) {
+      becomeIdle();
+    }
+    return offsets;
+  }
+
+  void warn(ActionableException cause) {
+    reporter.warn(destination.target(), cause.what() + " " + cause.fix());
   }
 
   /** Sends the open batches without waiting for more rows. */
@@ -140,7 +193,7 @@ final class TableWriter {
 
   /** Whether nothing more will be confirmed without new records. */
   synchronized boolean isSettled() {
-    return !busy || failed;
+    return !busy || failed || refusal != null;
   }
 
   private boolean becomeBusy() {
@@ -171,7 +224,6 @@ final class TableWriter {
     if (operation != null) {
       attempt(operation);
     }
-    senders.signal();
   }
 
   private void attempt(TableOperation operation) {
@@ -184,6 +236,14 @@ final class TableWriter {
       backOff();
       return;
     } catch (RuntimeException | Error e) {
+      if (e instanceof ActionableException error
+          && !destination.target().table().isEmpty()
+          && senders.holdsFor(error)) {
+        reporter.succeeded(destination.target());
+        refusal = error;
+        senders.refused(this);
+        return;
+      }
       failed = true;
       throw e;
     }

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
 
 /**
  * Holds one {@link TableWriter} for each destination, and checks regularly whether someone else has
@@ -32,6 +33,7 @@ final class TableWriters {
   private final SenderPool senders;
   private final FlushPolicy flushPolicy;
   private final StatusReporter reporter;
+  private final BiConsumer<Shape, ClickHouseTableName> admission;
 
   /**
    * For a host that cannot start a backfill: whoever emptied a table is likely to start one soon.
@@ -45,7 +47,9 @@ final class TableWriters {
       SenderPool senders,
       FlushPolicy flushPolicy,
       StatusReporter reporter,
-      HostCapabilities host) {
+      HostCapabilities host,
+      BiConsumer<Shape, ClickHouseTableName> admission) {
+    this.admission = admission;
     this.server = server;
     this.senders = senders;
     this.flushPolicy = flushPolicy;
@@ -64,11 +68,16 @@ final class TableWriters {
                 new DestinationTable(server, sourcesTable, prefetch, reporter, target),
                 senders,
                 flushPolicy,
-                reporter));
+                reporter,
+                admission));
   }
 
   TableWriter of(Shape shape) {
-    return of(ClickHouseTableName.of(shape, server.database()));
+    return of(nameOf(shape));
+  }
+
+  ClickHouseTableName nameOf(Shape shape) {
+    return ClickHouseTableName.of(shape, server.database());
   }
 
   /** A name for work that concerns no single table. */
@@ -132,9 +141,9 @@ final class TableWriters {
               return;
             }
             if (table == null || !table.stamp().equals(destination.stamp())) {
-              writer.prepare(destination::inspect, null);
+              writer.prepare(destination::inspect, null, null);
             } else if (destination.mayBeEmptied(table.rows())) {
-              writer.prepare(() -> destination.checkEmptied(emptiedGrace), null);
+              writer.prepare(() -> destination.checkEmptied(emptiedGrace), null, null);
             }
           });
       reporter.succeeded(all);

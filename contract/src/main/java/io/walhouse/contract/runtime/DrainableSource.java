@@ -1,5 +1,7 @@
 package io.walhouse.contract.runtime;
 
+import java.util.Iterator;
+import java.util.List;
 import org.apache.kafka.connect.source.SourceRecord;
 
 /**
@@ -13,6 +15,12 @@ public interface DrainableSource {
 
   /** This record, and every record that was polled before it, is stored. */
   void confirmThrough(SourceRecord last);
+
+  /**
+   * The records that have been polled and not confirmed, once more and in the same order. Each list
+   * is made when it is needed.
+   */
+  Iterator<List<SourceRecord>> unconfirmed();
 
   /**
    * Takes no more input, and lets polls return all that is held back. The host repeats the call

@@ -99,7 +99,7 @@ public final class EmbeddedPipeline {
   private void run() {
     try {
       for (String loss; (loss = runEngine()) != null; ) {
-        LOG.warn("{} Source {} starts again from the offset that it holds.", loss, source.name());
+        LOG.warn("{} Source {} starts again from its stored offset.", loss, source.name());
       }
     } catch (RuntimeException | Error e) {
       end.completeExceptionally(e);
@@ -127,8 +127,15 @@ public final class EmbeddedPipeline {
         throw new CompletionException(failure);
       }
       started.offsets().requireNoRefusal();
-      return stopping ? null : started.offsets().possibleLoss();
+      return stopping ? null : restartReason(started);
     }
+  }
+
+  /** The source sends records again only by starting from its stored offset. */
+  private static @Nullable String restartReason(SinkDriver driver) {
+    return driver.isRewound()
+        ? "Rows that ClickHouse has refused must be read again for their table's backlog."
+        : driver.offsets().possibleLoss();
   }
 
   private boolean isOffsetDue(Duration age) {
@@ -158,11 +165,12 @@ public final class EmbeddedPipeline {
       unconfirmed.add(driver.next(), carriers.subList(1, carriers.size()));
     }
     if (batch.task instanceof DrainableSource drainable) {
+      driver.redeliver(drainable, unconfirmed.firstPending());
       confirm(unconfirmed.takeBefore(driver.confirmed()), drainable);
       return;
     }
     driver.offsets().requireNoRefusal();
-    boolean last = stopping || driver.offsets().possibleLoss() != null;
+    boolean last = stopping || restartReason(driver) != null;
     if (last) {
       driver.flush();
     }

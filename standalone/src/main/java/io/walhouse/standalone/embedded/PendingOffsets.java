@@ -19,6 +19,8 @@ final class PendingOffsets {
 
   private final Deque<Sent> batches = new ArrayDeque<>();
 
+  private long confirmedBefore;
+
   private record Sent(
       long next, Map<Map<String, ?>, RecordChangeEvent<SourceRecord>> byPartition) {}
 
@@ -39,8 +41,14 @@ final class PendingOffsets {
   List<RecordChangeEvent<SourceRecord>> takeBefore(long confirmed) {
     List<RecordChangeEvent<SourceRecord>> done = new ArrayList<>();
     while (!batches.isEmpty() && batches.element().next() <= confirmed) {
+      confirmedBefore = batches.element().next();
       done.addAll(batches.remove().byPartition().values());
     }
     return done;
+  }
+
+  /** The number of the first record that {@link #takeBefore} has not passed. */
+  long firstPending() {
+    return confirmedBefore;
   }
 }

@@ -2,6 +2,8 @@ package io.walhouse.standalone.embedded;
 
 import io.debezium.config.Configuration;
 import io.debezium.embedded.Transformations;
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.runtime.DrainableSource;
 import io.walhouse.sink.ClickHouseSinkTask;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.sink.config.SinkConfig;
@@ -13,6 +15,7 @@ import io.walhouse.source.nats.NatsSourceConnector;
 import io.walhouse.standalone.config.ConnectorSettings;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
@@ -31,9 +34,11 @@ import org.apache.kafka.connect.source.SourceRecord;
  * topics, and numbers the records, all in one partition.
  */
 final class SinkDriver implements AutoCloseable {
-  static final TopicPartition PARTITION = new TopicPartition("walhouse", 0);
 
   private static final int SEQUENCE_BITS_PER_RUN = 40;
+
+  /** Has the source's name, so that each source finds its own held tables again. */
+  private final TopicPartition partition;
 
   private final ClickHouseSinkTask task;
   private final Transformations sourceTransforms;
@@ -46,12 +51,16 @@ final class SinkDriver implements AutoCloseable {
   private final long first;
   private long next;
 
+  /** The number from which the sink wants the records again, or -1. */
+  private long rewoundTo = -1;
+
   SinkDriver(
       ConnectorSettings source,
       ConnectorSettings sink,
       BackfillRequests copies,
       BooleanSupplier stopping) {
     this.stopping = stopping;
+    partition = new TopicPartition(source.name(), 0);
     sourceTransforms = new Transformations(Configuration.from(source.settings()));
     sinkTransforms = new Transformations(Configuration.from(sink.settings()));
     subscription = subscription(sink.settings());
@@ -59,9 +68,13 @@ final class SinkDriver implements AutoCloseable {
     offsets = new OffsetTable(server);
     task = new ClickHouseSinkTask(HostCapabilities.embedded(copies));
     task.initialize(
-        new EmbeddedSinkContext(sink.settings(), new DeadLetterTable(server, stopping)));
+        new EmbeddedSinkContext(
+            sink.settings(),
+            partition,
+            new DeadLetterTable(server, stopping),
+            number -> rewoundTo = number));
     task.start(sink.settings());
-    task.open(List.of(PARTITION));
+    task.open(List.of(partition));
     // Other sources' changes are versioned by these numbers, so each run starts above the last.
     // NATS needs no number: a message never changes, and a subscription must not wait for
     // ClickHouse.
@@ -83,6 +96,37 @@ final class SinkDriver implements AutoCloseable {
 
   /** False if the host was stopped before the sink had taken all records. */
   boolean put(List<SourceRecord> polled) {
+    return put(polled, 0);
+  }
+
+  /** Whether the sink has asked for records again, because a table has refused rows. */
+  boolean isRewound() {
+    return rewoundTo >= 0;
+  }
+
+  /**
+   * Sends the records that the sink has asked for. The source still has all from the number {@code
+   * start} on.
+   */
+  void redeliver(DrainableSource source, long start) {
+    long end = next;
+    for (boolean taken = true; taken && isRewound(); ) {
+      long from = rewoundTo;
+      rewoundTo = -1;
+      next = start;
+      for (Iterator<List<SourceRecord>> polls = source.unconfirmed();
+          taken && polls.hasNext() && !isRewound(); ) {
+        taken = put(polls.next(), from);
+      }
+    }
+    if (next != end && !stopping.getAsBoolean()) {
+      throw new ActionableException(
+          "A transform or script gave other records for the same messages, so they cannot be sent again.",
+          "Make it give the same result each time, or set table.errors=fail.");
+    }
+  }
+
+  private boolean put(List<SourceRecord> polled, long from) {
     List<SinkRecord> records = new ArrayList<>(polled.size());
     for (SourceRecord original : polled) {
       SourceRecord sent = sourceTransforms.transform(original);
@@ -90,7 +134,7 @@ final class SinkDriver implements AutoCloseable {
           sent != null && subscribed.computeIfAbsent(sent.topic(), subscription::test)
               ? sinkTransforms.transform(sent)
               : null;
-      if (record != null) {
+      if (record != null && next >= from) {
         records.add(
             new SinkRecord(
                 record.topic(),
@@ -103,11 +147,11 @@ final class SinkDriver implements AutoCloseable {
                 record.timestamp(),
                 TimestampType.NO_TIMESTAMP_TYPE,
                 record.headers(),
-                PARTITION.topic(),
-                PARTITION.partition(),
+                partition.topic(),
+                partition.partition(),
                 next));
-        next++;
       }
+      next += record == null ? 0 : 1;
     }
     while (true) {
       try {
@@ -131,7 +175,7 @@ final class SinkDriver implements AutoCloseable {
 
   /** Every record with a lower number is in ClickHouse. */
   long confirmed() {
-    OffsetAndMetadata confirmed = task.preCommit(taken()).get(PARTITION);
+    OffsetAndMetadata confirmed = task.preCommit(taken()).get(partition);
     return confirmed == null ? first : confirmed.offset();
   }
 
@@ -144,7 +188,7 @@ final class SinkDriver implements AutoCloseable {
   }
 
   private Map<TopicPartition, OffsetAndMetadata> taken() {
-    return Map.of(PARTITION, new OffsetAndMetadata(next));
+    return Map.of(partition, new OffsetAndMetadata(next));
   }
 
   @Override

@@ -19,7 +19,8 @@ record PipelineProbe(EmbeddedPipeline pipeline, RecentWarnings warnings) {
   private static final int BEHIND_SECONDS = 30;
 
   private static final SourceStatus NO_SOURCE = new SourceStatus(true, null, null, null, null);
-  private static final SinkStatus NO_SINK = new SinkStatus(List.of(), 0, 0, 0, null, List.of());
+  private static final SinkStatus NO_SINK =
+      new SinkStatus(List.of(), 0, 0, 0, null, List.of(), List.of());
 
   String name() {
     return pipeline.source().name();
