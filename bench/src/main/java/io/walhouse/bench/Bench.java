@@ -110,7 +110,7 @@ public final class Bench implements Runnable {
     System.out.print(LEGEND);
   }
 
-  /** The pipelines take turns, so that a drift in the machine's speed meets them all. */
+  /** The pipelines take turns, so that a change in the machine's speed affects them equally. */
   private ThroughputReport contest(WritePattern pattern) {
     var trials = new EnumMap<PipelineKind, List<Measurement>>(PipelineKind.class);
     List<PipelineKind> turns =

@@ -25,7 +25,7 @@ record SampleShop(PostgresDatabase database) {
       INSERT INTO orders (customer_id, status) SELECT 1 + n % 500, 'shipped' FROM generate_series(1, 10000) n
       """;
 
-  // Old orders go, so that the demo can run for days.
+  // Old orders are deleted, so that the demo can run for days.
   private static final String TRADE =
       """
       DO $$

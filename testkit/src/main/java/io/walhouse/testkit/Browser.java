@@ -17,7 +17,7 @@ public final class Browser implements AutoCloseable {
   private static final String INSTALLED =
       "ln -s \"$(command -v chromium)\" browser; exec chromedriver --port=$1";
 
-  // The browser reads its data beside itself, so the system's chromium-common is of no use to it.
+  // Chromium reads its data files from its own folder, so chromium-common is unpacked with it.
   private static final String[] PACKAGES = {
     "chromium", "chromium-common", "chromium-driver", "fonts-dejavu-core"
   };
@@ -41,7 +41,7 @@ public final class Browser implements AutoCloseable {
           // Its debugging pipe closes with the driver, which ends the browser too.
           + " --remote-debugging-pipe";
 
-  private final Scratch scratch = new Scratch("browser");
+  private final ScratchDirectory scratch = new ScratchDirectory("browser");
   private final ChildProcess driver;
   private final ConnectRest rest;
   private final String session;

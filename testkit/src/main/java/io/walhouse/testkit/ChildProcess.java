@@ -11,7 +11,7 @@ import org.awaitility.core.ConditionTimeoutException;
 
 /** A process whose output is kept, and which does not outlive this JVM. */
 public class ChildProcess implements AutoCloseable {
-  private final Scratch scratch = new Scratch("process");
+  private final ScratchDirectory scratch = new ScratchDirectory("process");
   private final Path log = scratch.write("output.log", "");
   private final Process process;
 
@@ -25,9 +25,9 @@ public class ChildProcess implements AutoCloseable {
       builder.directory(scratch.path().toFile());
     }
     process = Unchecked.get(builder.redirectErrorStream(true).redirectOutput(log.toFile())::start);
-    var watchdog =
+    var exitCleanup =
         new ExitCleanup("kill -" + signalWhenOrphaned + " $1", Long.toString(process.pid()));
-    var unused = process.onExit().thenRun(watchdog::cancel);
+    var unused = process.onExit().thenRun(exitCleanup::cancel);
   }
 
   public long pid() {

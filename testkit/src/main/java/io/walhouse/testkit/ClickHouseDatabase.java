@@ -48,7 +48,7 @@ public record ClickHouseDatabase(ClickHouseServer server, String name) implement
     return query(sql, Map.of());
   }
 
-  /** Runs any statement under settings, also one that takes no SETTINGS clause. */
+  /** Runs a statement with query settings, even one that takes no SETTINGS clause. */
   public List<List<String>> query(String sql, Map<String, String> settings) {
     var parameters = new StringBuilder("default_format=TabSeparated&wait_end_of_query=1");
     settings.forEach(

@@ -12,7 +12,7 @@ final class ClickHouseInstallation {
 
   private ClickHouseInstallation() {}
 
-  /** Serves by the directory's {@code config.xml}. */
+  /** A server that is configured by the directory's {@code config.xml}. */
   static Daemon daemon(Path directory, int httpPort, int nativePort) {
     Path configuration = directory.resolve("config.xml");
     if (Containers.AVAILABLE) {

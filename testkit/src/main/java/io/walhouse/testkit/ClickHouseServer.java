@@ -43,11 +43,11 @@ public final class ClickHouseServer extends Server {
 
   private record Https(Certificates certificates, TcpProxy terminator) {}
 
-  private final Scratch directory;
+  private final ScratchDirectory directory;
   private final int nativePort;
   private @Nullable Https https;
 
-  private ClickHouseServer(Scratch directory, int port, int nativePort) {
+  private ClickHouseServer(ScratchDirectory directory, int port, int nativePort) {
     super(directory, port, ClickHouseInstallation.daemon(directory.path(), port, nativePort));
     this.directory = directory;
     this.nativePort = nativePort;
@@ -65,7 +65,7 @@ public final class ClickHouseServer extends Server {
     return start(configuration, users, "");
   }
 
-  /** A server that knows the cluster {@code pair}: the other server is one shard, and it is one. */
+  /** A server with the cluster {@code pair}, whose two shards are itself and the other server. */
   public static ClickHouseServer startInFrontOf(ClickHouseServer other) {
     String shard =
         "<shard><replica><host>%s</host>%s<user>%s</user><password>%s</password></replica></shard>";
@@ -80,7 +80,7 @@ public final class ClickHouseServer extends Server {
   }
 
   private static ClickHouseServer start(String configuration, String users, String profile) {
-    var directory = new Scratch("clickhouse");
+    var directory = new ScratchDirectory("clickhouse");
     int port = Ports.free();
     int nativePort = Ports.free();
     directory.write("users.xml", USERS.formatted(USER, PASSWORD, users, profile));

@@ -172,7 +172,7 @@ public record ConnectRest(String url) {
         .until(() -> send(method, path, body), response -> !isRebalancing(response));
   }
 
-  // A worker answers 409 or 500 then, as it does for other reasons.
+  // During a rebalance a worker answers 409 or 500, but those codes also have other causes.
   private static boolean isRebalancing(Response response) {
     String message = response.body().path("message").asText();
     return response.status() >= 409

@@ -45,7 +45,7 @@ public final class ConnectWorker extends Server {
     }
 
     public ConnectWorker start() {
-      var directory = new Scratch("connect");
+      var directory = new ScratchDirectory("connect");
       int port = Ports.free();
       Path plugins = directory.path().resolve("plugins");
       Unchecked.run(() -> Files.createDirectory(plugins));
@@ -90,7 +90,7 @@ public final class ConnectWorker extends Server {
     }
   }
 
-  private ConnectWorker(Scratch directory, int port, Daemon daemon) {
+  private ConnectWorker(ScratchDirectory directory, int port, Daemon daemon) {
     super(directory, port, daemon);
   }
 

@@ -1,6 +1,6 @@
 package io.walhouse.testkit;
 
-/** A server's program, which can be killed and launched again on the same data. */
+/** The process or container of a server. It can be killed and launched again on the same data. */
 sealed interface Daemon extends AutoCloseable permits LocalDaemon, ContainerDaemon {
   void launch();
 

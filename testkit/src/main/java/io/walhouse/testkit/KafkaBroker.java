@@ -34,7 +34,7 @@ public final class KafkaBroker extends Server {
           Map.entry("broker.session.timeout.ms", "4000"),
           Map.entry("broker.heartbeat.interval.ms", "250"));
 
-  private KafkaBroker(Scratch directory, int port, Daemon daemon) {
+  private KafkaBroker(ScratchDirectory directory, int port, Daemon daemon) {
     super(directory, port, daemon);
   }
 
@@ -42,9 +42,9 @@ public final class KafkaBroker extends Server {
     return start(Map.of(), "-XX:TieredStopAtLevel=1");
   }
 
-  /** The settings are Kafka's, so with any the broker is Kafka even where Docker answers. */
+  /** Redpanda has other settings, so a broker with settings is a local Kafka even with Docker. */
   public static KafkaBroker start(Map<String, String> settings, String... jvmFlags) {
-    var directory = new Scratch("kafka");
+    var directory = new ScratchDirectory("kafka");
     int port = Ports.free();
     Daemon daemon =
         Containers.AVAILABLE && settings.isEmpty()

@@ -17,7 +17,7 @@ public final class NatsServer extends Server {
 
   private final @Nullable Certificates certificates;
 
-  private NatsServer(Scratch directory, int port, @Nullable Certificates certificates) {
+  private NatsServer(ScratchDirectory directory, int port, @Nullable Certificates certificates) {
     super(directory, port, daemon(directory.path()));
     this.certificates = certificates;
   }
@@ -28,11 +28,11 @@ public final class NatsServer extends Server {
 
   /** The text is added to the server's configuration, for example an authorization block. */
   public static NatsServer start(String configuration) {
-    return start(new Scratch("nats"), JETSTREAM + configuration, null);
+    return start(new ScratchDirectory("nats"), JETSTREAM + configuration, null);
   }
 
   public static NatsServer startWithoutJetStream(String configuration) {
-    return start(new Scratch("nats"), configuration, null);
+    return start(new ScratchDirectory("nats"), configuration, null);
   }
 
   /** A server that demands TLS. */
@@ -42,14 +42,14 @@ public final class NatsServer extends Server {
 
   /** The first text is added to the configuration's {@code tls} block. */
   public static NatsServer startWithTls(String tlsOptions, String configuration) {
-    var directory = new Scratch("nats");
+    var directory = new ScratchDirectory("nats");
     String tls = "tls { cert_file: server.crt, key_file: server.key\n" + tlsOptions + "\n}\n";
     return start(
         directory, JETSTREAM + tls + configuration, Certificates.generate(directory.path()));
   }
 
   private static NatsServer start(
-      Scratch directory, String configuration, @Nullable Certificates certificates) {
+      ScratchDirectory directory, String configuration, @Nullable Certificates certificates) {
     int port = Ports.free();
     directory.write(
         "nats.conf", "listen: \"%s:%d\"\n%s\n".formatted(Ports.HOST, port, configuration));

@@ -69,7 +69,7 @@ public record PostgresDatabase(PostgresServer server, String name) implements Da
         "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '" + name + "'";
     Waits.await("the end of the sessions of " + name)
         .until(() -> maintenance.query(endSessions).isEmpty());
-    // This takes the database's idle slots with it.
+    // This also drops the database's idle slots.
     maintenance.execute("DROP DATABASE " + name);
   }
 }

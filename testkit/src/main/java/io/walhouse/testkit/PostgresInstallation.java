@@ -15,7 +15,7 @@ final class PostgresInstallation {
 
   private PostgresInstallation() {}
 
-  /** Debian has only one. */
+  /** Whether any Postgres release can be installed. Debian's packages offer only one. */
   static boolean offersEveryRelease() {
     return Containers.AVAILABLE || Shell.has("micromamba");
   }

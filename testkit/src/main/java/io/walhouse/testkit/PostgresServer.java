@@ -34,7 +34,7 @@ public final class PostgresServer extends Server {
 
   private PostgresServer(
       String release,
-      Scratch directory,
+      ScratchDirectory directory,
       int port,
       Daemon daemon,
       @Nullable Certificates certificates) {
@@ -59,7 +59,7 @@ public final class PostgresServer extends Server {
 
   /** The same for a minor release, such as 17.2. */
   public static PostgresServer start(String release, Map<String, String> settings) {
-    return start(release, new Scratch("postgres"), settings, CONFIGURE, null);
+    return start(release, new ScratchDirectory("postgres"), settings, CONFIGURE, null);
   }
 
   public static boolean offersEveryRelease() {
@@ -68,7 +68,7 @@ public final class PostgresServer extends Server {
 
   /** A server that refuses connections without TLS. */
   public static PostgresServer startWithTls() {
-    var directory = new Scratch("postgres");
+    var directory = new ScratchDirectory("postgres");
     String tlsOnly = "echo 'hostssl all,replication all all scram-sha-256' > data/pg_hba.conf";
     return start(
         String.valueOf(PostgresInstallation.MAJOR),
@@ -80,7 +80,7 @@ public final class PostgresServer extends Server {
 
   private static PostgresServer start(
       String release,
-      Scratch directory,
+      ScratchDirectory directory,
       Map<String, String> settings,
       String configure,
       @Nullable Certificates certificates) {
@@ -98,7 +98,7 @@ public final class PostgresServer extends Server {
 
   /** A streaming standby of this server, with this server's settings and then the given ones. */
   public PostgresServer startStandby(Map<String, String> settings) {
-    var directory = new Scratch("standby");
+    var directory = new ScratchDirectory("standby");
     directory.write("settings.conf", configuration(settings));
     String copy =
         """

@@ -4,11 +4,11 @@ import org.awaitility.core.ConditionTimeoutException;
 
 /** A real server on a loopback port, with a directory that lasts until it is closed. */
 public abstract class Server implements AutoCloseable {
-  private final Scratch directory;
+  private final ScratchDirectory directory;
   private final int port;
   private final Daemon daemon;
 
-  Server(Scratch directory, int port, Daemon daemon) {
+  Server(ScratchDirectory directory, int port, Daemon daemon) {
     this.directory = directory;
     this.port = port;
     this.daemon = daemon;

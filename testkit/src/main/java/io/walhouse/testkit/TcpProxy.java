@@ -14,7 +14,7 @@ import javax.net.ServerSocketFactory;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
-/** A way to a loopback port that can be broken as a network breaks. */
+/** A proxy to a loopback port, which simulates network failures. */
 public final class TcpProxy implements AutoCloseable {
   private enum Direction {
     REQUESTS,
@@ -117,7 +117,7 @@ public final class TcpProxy implements AutoCloseable {
       try {
         link(from.accept());
       } catch (IOException closed) {
-        // The loop's condition tells a closed listener from a client that gave up.
+        // If the listener was closed, the loop ends. Otherwise only one client has failed.
       }
     }
   }
@@ -147,7 +147,7 @@ public final class TcpProxy implements AutoCloseable {
         out.write(buffer, 0, size);
       }
     } catch (IOException broken) {
-      // The other side learns of it below, when its socket closes.
+      // The other side notices the failure below, when its socket is closed.
     }
     awaitPassage(from, direction);
     release(from, to);
@@ -171,7 +171,7 @@ public final class TcpProxy implements AutoCloseable {
     try {
       socket.close();
     } catch (IOException alreadyBroken) {
-      // It is gone either way.
+      // The socket is unusable whether or not closing failed.
     }
   }
 

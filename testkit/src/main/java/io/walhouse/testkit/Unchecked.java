@@ -2,7 +2,7 @@ package io.walhouse.testkit;
 
 import java.util.concurrent.Callable;
 
-/** Spares the kit's callers checked exceptions that they could only pass on. */
+/** Rethrows checked exceptions as unchecked ones, since a test could only pass them on. */
 public final class Unchecked {
   /** A step that may throw anything. */
   public interface Action {

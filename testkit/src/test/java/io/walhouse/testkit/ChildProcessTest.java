@@ -38,7 +38,7 @@ class ChildProcessTest {
 
     public static void main(String[] arguments) {
       var child = new ChildProcess(new ProcessBuilder("sleep", "600"));
-      System.out.println(child.pid() + "\n" + new Scratch("owner").path() + "\nready");
+      System.out.println(child.pid() + "\n" + new ScratchDirectory("owner").path() + "\nready");
       child.awaitExit();
     }
   }

@@ -8,7 +8,7 @@ import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.Socket;
 
-/** Speaks the protocol itself, so that publishing takes next to none of the shared processors. */
+/** Publishes over a raw socket, which leaves almost all CPU time to the measured subscriber. */
 final class NatsPublisher implements AutoCloseable {
   static final String SUBJECTS = "events.*";
 

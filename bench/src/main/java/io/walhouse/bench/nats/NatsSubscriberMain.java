@@ -23,7 +23,7 @@ import java.util.List;
 import java.util.UUID;
 
 /**
- * The subscriber that anyone would write: batches of 10,000 as JSONEachRow, acknowledged after the
+ * A plain subscriber for comparison: batches of 10,000 as JSONEachRow, acknowledged after the
  * insert. Without a ClickHouse URL it discards them instead, and prints its progress.
  */
 public final class NatsSubscriberMain implements MessageHandler {

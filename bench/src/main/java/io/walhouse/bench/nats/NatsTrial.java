@@ -12,7 +12,7 @@ import io.walhouse.testkit.Jvm;
 import io.walhouse.testkit.NatsServer;
 import io.walhouse.testkit.Ports;
 import io.walhouse.testkit.ProcessUsage;
-import io.walhouse.testkit.Scratch;
+import io.walhouse.testkit.ScratchDirectory;
 import io.walhouse.testkit.Unchecked;
 import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;
@@ -77,7 +77,7 @@ final class NatsTrial {
           try (var nats = NatsServer.start();
               var clickHouse = ClickHouseServer.start();
               var publisher = new NatsPublisher(nats.port());
-              var scratch = new Scratch("bench")) {
+              var scratch = new ScratchDirectory("bench")) {
             var trial = new NatsTrial(subscriber, load, size, nats, clickHouse.createDatabase());
             trial.setUp(publisher);
             try (ChildProcess process = trial.launch(scratch, jarFlags)) {
@@ -106,7 +106,7 @@ final class NatsTrial {
     }
   }
 
-  private ChildProcess launch(Scratch scratch, List<String> jarFlags) {
+  private ChildProcess launch(ScratchDirectory scratch, List<String> jarFlags) {
     ClickHouseServer server = target.server();
     if (subscriber == Subscriber.WALHOUSE) {
       String yaml =
@@ -145,7 +145,7 @@ final class NatsTrial {
                 subscriber == Subscriber.PLAIN ? insert : "")));
   }
 
-  /** From the moment of the subscription, so the JVM has started but is cold. */
+  /** Times from the moment of the subscription, when the JVM has started but is not yet warm. */
   private Measurement measure(ChildProcess process, NatsPublisher publisher) {
     process.awaitOutput(NatsSubscriberMain.READY);
     long[] pids = {process.pid(), target.server().pid(), nats.pid()};

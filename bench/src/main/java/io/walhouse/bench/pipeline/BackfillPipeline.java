@@ -32,7 +32,7 @@ final class BackfillPipeline extends WalhousePipeline {
   }
 
   @Override
-  public List<Long> standBy() {
+  public List<Long> startBeforeTiming() {
     databases
         .source()
         .execute(

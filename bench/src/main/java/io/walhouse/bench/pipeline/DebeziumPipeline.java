@@ -60,12 +60,12 @@ final class DebeziumPipeline implements MeasuredPipeline, ProgressProbe {
   }
 
   @Override
-  public List<ExpectedTable> copies() {
+  public List<ExpectedTable> expectedTables() {
     return List.of();
   }
 
   @Override
-  public ProgressProbe destination(TrialDatabases any) {
+  public ProgressProbe progressProbe(TrialDatabases any) {
     return this;
   }
 

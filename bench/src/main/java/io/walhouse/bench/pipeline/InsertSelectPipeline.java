@@ -28,7 +28,7 @@ record InsertSelectPipeline(TrialDatabases databases) implements MeasuredPipelin
   }
 
   @Override
-  public List<ExpectedTable> copies() {
+  public List<ExpectedTable> expectedTables() {
     return List.of(new ExpectedTable(databases.table(), databases.table(), databases.table()));
   }
 

@@ -56,18 +56,18 @@ final class KafkaCluster implements AutoCloseable {
   }
 
   /** Leaves the tables empty. Warm JVMs stand for a cluster that has been in service. */
-  void stopSource(List<ExpectedTable> copies) {
+  void stopSource(List<ExpectedTable> tables) {
     if (databases.workload().warm()) {
       WritePattern.BULK.write(databases.source(), databases.workload().size() / 10);
-      awaitEqual(copies);
-      copies.forEach(expected -> databases.source().execute("DELETE FROM " + expected.source()));
+      awaitEqual(tables);
+      tables.forEach(expected -> databases.source().execute("DELETE FROM " + expected.source()));
     }
-    awaitEqual(copies);
+    awaitEqual(tables);
     rest().stop(SOURCE);
   }
 
-  private void awaitEqual(List<ExpectedTable> copies) {
-    copies.forEach(expected -> expected.comparison(databases).awaitEqual());
+  private void awaitEqual(List<ExpectedTable> tables) {
+    tables.forEach(expected -> expected.comparison(databases).awaitEqual());
   }
 
   RunningPipeline resumeSource(String... connectors) {
@@ -75,7 +75,9 @@ final class KafkaCluster implements AutoCloseable {
     return new RunningPipeline() {
       private long nextCheck = System.nanoTime();
 
-      /** Seldom, since the worker's CPU time counts. */
+      /**
+       * Asks the worker only every two seconds, because answering adds to its measured CPU time.
+       */
       @Override
       public void check() {
         if (System.nanoTime() - nextCheck > 0) {

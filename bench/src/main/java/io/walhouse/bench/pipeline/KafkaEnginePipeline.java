@@ -50,7 +50,7 @@ final class KafkaEnginePipeline implements MeasuredPipeline {
     createTables();
     String seen = "SELECT count() FROM stored WHERE _deleted";
     Waits.await("the Kafka engine").until(() -> databases.target().number(seen) > 0);
-    cluster.stopSource(copies());
+    cluster.stopSource(expectedTables());
   }
 
   private void createTables() {
@@ -86,7 +86,7 @@ final class KafkaEnginePipeline implements MeasuredPipeline {
   }
 
   @Override
-  public List<Long> standBy() {
+  public List<Long> startBeforeTiming() {
     return cluster.processes();
   }
 
@@ -96,7 +96,7 @@ final class KafkaEnginePipeline implements MeasuredPipeline {
   }
 
   @Override
-  public List<ExpectedTable> copies() {
+  public List<ExpectedTable> expectedTables() {
     return List.of(new ExpectedTable(databases.table(), "stored", "live"));
   }
 

@@ -28,11 +28,11 @@ final class KafkaPipeline implements MeasuredPipeline {
   public void prepare() {
     cluster.createSource(ConnectorConfigs.source("postgres-source", databases.source()));
     cluster.rest().put(SINK, ConnectorConfigs.sink(databases.source(), databases.target()));
-    cluster.stopSource(copies());
+    cluster.stopSource(expectedTables());
   }
 
   @Override
-  public List<Long> standBy() {
+  public List<Long> startBeforeTiming() {
     return cluster.processes();
   }
 
@@ -42,8 +42,8 @@ final class KafkaPipeline implements MeasuredPipeline {
   }
 
   @Override
-  public List<ExpectedTable> copies() {
-    return databases.tables().stream().flatMap(MapperVariant.NONE::copies).toList();
+  public List<ExpectedTable> expectedTables() {
+    return databases.tables().stream().flatMap(MapperVariant.NONE::expectedTables).toList();
   }
 
   @Override

@@ -17,8 +17,9 @@ record MaterializedPipeline(TrialDatabases databases) implements MeasuredPipelin
     databases
         .target()
         .query(create, Map.of("allow_experimental_database_materialized_postgresql", "1"));
-    copies().forEach(expected -> expected.comparison(databases).awaitEqual());
-    // The engine cannot be detached and keep its tables. A pause even spares it a cold start.
+    expectedTables().forEach(expected -> expected.comparison(databases).awaitEqual());
+    // Detaching the engine would drop its tables, so its server is paused. That spares it a cold
+    // start.
     databases.target().server().pause();
   }
 
@@ -30,7 +31,7 @@ record MaterializedPipeline(TrialDatabases databases) implements MeasuredPipelin
   }
 
   @Override
-  public List<ExpectedTable> copies() {
+  public List<ExpectedTable> expectedTables() {
     return databases.tables().stream()
         .map(table -> new ExpectedTable(table, DATABASE + "." + table, DATABASE + "." + table))
         .toList();

@@ -13,8 +13,11 @@ public interface MeasuredPipeline extends AutoCloseable {
   /** Gets ready for the empty table. For a backlog, that leaves a slot which nothing reads. */
   void prepare();
 
-  /** Starts what shall be running already when the clock starts, and returns the process ids. */
-  default List<Long> standBy() {
+  /**
+   * Starts the processes that must be running before the timing begins, and returns the process
+   * ids.
+   */
+  default List<Long> startBeforeTiming() {
     return List.of();
   }
 
@@ -22,10 +25,10 @@ public interface MeasuredPipeline extends AutoCloseable {
   RunningPipeline launch();
 
   /** The tables that it fills. */
-  List<ExpectedTable> copies();
+  List<ExpectedTable> expectedTables();
 
-  default ProgressProbe destination(TrialDatabases databases) {
-    return new TableProgressProbe(databases, copies());
+  default ProgressProbe progressProbe(TrialDatabases databases) {
+    return new TableProgressProbe(databases, expectedTables());
   }
 
   /** Ends the servers that it has started for itself. */

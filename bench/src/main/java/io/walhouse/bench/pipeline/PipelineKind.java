@@ -4,7 +4,7 @@ import io.walhouse.bench.workload.TrialDatabases;
 import io.walhouse.bench.workload.WritePattern;
 import java.util.Locale;
 
-/** Who is measured. */
+/** The pipelines that the benchmark can measure, as {@code --contenders} names them. */
 public enum PipelineKind {
   WALHOUSE("Walhouse"),
   BACKFILL("Walhouse in service"),
@@ -20,7 +20,7 @@ public enum PipelineKind {
     this.title = title;
   }
 
-  /** The one that its ratios refer to: the peer that does the same whole job. */
+  /** The other tool that does the same job, which this one's ratios refer to. */
   public PipelineKind peer(WritePattern pattern) {
     if (this == KAFKA || this == KAFKA_ENGINE) {
       return KAFKA_ENGINE;

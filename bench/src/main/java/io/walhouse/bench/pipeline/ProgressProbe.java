@@ -1,14 +1,14 @@
 package io.walhouse.bench.pipeline;
 
-/** Where a pipeline's progress is seen. */
+/** Tells how far a running pipeline has got, and whether its result is right. */
 public interface ProgressProbe {
-  /** How many changes have arrived. It is asked only until that is more than none. */
+  /** How many changes have arrived. It is called only until the first one has. */
   long progress();
 
-  /** Whether the end has arrived. It is asked often, so it must cost next to nothing. */
+  /** Whether the last change has arrived. It is called often, so it must be cheap. */
   boolean hasEnd();
 
-  /** Whether everything before the end has arrived too. It may be slow. */
+  /** Whether all earlier changes have arrived too. It may be slow. */
   boolean isComplete();
 
   /** Throws unless the result is right. */

@@ -2,7 +2,7 @@ package io.walhouse.bench.pipeline;
 
 import java.util.List;
 
-/** A pipeline at work. */
+/** A pipeline that has been launched and is being timed. */
 public interface RunningPipeline extends AutoCloseable {
   /** Throws if the work has failed. */
   void check();
@@ -12,7 +12,7 @@ public interface RunningPipeline extends AutoCloseable {
     return List.of();
   }
 
-  /** Stops in good order, so that a profiler can write its recording. */
+  /** Shuts down gracefully, so that a profiler can write its recording. */
   default void finish() {}
 
   @Override

@@ -3,7 +3,7 @@ package io.walhouse.bench.pipeline;
 import io.walhouse.testkit.ChildProcess;
 import java.util.List;
 
-/** A pipeline at work in one process. */
+/** A running pipeline that is one process. */
 record RunningProcess(ChildProcess process) implements RunningPipeline {
   @Override
   public void check() {

@@ -8,21 +8,21 @@ import io.walhouse.bench.workload.WritePattern;
 import java.util.List;
 import java.util.function.Function;
 
-/** Tables of ClickHouse. The first is the one that gets the sentinel. */
+/** Reads the progress from ClickHouse tables. The first of them gets the sentinel row. */
 final class TableProgressProbe implements ProgressProbe {
   private final TrialDatabases databases;
   private final WritePattern pattern;
-  private final List<ExpectedTable> copies;
+  private final List<ExpectedTable> tables;
   private final ExpectedTable first;
   private final String sentinel;
   private final long rows;
 
   /** Reads Postgres now, so that this does not fall into the timed work. */
-  TableProgressProbe(TrialDatabases databases, List<ExpectedTable> copies) {
+  TableProgressProbe(TrialDatabases databases, List<ExpectedTable> tables) {
     this.databases = databases;
-    this.copies = copies;
+    this.tables = tables;
     pattern = databases.workload().pattern();
-    first = copies.get(0);
+    first = tables.get(0);
     sentinel = pattern.isBacklog() ? databases.workload().shape().sentinel(databases.source()) : "";
     rows = databases.source().number(count(ExpectedTable::source));
   }
@@ -52,12 +52,12 @@ final class TableProgressProbe implements ProgressProbe {
 
   @Override
   public void verify() {
-    copies.forEach(expected -> expected.comparison(databases).assertEqual());
+    tables.forEach(expected -> expected.comparison(databases).assertEqual());
   }
 
-  /** SQL for either server. */
+  /** A query for the total number of rows, which both Postgres and ClickHouse accept. */
   private String count(Function<ExpectedTable, String> table) {
-    return copies.stream()
+    return tables.stream()
         .map(expected -> "SELECT count(*) AS n FROM " + table.apply(expected))
         .collect(joining(" UNION ALL ", "SELECT sum(n) FROM (", ") counts"));
   }

@@ -2,7 +2,7 @@ package io.walhouse.bench.pipeline;
 
 import io.walhouse.bench.workload.ExpectedTable;
 import io.walhouse.bench.workload.TrialDatabases;
-import io.walhouse.testkit.Scratch;
+import io.walhouse.testkit.ScratchDirectory;
 import io.walhouse.testkit.WalhouseProcess;
 import java.util.List;
 import java.util.Map;
@@ -11,7 +11,7 @@ import java.util.Map;
 public class WalhousePipeline implements MeasuredPipeline {
   final TrialDatabases databases;
   final Map<String, String> environment;
-  private final Scratch directory = new Scratch("bench");
+  private final ScratchDirectory directory = new ScratchDirectory("bench");
 
   public WalhousePipeline(TrialDatabases databases) {
     this.databases = databases;
@@ -52,8 +52,10 @@ public class WalhousePipeline implements MeasuredPipeline {
   }
 
   @Override
-  public List<ExpectedTable> copies() {
-    return databases.tables().stream().flatMap(databases.workload().mapper()::copies).toList();
+  public List<ExpectedTable> expectedTables() {
+    return databases.tables().stream()
+        .flatMap(databases.workload().mapper()::expectedTables)
+        .toList();
   }
 
   @Override

@@ -37,6 +37,8 @@ public final class SteadyTrial {
   private int seen;
 
   /**
+   * What was measured in one period.
+   *
    * @param latencies sorted, in nanoseconds, of the rows that became visible
    * @param parts the table's active ones at the end, as is the resident memory in megabytes
    */
@@ -77,7 +79,7 @@ public final class SteadyTrial {
         MeasuredPipeline pipeline = kind.pipeline(databases)) {
       pipeline.prepare();
       try (RunningPipeline running = pipeline.launch()) {
-        var trial = new SteadyTrial(databases, running, pipeline.copies().get(0));
+        var trial = new SteadyTrial(databases, running, pipeline.expectedTables().get(0));
         databases.source().execute("SELECT add_rows(0, 0)");
         Waits.await("the first row")
             .failFast(running::check)

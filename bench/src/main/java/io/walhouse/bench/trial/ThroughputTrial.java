@@ -27,7 +27,7 @@ public final class ThroughputTrial {
     this.databases = databases;
   }
 
-  /** One trial for each pipeline, in this order. Copies share their source. */
+  /** One trial for each pipeline, in this order. Backfill trials share one filled Postgres. */
   public static void run(
       List<PipelineKind> contenders,
       Workload workload,
@@ -41,7 +41,7 @@ public final class ThroughputTrial {
       filled.target().server().kill();
       for (PipelineKind kind : contenders) {
         try (var clickHouse = ClickHouseServer.start()) {
-          TrialDatabases databases = filled.again(clickHouse);
+          TrialDatabases databases = filled.withNewClickHouse(clickHouse);
           try (MeasuredPipeline pipeline = kind.pipeline(databases)) {
             pipeline.prepare();
             results.accept(kind, new ThroughputTrial(databases).measure(kind, pipeline));
@@ -65,13 +65,13 @@ public final class ThroughputTrial {
   }
 
   private Measurement measure(PipelineKind kind, MeasuredPipeline pipeline) {
-    ProgressProbe probe = pipeline.destination(databases);
-    Sample launch = sample(pipeline.standBy());
+    ProgressProbe probe = pipeline.progressProbe(databases);
+    Sample launch = sample(pipeline.startBeforeTiming());
     try (RunningPipeline running = pipeline.launch()) {
       long head = poll(running, probe::progress, changes -> changes > 0);
       long firstVisible = System.nanoTime();
       poll(running, probe::hasEnd, Boolean::booleanValue);
-      // The sample comes first, so that the slow question's time does not count.
+      // The sample is taken before the slow completeness query, so that the query is not timed.
       Sample end =
           Waits.await("the rows before the end")
               .failFast(running::check)
@@ -82,7 +82,7 @@ public final class ThroughputTrial {
     }
   }
 
-  /** A peer's wrong result is told, and timed all the same. */
+  /** A wrong result of another tool is printed, and its figures are still reported. */
   private static void verify(PipelineKind kind, ProgressProbe probe) {
     try {
       probe.verify();

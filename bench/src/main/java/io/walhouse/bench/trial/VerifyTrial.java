@@ -19,7 +19,7 @@ public record VerifyTrial(long rows, double copyRate, double verifyRate) {
     try (var databases = TrialDatabases.open(workload);
         var pipeline = new WalhousePipeline(databases)) {
       databases.fill();
-      ProgressProbe probe = pipeline.destination(databases);
+      ProgressProbe probe = pipeline.progressProbe(databases);
 
       long launch = System.nanoTime();
       try (var run = pipeline.start("run")) {

@@ -1,6 +1,6 @@
 package io.walhouse.bench.workload;
 
-import io.walhouse.testkit.Scratch;
+import io.walhouse.testkit.ScratchDirectory;
 import io.walhouse.testkit.Unchecked;
 import io.walhouse.testkit.WalhouseProcess;
 import java.nio.file.Files;
@@ -21,7 +21,7 @@ public enum MapperVariant {
   SCRIPT;
 
   /** Puts its files into the jar's working directory, and returns the variables that name them. */
-  public Map<String, String> install(Scratch directory) {
+  public Map<String, String> install(ScratchDirectory directory) {
     if (this == NONE) {
       return Map.of();
     }
@@ -44,7 +44,7 @@ public enum MapperVariant {
   }
 
   /** Where a table's rows go. */
-  public Stream<ExpectedTable> copies(String table) {
+  public Stream<ExpectedTable> expectedTables(String table) {
     String rows =
         this == REMAP || this == SCRIPT
             ? "(SELECT *, status || ' #' || id AS label FROM " + table + ") labelled"

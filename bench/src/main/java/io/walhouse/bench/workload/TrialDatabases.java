@@ -12,7 +12,7 @@ import java.util.Map;
 /** What a pipeline is given for one trial: the work, and servers that nothing else uses. */
 public record TrialDatabases(Workload workload, PostgresDatabase source, ClickHouseDatabase target)
     implements AutoCloseable {
-  // No background work of Postgres shall fall into the time of one pipeline and not another.
+  // Vacuum and checkpoints are off, because they would slow some trials and not others.
   private static final Map<String, String> QUIET_POSTGRES =
       Map.of("autovacuum", "off", "checkpoint_timeout", "1d", "max_wal_size", "100GB");
 
@@ -24,7 +24,7 @@ public record TrialDatabases(Workload workload, PostgresDatabase source, ClickHo
   }
 
   /** The same rows for another ClickHouse, without the traces of an earlier copy. */
-  public TrialDatabases again(ClickHouseServer clickHouse) {
+  public TrialDatabases withNewClickHouse(ClickHouseServer clickHouse) {
     Waits.await("idle slots")
         .until(() -> source.query("SELECT FROM pg_replication_slots WHERE active").isEmpty());
     source.execute(

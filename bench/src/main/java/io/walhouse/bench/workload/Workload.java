@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * What a trial does.
+ * The table, writes and options of a trial.
  *
  * @param size changes of a backlog, or rows of a copy
  * @param jarFlags further flags for Walhouse's JVM

@@ -3,7 +3,10 @@ package io.walhouse.bench.workload;
 import io.walhouse.testkit.PostgresDatabase;
 import java.util.Locale;
 
-/** The work that is timed. The procedures are in {@code loads.sql}. */
+/**
+ * How the timed rows are written, as {@code --loads} names it. The procedures are in {@code
+ * loads.sql}.
+ */
 public enum WritePattern {
   /** A backlog of inserts, 1,000 to a transaction. */
   BULK(1),

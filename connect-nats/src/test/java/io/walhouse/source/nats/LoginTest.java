@@ -8,7 +8,7 @@ import io.nats.client.support.JwtUtils;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.testkit.NatsServer;
 import io.walhouse.testkit.Ports;
-import io.walhouse.testkit.Scratch;
+import io.walhouse.testkit.ScratchDirectory;
 import io.walhouse.testkit.Waits;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
@@ -65,7 +65,7 @@ class LoginTest {
                 new String(account.getPublicKey()),
                 jwt(operator, account, "account"));
     try (var server = NatsServer.startWithoutJetStream(configuration);
-        var scratch = new Scratch("creds")) {
+        var scratch = new ScratchDirectory("creds")) {
       String creds =
           String.format(
               JwtUtils.NATS_USER_JWT_FORMAT,

@@ -77,7 +77,7 @@ class ExistingTablesIT extends BehaviourTestBase {
   }
 
   @Test
-  void sortingOutsideTheKeyLeavesNoGhostsWithFullIdentity() {
+  void sortingOutsideTheKeyLeavesNoStaleRowsWithFullIdentity() {
     List<String> tables = List.of("sorted", "parted", "flagless");
     create(tables);
     createDestination(
@@ -100,11 +100,11 @@ class ExistingTablesIT extends BehaviourTestBase {
     createDestination(
         "t", "v UInt128, gone UInt8) ENGINE = ReplacingMergeTree(v, gone) ORDER BY (name, id)");
     pipeline.launch();
-    String cure = "ALTER TABLE \"public\".\"t\" REPLICA IDENTITY FULL";
-    assertThat(pipeline.awaitFailure()).contains(cure);
+    String fix = "ALTER TABLE \"public\".\"t\" REPLICA IDENTITY FULL";
+    assertThat(pipeline.awaitFailure()).contains(fix);
     assertThat(ch.number("SELECT count() FROM t")).isZero();
 
-    pg.execute("DELETE FROM t WHERE id = 9", "UPDATE t SET name = 'meanwhile' WHERE id = 8", cure);
+    pg.execute("DELETE FROM t WHERE id = 9", "UPDATE t SET name = 'meanwhile' WHERE id = 8", fix);
     if (host == HostKind.CONNECT) {
       assertThat(pipeline.awaitFailure()).contains("walhouse backfill public.t --connect");
       pipeline.succeed("backfill", "public.t");

@@ -21,15 +21,15 @@ class PublicationsIT extends BehaviourTestBase {
     onEach(unfit, "INSERT INTO @ VALUES (1)");
     settings.mapper = mapper("{'source_table': 'bare'}");
     pipeline.launch();
-    String cure = "ALTER TABLE \"public\".\"bare\" REPLICA IDENTITY FULL;";
-    assertThat(pipeline.awaitFailure()).contains(cure);
+    String fix = "ALTER TABLE \"public\".\"bare\" REPLICA IDENTITY FULL;";
+    assertThat(pipeline.awaitFailure()).contains(fix);
 
     settings.mapper = null;
     startAndAwait("fine");
     onEach(unfit, "UPDATE @ SET id = 2");
     assertThat(published()).containsExactly("fine");
 
-    pg.execute(cure, "ALTER TABLE fine DROP CONSTRAINT fine_pkey");
+    pg.execute(fix, "ALTER TABLE fine DROP CONSTRAINT fine_pkey");
     awaitEqual("bare");
     Waits.await("a table that lost its key to be withdrawn")
         .until(() -> published().equals(List.of("bare")));

@@ -20,7 +20,7 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 class CheckIT {
-  private static final Pattern CURE = Pattern.compile("(?m)^PROBLEM .*\\n.*?[Rr]un: (.*;)$");
+  private static final Pattern FIX = Pattern.compile("(?m)^PROBLEM .*\\n.*?[Rr]un: (.*;)$");
 
   /** The grants that the manual lists. */
   private static final String USERS =
@@ -183,24 +183,24 @@ class CheckIT {
             PostgresServer.start(Map.of("wal_level", "replica", "max_replication_slots", "0"));
         ClickHouseDatabase ch = SharedServers.CLICKHOUSE.createDatabase()) {
       Map<String, String> environment = WalhouseProcess.environment(postgres.createDatabase(), ch);
-      String[] cures = {
+      String[] fixes = {
         "ALTER SYSTEM SET wal_level = logical;", "ALTER SYSTEM SET max_replication_slots = 5;"
       };
-      assertThat(expect(WalhouseProcess.start(environment, "run"), 1)).contains(cures);
+      assertThat(expect(WalhouseProcess.start(environment, "run"), 1)).contains(fixes);
 
       environment.put("CH_CONNECTION", ch.url().replace(ch.server().password(), "wrong-secret"));
       environment.put("MAPPER_FILE", "absent.json");
       assertThat(expect(WalhouseProcess.start(environment, "check"), 1))
-          .contains(cures)
+          .contains(fixes)
           .contains("refused the user or the password", "absent.json", "4 problems")
           .doesNotContain("secret");
     }
   }
 
   private static void applyCures(String report, PostgresDatabase pg) {
-    CURE.matcher(report)
+    FIX.matcher(report)
         .results()
-        .map(cure -> cure.group(1))
+        .map(fix -> fix.group(1))
         .filter(sql -> !sql.contains("`"))
         .forEach(pg::execute);
   }

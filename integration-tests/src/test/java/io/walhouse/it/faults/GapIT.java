@@ -8,7 +8,7 @@ import io.walhouse.it.support.SharedServers;
 import io.walhouse.testkit.PostgresServer;
 import io.walhouse.testkit.Waits;
 
-/** Postgres can no longer supply some changes. Walhouse must stop, and a resync must mend it. */
+/** Postgres can no longer supply some changes. Walhouse must stop, and a resync must fix it. */
 class GapIT {
   private static final String DROP = "SELECT pg_drop_replication_slot(current_database())";
 

@@ -105,7 +105,7 @@ class OutageIT {
     }
   }
 
-  private static void outlast(ProxiedPipeline proxied, String error, String cause, String cure) {
+  private static void outlast(ProxiedPipeline proxied, String error, String cause, String fix) {
     proxied.ch.execute(cause);
     String firstUnwritten = proxied.write();
     String refusals = "SELECT sum(value) FROM system.errors WHERE name = '" + error + "'";
@@ -116,7 +116,7 @@ class OutageIT {
     }
     // Whatever the sink had wrongly confirmed would not come again.
     proxied.pipeline.crash();
-    proxied.ch.execute(cure);
+    proxied.ch.execute(fix);
     proxied.pipeline.start();
     proxied.settle();
   }

@@ -112,7 +112,7 @@ final class ProxiedPipeline implements AutoCloseable {
     toPostgres.cut();
   }
 
-  /** Expects a stop that names the cause and the cure, applies the cure, and expects equal rows. */
+  /** Expects a stop that names the cause and the fix, applies the fix, and expects equal rows. */
   void recoverFromGap(String cause) {
     assertThat(pipeline.awaitFailure()).contains(cause, "walhouse resync");
     awaitIdleSlot();

@@ -54,7 +54,7 @@ CREATE TABLE events_high PARTITION OF events FOR VALUES FROM (200) TO (MAXVALUE)
   static final List<ModelTable> EVENTFUL =
       List.of(plain("accounts"), LINES, EVENTS, toasted("documents"), keyless("visits"));
 
-  /** Those that are copied only once, so that no later copy mends what the stream got wrong. */
+  /** Those that are copied only once, so that no later copy fixes what the stream got wrong. */
   static final List<ModelTable> STEADY = List.of(toasted("contracts"), keyless("clicks"));
 
   /** Those that both databases have, and that share a destination. */

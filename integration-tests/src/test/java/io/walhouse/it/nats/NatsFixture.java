@@ -11,7 +11,7 @@ import io.walhouse.testkit.ClickHouseDatabase;
 import io.walhouse.testkit.ClickHouseServer;
 import io.walhouse.testkit.NatsServer;
 import io.walhouse.testkit.Ports;
-import io.walhouse.testkit.Scratch;
+import io.walhouse.testkit.ScratchDirectory;
 import io.walhouse.testkit.TcpProxy;
 import io.walhouse.testkit.Unchecked;
 import io.walhouse.testkit.Waits;
@@ -66,7 +66,7 @@ final class NatsFixture implements AutoCloseable {
   final ClickHouseDatabase target;
   final TcpProxy proxy;
   final Connection client;
-  final Scratch scratch = new Scratch("bridge");
+  final ScratchDirectory scratch = new ScratchDirectory("bridge");
   private final List<WalhouseProcess> processes = new ArrayList<>();
   private int httpPort;
 

@@ -99,7 +99,7 @@ class BackfillIT extends StandaloneFixture {
   }
 
   @Test
-  void mendsAFilledTableWithoutEmptyingIt() {
+  void fixesAFilledTableWithoutEmptyingIt() {
     pg.execute(
         "CREATE TABLE t (id int PRIMARY KEY, v text)",
         "INSERT INTO t SELECT g, 'v' FROM generate_series(1, 5000) g");
@@ -108,7 +108,7 @@ class BackfillIT extends StandaloneFixture {
     // Of equal versions the later row wins. A higher one could be ahead of an idle server's WAL.
     ch.execute(
         "INSERT INTO t SELECT id, 'stale', _version, 0 FROM t WHERE id = 7",
-        "INSERT INTO t SELECT -1, 'ghost', _version, 0 FROM t WHERE id = 8");
+        "INSERT INTO t SELECT -1, 'stale', _version, 0 FROM t WHERE id = 8");
     assertThat(ch.number("SELECT count() FROM t_current WHERE v != 'v'")).isEqualTo(2);
 
     assertThat(http("POST", "/api/backfill", "{\"tables\": [\"t\"], \"batch_size\": 100}").status())

@@ -3,7 +3,7 @@ package io.walhouse.it.status;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.walhouse.testkit.Scratch;
+import io.walhouse.testkit.ScratchDirectory;
 import io.walhouse.testkit.compare.Comparison;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 /** Health, metrics and {@code walhouse status}, through an outage of each server. */
 class MonitoringIT {
   @AutoClose final MonitoredStandalone walhouse = new MonitoredStandalone();
-  @AutoClose final Scratch scratch = new Scratch("classes");
+  @AutoClose final ScratchDirectory scratch = new ScratchDirectory("classes");
 
   @Test
   void tellsTheTruthThroughOutages() throws IOException {

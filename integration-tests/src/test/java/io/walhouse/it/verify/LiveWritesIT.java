@@ -33,7 +33,7 @@ class LiveWritesIT {
   }
 
   @Test
-  void findsAndMendsThreeRowsAndRaisesNoOtherAlarm() {
+  void findsAndRepairsThreeRowsAndRaisesNoOtherAlarm() {
     createOrders(ROWS);
     try (PipelineUnderTest pipeline = new StandalonePipeline(new PipelineSettings(pg, ch))) {
       pipeline.start();

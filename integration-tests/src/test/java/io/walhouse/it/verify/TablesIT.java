@@ -65,7 +65,7 @@ class TablesIT {
   }
 
   @Test
-  void agreesOnAllOfThemThenFindsAndMendsEachFault(@TempDir Path plugins) throws IOException {
+  void agreesOnAllOfThemThenFindsAndRepairsEachFault(@TempDir Path plugins) throws IOException {
     createTypes();
     createTables();
     PipelineSettings settings = new PipelineSettings(pg, ch);
@@ -119,10 +119,10 @@ class TablesIT {
         "INSERT INTO names (tenant, name, v, _version, _deleted) VALUES (1, 'Zoë''s\\\\{x}', 0, "
             + future
             + ", 1), (1, 'zz', 0, 0, 0)",
-        "INSERT INTO heap (v, _version, _sign) VALUES ('twice', 5, -1), ('ghost', 0, 1)",
+        "INSERT INTO heap (v, _version, _sign) VALUES ('twice', 5, -1), ('stale', 0, 1)",
         "DELETE FROM parted WHERE id = 15",
         "INSERT INTO secrets SELECT * REPLACE ('123' AS pin) FROM secrets",
-        "INSERT INTO clocked VALUES (1, 'bad', '2100-01-01'), (2, 'ghost', '2020-01-01')",
+        "INSERT INTO clocked VALUES (1, 'bad', '2100-01-01'), (2, 'stale', '2020-01-01')",
         "INSERT INTO merged SELECT * REPLACE ('public.eu' AS _source) FROM merged WHERE id = 2",
         "DELETE FROM archive WHERE id = 2",
         "DELETE FROM events WHERE v = 'new'",
@@ -137,7 +137,7 @@ class TablesIT {
         "names: missing tenant=1, name=Zoë's\\{x}",
         "names: extra tenant=1, name=zz",
         "heap: missing v=twice",
-        "heap: extra v=ghost",
+        "heap: extra v=stale",
         "parted: missing id=15",
         "clocked: differing id=1 v",
         "clocked: extra id=2",

@@ -13,7 +13,7 @@ import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Cancels the rows of one side against the other's, and words what is left. */
+/** Removes the rows that both sides have, and describes those that are left. */
 final class RowDifferences {
   private static final int MAX_LINES = 10;
   private static final int MAX_VALUE = 120;

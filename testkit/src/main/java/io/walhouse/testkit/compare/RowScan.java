@@ -50,7 +50,7 @@ record RowScan(
               var names = new Columns(names(result), header(lines));
               if (names.match()) {
                 List<ComparedColumn> columns = pair(names, result, header(lines));
-                // ClickHouse first, as it gives up on a client that leaves its answer unread.
+                // ClickHouse is read first, because it disconnects a client that is slow to read.
                 read(lines, columns, clickHouseRows);
                 read(result, columns, postgresRows);
               }

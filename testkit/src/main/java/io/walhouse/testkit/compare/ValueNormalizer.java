@@ -5,7 +5,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import java.util.HexFormat;
 
 /**
- * Gives a value one spelling, whichever server wrote it. Text here has one character for each byte.
+ * Converts a value to one canonical text, whichever server wrote it. Text here has one character
+ * for each byte.
  */
 enum ValueNormalizer {
   BOOLEAN,

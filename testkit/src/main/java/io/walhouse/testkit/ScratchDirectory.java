@@ -4,14 +4,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** A temporary directory that goes when it is closed, or else when the JVM ends. */
-public final class Scratch implements AutoCloseable {
+public final class ScratchDirectory implements AutoCloseable {
   private final Path path;
-  private final ExitCleanup watchdog;
+  private final ExitCleanup exitCleanup;
 
-  public Scratch(String name) {
+  public ScratchDirectory(String name) {
     path = Unchecked.get(() -> Files.createTempDirectory("walhouse-" + name + "-"));
-    // The pause lets other watchdogs end the processes that write here.
-    watchdog = new ExitCleanup("sleep 2; rm -rf \"$1\"", path.toString());
+    // The pause lets other exit clean-ups end the processes that write here.
+    exitCleanup = new ExitCleanup("sleep 2; rm -rf \"$1\"", path.toString());
   }
 
   public Path path() {
@@ -25,6 +25,6 @@ public final class Scratch implements AutoCloseable {
   @Override
   public void close() {
     Shell.run(path.getParent(), "rm -rf \"$1\"", path.toString());
-    watchdog.cancel();
+    exitCleanup.cancel();
   }
 }
