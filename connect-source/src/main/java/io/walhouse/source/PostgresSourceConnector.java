@@ -85,14 +85,14 @@ public final class PostgresSourceConnector extends SourceConnector {
     Map<String, ConfigValue> values = new LinkedHashMap<>(config().validateAll(settings));
     BiConsumer<String, String> error =
         (key, message) -> values.computeIfAbsent(key, ConfigValue::new).addErrorMessage(message);
-    Map<String, String> strays = DebeziumSettings.unusedByWalhouse(settings);
+    Map<String, String> unused = DebeziumSettings.unusedByWalhouse(settings);
     SourceSettings.checkFilters(settings, error);
     validateMapper(settings, error);
-    if (strays.isEmpty()
+    if (unused.isEmpty()
         && values.values().stream().allMatch(value -> value.errorMessages().isEmpty())) {
       validateServer(new SourceConfig(settings), error);
     }
-    return UnknownSettings.addTo(values.values(), strays);
+    return UnknownSettings.addTo(values.values(), unused);
   }
 
   private static void validateMapper(

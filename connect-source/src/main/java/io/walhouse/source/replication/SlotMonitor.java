@@ -2,6 +2,7 @@ package io.walhouse.source.replication;
 
 import io.walhouse.source.api.ReplicationLag;
 import io.walhouse.source.api.SlotReport;
+import io.walhouse.source.postgres.LazySession;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.state.SourceOffset;
@@ -30,7 +31,7 @@ public final class SlotMonitor implements AutoCloseable {
   private final ReplicationSettings settings;
   private final ReplicationSupervisor supervisor;
   private final LagClock clock = new LagClock();
-  private volatile @Nullable PostgresSession session;
+  private final LazySession session;
   private volatile @Nullable ReplicationSlot slot;
   private Instant nextWarning = Instant.MIN;
   private Instant lastMoved = Instant.now();
@@ -38,6 +39,7 @@ public final class SlotMonitor implements AutoCloseable {
   public SlotMonitor(ReplicationSettings settings, ReplicationSupervisor supervisor) {
     this.settings = settings;
     this.supervisor = supervisor;
+    session = new LazySession(() -> settings.sessions().open(READ_TIMEOUT));
   }
 
   public void check() {
@@ -81,11 +83,7 @@ public final class SlotMonitor implements AutoCloseable {
 
   private Optional<ReplicationSlot> read() {
     try {
-      PostgresSession open = session;
-      if (open == null) {
-        open = settings.sessions().open(READ_TIMEOUT);
-        session = open;
-      }
+      PostgresSession open = session.get();
       Optional<ReplicationSlot> found = ReplicationSlot.read(open, settings.slot());
       slot = found.orElse(null);
       // A slot that is still being created has no confirmed position.
@@ -106,10 +104,6 @@ public final class SlotMonitor implements AutoCloseable {
 
   @Override
   public void close() {
-    PostgresSession open = session;
-    session = null;
-    if (open != null) {
-      open.abort();
-    }
+    session.disconnect();
   }
 }

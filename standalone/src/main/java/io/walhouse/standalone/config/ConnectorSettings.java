@@ -84,17 +84,17 @@ public record ConnectorSettings(Map<String, String> settings)
 
   @Override
   public void refuseUnknownSettings() {
-    Map<String, String> strays = Map.of();
+    Map<String, String> unused = Map.of();
     if (isPostgresSource()) {
-      strays = DebeziumSettings.unusedByWalhouse(settings);
+      unused = DebeziumSettings.unusedByWalhouse(settings);
     } else if (isDebezium()) {
-      strays = DebeziumSettings.unusedByDebezium(settings);
+      unused = DebeziumSettings.unusedByDebezium(settings);
     } else if (isClickHouseSink()) {
-      strays = SinkConfig.strays(settings);
+      unused = SinkConfig.strays(settings);
     } else if (type() == NatsSourceConnector.class) {
-      strays = NatsConfig.unknownSettings(settings);
+      unused = NatsConfig.unknownSettings(settings);
     }
-    UnknownSettings.refuse(name(), strays);
+    UnknownSettings.refuse(name(), unused);
   }
 
   @Override
