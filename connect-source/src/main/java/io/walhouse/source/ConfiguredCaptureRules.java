@@ -52,8 +52,16 @@ final class ConfiguredCaptureRules implements CaptureRules {
   }
 
   @Override
-  public boolean namesTables() {
-    return mapper != null || config.getString(SourceSettings.TABLES) != null;
+  public boolean names(TableName table) {
+    return wants(table)
+        && (config.getString(SourceSettings.TABLES) != null
+            || (mapper != null && mapper.names(table)));
+  }
+
+  @Override
+  public boolean takesOtherTables() {
+    return config.getString(SourceSettings.TABLES) == null
+        && (mapper == null || mapper.hasCatchAll());
   }
 
   @Override

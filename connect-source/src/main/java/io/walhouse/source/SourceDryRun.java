@@ -4,6 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Shape;
+import io.walhouse.contract.TableName;
+import io.walhouse.source.api.StateReport;
 import io.walhouse.source.capture.CapturedTable;
 import io.walhouse.source.catalog.CatalogWatcher;
 import io.walhouse.source.catalog.PublicationDryRun;
@@ -12,6 +14,7 @@ import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.replication.PostgresPrerequisites;
 import io.walhouse.source.replication.ReplicationSettings;
 import io.walhouse.source.state.ReplicationState;
+import io.walhouse.source.state.TableFingerprint;
 import io.walhouse.source.wal.ReplicationSlot;
 import io.walhouse.transforms.Mapper;
 import java.time.Duration;
@@ -76,7 +79,8 @@ public final class SourceDryRun {
     try (PostgresSession session = settings.sessions().open(READ_TIMEOUT)) {
       checkServer(session);
       if (session.version() >= 10) {
-        checkTables(session, checkPublication(session, mapper), mapper, shapes);
+        ReplicationState state = stored.get().unwrap().state();
+        checkTables(session, checkPublication(session, state, mapper), state, mapper, shapes);
         if (ReplicationSlot.read(session, settings.slot()).isEmpty()) {
           findings.postgresStatement(
               ReplicationSlot.creation(session, settings.slot(), settings.failoverSlot()));
@@ -100,16 +104,25 @@ public final class SourceDryRun {
   }
 
   private CatalogWatcher.Reading checkPublication(
-      PostgresSession session, @Nullable Mapper mapper) {
-    ReplicationState state = stored.get().unwrap().state();
+      PostgresSession session, ReplicationState state, @Nullable Mapper mapper) {
     PublicationDryRun publication =
         PublicationDryRun.of(session, settings.rules(), state.firstNames());
     publication.statements().forEach(findings::postgresStatement);
     publication.problems().forEach(findings::problem);
-    // Only a table that the user named must be replicated.
-    publication
-        .obstacles()
-        .forEach(settings.rules().namesTables() ? findings::problem : findings::warning);
+    publication.obstacles().forEach(findings::warning);
+    Stream.concat(
+            state.left().stream(),
+            state.tables().values().stream().map(TableFingerprint::firstName))
+        .filter(
+            name ->
+                !settings.rules().wants(name)
+                    && state.tables().values().stream()
+                        .noneMatch(
+                            table ->
+                                table.firstName().equals(name)
+                                    && settings.rules().wants(table.name())))
+        .map(SourceDryRun::hasLeft)
+        .forEach(findings::warning);
     if (mapper != null) {
       mapper
           .problems(
@@ -121,9 +134,18 @@ public final class SourceDryRun {
     return publication.reading();
   }
 
+  private static ActionableException hasLeft(TableName table) {
+    return new ActionableException(
+        "Table "
+            + table
+            + " has been replicated, but these settings leave it out. Its rows in ClickHouse go stale.",
+        StateReport.FIX_FOR_LEFT);
+  }
+
   private void checkTables(
       PostgresSession session,
       CatalogWatcher.Reading catalog,
+      ReplicationState state,
       @Nullable Mapper mapper,
       Consumer<Shape> shapes) {
     List<CapturedTable> tables = new ArrayList<>();
@@ -131,15 +153,25 @@ public final class SourceDryRun {
       findings.passes(
           () -> {
             CapturedTable captured =
-                new CapturedTable(table, catalog.aliases().get(table.oid()), settings.rules());
+                new CapturedTable(
+                    table,
+                    catalog.aliases().get(table.oid()),
+                    state.namesSoFar(table.oid()),
+                    settings.rules());
             tables.add(captured);
             (mapper == null ? List.of(captured.shape()) : mapper.map(captured.shape()))
                 .forEach(shapes);
           });
     }
     report(PostgresPrerequisites.ofTables(session, settings, tables));
-    if (catalog.tables().isEmpty()) {
-      findings.warning(new ActionableException("No table would be replicated.", ""));
+    if (catalog.tables().isEmpty() && catalog.discovers()) {
+      findings.warning(new ActionableException("No table would be replicated yet.", ""));
+    } else if (catalog.tables().isEmpty()) {
+      findings.problem(
+          new ActionableException(
+              "No table would be replicated: publication %s has none that the settings select."
+                  .formatted(settings.rules().publication()),
+              "Add tables with ALTER PUBLICATION, as its owner. Or name a publication that does not exist, and Walhouse creates one with every table."));
     } else if (!tables.isEmpty()) {
       findings.passed(
           tables.stream()

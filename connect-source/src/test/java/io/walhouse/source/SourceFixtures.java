@@ -84,6 +84,6 @@ public final class SourceFixtures {
   }
 
   public static CapturedTable captured(PublishedTable table) {
-    return new CapturedTable(table, null, RULES);
+    return new CapturedTable(table, null, Map.of(), RULES);
   }
 }

@@ -1,5 +1,6 @@
 package io.walhouse.contract;
 
+import java.util.List;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +14,16 @@ public class ActionableException extends ConnectException {
   private final String what;
   private final String fix;
   private final @Nullable String row;
+  private transient @Nullable Script script;
+
+  /** Statements that fix the problem, and the server to run them on. */
+  public record Script(Server server, List<String> statements) {}
+
+  /** The two kinds of server. */
+  public enum Server {
+    POSTGRES,
+    CLICKHOUSE
+  }
 
   /** Both texts are whole sentences without row values or secrets. */
   public ActionableException(String what, String fix) {
@@ -30,6 +41,24 @@ public class ActionableException extends ConnectException {
     this.what = what;
     this.fix = fix;
     this.row = row;
+  }
+
+  /** One whose fix is {@code advice}, such as "Run:", followed by statements for Postgres. */
+  public static ActionableException fixedInPostgres(
+      String what, String advice, String... statements) {
+    return new ActionableException(what, advice + " " + String.join("; ", statements) + ";")
+        .withScript(Server.POSTGRES, statements);
+  }
+
+  /** Notes the statements that the fix names, for {@code check --sql}. Returns this exception. */
+  public ActionableException withScript(Server server, String... statements) {
+    script = new Script(server, List.of(statements));
+    return this;
+  }
+
+  /** Null unless statements alone fix the problem. */
+  public @Nullable Script script() {
+    return script;
   }
 
   /** The same, with a further sentence of advice. */

@@ -1,6 +1,7 @@
 package io.walhouse.contract;
 
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,6 +11,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key names of the key's columns, in order; empty unless the identity has a key
  * @param revision null in records of other sources, and in those of format 1
+ * @param formerNames the names that columns had before a rename or a drop, each with the column's
+ *     id; null if there are none. The mapper follows renames by them, and tells a dropped column
+ *     from a misspelt one.
+ * @param hasPartitions true for a table with partitions or children, and else null
  */
 public record Shape(
     TableOrigin origin,
@@ -17,7 +22,9 @@ public record Shape(
     List<String> key,
     RowIdentity identity,
     Route route,
-    @Nullable ShapeRevision revision) {
+    @Nullable ShapeRevision revision,
+    @Nullable Map<String, Integer> formerNames,
+    @Nullable Boolean hasPartitions) {
   public Shape {
     columns = List.copyOf(columns);
     key = List.copyOf(key);
@@ -30,6 +37,16 @@ public record Shape(
       RowIdentity identity,
       Route route) {
     this(origin, columns, key, identity, route, null);
+  }
+
+  public Shape(
+      TableOrigin origin,
+      List<Column> columns,
+      List<String> key,
+      RowIdentity identity,
+      Route route,
+      @Nullable ShapeRevision revision) {
+    this(origin, columns, key, identity, route, revision, null, null);
   }
 
   /** The position of a column, or -1. */
@@ -59,18 +76,51 @@ public record Shape(
   public @Nullable ActionableException problemWithoutCopy() {
     return !route.keepsHistory() || omissibleColumns().isEmpty()
         ? null
-        : new ActionableException(
+        : ActionableException.fixedInPostgres(
             "The history of %s would begin without its existing rows, so the large values that an update leaves out of the WAL would be unknown."
                 .formatted(origin.table()),
-            "Run ALTER TABLE %s REPLICA IDENTITY FULL in Postgres, or use snapshot.mode=initial."
-                .formatted(origin.table().quoted()));
+            "Use snapshot.mode=initial, or run in Postgres:",
+            fullIdentitySql());
   }
 
   public Shape with(Route other) {
-    return new Shape(origin, columns, key, identity, other, revision);
+    return new Shape(origin, columns, key, identity, other, revision, formerNames, hasPartitions);
   }
 
   public Shape with(List<Column> others) {
-    return new Shape(origin, others, key, identity, route, revision);
+    return new Shape(origin, others, key, identity, route, revision, formerNames, hasPartitions);
+  }
+
+  public Shape with(ShapeRevision other) {
+    return new Shape(origin, columns, key, identity, route, other, formerNames, hasPartitions);
+  }
+
+  /** The shape that a mapper makes of this one. */
+  public Shape mapped(
+      List<Column> newColumns, List<String> newKey, RowIdentity newIdentity, Route newRoute) {
+    return new Shape(
+        origin, newColumns, newKey, newIdentity, newRoute, revision, null, hasPartitions);
+  }
+
+  /**
+   * The statement that gives the table REPLICA IDENTITY FULL. Postgres does not pass that on to
+   * partitions.
+   */
+  public String fullIdentitySql() {
+    String table = origin.table().quoted();
+    if (hasPartitions == null) {
+      return "ALTER TABLE " + table + " REPLICA IDENTITY FULL";
+    }
+    String block =
+        "DECLARE part regclass; BEGIN FOR part IN WITH RECURSIVE tree(id) AS (SELECT '%s'::regclass::oid UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = id) SELECT id FROM tree LOOP EXECUTE format('ALTER TABLE %%s REPLICA IDENTITY FULL', part); END LOOP; END"
+            .formatted(table.replace("'", "''"));
+    String quote =
+        "$"
+            + "_"
+                .repeat(
+                    (int) block.chars().filter(character -> character == '$').count()
+                        * table.length())
+            + "$";
+    return "DO " + quote + block + quote;
   }
 }

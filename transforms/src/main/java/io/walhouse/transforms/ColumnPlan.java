@@ -59,11 +59,16 @@ final class ColumnPlan implements EntryPlan {
             .map(column -> new OutputColumn(column.getKey(), column.getValue(), input, entry))
             .toArray(OutputColumn[]::new);
     List<Column> columns = Stream.of(outputs).map(OutputColumn::column).toList();
+    List<String> dropped = droppedInputs(entry, source);
 
     // Schemaless records may lack any column, so a name counts as wrong only if none of the names
     // is there.
     try {
-      check(entry, expressions, available, input.origin().table().toString());
+      check(
+          entry,
+          expressions,
+          Stream.concat(available.stream(), dropped.stream()).toList(),
+          input.origin().table().toString());
     } catch (ActionableException unknownColumn) {
       if (!mayLackColumns(source) || (readsNothing(expressions, source) && !isKeyOnly(source))) {
         throw unknownColumn;
@@ -76,14 +81,38 @@ final class ColumnPlan implements EntryPlan {
     List<String> key = followKey(input);
     boolean keyLost = key.isEmpty() && !input.key().isEmpty();
     shape =
-        new Shape(
-            input.origin(),
+        input.mapped(
             columns,
             key,
             keyLost ? RowIdentity.NONE : input.identity(),
-            route,
-            input.revision());
+            dropped.isEmpty() ? route : route.with(problem(dropped)));
     sameRows = entry.remap() == null && outputs.length == available.size();
+  }
+
+  /** The columns that the entry still needs, although Postgres has dropped them. */
+  private static List<String> droppedInputs(MapperEntry entry, Shape source) {
+    Stream<String> needed =
+        entry.remap() == null
+            ? entry.orderBy().stream()
+            : entry.remap().values().stream().flatMap(value -> value.columns().stream());
+    return needed.filter(new FormerColumns(source)::wasDropped).distinct().toList();
+  }
+
+  private Route.Problem problem(List<String> dropped) {
+    String what =
+        "%s needs %s of %s, which Postgres has dropped."
+            .formatted(
+                entry.location().description(),
+                dropped.stream()
+                    .collect(
+                        Collectors.joining(
+                            "\", \"", dropped.size() == 1 ? "column \"" : "columns \"", "\"")),
+                source.origin().table());
+    return new Route.Problem(
+        what,
+        entry.remap() == null
+            ? "Remove it from order_by in that entry of the mapper."
+            : "Remove what reads it from remap in that entry of the mapper, and from its types and order_by.");
   }
 
   @Override
@@ -161,13 +190,11 @@ final class ColumnPlan implements EntryPlan {
 
   /** Adds the operation as a column. Equal rows then no longer cancel out. */
   private static Shape withOp(Shape source) {
-    return new Shape(
-        source.origin(),
+    return source.mapped(
         Stream.concat(source.columns().stream(), Stream.of(OP)).toList(),
         source.key(),
         source.key().isEmpty() ? RowIdentity.NONE : source.identity(),
-        source.route(),
-        source.revision());
+        source.route());
   }
 
   /** A system column completes the key, so no entry needs to name it. */
@@ -254,7 +281,13 @@ final class ColumnPlan implements EntryPlan {
     }
     Collection<String> written = expressions.keySet();
     require(entry.types().keySet(), written, "the destination", location.inside("types"));
-    require(entry.orderBy(), written, "the destination", location.inside("order_by"));
+    require(
+        entry.orderBy(),
+        entry.remap() == null
+            ? available.stream().filter(name -> !entry.exclude().contains(name)).toList()
+            : written,
+        "the destination",
+        location.inside("order_by"));
   }
 
   private static void require(

@@ -42,6 +42,7 @@ public final class Mapper {
       Set.of(ApplyMapper.class.getName(), ApplyMapper.class.getSimpleName());
 
   private final List<MapperEntry> entries;
+  private final Map<String, List<MapperEntry>> entriesByTable;
   private final Map<String, List<MapperTableName>> destinationsByTable;
   private final Map<MapperTableName, TableOrigin> firstMatches = new HashMap<>();
   private final BoundedCache<Shape, List<EntryPlan>> plans = BoundedCache.byIdentity();
@@ -49,9 +50,10 @@ public final class Mapper {
 
   Mapper(JsonNode json, String name, Path pluginsDir) {
     entries = MapperFile.entries(json, new MapperLocation(name), pluginsDir);
+    entriesByTable = entries.stream().collect(groupingBy(entry -> entry.source().table()));
     destinationsByTable =
         entries.stream()
-            .filter(entry -> entry.script() == null)
+            .filter(entry -> entry.script() == null && !entry.isCatchAll())
             .map(MapperEntry::declaredDestination)
             .collect(groupingBy(MapperTableName::table));
   }
@@ -79,7 +81,28 @@ public final class Mapper {
   }
 
   public boolean maps(TableName table) {
-    return entries.stream().anyMatch(entry -> entry.source().matches(table));
+    return hasCatchAll() || names(table);
+  }
+
+  /** Whether an entry other than {@code *} is for this table. */
+  public boolean names(TableName table) {
+    return !naming(table).isEmpty();
+  }
+
+  public boolean hasCatchAll() {
+    return !catchAll().isEmpty();
+  }
+
+  private List<MapperEntry> naming(TableName table) {
+    return entriesByTable.getOrDefault(table.name(), List.of()).stream()
+        .filter(entry -> !entry.isCatchAll() && entry.source().matches(table))
+        .toList();
+  }
+
+  private List<MapperEntry> catchAll() {
+    return entriesByTable.getOrDefault(MapperTableName.ALL.table(), List.of()).stream()
+        .filter(MapperEntry::isCatchAll)
+        .toList();
   }
 
   /** As {@code table} or {@code database.table}. Those that a script chooses are not known. */
@@ -126,8 +149,15 @@ public final class Mapper {
         .anyMatch(entry -> entry.keepsHistory() && entry.reads(column));
   }
 
-  /** A hash of all that decides the table's destinations and their content. */
+  /**
+   * A hash of all that decides the table's destinations and their content. It is empty, as without
+   * a mapper, for a table that passes unchanged.
+   */
   public String digest(TableName table) {
+    if (hasCatchAll()
+        && bindings(table).stream().allMatch(match -> match.entry().changesNothing())) {
+      return "";
+    }
     return StableHash.of(
         bindings(table).stream()
             .map(match -> match.describe(table))
@@ -146,7 +176,7 @@ public final class Mapper {
   /** One for each entry that does not name exactly one of these tables. */
   public List<ActionableException> problems(Collection<TableName> tablesOfTheDatabase) {
     List<ActionableException> problems = new ArrayList<>();
-    for (MapperEntry entry : entries) {
+    for (MapperEntry entry : entries.stream().filter(any -> !any.isCatchAll()).toList()) {
       MapperTableName source = entry.source();
       List<TableName> matches =
           tablesOfTheDatabase.stream().filter(source::matches).distinct().toList();
@@ -218,11 +248,14 @@ public final class Mapper {
     }
     TableName alias = origin.alias();
     List<TableMatch> bindings =
-        bindings(alias == null || maps(origin.table()) ? origin.table() : alias);
+        bindings(alias == null || names(origin.table()) || !names(alias) ? origin.table() : alias);
     if (bindings.isEmpty()) {
       LOG.info("The mapper has no entry for {}, so its changes are left out", origin.table());
     }
-    bindings.forEach(match -> checkOneSchema(match.entry(), origin));
+    bindings.stream()
+        .map(TableMatch::entry)
+        .filter(entry -> !entry.isCatchAll())
+        .forEach(entry -> checkOneSchema(entry, origin));
     return bindings.stream().map(match -> match.plan(shape)).toList();
   }
 
@@ -241,20 +274,21 @@ public final class Mapper {
   }
 
   private List<TableMatch> bindings(TableName table) {
+    if (!names(table)) {
+      return catchAll().stream().map(entry -> new TableMatch(entry, null, null)).toList();
+    }
     List<TableMatch> bindings = new ArrayList<>();
     Map<Object, Integer> seen = new HashMap<>();
-    for (MapperEntry entry : entries) {
-      if (entry.source().matches(table)) {
-        Script script = entry.script();
-        Object target = script == null ? entry.declaredDestination() : script.name();
-        int nth = seen.merge(target, 1, Integer::sum);
-        String label =
-            MapperTableName.of(table)
-                + (script == null ? "" : "#" + target)
-                + (nth == 1 ? "" : "#" + nth);
-        bindings.add(
-            script != null ? new TableMatch(entry, label, null) : binding(entry, table, label));
-      }
+    for (MapperEntry entry : naming(table)) {
+      Script script = entry.script();
+      Object target = script == null ? entry.declaredDestination() : script.name();
+      int nth = seen.merge(target, 1, Integer::sum);
+      String label =
+          MapperTableName.of(table)
+              + (script == null ? "" : "#" + target)
+              + (nth == 1 ? "" : "#" + nth);
+      bindings.add(
+          script != null ? new TableMatch(entry, label, null) : binding(entry, table, label));
     }
     return bindings;
   }
@@ -279,10 +313,7 @@ public final class Mapper {
     }
     boolean twice =
         !own.equals(bare)
-            && entries.stream()
-                .anyMatch(
-                    other ->
-                        other.source().matches(table) && other.declaredDestination().equals(bare));
+            && naming(table).stream().anyMatch(other -> other.declaredDestination().equals(bare));
     return new TableMatch(entry, twice ? label + "#" + own.qualifier() : label, databases);
   }
 

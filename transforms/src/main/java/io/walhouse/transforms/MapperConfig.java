@@ -12,7 +12,7 @@ import org.apache.kafka.common.config.ConfigDef.Importance;
 
 /** The settings of {@link ApplyMapper}. */
 final class MapperConfig extends AbstractConfig {
-  private static final String FILE = "mapper.file";
+  static final String FILE = "mapper.file";
   private static final String JSON = "mapper.json";
   private static final String PLUGINS = "plugins.dir";
 
@@ -24,7 +24,8 @@ final class MapperConfig extends AbstractConfig {
     return new ConfigDef()
         .define(FILE, STRING, "", Importance.HIGH, "The path of the mapper file, on every worker.")
         .define(JSON, STRING, "", Importance.HIGH, "The mapper's JSON itself, in place of a file.")
-        .define(PLUGINS, STRING, "plugins", Importance.LOW, "The folder of the scripts' jars.");
+        .define(PLUGINS, STRING, "plugins", Importance.LOW, "The folder of the scripts' jars.")
+        .defineInternal(MapperFiles.CONTENT, STRING, "", Importance.LOW);
   }
 
   Mapper mapper() {
@@ -37,6 +38,10 @@ final class MapperConfig extends AbstractConfig {
     }
     Path plugins = Path.of(getString(PLUGINS));
     String name = "The setting " + JSON;
+    String content = getString(MapperFiles.CONTENT);
+    if (!content.isEmpty()) {
+      return new Mapper(UserJson.parse(file, content), file, plugins);
+    }
     return file.isEmpty()
         ? new Mapper(UserJson.parse(name, json), name, plugins)
         : Mapper.load(Path.of(file), plugins);

@@ -24,6 +24,8 @@ final class MapperFile {
           "mode",
           "deletes");
 
+  private static final List<String> CATCH_ALL_KEYS = List.of("source_table", "mode", "deletes");
+
   private MapperFile() {}
 
   static List<MapperEntry> entries(JsonNode json, MapperLocation file, Path pluginsDir) {
@@ -37,6 +39,9 @@ final class MapperFile {
     if (entries.isEmpty()) {
       throw file.problem("\"data\" has no entries", "Add one for each table to copy.");
     }
+    if (entries.stream().filter(MapperEntry::isCatchAll).count() > 1) {
+      throw file.problem("several entries have the source_table \"*\"", "Keep one of them.");
+    }
     return List.copyOf(entries);
   }
 
@@ -45,9 +50,14 @@ final class MapperFile {
     atMostOne(entry, location, "remap", "exclude", "script");
     atMostOne(entry, location, "dest_table", "script");
     String destination = entry.optionalText("dest_table");
+    MapperTableName source =
+        MapperTableName.parse(entry.text("source_table"), location.inside("source_table"));
+    if (source.equals(MapperTableName.ALL)) {
+      refuseSettingsOfOneTable(entry, location);
+    }
     return new MapperEntry(
         location,
-        MapperTableName.parse(entry.text("source_table"), location.inside("source_table")),
+        source,
         destination == null
             ? null
             : MapperTableName.parse(destination, location.inside("dest_table")),
@@ -59,6 +69,16 @@ final class MapperFile {
         entry.optionalText("partition_by"),
         entry.chooses("mode", "current", "append"),
         entry.chooses("deletes", "apply", "ignore"));
+  }
+
+  private static void refuseSettingsOfOneTable(JsonSection entry, MapperLocation location) {
+    for (String key : ENTRY_KEYS) {
+      if (entry.get(key) != null && !CATCH_ALL_KEYS.contains(key)) {
+        throw location.problem(
+            "\"*\" stands for many tables, so it cannot have " + key,
+            "Give the table that needs it an entry of its own.");
+      }
+    }
   }
 
   private static void atMostOne(JsonSection entry, MapperLocation location, String... keys) {

@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
  * dot is put in double quotes. Letter case counts, with quotes or without.
  */
 record MapperTableName(@Nullable String qualifier, String table) {
+  /** The {@code source_table} of the catch-all entry. */
+  static final MapperTableName ALL = new MapperTableName(null, "*");
+
   private static final String PART = "(\"(?:[^\"]|\"\")++\"|[^.\"][^.]*+)";
   private static final Pattern NAME = Pattern.compile("(?:" + PART + "\\.)?" + PART);
   private static final Pattern PLAIN = Pattern.compile("[^.\"#]+");

@@ -5,12 +5,23 @@ import io.walhouse.contract.ByteSlice;
 import io.walhouse.contract.ValueKind;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /** The value of one column of a {@code remap}. */
 public sealed interface RemapExpression {
 
   /** The source columns that it reads. */
   List<String> columns();
+
+  /** The same with other names for the columns. */
+  default RemapExpression renamed(UnaryOperator<String> names) {
+    if (this instanceof Template template) {
+      return new Template(template.literals(), columns().stream().map(names).toList());
+    }
+    return this instanceof Reference reference
+        ? new Reference(names.apply(reference.column()))
+        : this;
+  }
 
   record Constant(ValueKind kind, Object value) implements RemapExpression {
     @Override

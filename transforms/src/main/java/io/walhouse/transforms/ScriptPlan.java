@@ -36,14 +36,7 @@ final class ScriptPlan implements EntryPlan {
     this.script = script;
     this.input = input;
     // The source's columns are not passed on, since the script may hide them.
-    control =
-        new Shape(
-            input.origin(),
-            List.of(),
-            List.of(),
-            RowIdentity.NONE,
-            match.route(null),
-            input.revision());
+    control = input.mapped(List.of(), List.of(), RowIdentity.NONE, match.route(null));
   }
 
   @Override
@@ -130,13 +123,11 @@ final class ScriptPlan implements EntryPlan {
 
   private Shape shapeOf(Layout layout) {
     Shape shape =
-        new Shape(
-            input.origin(),
+        input.mapped(
             layout.columns(),
             layout.key(),
             layout.key().isEmpty() ? RowIdentity.NONE : RowIdentity.KEY,
-            match.route(MapperTableName.parse(layout.destination(), script.location())),
-            input.revision());
+            match.route(MapperTableName.parse(layout.destination(), script.location())));
     for (String column : layout.key()) {
       if (shape.indexOf(column) < 0) {
         throw script

@@ -33,7 +33,10 @@ record TableMatch(MapperEntry entry, @Nullable String label, @Nullable List<Stri
     MapperTableName to = entry.destinationOf(table);
     boolean byDefault =
         entry.destination() == null && to.table().equals(table.defaultDestination());
-    return new ColumnPlan(entry, route(byDefault ? null : to), input);
+    return new ColumnPlan(
+        entry.following(new FormerColumns(input)),
+        entry.changesNothing() ? Route.DEFAULT : route(byDefault ? null : to),
+        input);
   }
 
   Route route(@Nullable MapperTableName to) {

@@ -10,6 +10,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
+import io.walhouse.contract.ByteSlice;
+import io.walhouse.contract.Change;
 import io.walhouse.contract.Route;
 import io.walhouse.contract.RowIdentity;
 import io.walhouse.contract.Shape;
@@ -197,5 +199,56 @@ class RoutingTest {
 
     settings.put("transforms.map.predicate", "some");
     assertThat(Mapper.ofConnector(settings)).isNull();
+  }
+
+  @Test
+  void theCatchAllTakesWhatNoEntryNamesAndChangesNothing() {
+    Mapper mapper = mapper("{'source_table': '*'}, {'source_table': 'users', 'exclude': 'name'}");
+    TableName orders = new TableName("sales", "orders");
+    Shape other = shape(orders, null, RowIdentity.KEY, "id");
+    mapper.check(List.of(USERS_TABLE));
+    assertThat(mapper.map(other)).containsExactly(other);
+    assertThat(mapper.digest(orders)).isEmpty();
+    assertThat(mapper.destinations(orders)).containsExactly("sales_orders");
+    assertThat(mapper.map(USERS))
+        .singleElement()
+        .extracting(MapperFixtures::names)
+        .isEqualTo(List.of("id", "born"));
+    assertThat(mapper.map(shape(orders, USERS_TABLE, RowIdentity.KEY, "id")))
+        .as("a renamed table keeps its entry")
+        .singleElement()
+        .extracting(MapperFixtures::names)
+        .isEqualTo(List.of("id", "born"));
+    assertThatThrownBy(() -> mapper("{'source_table': '*', 'dest_table': 'all'}"))
+        .hasMessageContaining("cannot have dest_table");
+  }
+
+  @Test
+  void anEntryFollowsRenamedColumnsAndHoldsForDroppedOnes() {
+    Shape altered =
+        new Shape(
+            USERS.origin(),
+            USERS.columns(),
+            USERS.key(),
+            USERS.identity(),
+            Route.DEFAULT,
+            null,
+            Map.of("nick", 2, "ssn", 3),
+            null);
+    Shape excluding =
+        users("'exclude': ['nick', 'ssn'], 'types': {'ssn': 'String'}").map(altered).get(0);
+    assertThat(MapperFixtures.names(excluding)).containsExactly("id", "born");
+    assertThat(excluding.route().problem()).isNull();
+    assertThat(excluding.formerNames()).isNull();
+
+    Change mapped =
+        users("'remap': {'id': '{id}', 'who': 'is {nick}', 'ssn': '{ssn}'}")
+            .map(insert(altered, 1L, ByteSlice.of("Bo"), 1))
+            .get(0);
+    assertThat(mapped.after()).containsExactly(1L, ByteSlice.of("is Bo"));
+    assertThat(mapped.shape().route().problem().what())
+        .contains("column \"ssn\" of public.users", "dropped");
+    assertThatThrownBy(() -> users("'exclude': 'sssn'").map(altered))
+        .hasMessageContaining("no column");
   }
 }

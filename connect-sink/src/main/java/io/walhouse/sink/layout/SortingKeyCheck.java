@@ -90,10 +90,10 @@ final class SortingKeyCheck {
       columns.removeAll(steady);
       TableName source = shape.origin().table();
       throw new SourceFixRequiredException(
-          "%s is sorted, partitioned or sharded by %s, outside the key of %s, so updates and deletes would leave old rows behind."
-              .formatted(table.name(), String.join(", ", columns), source),
-          "Run ALTER TABLE %s REPLICA IDENTITY FULL in Postgres, or use the key's columns alone."
-              .formatted(source.quoted()));
+              "%s is sorted, partitioned or sharded by %s, outside the key of %s, so updates and deletes would leave old rows behind."
+                  .formatted(table.name(), String.join(", ", columns), source),
+              "Use the key's columns alone, or run in Postgres: " + shape.fullIdentitySql() + ";")
+          .withScript(ActionableException.Server.POSTGRES, shape.fullIdentitySql());
     }
     return columns;
   }

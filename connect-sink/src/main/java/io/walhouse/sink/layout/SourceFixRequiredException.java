@@ -33,6 +33,6 @@ public final class SourceFixRequiredException extends ActionableException {
     return new SourceFixRequiredException(
         "An update of %s left a large value out of the WAL, and %s does not show the row's previous version."
             .formatted(source, layout.table().name()),
-        "Run ALTER TABLE %s REPLICA IDENTITY FULL in Postgres.".formatted(source.quoted()));
+        "Run in Postgres: " + layout.shape().fullIdentitySql() + ";");
   }
 }

@@ -1,6 +1,7 @@
 package io.walhouse.source.api;
 
 import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.TableHold;
 import io.walhouse.contract.TableName;
 import java.util.List;
 import java.util.Optional;
@@ -14,13 +15,22 @@ import java.util.function.Predicate;
  * @param resyncPending whether a resync has been asked for, and has not begun
  * @param tables in the order of their OIDs
  * @param jobs oldest first
+ * @param holds the tables that the source holds
+ * @param left the tables that were replicated, and that the mapper or the table filters no longer
+ *     select
  */
 public record StateReport(
     long revision,
     int epoch,
     boolean resyncPending,
     List<TableReport> tables,
-    List<JobReport> jobs) {
+    List<JobReport> jobs,
+    List<TableHold> holds,
+    List<TableName> left) {
+
+  /** What to do about a table that has left by mistake. */
+  public static final String FIX_FOR_LEFT =
+      "To replicate it again, give it an entry in the mapper, or add the entry {\"source_table\": \"*\"} for all other tables. Check the table filters too.";
 
   public Optional<TableReport> table(long oid) {
     return tables.stream().filter(table -> table.oid() == oid).findFirst();

@@ -2,6 +2,7 @@ package io.walhouse.source.api;
 
 import io.walhouse.contract.TableName;
 import java.util.List;
+import java.util.Map;
 
 /**
  * A replicated table.
@@ -17,4 +18,5 @@ public record TableReport(
     TableName firstName,
     List<String> key,
     boolean hidesKey,
-    String rulesDigest) {}
+    String rulesDigest,
+    Map<String, Integer> formerNames) {}

@@ -1,6 +1,7 @@
 package io.walhouse.source.capture;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Column;
@@ -15,16 +16,17 @@ import io.walhouse.contract.envelope.Envelope;
 import io.walhouse.source.catalog.Attribute;
 import io.walhouse.source.catalog.CaptureRules;
 import io.walhouse.source.catalog.PublishedTable;
-import io.walhouse.source.postgres.PostgresSql;
 import io.walhouse.source.state.TableFingerprint;
 import io.walhouse.source.value.Tuple;
 import io.walhouse.source.value.ValueDecoder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One table in one shape: which columns are replicated, and how their values are read. */
@@ -57,9 +59,19 @@ public final class CapturedTable {
     default void truncated() {}
   }
 
-  /** Throws an {@link ActionableException} if the settings or the mapper do not suit the table. */
-  public CapturedTable(PublishedTable table, @Nullable TableName alias, CaptureRules rules) {
+  /**
+   * Throws an {@link ActionableException} if the settings or the mapper do not suit the table.
+   *
+   * @param namesSoFar see {@link TableFingerprint#namesSoFar}
+   */
+  public CapturedTable(
+      PublishedTable table,
+      @Nullable TableName alias,
+      Map<String, Integer> namesSoFar,
+      CaptureRules rules) {
     this.table = table;
+    Map<String, Integer> formerNames = new LinkedHashMap<>(namesSoFar);
+    table.attributes().forEach(attribute -> formerNames.remove(attribute.name()));
     List<TableName> names = alias == null ? List.of(table.name()) : List.of(table.name(), alias);
     List<TableFingerprint.Column> columnFingerprints = new ArrayList<>();
     List<ValueDecoder> visible = new ArrayList<>();
@@ -84,20 +96,23 @@ public final class CapturedTable {
             columns.stream().map(column -> column(column, null)).toList(),
             table.key(),
             identity(),
-            Route.DEFAULT);
+            Route.DEFAULT,
+            null,
+            formerNames.isEmpty() ? null : formerNames,
+            table.partitioned() || table.inherited() ? true : null);
     rules.check(shape);
     key = shape.keyIndexes();
     topic = rules.topic(table.name());
-    TableName known =
-        alias == null || (rules.namesTables() && rules.wants(table.name())) ? table.name() : alias;
-    inHistory = column -> rules.keepsHistory(known, column.name());
+    TableName known = alias == null || rules.names(table.name()) ? table.name() : alias;
+    inHistory = column -> namesOf(column).anyMatch(name -> rules.keepsHistory(known, name));
     fingerprint =
         new TableFingerprint(
             table.name(),
             known,
             rules.mapping(known),
             rules.columnRules(),
-            rules.destinations(rules.wants(table.name()) ? table.name() : known),
+            rules.destinations(
+                rules.wants(table.name()) && !rules.names(known) ? table.name() : known),
             Arrays.stream(key).mapToObj(column -> columns.get(column).id()).toList(),
             table.fullIdentity(),
             table.lastAttribute(),
@@ -106,15 +121,29 @@ public final class CapturedTable {
             keyColumns().stream()
                 .filter(column -> !column.isSystem())
                 .anyMatch(
-                    column -> masked.contains(column) || !rules.shows(shape, known, column.name())),
+                    column ->
+                        masked.contains(column)
+                            || !namesOf(column).allMatch(name -> rules.shows(shape, known, name))),
             table.relatives(),
-            List.of());
+            List.of(),
+            formerNames);
+  }
+
+  /** The column's name, and those by which a mapper may still know it. */
+  Stream<String> namesOf(Attribute column) {
+    Map<String, Integer> former = requireNonNullElse(shape.formerNames(), Map.of());
+    return Stream.concat(
+        Stream.of(column.name()),
+        former.entrySet().stream()
+            .filter(name -> name.getValue() == column.id())
+            .map(Map.Entry::getKey));
   }
 
   /** A table that no longer exists, for the changes that the WAL still holds. */
   static CapturedTable ofDropped(long oid, TableFingerprint fingerprint, CaptureRules rules) {
     CapturedTable captured =
-        new CapturedTable(fingerprint.toTable(oid), fingerprint.alias(), rules);
+        new CapturedTable(
+            fingerprint.toTable(oid), fingerprint.alias(), fingerprint.namesSoFar(), rules);
     captured.dropped = true;
     return captured;
   }
@@ -122,11 +151,11 @@ public final class CapturedTable {
   /** Throws if a history table needs this generated column, whose large operand the WAL lacks. */
   void refuseInexactHistory(Attribute column) {
     if (shape.identity() == RowIdentity.KEY && inHistory.test(column)) {
-      throw new ActionableException(
+      throw ActionableException.fixedInPostgres(
           "An update of %s left out a large value from which column %s is generated, so its history could not be exact."
               .formatted(table.name(), column.name()),
-          "Run: ALTER TABLE %s REPLICA IDENTITY FULL; or leave the column out of that entry of the mapper."
-              .formatted(PostgresSql.name(table.name())));
+          "Leave the column out of that entry of the mapper, or run:",
+          shape.fullIdentitySql());
     }
   }
 
@@ -139,8 +168,7 @@ public final class CapturedTable {
       boolean added = old != null && old.column(column.id()).isEmpty();
       filled.add(column(column, added && showsFill(column) ? column.fill() : null));
     }
-    shape =
-        new Shape(shape.origin(), filled, shape.key(), shape.identity(), shape.route(), revision);
+    shape = shape.with(filled).with(revision);
     envelope = new Envelope(topic, shape);
   }
 

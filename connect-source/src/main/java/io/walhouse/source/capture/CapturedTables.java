@@ -146,7 +146,8 @@ final class CapturedTables {
       if (captured == null
           || !captured.table().equals(table)
           || !Objects.equals(captured.shape().origin().alias(), alias)) {
-        captured = new CapturedTable(table, alias, rules);
+        captured =
+            new CapturedTable(table, alias, streamState.state().namesSoFar(table.oid()), rules);
       }
       index(captured, table.members());
       fingerprints.put(
@@ -230,10 +231,15 @@ final class CapturedTables {
     streamState.state().tables().entrySet().stream()
         .filter(table -> !fingerprints.containsKey(table.getKey()))
         .forEach(table -> left.add(table.getValue().firstName()));
-    Set<TableName> kept =
-        new LinkedHashSet<>(rules.namesTables() || !backfillNewTables ? left : Set.of());
+    Set<TableName> kept = new LinkedHashSet<>(left);
+    // One that would be found and backfilled by itself need not be remembered.
+    kept.removeIf(name -> backfillNewTables && rules.wants(name) && !rules.names(name));
     fingerprints.values().forEach(fingerprint -> kept.remove(fingerprint.firstName()));
-    streamState.set(streamState.state().with(fingerprints, List.copyOf(kept)));
+    streamState.set(
+        streamState
+            .state()
+            .with(fingerprints, List.copyOf(kept))
+            .withLeft(kept.stream().filter(name -> !rules.wants(name)).toList()));
     return left;
   }
 

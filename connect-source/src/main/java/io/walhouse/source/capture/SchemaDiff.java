@@ -38,7 +38,7 @@ record SchemaDiff(@Nullable String reason, List<Long> newParts) {
     // The earlier deletes of such a table, still in the WAL, may hit rows of other partitions.
     return new SchemaDiff(
         Collections.disjoint(newParts, replicated)
-            ? reason(old, captured.fingerprint(), captured.table(), rules)
+            ? reason(old, captured, rules)
             : "a replicated table became its partition",
         newParts);
   }
@@ -66,7 +66,9 @@ record SchemaDiff(@Nullable String reason, List<Long> newParts) {
   }
 
   private static @Nullable String reason(
-      TableFingerprint old, TableFingerprint now, PublishedTable table, CaptureRules rules) {
+      TableFingerprint old, CapturedTable captured, CaptureRules rules) {
+    TableFingerprint now = captured.fingerprint();
+    PublishedTable table = captured.table();
     TableName mapped = now.firstName();
     if (!old.name().equals(now.name()) && !rules.namesDestinations(mapped)) {
       return "it was renamed";
@@ -105,7 +107,7 @@ record SchemaDiff(@Nullable String reason, List<Long> newParts) {
       return "it shares a destination, and a column was dropped or renamed";
     }
     for (Attribute attribute : table.attributes()) {
-      if (rules.reads(mapped, attribute.name())
+      if (captured.namesOf(attribute).anyMatch(name -> rules.reads(mapped, name))
           && hasNewValues(old, now, attribute, rewritten, converted)) {
         return "the values of column " + attribute.name() + " changed";
       }

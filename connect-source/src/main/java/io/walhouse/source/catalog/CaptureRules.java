@@ -16,8 +16,13 @@ public interface CaptureRules {
   /** Whether Walhouse may create and alter the publication. */
   boolean managesPublication();
 
-  /** Whether the user named the tables, so that each of them must be replicated. */
-  boolean namesTables();
+  /** Whether the user named this table, so that it must be replicated. */
+  boolean names(TableName table);
+
+  /**
+   * Whether the tables that are not named are wanted too, as far as they are published or can be.
+   */
+  boolean takesOtherTables();
 
   boolean wants(TableName table);
 

@@ -53,11 +53,12 @@ public record PublicationDryRun(
         statements.addAll(creation);
       } else {
         problems.add(
-            new ActionableException(
+            ActionableException.fixedInPostgres(
                 "Publication "
                     + rules.publication()
                     + " does not exist, and Walhouse may not create it.",
-                "As the tables' owner, run: " + String.join("; ", creation) + ";"));
+                "As the tables' owner, run:",
+                creation.toArray(String[]::new)));
       }
     }
     Set<Long> owned = owned(session, publication);
@@ -65,14 +66,16 @@ public record PublicationDryRun(
       if (owned.contains(step.table().oid())) {
         statements.add(step.sql());
       } else {
-        obstacles.add(
-            new ActionableException(
-                "Table %s must be %s publication %s, and this user does not own both."
-                    .formatted(
-                        step.table().name(),
-                        step.adds() ? "added to" : "dropped from",
-                        rules.publication()),
-                "As their owner, run: " + step.sql() + ";"));
+        (step.adds() ? problems : obstacles)
+            .add(
+                ActionableException.fixedInPostgres(
+                    "Table %s must be %s publication %s, and this user does not own both."
+                        .formatted(
+                            step.table().name(),
+                            step.adds() ? "added to" : "dropped from",
+                            rules.publication()),
+                    "As their owner, run:",
+                    step.sql()));
       }
     }
 

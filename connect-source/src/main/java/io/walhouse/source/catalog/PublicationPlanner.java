@@ -31,6 +31,7 @@ final class PublicationPlanner {
   private final Map<Long, CatalogWatcher.Unpublished> unpublished = new HashMap<>();
   private final Set<Long> done = new HashSet<>();
 
+  private Predicate<CatalogRelation> named = any -> false;
   private boolean altered;
   private boolean blocked;
 
@@ -52,12 +53,16 @@ final class PublicationPlanner {
     unsupported = new UnsupportedTables(serverVersion);
   }
 
-  void publish(List<CatalogRelation> roots, Predicate<CatalogRelation> wanted) {
+  void publish(
+      List<CatalogRelation> roots,
+      Predicate<CatalogRelation> wanted,
+      Predicate<CatalogRelation> named) {
+    this.named = named;
     if (publication.ours()) {
       roots.stream().flatMap(CatalogRelation::family).forEach(this::dropIfUnpublishable);
     }
     for (CatalogRelation root : roots) {
-      boolean adds = rules.namesTables() || (publication.ours() && isDiscovered(root));
+      boolean adds = named.test(root) || (publication.ours() && isDiscovered(root));
       if (wanted.test(root) && (adds || publication.covers(root))) {
         addMissingLeaves(root, adds);
       }
@@ -123,7 +128,7 @@ final class PublicationPlanner {
   }
 
   private void refuse(CatalogRelation root, ActionableException problem) {
-    boolean stops = rules.namesTables() || publication.covers(root);
+    boolean stops = named.test(root) || publication.covers(root);
     obstacles.add(new PublicationObstacle(problem, stops));
     if (stops) {
       await(root, String.valueOf(problem.getMessage()));

@@ -31,7 +31,7 @@ final class TableInventory {
   }
 
   void publishWith(PublicationPlanner planner) {
-    planner.publish(roots, this::isWanted);
+    planner.publish(roots, this::isWanted, this::isNamed);
   }
 
   List<CatalogRelation> wantedIn(Publication covering) {
@@ -49,9 +49,14 @@ final class TableInventory {
         aliases,
         names,
         oids,
-        publication.ours() && !rules.namesTables(),
+        publication.ours() && rules.takesOtherTables(),
         publication.publicationVersion(),
         planner.unpublished());
+  }
+
+  private boolean isNamed(CatalogRelation root) {
+    TableName alias = aliases.get(root.oid());
+    return rules.names(root.name()) || (alias != null && rules.names(alias));
   }
 
   private boolean isWanted(CatalogRelation root) {

@@ -48,8 +48,10 @@ public final class SourceDatabase implements AutoCloseable {
   public final class Tables {
     private final Map<Long, PublishedTable> byOid = new HashMap<>();
     private final Map<Long, TableName> aliases;
+    private final StateReport state;
 
-    private Tables(CatalogWatcher.Reading reading) {
+    private Tables(CatalogWatcher.Reading reading, StateReport state) {
+      this.state = state;
       reading.tables().forEach(table -> byOid.put(table.oid(), table));
       aliases = reading.aliases();
     }
@@ -60,7 +62,11 @@ public final class SourceDatabase implements AutoCloseable {
           .map(
               table ->
                   new SourceTable(
-                      new CapturedTable(table, aliases.get(oid), settings.rules()),
+                      new CapturedTable(
+                          table,
+                          aliases.get(oid),
+                          state.table(oid).map(TableReport::formerNames).orElse(Map.of()),
+                          settings.rules()),
                       settings.rules()));
     }
 
@@ -85,7 +91,7 @@ public final class SourceDatabase implements AutoCloseable {
   public Tables readTables(StateReport state) {
     Map<Long, TableName> firstNames =
         state.tables().stream().collect(Collectors.toMap(TableReport::oid, TableReport::firstName));
-    return new Tables(PublicationDryRun.of(session, settings.rules(), firstNames).reading());
+    return new Tables(PublicationDryRun.of(session, settings.rules(), firstNames).reading(), state);
   }
 
   public PostgresRowReader rows(SourceTable table) {

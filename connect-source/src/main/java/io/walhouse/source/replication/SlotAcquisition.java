@@ -95,7 +95,7 @@ final class SlotAcquisition {
     if (!state.history().system().equals(server.system())) {
       state = state.forgetTables();
     }
-    PublicationVersion publicationVersion = prepare(slot, true, state.firstNames());
+    PublicationVersion publicationVersion = prepare(slot, true, state);
     return new SourceOffset(confirmed(), state.with(history.with(publicationVersion)));
   }
 
@@ -109,7 +109,8 @@ final class SlotAcquisition {
    * is created, so that a mistake leaves no slot that retains WAL.
    */
   private PublicationVersion prepare(
-      @Nullable ReplicationSlot old, boolean newSlot, Map<Long, TableName> firstNames) {
+      @Nullable ReplicationSlot old, boolean newSlot, ReplicationState state) {
+    Map<Long, TableName> firstNames = state.firstNames();
     CaptureRules rules = settings.rules();
     if (CatalogWatcher.publicationVersion(session, rules).isEmpty()) {
       CatalogWatcher.createPublication(session, rules);
@@ -121,7 +122,13 @@ final class SlotAcquisition {
     }
     List<CapturedTable> tables =
         reading.tables().stream()
-            .map(table -> new CapturedTable(table, reading.aliases().get(table.oid()), rules))
+            .map(
+                table ->
+                    new CapturedTable(
+                        table,
+                        reading.aliases().get(table.oid()),
+                        state.namesSoFar(table.oid()),
+                        rules))
             .toList();
     PostgresPrerequisites.ofTables(session, settings, tables).enforce();
     if (newSlot) {

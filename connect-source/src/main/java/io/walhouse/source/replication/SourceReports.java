@@ -22,7 +22,9 @@ public final class SourceReports {
         state.history().epoch(),
         state.history().resync(),
         state.tables().keySet().stream().sorted().map(oid -> of(oid, state.table(oid))).toList(),
-        state.jobs().all().stream().map(SourceReports::of).toList());
+        state.jobs().all().stream().map(SourceReports::of).toList(),
+        List.of(),
+        state.left());
   }
 
   public static TableReport of(long oid, TableFingerprint table) {
@@ -32,7 +34,8 @@ public final class SourceReports {
         table.firstName(),
         table.keyNames(),
         table.hidesKey(),
-        table.mapping() + "/" + table.columnRules());
+        table.mapping() + "/" + table.columnRules(),
+        table.formerNames());
   }
 
   public static SlotReport of(ReplicationSlot slot) {

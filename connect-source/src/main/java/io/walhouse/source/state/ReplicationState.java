@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param dropped tables that were replicated once, which a mapper may therefore still name, and
  *     which need a backfill if they return
  * @param joining newly published tables that the WAL sender may still treat as unpublished
+ * @param left those of {@code dropped} that the mapper or the table filters no longer select
  */
 public record ReplicationState(
     long revision,
@@ -27,11 +28,13 @@ public record ReplicationState(
     Map<Long, TableFingerprint> tables,
     List<TableName> dropped,
     BackfillJobs jobs,
-    List<Long> joining) {
+    List<Long> joining,
+    List<TableName> left) {
 
   public ReplicationState {
-    // Offsets of format 1 lack this field.
+    // Offsets of format 1 lack these fields.
     joining = requireNonNullElse(joining, List.of());
+    left = requireNonNullElse(left, List.of());
   }
 
   /**
@@ -70,23 +73,30 @@ public record ReplicationState(
 
   public static ReplicationState fresh(String system, int timeline, String boot) {
     History history = new History(1, system, timeline, boot, false, List.of(), null);
-    return new ReplicationState(0, history, Map.of(), List.of(), BackfillJobs.NONE, List.of());
+    return new ReplicationState(
+        0, history, Map.of(), List.of(), BackfillJobs.NONE, List.of(), List.of());
   }
 
   public ReplicationState with(BackfillJobs newJobs) {
-    return new ReplicationState(revision + 1, history, tables, dropped, newJobs, joining);
+    return new ReplicationState(revision + 1, history, tables, dropped, newJobs, joining, left);
   }
 
   public ReplicationState with(History newHistory) {
-    return new ReplicationState(revision + 1, newHistory, tables, dropped, jobs, joining);
+    return new ReplicationState(revision + 1, newHistory, tables, dropped, jobs, joining, left);
   }
 
   public ReplicationState with(Map<Long, TableFingerprint> newTables, List<TableName> newDropped) {
-    return new ReplicationState(revision + 1, history, newTables, newDropped, jobs, joining);
+    return new ReplicationState(revision + 1, history, newTables, newDropped, jobs, joining, left);
+  }
+
+  public ReplicationState withLeft(List<TableName> newLeft) {
+    return newLeft.equals(left)
+        ? this
+        : new ReplicationState(revision + 1, history, tables, dropped, jobs, joining, newLeft);
   }
 
   public ReplicationState withJoining(List<Long> newJoining) {
-    return new ReplicationState(revision + 1, history, tables, dropped, jobs, newJoining);
+    return new ReplicationState(revision + 1, history, tables, dropped, jobs, newJoining, left);
   }
 
   /** A new epoch, whose changes outrank all that ClickHouse holds, whatever their LSNs. */
@@ -114,6 +124,12 @@ public record ReplicationState(
       ended = ended.abandon(table);
     }
     return with(Map.of(), dropped).with(ended);
+  }
+
+  /** See {@link TableFingerprint#namesSoFar}. Empty for a new table. */
+  public Map<String, Integer> namesSoFar(long oid) {
+    TableFingerprint table = tables.get(oid);
+    return table == null ? Map.of() : table.namesSoFar();
   }
 
   public TableFingerprint table(long oid) {

@@ -7,7 +7,9 @@ import io.walhouse.source.catalog.Attribute;
 import io.walhouse.source.catalog.PostgresType;
 import io.walhouse.source.catalog.PublishedTable;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param hidesKey whether part of the key is masked or left out, and so must be stored nowhere
  * @param relatives see {@link PublishedTable}
  * @param earlier the columns that WAL not yet read may have been written with
+ * @param formerNames see {@link io.walhouse.contract.Shape}
  */
 public record TableFingerprint(
     TableName name,
@@ -37,11 +40,14 @@ public record TableFingerprint(
     List<PublishedTable.Part> parts,
     boolean hidesKey,
     List<TableName> relatives,
-    List<TableFingerprint.Layout> earlier) {
+    List<TableFingerprint.Layout> earlier,
+    Map<String, Integer> formerNames) {
+  private static final int MAX_FORMER_NAMES = 100;
 
   public TableFingerprint {
-    // Offsets of format 1 lack this field.
+    // Offsets of format 1 lack these fields.
     relatives = requireNonNullElse(relatives, List.of());
+    formerNames = requireNonNullElse(formerNames, Map.of());
   }
 
   /**
@@ -155,6 +161,19 @@ public record TableFingerprint(
         parts,
         hidesKey,
         relatives,
-        layouts);
+        layouts,
+        formerNames);
+  }
+
+  /**
+   * The names that this table's columns have had, the present ones last. Only the latest are kept.
+   */
+  public Map<String, Integer> namesSoFar() {
+    Map<String, Integer> names = new LinkedHashMap<>();
+    formerNames.entrySet().stream()
+        .skip(Math.max(0, formerNames.size() - MAX_FORMER_NAMES))
+        .forEach(name -> names.put(name.getKey(), name.getValue()));
+    columns.forEach(column -> names.put(column.name(), column.id()));
+    return names;
   }
 }

@@ -280,6 +280,7 @@ class CommandApplierTest {
         List.of(),
         hidesKey,
         List.of(),
-        List.of());
+        List.of(),
+        Map.of());
   }
 }

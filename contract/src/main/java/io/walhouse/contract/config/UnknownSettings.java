@@ -52,7 +52,8 @@ public final class UnknownSettings {
           tables time toasted tombstones topic topics transform truncate unavailable xmin""");
 
   private static final Set<String> OF_MAPPER =
-      words("type predicate negate plugin.version mapper.file mapper.json plugins.dir");
+      words(
+          "type predicate negate plugin.version mapper.file mapper.file.content mapper.json plugins.dir");
 
   private UnknownSettings() {}
 

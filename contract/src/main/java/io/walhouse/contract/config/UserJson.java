@@ -27,7 +27,11 @@ import java.nio.file.Path;
  * trailing commas. A key that appears twice is an error. Numbers keep every digit.
  */
 public final class UserJson {
-  private static final int MAX_MEGABYTES = 16;
+  private static final int MAX_MEGABYTES = 4;
+
+  /** A token takes some 100 bytes in the tree, however short it is in the file. */
+  private static final int MAX_TOKENS = 500_000;
+
   private static final int MAX_DEPTH = 64;
   private static final ObjectMapper MAPPER =
       JsonMapper.builder(
@@ -35,6 +39,7 @@ public final class UserJson {
                   .streamReadConstraints(
                       StreamReadConstraints.builder()
                           .maxDocumentLength(MAX_MEGABYTES << 20)
+                          .maxTokenCount(MAX_TOKENS)
                           .maxNestingDepth(MAX_DEPTH)
                           .build())
                   .build())
@@ -85,7 +90,8 @@ public final class UserJson {
       } catch (StreamConstraintsException e) {
         throw new ActionableException(
             place(name, parser) + "the JSON is too large or too deeply nested.",
-            "Keep it within %d MB and %d levels.".formatted(MAX_MEGABYTES, MAX_DEPTH),
+            "Keep it within %d MB, %d names and values, and %d levels."
+                .formatted(MAX_MEGABYTES, MAX_TOKENS, MAX_DEPTH),
             e);
       } catch (JsonProcessingException e) {
         // What follows these marks is about Jackson's own settings.

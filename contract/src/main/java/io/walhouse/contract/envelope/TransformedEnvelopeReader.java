@@ -48,7 +48,9 @@ final class TransformedEnvelopeReader {
                 key(record, columns, declared),
                 lostOldRows ? RowIdentity.KEY : declared.identity(),
                 declared.route(),
-                declared.revision()));
+                declared.revision(),
+                declared.formerNames(),
+                declared.hasPartitions()));
   }
 
   private static void requireFields(ConnectRecord<?> record, Schema schema, Shape declared) {

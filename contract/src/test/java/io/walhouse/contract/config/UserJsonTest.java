@@ -57,6 +57,6 @@ class UserJsonTest {
   void statesItsLimits() {
     assertThatThrownBy(() -> UserJson.parse("f", "[".repeat(65))).hasMessageContaining("64 levels");
     assertThatThrownBy(() -> UserJson.parse("f", " ".repeat(17 << 20) + "{}"))
-        .hasMessageContaining("16 MB");
+        .hasMessageContaining("4 MB");
   }
 }
