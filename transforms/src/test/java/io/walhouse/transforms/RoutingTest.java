@@ -243,7 +243,7 @@ class RoutingTest {
 
     Change mapped =
         users("'remap': {'id': '{id}', 'who': 'is {nick}', 'ssn': '{ssn}'}")
-            .map(insert(altered, 1L, ByteSlice.of("Bo"), 1))
+            .map(MapperFixtures.insert(altered, 1L, ByteSlice.of("Bo"), 1))
             .get(0);
     assertThat(mapped.after()).containsExactly(1L, ByteSlice.of("is Bo"));
     assertThat(mapped.shape().route().problem().what())
