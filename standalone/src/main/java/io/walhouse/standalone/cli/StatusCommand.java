@@ -24,7 +24,7 @@ import picocli.CommandLine.Option;
     name = "status",
     description = {
       "Shows the state, lag and tables of the running Walhouse at HTTP_HOST and HTTP_PORT.",
-      "Exits with 0 while changes are flowing, and otherwise with 1."
+      "Exits with 0 while the changes of all tables are flowing, and otherwise with 1."
     },
     footer = {
       "",
@@ -61,6 +61,6 @@ public final class StatusCommand implements Callable<Integer> {
                 ? report.toPrettyString()
                 : StatusText.of(report, open.isEmpty() ? "" : JobListText.of(open)));
     String state = report.path("state").asText().toUpperCase(Locale.ROOT);
-    return PipelineState.valueOf(state).isReady() ? 0 : 1;
+    return PipelineState.valueOf(state).isHealthy() ? 0 : 1;
   }
 }

@@ -1,6 +1,7 @@
 package io.walhouse.standalone.config;
 
 import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.config.TableErrors;
 import io.walhouse.sink.ClickHouseSinkConnector;
 import io.walhouse.sink.config.SinkConfig;
 import io.walhouse.source.PostgresSourceConnector;
@@ -42,11 +43,18 @@ final class EnvironmentSettings {
           Map.entry("BACKFILL_ROWS_PER_SECOND", "snapshot.max.rows.per.second"));
   private static final Map<String, String> SINK =
       Map.of(
-          "CH_CONNECTION", SinkConfig.URL,
-          "CH_SSLMODE", SinkConfig.SSL_MODE,
-          "CH_SSLROOTCERT", SinkConfig.SSL_CA,
-          "CH_CLUSTER", SinkConfig.CLUSTER,
-          "ERRORS_TOLERANCE", "errors.tolerance");
+          "CH_CONNECTION",
+          SinkConfig.URL,
+          "CH_SSLMODE",
+          SinkConfig.SSL_MODE,
+          "CH_SSLROOTCERT",
+          SinkConfig.SSL_CA,
+          "CH_CLUSTER",
+          SinkConfig.CLUSTER,
+          "ERRORS_TOLERANCE",
+          "errors.tolerance",
+          "TABLE_ERRORS",
+          TableErrors.KEY);
 
   private EnvironmentSettings() {}
 

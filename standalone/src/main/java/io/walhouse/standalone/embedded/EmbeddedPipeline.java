@@ -47,6 +47,7 @@ public final class EmbeddedPipeline {
 
   private volatile @Nullable SinkDriver driver;
   private volatile @Nullable SourceTask task;
+  private volatile @Nullable ActionableException mapperProblem;
   private volatile boolean stopping;
   private volatile long stopNanos;
 
@@ -94,6 +95,15 @@ public final class EmbeddedPipeline {
   public @Nullable ConnectException offsetFailure() {
     SinkDriver running = driver;
     return running == null ? null : running.offsets().failure();
+  }
+
+  /** Why the mapper's file, as it is now, is not in force. Null if it is. */
+  public @Nullable ActionableException mapperProblem() {
+    return mapperProblem;
+  }
+
+  void setMapperProblem(@Nullable ActionableException problem) {
+    mapperProblem = problem;
   }
 
   private void run() {

@@ -5,6 +5,8 @@ import static java.util.Comparator.comparing;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies.SnakeCaseStrategy;
 import com.fasterxml.jackson.databind.annotation.JsonNaming;
+import io.walhouse.sink.SinkHolds;
+import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.source.SourceConfig;
 import io.walhouse.source.api.JobReport;
 import io.walhouse.source.api.SlotReport;
@@ -31,6 +33,7 @@ public record ClusterReport(
     @Nullable Long lagBytes,
     @Nullable Long retainedWalBytes,
     @Nullable List<StatusReport.Source> sources,
+    List<HoldReport> held,
     List<ClusterReport.ConnectorStatus> connectors,
     List<String> sourceTables,
     List<JsonNode> jobs,
@@ -60,6 +63,7 @@ public record ClusterReport(
         StatusReport.Source.highest(sources, StatusReport.Source::lagBytes),
         StatusReport.Source.highest(sources, StatusReport.Source::retainedWalBytes),
         sources,
+        each.stream().flatMap(one -> one.held.stream()).distinct().toList(),
         each.stream()
             .flatMap(one -> one.connectors.stream())
             .distinct()
@@ -74,10 +78,13 @@ public record ClusterReport(
   private static ClusterReport of(ConnectSourceControl cluster, @Nullable String label) {
     Map<String, String> settings = cluster.settings();
     List<ConnectorStatus> connectors = new ArrayList<>();
+    List<ConnectorSettings> sinks = new ArrayList<>();
     for (Map.Entry<String, JsonNode> connector : cluster.connectors().properties()) {
       ConnectorSettings listed = ConnectorSettings.listed(connector);
-      if (listed.name().equals(settings.get(ConnectorSettings.NAME))
-          || (listed.isClickHouseSink() && listed.reads(settings))) {
+      if (listed.isClickHouseSink() && listed.reads(settings)) {
+        sinks.add(listed);
+      }
+      if (listed.name().equals(settings.get(ConnectorSettings.NAME)) || sinks.contains(listed)) {
         connectors.add(connectorStatus(connector.getKey(), connector.getValue().path("status")));
       }
     }
@@ -88,10 +95,25 @@ public record ClusterReport(
         new ArrayList<>(connectors.stream().map(ConnectorStatus::state).toList());
     states.add(PipelineStatus.isCopying(jobs) ? PipelineState.COPYING : PipelineState.STREAMING);
     List<StatusReport.Note> warnings = new ArrayList<>();
-    if (connectors.size() < 2) {
+    if (sinks.isEmpty()) {
       warnings.add(
           note("No ClickHouse sink in this cluster reads the topics of " + cluster.name() + "."));
     }
+    List<HoldReport> held = new ArrayList<>();
+    stored.holds().forEach(hold -> held.add(HoldReport.of(label, hold)));
+    for (ConnectorSettings sink : sinks) {
+      try (ClickHouseClient server = sink.clickHouseClient()) {
+        SinkHolds.read(server, sink.name()).forEach(hold -> held.add(HoldReport.of(null, hold)));
+      } catch (KafkaException e) {
+        warnings.add(
+            note(
+                "The held tables cannot be read from here with the settings of "
+                    + sink.name()
+                    + ": "
+                    + e.getMessage()));
+      }
+    }
+    states.add(held.isEmpty() ? PipelineState.STREAMING : PipelineState.HELD);
     SlotReport slot = null;
     try {
       slot = new SourceConfig(settings).readSlot().orElse(null);
@@ -109,6 +131,7 @@ public record ClusterReport(
         slot == null ? null : slot.lagBytes(),
         slot == null ? null : slot.retainedBytes(),
         null,
+        held,
         connectors,
         stored.tableNames().stream()
             .map(table -> label == null ? table : label + ":" + table)

@@ -2,6 +2,7 @@ package io.walhouse.standalone.status;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.walhouse.contract.TableHold;
 import io.walhouse.sink.host.SinkStatus;
 import io.walhouse.source.PostgresSource;
 import io.walhouse.source.api.JobReport;
@@ -11,6 +12,7 @@ import io.walhouse.source.api.StateReport;
 import io.walhouse.source.nats.NatsSourceTask;
 import io.walhouse.standalone.embedded.EmbeddedPipeline;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +42,10 @@ record PipelineProbe(EmbeddedPipeline pipeline, RecentWarnings warnings) {
     SinkStatus sink = requireNonNullElse(started, NO_SINK);
     StateReport stored = source.stored();
     List<JobReport> jobs = stored == null ? List.of() : stored.jobs();
+    List<TableHold> holds =
+        Stream.concat(
+                stored == null ? Stream.empty() : stored.holds().stream(), sink.holds().stream())
+            .toList();
     Double lag = seconds(source.lag(), sink);
     boolean starting =
         started == null
@@ -75,12 +81,14 @@ record PipelineProbe(EmbeddedPipeline pipeline, RecentWarnings warnings) {
           StatusReport.Trouble.now(
               "NATS is not connected.",
               "Walhouse keeps trying. If this lasts, check the address and the server.");
+    } else if (!holds.isEmpty()) {
+      state = PipelineState.HELD;
     } else if (lag != null && lag > BEHIND_SECONDS) {
       state = PipelineState.BEHIND;
     } else {
       state = PipelineStatus.isCopying(jobs) ? PipelineState.COPYING : PipelineState.STREAMING;
     }
-    return new PipelineStatus(name(), state, trouble, lag, source.slot(), jobs, sink);
+    return new PipelineStatus(name(), state, trouble, lag, source.slot(), jobs, holds, sink);
   }
 
   private StatusReport.@Nullable Trouble latestWarning() {

@@ -11,12 +11,20 @@ public enum PipelineState {
   /** For a server, or for the slot. It continues by itself. */
   WAITING,
   STARTING,
+  /** Some table waits for a fix, while the others go on. */
+  HELD,
   BEHIND,
   COPYING,
   STREAMING;
 
+  /** Whether changes are flowing. A held table must not take the API and the page away. */
   public boolean isReady() {
-    return compareTo(BEHIND) >= 0;
+    return compareTo(HELD) >= 0;
+  }
+
+  /** Whether the changes of every table are flowing. */
+  public boolean isHealthy() {
+    return compareTo(HELD) > 0;
   }
 
   @JsonValue

@@ -1,6 +1,7 @@
 package io.walhouse.standalone.status;
 
 import io.walhouse.contract.Op;
+import io.walhouse.contract.TableHold;
 import io.walhouse.sink.host.SinkStatus;
 import io.walhouse.source.api.JobReport;
 import io.walhouse.source.api.SlotReport;
@@ -16,6 +17,7 @@ public record PipelineStatus(
     @Nullable Double lagSeconds,
     @Nullable SlotReport slot,
     List<JobReport> jobs,
+    List<TableHold> holds,
     SinkStatus sink) {
 
   public static long rows(SinkStatus.Written written, Op op) {

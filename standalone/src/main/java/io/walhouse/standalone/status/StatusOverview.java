@@ -75,6 +75,11 @@ final class StatusOverview {
         trouble(statuses),
         lastTrouble,
         statuses.stream()
+            .flatMap(
+                status -> status.holds().stream().map(hold -> HoldReport.of(label(status), hold)))
+            .sorted(comparing(HoldReport::since))
+            .toList(),
+        statuses.stream()
             .flatMap(this::tables)
             .sorted(comparing(StatusReport.Table::name))
             .toList(),
@@ -117,12 +122,16 @@ final class StatusOverview {
         .toList();
   }
 
+  private @Nullable String label(PipelineStatus status) {
+    return probes.size() > 1 ? status.source() : null;
+  }
+
   private Stream<StatusReport.Table> tables(PipelineStatus status) {
     return status.sink().destinations().stream()
         .map(
             written ->
                 new StatusReport.Table(
-                    probes.size() > 1 ? status.source() : null,
+                    label(status),
                     written.database() + "." + written.table(),
                     PipelineStatus.rows(written, Op.READ),
                     PipelineStatus.rows(written, Op.INSERT),

@@ -34,6 +34,7 @@ record StatusReport(
     @Nullable List<StatusReport.Source> sources,
     StatusReport.@Nullable Trouble trouble,
     StatusReport.@Nullable Trouble lastTrouble,
+    List<HoldReport> held,
     List<StatusReport.Table> tables,
     List<JsonNode> jobs,
     List<StatusReport.Note> schemaChanges,

@@ -19,6 +19,11 @@ public final class StatusText {
   /** {@code jobs} is the text for the backfills, or empty. */
   public static String of(JsonNode report, String jobs) {
     return Stream.of(
+            report
+                .path("held")
+                .valueStream()
+                .map(StatusText::hold)
+                .collect(Collectors.joining("\n\n")),
             figure(report, "State", "state", JsonNode::asText)
                 + figure(report, "Lag", "lag_seconds", lag -> lag.asLong() + " s")
                 + figure(report, "Lag in WAL", "lag_bytes", StatusText::bytes)
@@ -47,12 +52,26 @@ public final class StatusText {
     return report.has(field) ? "%-17s".formatted(label) + text.apply(report.get(field)) + "\n" : "";
   }
 
+  private static String hold(JsonNode hold) {
+    long waiting = hold.path("waiting_changes").asLong();
+    return "Table %s%s is held since %s%s%s\n  Cause: %s%s\n  Fix:   %s"
+        .formatted(
+            hold.path("table").asText(),
+            hold.has("connector") ? " of " + hold.path("connector").asText() : "",
+            time(hold.path("since")),
+            hold.has("destination") ? ", on its way to " + hold.path("destination").asText() : "",
+            waiting == 0 ? "" : ". Waiting changes: " + count(hold.path("waiting_changes")),
+            hold.path("what").asText(),
+            hold.has("row") ? " (" + hold.path("row").asText() + ")" : "",
+            hold.path("fix").asText());
+  }
+
   private static String trouble(String title, JsonNode trouble) {
     return trouble.isMissingNode()
         ? ""
         : String.join(
             "\n  ",
-            title + " at " + time(trouble),
+            title + " at " + time(trouble.path("time")),
             trouble.path("what").asText(),
             trouble.path("cure").asText());
   }
@@ -111,15 +130,18 @@ public final class StatusText {
             + lines(
                 notes.valueStream().limit(NOTES_SHOWN),
                 note ->
-                    "  " + time(note) + "  " + note.path("text").asText().replaceAll("\\s+", " "));
+                    "  "
+                        + time(note.path("time"))
+                        + "  "
+                        + note.path("text").asText().replaceAll("\\s+", " "));
   }
 
   private static String lines(Stream<JsonNode> items, Function<JsonNode, String> line) {
     return items.map(line).collect(Collectors.joining("\n"));
   }
 
-  private static Instant time(JsonNode dated) {
-    return Instant.ofEpochMilli(dated.path("time").asLong()).truncatedTo(ChronoUnit.SECONDS);
+  private static Instant time(JsonNode millis) {
+    return Instant.ofEpochMilli(millis.asLong()).truncatedTo(ChronoUnit.SECONDS);
   }
 
   private static String count(JsonNode number) {
