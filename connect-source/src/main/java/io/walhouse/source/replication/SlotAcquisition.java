@@ -76,8 +76,8 @@ final class SlotAcquisition {
   private SourceOffset first(ServerTimeline server, @Nullable ReplicationSlot slot) {
     boolean published = CatalogWatcher.publicationVersion(session, settings.rules()).isPresent();
     boolean newSlot = slot == null || slot.lost();
-    PublicationVersion publicationVersion = prepare(slot, newSlot, Map.of());
     ReplicationState state = ReplicationState.fresh(server.system(), server.timeline(), boot.id());
+    PublicationVersion publicationVersion = prepare(slot, newSlot, state);
     // WAL from before the publication existed cannot be decoded with it.
     return new SourceOffset(
         published || newSlot ? confirmed() : session.writeMarker(),
