@@ -6,6 +6,7 @@ import io.walhouse.source.catalog.TypeWidening;
 import io.walhouse.source.state.TableFingerprint;
 import io.walhouse.source.wal.RelationMessage;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -132,18 +133,25 @@ final class RelationColumns {
       return key ? byName : LACKING;
     }
     Set<Integer> candidates =
-        layouts.stream()
-            .map(
-                layout ->
-                    layout.stream()
-                        .filter(old -> old.id() == column.id())
-                        .findFirst()
-                        .map(old -> names.indexOf(old.name()))
-                        .orElse(ABSENT))
-            .collect(Collectors.toSet());
+        layouts.stream().map(layout -> fieldIn(layout, column)).collect(Collectors.toSet());
     int field = candidates.size() == 1 ? candidates.iterator().next() : LACKING;
     // Among a child's own columns, one of the parent's can hide under a name that was never seen.
     return field == ABSENT && child && !column.isGenerated() && !isNew(column) ? LACKING : field;
+  }
+
+  private int fieldIn(List<TableFingerprint.Column> layout, Attribute column) {
+    Set<String> taken = new HashSet<>();
+    for (TableFingerprint.Column old : layout) {
+      // In an earlier layout with later columns added, a name can occur twice. The field is then
+      // the
+      // first one's.
+      boolean first = taken.add(old.name());
+      if (old.id() == column.id()) {
+        int field = names.indexOf(old.name());
+        return field < 0 ? ABSENT : first ? field : LACKING;
+      }
+    }
+    return ABSENT;
   }
 
   private boolean isNew(Attribute column) {
