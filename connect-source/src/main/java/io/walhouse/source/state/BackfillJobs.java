@@ -113,8 +113,9 @@ public record BackfillJobs(int lastId, List<BackfillJob> all) {
       List<List<String>> keys,
       int batchSize) {
     BackfillJob old = active(table).orElse(null);
+    // An active job without parts reads the whole table or repairs keys in any partition.
     boolean whole =
-        parts.isEmpty() || fingerprint.key().isEmpty() || (old != null && old.isWhole());
+        parts.isEmpty() || fingerprint.key().isEmpty() || (old != null && old.parts().isEmpty());
     long now = System.currentTimeMillis();
     BackfillJob job =
         new BackfillJob(
