@@ -54,6 +54,14 @@ class LoginTest {
   }
 
   @Test
+  void refusesAServerWithoutTlsWhenTlsIsAskedFor() {
+    try (var server = NatsServer.startWithoutJetStream("")) {
+      assertThat(refusal(server.url().replace("nats:", "tls:")))
+          .contains("TLS with NATS", "Check that the server has TLS");
+    }
+  }
+
+  @Test
   void takesACredentialsFile() throws Exception {
     NKey operator = NKey.createOperator(null);
     NKey account = NKey.createAccount(null);
