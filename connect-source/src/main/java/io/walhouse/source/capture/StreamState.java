@@ -50,7 +50,7 @@ public final class StreamState {
     }
   }
 
-  public boolean mayBegin(BackfillJob job) {
+  boolean mayBegin(BackfillJob job) {
     return !withheld.contains(job.id());
   }
 
@@ -103,7 +103,7 @@ public final class StreamState {
     return Arrays.copyOf(unseenXids, unseenCount);
   }
 
-  public void forgetSeen(TransactionSnapshot snapshot) {
+  void forgetSeen(TransactionSnapshot snapshot) {
     int[] left =
         Arrays.stream(unseenXids, 0, unseenCount).filter(xid -> !snapshot.sees(xid)).toArray();
     System.arraycopy(left, 0, unseenXids, 0, left.length);

@@ -16,8 +16,8 @@ import org.postgresql.util.PSQLException;
 
 /** A failed call to Postgres. The one place that classes its errors, by SQLSTATE. */
 public final class PostgresException extends RuntimeException {
-  public static final String LOCK_NOT_AVAILABLE = "55P03";
-  public static final String OBJECT_IN_USE = "55006";
+  static final String LOCK_NOT_AVAILABLE = "55P03";
+  static final String OBJECT_IN_USE = "55006";
   public static final String NO_PRIVILEGE = "42501";
 
   private static final long serialVersionUID = 1;

@@ -120,7 +120,7 @@ class PublicationPlannerTest {
   private static List<CatalogRelation> randomTables(Random random) {
     List<CatalogRelation> all = new ArrayList<>();
     for (int table = 0; table < 4; table++) {
-      long root = all.size() + 1;
+      long root = all.size() + 1L;
       int partitions = random.nextInt(4);
       boolean keyed = random.nextBoolean();
       for (int i = 0; i <= partitions; i++) {

@@ -20,7 +20,8 @@ class TypeWideningTest {
       @ForAll @IntRange(max = 3) int newScale) {
     var largest = new BigDecimal("9".repeat(oldDigits)).movePointLeft(oldScale);
     BigDecimal stored = largest.setScale(newScale, RoundingMode.HALF_UP);
-    boolean fits = stored.equals(largest) && stored.precision() <= newDigits;
+    boolean fits =
+        stored.toPlainString().equals(largest.toPlainString()) && stored.precision() <= newDigits;
 
     assertThat(
             keepsValues(
