@@ -89,6 +89,34 @@ public final class SourceDryRun {
     }
   }
 
+  /** Checks only that a mapper fits the database's tables and columns. */
+  public void checkMapper(Mapper mapper) {
+    try (PostgresSession session = settings.sessions().open(READ_TIMEOUT)) {
+      ReplicationState state = stored.get().unwrap().state();
+      CatalogWatcher.Reading catalog =
+          PublicationDryRun.of(session, settings.rules(), state.firstNames()).reading();
+      checkNames(mapper, catalog, state);
+      for (PublishedTable table : catalog.tables()) {
+        findings.passes(() -> mapper.check(capture(table, catalog, state).shape()));
+      }
+    }
+  }
+
+  private CapturedTable capture(
+      PublishedTable table, CatalogWatcher.Reading catalog, ReplicationState state) {
+    return new CapturedTable(
+        table, catalog.aliases().get(table.oid()), state.namesSoFar(table.oid()), settings.rules());
+  }
+
+  private void checkNames(Mapper mapper, CatalogWatcher.Reading catalog, ReplicationState state) {
+    mapper
+        .problems(
+            Stream.of(catalog.names(), state.dropped(), state.firstNames().values())
+                .flatMap(Collection::stream)
+                .toList())
+        .forEach(findings::problem);
+  }
+
   private void checkServer(PostgresSession session) {
     findings.passed(
         "Postgres %d answers, for user %s."
@@ -124,12 +152,7 @@ public final class SourceDryRun {
         .map(SourceDryRun::hasLeft)
         .forEach(findings::warning);
     if (mapper != null) {
-      mapper
-          .problems(
-              Stream.of(publication.reading().names(), state.dropped(), state.firstNames().values())
-                  .flatMap(Collection::stream)
-                  .toList())
-          .forEach(findings::problem);
+      checkNames(mapper, publication.reading(), state);
     }
     return publication.reading();
   }
@@ -152,12 +175,7 @@ public final class SourceDryRun {
     for (PublishedTable table : catalog.tables()) {
       findings.passes(
           () -> {
-            CapturedTable captured =
-                new CapturedTable(
-                    table,
-                    catalog.aliases().get(table.oid()),
-                    state.namesSoFar(table.oid()),
-                    settings.rules());
+            CapturedTable captured = capture(table, catalog, state);
             tables.add(captured);
             (mapper == null ? List.of(captured.shape()) : mapper.map(captured.shape()))
                 .forEach(shapes);

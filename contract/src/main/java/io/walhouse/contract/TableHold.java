@@ -20,4 +20,10 @@ public record TableHold(
     String fix,
     @Nullable String row,
     long sinceMillis,
-    long waitingChanges) {}
+    long waitingChanges) {
+
+  /** As the error of a command that needs the table to flow. */
+  public ActionableException toError() {
+    return new ActionableException("Table " + table + " is held. " + what, fix, row, null);
+  }
+}

@@ -1,8 +1,10 @@
 package io.walhouse.diagnostics;
 
+import io.walhouse.contract.TableHold;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.source.StoredOffset;
 import io.walhouse.transforms.Mapper;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +22,9 @@ public interface DeployedPipeline {
 
   /** Reads the source's durable position anew. */
   StoredOffset offset();
+
+  /** The tables that the source or the sink holds now. */
+  List<TableHold> holds();
 
   /** True in a Connect cluster, and false for the standalone. */
   boolean usesKafka();

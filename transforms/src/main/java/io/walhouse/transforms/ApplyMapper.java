@@ -69,7 +69,8 @@ public final class ApplyMapper<R extends ConnectRecord<R>> implements Transforma
       mapped = withPlaceholders(mapped, first);
     }
     if (mapped.isEmpty()) {
-      return null;
+      // The sink may hold a table that has just left the mapper. This event has no values.
+      return first.op() == Op.DROP && link == null ? record : null;
     }
     Struct value = value(record.topic(), mapped);
     Object key = keepKey ? record.key() : null;

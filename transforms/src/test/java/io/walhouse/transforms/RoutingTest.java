@@ -214,7 +214,9 @@ class RoutingTest {
         .singleElement()
         .extracting(MapperFixtures::names)
         .isEqualTo(List.of("id", "born"));
-    assertThat(mapper.map(shape(new TableName("public", "people"), USERS_TABLE, RowIdentity.KEY, "id")))
+    assertThat(
+            mapper.map(
+                shape(new TableName("public", "people"), USERS_TABLE, RowIdentity.KEY, "id")))
         .as("a renamed table keeps its entry")
         .singleElement()
         .extracting(MapperFixtures::names)

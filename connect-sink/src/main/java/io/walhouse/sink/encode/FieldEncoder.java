@@ -6,13 +6,16 @@ import static java.util.stream.Collectors.joining;
 
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Column;
+import io.walhouse.contract.Json;
 import io.walhouse.contract.PostgresText;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.Verbatim;
+import io.walhouse.contract.config.MapperAdvice;
 import io.walhouse.sink.layout.TableLayout;
 import io.walhouse.sink.types.ColumnType;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -131,22 +134,18 @@ final class FieldEncoder {
                 layout.table().name().quoted(),
                 quote(field.column()),
                 ColumnType.parse(type).orNull(field.type().nullable()));
-    String override =
-        "\"types\": {\"%s\": \"%s\"} in the mapper".formatted(source(field).name(), type);
     // ClickHouse alters no column of a key.
-    String how =
-        !layout.table().isOurs()
-            ? field.places()
-                ? "by creating the table anew with that column as " + type
-                : "as with " + alter
-            : "as with " + override + (field.places() ? "" : " or " + alter);
-    return "Give the column a type that holds it, %s.%s"
-        .formatted(
-            how,
-            type.equals("String")
-                ? " The table then needs a backfill. That starts by itself, except after a change on the sink's side of a Connect cluster: there, run `walhouse backfill %s  --connect URL`."
-                    .formatted(layout.shape().origin().table())
-                : "");
+    if (!layout.table().isOurs()) {
+      return "Give the column a type that holds it, "
+          + (field.places()
+              ? "by creating the table anew with that column as " + type + "."
+              : "with: " + alter + ";");
+    }
+    String types =
+        "\"types\": " + Json.write(Map.of(source(field).name(), type)).replace("\":\"", "\": \"");
+    return "Give the column a type that holds it. "
+        + MapperAdvice.addEntry(layout.shape().origin().table(), types)
+        + (field.places() ? "" : " Or run in ClickHouse: " + alter + ";");
   }
 
   private String key(@Nullable Object[] row) {

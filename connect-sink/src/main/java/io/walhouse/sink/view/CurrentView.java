@@ -89,7 +89,7 @@ public final class CurrentView {
   static ActionableException nameTaken(ClickHouseTableName table) {
     return new ActionableException(
         "%s needs the name %s for its view, and that name is taken.".formatted(table, table.view()),
-        "Give one of the two another dest_table in the mapper.");
+        "Give one of the two another dest_table in the mapper. A new mapper needs the entry {\"source_table\": \"*\"} for all other tables.");
   }
 
   /** The statement that has the view read a clone of the table. Empty if no column is known. */

@@ -131,7 +131,9 @@ final class HoldingRouter {
 
   /** Call once all changes of the record at the cursor are routed. */
   void finish(List<Change> changes, PartitionCursor cursor) {
-    if (!holds.isEmpty() && !changes.isEmpty() && changes.get(0).op() == Op.BEGIN) {
+    if (!holds.isEmpty()
+        && !changes.isEmpty()
+        && (changes.get(0).op() == Op.BEGIN || changes.get(0).op() == Op.DROP)) {
       noteMoves(changes, cursor);
     }
     Redelivery redelivery = redeliveries.isEmpty() ? null : redeliveries.get(cursor.partition());
@@ -141,8 +143,8 @@ final class HoldingRouter {
   }
 
   /**
-   * A table that begins anew without a held destination has left it, as after a new dest_table in
-   * the mapper.
+   * A table that ends, or begins anew, without a held destination has left it, as after a new
+   * dest_table in the mapper.
    */
   private void noteMoves(List<Change> begins, PartitionCursor cursor) {
     Change begin = begins.get(0);

@@ -1,5 +1,6 @@
 package io.walhouse.diagnostics.check;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.walhouse.contract.ActionableException;
@@ -15,6 +16,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
 
 /** What a check found, and what a start would do. */
 public final class CheckFindings implements SourceDryRun.Findings {
@@ -24,9 +26,15 @@ public final class CheckFindings implements SourceDryRun.Findings {
   private final List<PlannedTable> newTables = new ArrayList<>();
   private final Set<String> warnings = new LinkedHashSet<>();
   private final Set<String> problems = new LinkedHashSet<>();
+  private final FixScript script = new FixScript();
+  private @Nullable ActionableException firstProblem;
 
   public boolean hasProblems() {
     return !problems.isEmpty();
+  }
+
+  Optional<ActionableException> firstProblem() {
+    return Optional.ofNullable(firstProblem);
   }
 
   @Override
@@ -42,6 +50,7 @@ public final class CheckFindings implements SourceDryRun.Findings {
   @Override
   public void warning(ActionableException warning) {
     warnings.add(text(warning));
+    script.add(warning, false);
   }
 
   void warning(String text) {
@@ -51,6 +60,8 @@ public final class CheckFindings implements SourceDryRun.Findings {
   @Override
   public void problem(ActionableException problem) {
     problems.add(text(problem));
+    firstProblem = requireNonNullElse(firstProblem, problem);
+    script.add(problem, true);
   }
 
   void clickHouseStatement(String sql) {
@@ -75,11 +86,12 @@ public final class CheckFindings implements SourceDryRun.Findings {
     } catch (ActionableException e) {
       problem(e);
     } catch (ServerUnavailableException e) {
-      problems.add(
-          e.getMessage()
-              + "\nCheck CH_CONNECTION (clickhouse.url), and that the server is running.");
+      problem(
+          new ActionableException(
+              String.valueOf(e.getMessage()),
+              "Check CH_CONNECTION (clickhouse.url), and that the server is running."));
     } catch (ConfigException e) {
-      problems.add(String.valueOf(e.getMessage()));
+      problem(new ActionableException(String.valueOf(e.getMessage()), ""));
     } catch (RuntimeException e) {
       problem(PostgresFailures.explain(e, "Walhouse was checking it").orElseThrow(() -> e));
     }
@@ -94,6 +106,11 @@ public final class CheckFindings implements SourceDryRun.Findings {
               return true;
             })
         .isPresent();
+  }
+
+  /** The statements that fix the findings on one server. */
+  public String script(ActionableException.Server server) {
+    return script.text(server);
   }
 
   /** The findings of each source by its name, which is shown if there are several. */
@@ -113,11 +130,11 @@ public final class CheckFindings implements SourceDryRun.Findings {
 
   private String text() {
     return Stream.of(
+            lines("PROBLEM", problems),
+            lines("warning", warnings),
             lines("ok", passed),
             statements("Postgres", postgresDdl),
-            statements("ClickHouse", clickHouseDdl),
-            lines("warning", warnings),
-            lines("PROBLEM", problems))
+            statements("ClickHouse", clickHouseDdl))
         .filter(part -> !part.isEmpty())
         .map(part -> part + "\n\n")
         .collect(joining());

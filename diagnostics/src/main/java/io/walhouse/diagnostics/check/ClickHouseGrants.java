@@ -82,9 +82,10 @@ public final class ClickHouseGrants {
         neededNow.entrySet().stream()
             .map(
                 lack ->
-                    new ActionableException(
+                    lacking(
                         "The ClickHouse user lacks privileges on database " + lack.getKey() + ".",
-                        grant(lack.getValue(), all(lack.getKey()))));
+                        lack.getValue(),
+                        all(lack.getKey())));
     return Stream.concat(onDatabases, engine("ReplacingMergeTree").filter(lack -> createsTables))
         .toList();
   }
@@ -94,9 +95,8 @@ public final class ClickHouseGrants {
     return has(ENGINE, name)
         ? Stream.empty()
         : Stream.of(
-            new ActionableException(
-                "The ClickHouse user may not create a " + name + " table.",
-                grant(List.of(ENGINE), name)));
+            lacking(
+                "The ClickHouse user may not create a " + name + " table.", List.of(ENGINE), name));
   }
 
   List<ActionableException> warnings() {
@@ -111,20 +111,22 @@ public final class ClickHouseGrants {
               .toList();
       if (!lacking.isEmpty()) {
         warnings.add(
-            new ActionableException(
-                "A new table, a schema change or a TRUNCATE may stop the pipeline for lack of privileges on database "
+            lacking(
+                "A new table, a schema change or a TRUNCATE may hold a table, or stop the pipeline, for lack of privileges on database "
                     + database
                     + ".",
-                grant(lacking, all(database))));
+                lacking,
+                all(database)));
       }
     }
     engine("MergeTree").forEach(warnings::add);
     engine("ReplacingMergeTree").filter(lack -> !createsTables).forEach(warnings::add);
     if (!has("SELECT", "system.processes")) {
       warnings.add(
-          new ActionableException(
+          lacking(
               "Walhouse cannot see whether ClickHouse still works on a request, and would give up on a slow one.",
-              grant(List.of("SELECT"), "system.processes")));
+              List.of("SELECT"),
+              "system.processes"));
     }
     return warnings;
   }
@@ -144,12 +146,15 @@ public final class ClickHouseGrants {
         privilege + " ON " + object, grant -> SinkDryRun.isGranted(server, grant));
   }
 
-  private String grant(Collection<String> privileges, String object) {
-    return "Run: GRANT %s ON %s TO %s;"
-        .formatted(
-            String.join(", ", privileges),
-            object,
-            quote(server.query("SELECT currentUser()").get(0).get(0)));
+  private ActionableException lacking(String what, Collection<String> privileges, String object) {
+    String grant =
+        "GRANT %s ON %s TO %s"
+            .formatted(
+                String.join(", ", privileges),
+                object,
+                quote(server.query("SELECT currentUser()").get(0).get(0)));
+    return new ActionableException(what, "Run: " + grant + ";")
+        .withScript(ActionableException.Server.CLICKHOUSE, grant);
   }
 
   private static String all(String database) {

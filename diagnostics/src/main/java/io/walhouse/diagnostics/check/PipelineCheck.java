@@ -1,19 +1,30 @@
 package io.walhouse.diagnostics.check;
 
 import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.Column;
+import io.walhouse.contract.Json;
+import io.walhouse.contract.Route;
 import io.walhouse.contract.Shape;
+import io.walhouse.contract.TableName;
+import io.walhouse.contract.config.MapperAdvice;
+import io.walhouse.diagnostics.DeployedPipeline;
 import io.walhouse.sink.SinkDryRun;
 import io.walhouse.sink.catalog.ClickHouseTableName;
 import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.client.ClickHouseSql;
+import io.walhouse.sink.layout.TableLayout;
+import io.walhouse.sink.types.ColumnType;
 import io.walhouse.source.SourceConfig;
 import io.walhouse.source.SourceDryRun;
 import io.walhouse.source.StoredOffset;
+import io.walhouse.transforms.Mapper;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Goes through the steps of a start with the source's and the sink's own code, but changes nothing,
@@ -32,6 +43,19 @@ public final class PipelineCheck {
     PipelineCheck check = new PipelineCheck(pipeline);
     check.run();
     return check.findings;
+  }
+
+  /** Throws if the pipeline's mapper is not valid, or does not fit the database. */
+  public static void requireFittingMapper(DeployedPipeline pipeline) {
+    Mapper mapper = pipeline.mapper();
+    CheckFindings findings = new CheckFindings();
+    if (mapper != null) {
+      new SourceDryRun(new SourceConfig(pipeline.sourceSettings()), pipeline::offset, findings)
+          .checkMapper(mapper);
+    }
+    for (ActionableException problem : findings.firstProblem().stream().toList()) {
+      throw problem;
+    }
   }
 
   private void run() {
@@ -53,6 +77,7 @@ public final class PipelineCheck {
             : StoredOffset::none);
     if (reachable) {
       findings.passes(this::checkDestinations);
+      findings.passes(() -> pipeline.holds().forEach(hold -> findings.problem(hold.toError())));
     }
   }
 
@@ -92,6 +117,11 @@ public final class PipelineCheck {
     ClickHouseGrants grants = new ClickHouseGrants(server, !pipeline.usesKafka());
     Map<ClickHouseTableName, Shape> owners = new HashMap<>();
     for (Shape shape : shapes) {
+      Route.Problem unmapped = shape.route().problem();
+      if (unmapped != null) {
+        findings.problem(new ActionableException(unmapped.what(), unmapped.fix()));
+        continue;
+      }
       if (shape.route().scripted()) {
         findings.warning(
             "A script chooses the destinations of "
@@ -116,6 +146,7 @@ public final class PipelineCheck {
               .map(
                   preview -> {
                     preview.warnings().forEach(text -> findings.warning(target + ": " + text));
+                    checkNulls(preview.layout());
                     return preview.statements();
                   })
               .orElse(List.of());
@@ -126,7 +157,54 @@ public final class PipelineCheck {
       }
       grants.need(target, statements);
     }
+    owners.forEach((target, shape) -> checkViewName(target, shape, owners.get(target.view())));
     grants.problems().forEach(findings::problem);
     grants.warnings().forEach(findings::warning);
+  }
+
+  private void checkViewName(ClickHouseTableName table, Shape shape, @Nullable Shape namesake) {
+    if (namesake != null) {
+      TableName other = namesake.origin().table();
+      findings.problem(
+          new ActionableException(
+              "%s needs the name %s for its view, and %s would be written there."
+                  .formatted(shape.origin().table(), table.view(), other),
+              MapperAdvice.addEntry(
+                  other, "\"dest_table\": " + Json.write(table.view().table() + "_table"))));
+    }
+  }
+
+  /** Walhouse makes a column of its own table nullable when it must, but never alters a user's. */
+  private void checkNulls(TableLayout layout) {
+    for (TableLayout.Field field :
+        layout.table().isOurs() ? List.<TableLayout.Field>of() : layout.fields()) {
+      Column source = layout.shape().columns().get(field.index());
+      ColumnType nullable = field.type().orNull(true);
+      if (source.nullable() && !nullable.equals(field.type())) {
+        String what =
+            "Column %s of %s may be NULL, and %s.%s of type %s cannot hold that."
+                .formatted(
+                    source.name(),
+                    layout.shape().origin().table(),
+                    layout.table().name(),
+                    field.column(),
+                    field.type());
+        String alter =
+            "ALTER TABLE %s MODIFY COLUMN %s %s"
+                .formatted(
+                    layout.table().name().quoted(), ClickHouseSql.quote(field.column()), nullable);
+        findings.problem(
+            field.places()
+                ? new ActionableException(
+                    what,
+                    "Make the column NOT NULL in Postgres. ClickHouse cannot alter a column of a key.")
+                : new ActionableException(
+                        what,
+                        "Make the column NOT NULL in Postgres, or run in ClickHouse: "
+                            + alter
+                            + ";")
+                    .withScript(ActionableException.Server.CLICKHOUSE, alter));
+      }
+    }
   }
 }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Shape;
+import io.walhouse.contract.TableHold;
 import io.walhouse.contract.TableName;
 import io.walhouse.sink.SinkDryRun;
 import io.walhouse.sink.catalog.ClickHouseTableName;
@@ -70,15 +71,30 @@ public final class Verifier implements AutoCloseable {
             : names.stream().map(state::named).distinct().toList();
     SourceDatabase.Tables tables = postgres.readTables(state);
     DateRange dates = DateRange.of(pipeline.clickHouse());
+    List<TableHold> holds = pipeline.holds();
     total = tables.estimateRows(chosen.stream().map(TableReport::oid).toList());
     for (TableReport table : chosen) {
       attempt(
           table.name(),
           null,
-          () -> verify(tables.get(table.oid()).orElseThrow(() -> notSelected(table)), dates));
+          () -> {
+            requireNoHold(table, holds);
+            verify(tables.get(table.oid()).orElseThrow(() -> notSelected(table)), dates);
+          });
+    }
+    if (names.isEmpty()) {
+      state.left().forEach(table -> outcomes.add(VerifyOutcome.left(table)));
     }
     progress.show(done, done, true);
     return outcomes;
+  }
+
+  private static void requireNoHold(TableReport table, List<TableHold> holds) {
+    for (TableHold hold : holds) {
+      if (hold.table().equals(table.name()) || hold.table().equals(table.firstName())) {
+        throw hold.toError();
+      }
+    }
   }
 
   private static ActionableException notSelected(TableReport table) {

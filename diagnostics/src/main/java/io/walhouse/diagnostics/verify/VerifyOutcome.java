@@ -2,6 +2,7 @@ package io.walhouse.diagnostics.verify;
 
 import com.fasterxml.jackson.annotation.JsonValue;
 import io.walhouse.contract.TableName;
+import io.walhouse.source.api.StateReport;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -33,6 +34,8 @@ public record VerifyOutcome(
 
   /** From best to worst. */
   public enum Status {
+    /** The table was replicated once, and the settings leave it out now. It was not compared. */
+    LEFT(0),
     EQUAL(0),
     REPAIRED(0),
     UNKNOWN(2),
@@ -77,6 +80,25 @@ public record VerifyOutcome(
         List.of(),
         List.of(),
         error);
+  }
+
+  static VerifyOutcome left(TableName table) {
+    return new VerifyOutcome(
+        null,
+        table.brief(),
+        null,
+        Status.LEFT,
+        0,
+        0,
+        0,
+        0,
+        0,
+        false,
+        List.of(),
+        List.of(
+            "It is no longer replicated, so its rows in ClickHouse may be stale. "
+                + StateReport.FIX_FOR_LEFT),
+        null);
   }
 
   public static VerifyOutcome unreached(String connector, String error) {

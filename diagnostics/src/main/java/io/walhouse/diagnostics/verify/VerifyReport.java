@@ -17,6 +17,7 @@ public record VerifyReport(
     return new VerifyReport(
         tables.stream()
             .map(VerifyOutcome::status)
+            .filter(status -> status != VerifyOutcome.Status.LEFT)
             .max(Comparator.naturalOrder())
             .orElse(VerifyOutcome.Status.UNKNOWN),
         tables,
@@ -28,12 +29,23 @@ public record VerifyReport(
   }
 
   public String text() {
+    List<String> left =
+        tables.stream()
+            .filter(table -> table.status() == VerifyOutcome.Status.LEFT)
+            .map(VerifyOutcome::table)
+            .toList();
+    String matches =
+        left.isEmpty()
+            ? "ClickHouse matches Postgres"
+            : "Tables that have left the pipeline were not compared: "
+                + String.join(", ", left)
+                + ". The others match";
     return tables.stream().map(VerifyReport::text).collect(joining())
         + switch (status) {
-          case EQUAL -> "ClickHouse matches Postgres.";
-          case REPAIRED -> "ClickHouse matches Postgres after the repair.";
+          case EQUAL -> matches + ".";
+          case REPAIRED -> matches + " after the repair.";
           case DIFFERENT -> "ClickHouse differs from Postgres.";
-          case UNKNOWN -> "Could not tell whether ClickHouse matches Postgres.";
+          case UNKNOWN, LEFT -> "Could not tell whether ClickHouse matches Postgres.";
         };
   }
 
@@ -54,7 +66,10 @@ public record VerifyReport(
             + (outcome.destination() == null ? "" : " -> " + outcome.destination())
             + ": "
             + outcome.status()
-            + (outcome.status() == VerifyOutcome.Status.UNKNOWN ? "" : ", " + rows(outcome.rows()))
+            + (outcome.status() == VerifyOutcome.Status.UNKNOWN
+                    || outcome.status() == VerifyOutcome.Status.LEFT
+                ? ""
+                : ", " + rows(outcome.rows()))
             + counts);
     outcome.differences().stream()
         .limit(EXAMPLES)

@@ -27,13 +27,13 @@ class DestinationChangesIT extends BehaviourTestBase {
     pipeline.start();
 
     pg.execute("INSERT INTO t VALUES ('infinity', 'never')");
-    assertThat(pipeline.awaitFailure())
-        .contains("column until", "part of the key", "\"types\": {\"until\": \"String\"}");
+    assertThat(pipeline.awaitHold("column until"))
+        .contains("part of the key", "\"types\": {\"until\": \"String\"}");
     settings.mapper =
         mapper(
             "{'source_table': 't', 'types': {'until': 'String'}}",
             "{'source_table': 't', 'dest_table': 'archive', 'deletes': 'ignore', 'types': {'until': 'String'}}");
-    pipeline.launch();
+    pipeline.editMapper();
 
     awaitSame("SELECT until::text, v FROM t", "SELECT * FROM t_current");
     awaitSame("SELECT until::text, v FROM t", "SELECT * FROM archive_current");
@@ -47,15 +47,15 @@ class DestinationChangesIT extends BehaviourTestBase {
     startAndAwait("t");
     awaitBackfills("t");
     pg.execute("INSERT INTO t VALUES (3, '{{a},{b}}')");
-    Matcher fix =
-        Pattern.compile("(ALTER TABLE .*?), then restart").matcher(pipeline.awaitFailure());
+    Matcher fix = Pattern.compile("(ALTER TABLE .*?);").matcher(pipeline.awaitHold("column tags"));
     assertThat(fix.find()).isTrue();
 
     ch.execute(fix.group(1));
     if (host == HostKind.CONNECT) {
+      assertThat(pipeline.awaitHold("has not received all changes"))
+          .contains("walhouse backfill public.t");
       pipeline.succeed("backfill", "t");
     }
-    pipeline.launch();
 
     awaitSame("SELECT id, tags::text FROM t", "SELECT * FROM t_current");
   }

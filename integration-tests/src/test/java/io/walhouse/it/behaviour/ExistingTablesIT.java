@@ -73,7 +73,7 @@ class ExistingTablesIT extends BehaviourTestBase {
     assertThat(columns("extras")).contains("id UInt64", "active UInt8");
 
     pg.execute("INSERT INTO shirath VALUES (-1, 'negative', true, now())");
-    assertThat(pipeline.awaitFailure()).contains("column id of public.shirath", "UInt64", "id=-1");
+    assertThat(pipeline.awaitHold("column id of public.shirath")).contains("UInt64", "id=-1");
   }
 
   @Test
@@ -101,15 +101,16 @@ class ExistingTablesIT extends BehaviourTestBase {
         "t", "v UInt128, gone UInt8) ENGINE = ReplacingMergeTree(v, gone) ORDER BY (name, id)");
     pipeline.launch();
     String fix = "ALTER TABLE \"public\".\"t\" REPLICA IDENTITY FULL";
-    assertThat(pipeline.awaitFailure()).contains(fix);
+    String advice = pipeline.awaitHold("outside the key");
+    assertThat(advice).contains(fix);
     assertThat(ch.number("SELECT count() FROM t")).isZero();
 
     pg.execute("DELETE FROM t WHERE id = 9", "UPDATE t SET name = 'meanwhile' WHERE id = 8", fix);
     if (host == HostKind.CONNECT) {
-      assertThat(pipeline.awaitFailure()).contains("walhouse backfill public.t --connect");
+      assertThat(advice).contains("walhouse backfill public.t --connect");
       pipeline.succeed("backfill", "public.t");
     }
-    startAndAwait("t");
+    awaitEqual("t");
     write(List.of("t"));
     awaitEqual("t");
   }
@@ -171,7 +172,7 @@ class ExistingTablesIT extends BehaviourTestBase {
     create(List.of("t"));
     ch.execute("CREATE TABLE t (x Int32) ENGINE = MergeTree ORDER BY x");
     pipeline.launch();
-    assertThat(pipeline.awaitFailure()).contains("No column of public.t matches");
+    pipeline.awaitHold("No column of public.t matches");
     assertThat(ch.number("SELECT count() FROM t")).isZero();
   }
 }

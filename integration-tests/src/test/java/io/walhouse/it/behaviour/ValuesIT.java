@@ -199,7 +199,7 @@ class ValuesIT extends BehaviourTestBase {
   }
 
   @Test
-  void aValueWithoutAHomeStopsThePipelineUntilItsColumnIsAString() {
+  void aValueWithoutAHomeHoldsItsTableUntilItsColumnIsAString() {
     pg.execute(
         "CREATE TABLE t (id int PRIMARY KEY, odd numeric(9,2), huge numeric, grid int[], day date)",
         "INSERT INTO t (id) VALUES (0)");
@@ -212,10 +212,10 @@ class ValuesIT extends BehaviourTestBase {
         INSERT INTO t (id, odd) VALUES (1, 'NaN'); INSERT INTO t (id, huge) VALUES (2, 1e70);
         INSERT INTO t (id, grid) VALUES (3, '{{1,2},{3,4}}'); INSERT INTO t (id, day) VALUES (4, '0044-03-15 BC')""");
     for (int i = 0; i < columns.size(); i++) {
-      assertThat(pipeline.awaitFailure())
-          .contains("column " + columns.get(i) + " of public.t", "id=" + (i + 1), "String");
+      assertThat(pipeline.awaitHold("column " + columns.get(i) + " of public.t"))
+          .contains("id=" + (i + 1), "String");
       map(columns.subList(0, i + 1));
-      pipeline.launch();
+      pipeline.editMapper();
     }
     awaitSame(
         "SELECT id, odd::text, huge::text, grid::text, day::text FROM t WHERE id > 0",

@@ -179,8 +179,10 @@ class ConnectorLifecycleIT extends ClusterTestBase {
     pg.execute(
         "CREATE TABLE t (id int PRIMARY KEY, n numeric(5,2))",
         "INSERT INTO t VALUES (1, 'NaN'), (2, 1.25)");
+    settings.sink.put("table.errors", "fail");
     pipeline.launch();
-    assertThat(pipeline.awaitFailure()).contains("column n of public.t", "id=1");
+    assertThat(pipeline.awaitFailure())
+        .contains("column n of public.t", "id=1", "table.errors=hold");
     assertThat(KafkaTopics.committed(pipeline.sink(), topic("t")))
         .as("not past the row after BEGIN")
         .isLessThan(2);

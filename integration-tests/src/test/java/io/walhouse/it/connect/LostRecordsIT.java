@@ -49,8 +49,9 @@ class LostRecordsIT extends ClusterTestBase {
     String command =
         "`walhouse backfill public.dropped public.idle public.recreated public.two public.заказ public.товар --connect URL --connector %s`"
             .formatted(pipeline.source());
-    assertThat(pipeline.awaitFailure()).contains(command);
-    restartSink();
+    Waits.await("a hold for each table").until(() -> pipeline.held().size() == 6);
+    settings.sink.put("table.errors", "fail");
+    pipeline.launch();
     assertThat(pipeline.awaitFailure()).contains(command);
 
     // The command line of a JVM is not UTF-8 in every locale.
@@ -104,8 +105,7 @@ class LostRecordsIT extends ClusterTestBase {
       awaitCommitted(topic("t"));
 
       server.restoreSnapshot();
-      obey(pipeline.awaitFailure());
-      restartSink();
+      obey(pipeline.awaitHold("has not received all changes"));
       pipeline.awaitEqual(equal);
 
       // A restore between a row and its position has the record read again, or else is a gap.
@@ -116,11 +116,10 @@ class LostRecordsIT extends ClusterTestBase {
           .pollInterval(Duration.ofMillis(1))
           .until(() -> target.number(arrived) > 0);
       server.restoreSnapshot();
-      Waits.await("the row again, or a failure")
-          .until(() -> target.number(arrived) > 0 || !rest.failures(pipeline.sink()).isEmpty());
+      Waits.await("the row again, or a hold")
+          .until(() -> target.number(arrived) > 0 || !pipeline.held().isEmpty());
       if (target.number(arrived) == 0) {
-        obey(pipeline.awaitFailure());
-        restartSink();
+        obey(pipeline.awaitHold("has not received all changes"));
       }
       pipeline.awaitEqual(equal);
       pipeline.stop();

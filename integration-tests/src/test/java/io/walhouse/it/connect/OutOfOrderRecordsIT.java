@@ -106,10 +106,8 @@ class OutOfOrderRecordsIT extends ClusterTestBase {
     pg.execute("DELETE FROM t WHERE id > 90", "UPDATE u SET v = 'without offsets'");
     rest.resume(pipeline.source());
 
-    String failure = pipeline.awaitFailure();
-    assertThat(failure).contains("public.t", "public.u", "walhouse resync");
-    obey(failure);
-    restartSink();
+    assertThat(pipeline.awaitHold("public.t")).contains("walhouse resync");
+    obey(pipeline.awaitHold("public.u"));
     tables.forEach(this::awaitEqual);
     pg.execute("UPDATE t SET v = 'at last'");
     awaitEqual("t");

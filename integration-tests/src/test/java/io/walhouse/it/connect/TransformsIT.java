@@ -43,11 +43,10 @@ class TransformsIT extends ClusterTestBase {
             "transforms.drop.type", "org.apache.kafka.connect.transforms.DropHeaders",
             "transforms.drop.headers", "walhouse.schema"));
     pipeline.launch();
-    assertThat(pipeline.awaitFailure()).contains("have no schema", "Create the table");
+    assertThat(pipeline.awaitHold("have no schema")).contains("Create the table");
 
     ch.execute(
         "CREATE TABLE t (id Int32, v Nullable(String), _version UInt128, _deleted UInt8) ENGINE = ReplacingMergeTree(_version, _deleted) ORDER BY id");
-    restartSink();
     pg.execute("DELETE FROM t WHERE id > 50", "UPDATE t SET v = NULL WHERE id = 1");
     pipeline.awaitEqual(
         Comparison.ofQueries(pg, "SELECT * FROM t", ch, "SELECT id, v FROM t FINAL"));

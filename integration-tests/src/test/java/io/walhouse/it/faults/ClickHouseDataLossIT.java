@@ -50,16 +50,18 @@ class ClickHouseDataLossIT {
   }
 
   @Test
-  void underConnectAWipeStopsTheSinkAndNamesTheBackfill() {
+  void underConnectAWipeHoldsTheTableAndNamesTheBackfill() {
     try (var proxied = new ProxiedPipeline(HostKind.CONNECT, SharedServers.POSTGRES)) {
       proxied.start();
       proxied.ch.execute("DROP TABLE keyless SYNC");
-      assertThat(proxied.pipeline.awaitFailure()).contains("walhouse backfill public.keyless");
+      assertThat(proxied.pipeline.awaitHold("public.keyless"))
+          .contains("walhouse backfill public.keyless");
       proxied.pipeline.succeed("backfill", "public.keyless");
+      proxied.pipeline.awaitNoHold();
       proxied.start();
 
       proxied.ch.close();
-      assertThat(proxied.pipeline.awaitFailure()).contains("has not received all changes");
+      proxied.pipeline.awaitHold("has not received all changes");
       proxied.pipeline.succeed("backfill", "--all");
       proxied.start();
     }

@@ -3,9 +3,11 @@ package io.walhouse.it.support;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.walhouse.testkit.ConnectRest;
 import io.walhouse.testkit.ConnectorConfigs;
+import io.walhouse.testkit.Unchecked;
 import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;
 import io.walhouse.testkit.compare.Comparison;
@@ -162,6 +164,19 @@ public final class ConnectPipeline implements PipelineUnderTest {
           .map(cells -> new Job(cells[1], cells[2]))
           .toList();
     }
+  }
+
+  @Override
+  public JsonNode held() {
+    try (WalhouseProcess status = command("status", "--json")) {
+      status.awaitExit();
+      return Unchecked.get(() -> new ObjectMapper().readTree(status.output())).path("held");
+    }
+  }
+
+  @Override
+  public void editMapper() {
+    configs().forEach((connector, config) -> rest.offer(connector, config).orThrow());
   }
 
   @Override

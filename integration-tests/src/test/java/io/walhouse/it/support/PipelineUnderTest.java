@@ -1,7 +1,9 @@
 package io.walhouse.it.support;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;
 import io.walhouse.testkit.compare.Comparison;
@@ -25,6 +27,46 @@ public interface PipelineUnderTest extends AutoCloseable {
 
   /** Waits until it has stopped by itself, and returns what it told the operator. */
   String awaitFailure();
+
+  /** The held tables, as the status lists them. */
+  JsonNode held();
+
+  /**
+   * Waits until the status names a held table with this text in its cause, and returns its cause,
+   * row and fix.
+   */
+  default String awaitHold(String cause) {
+    return Waits.await("a hold for " + cause)
+        .pollInterval(Duration.ofMillis(200))
+        .failFast(this::assertHealthy)
+        .until(
+            () ->
+                held()
+                    .valueStream()
+                    .filter(hold -> hold.path("what").asText().contains(cause))
+                    .map(
+                        hold ->
+                            hold.path("what").asText()
+                                + " ("
+                                + hold.path("row").asText()
+                                + ") "
+                                + hold.path("fix").asText())
+                    .collect(joining("\n")),
+            text -> !text.isEmpty());
+  }
+
+  default void awaitNoHold() {
+    Waits.await("every table to resume")
+        .pollInterval(Duration.ofMillis(200))
+        .failFast(this::assertHealthy)
+        .untilAsserted(() -> assertThat(held()).isEmpty());
+  }
+
+  /**
+   * Puts the settings' mapper in force as a user would: by saving the file, or by updating the
+   * connector.
+   */
+  void editMapper();
 
   /** Fails at once, with the pipeline's own message, if the pipeline does. */
   void awaitEqual(Comparison comparison);

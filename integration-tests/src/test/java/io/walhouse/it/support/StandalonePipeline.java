@@ -2,13 +2,17 @@ package io.walhouse.it.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.MissingNode;
 import io.walhouse.testkit.Ports;
+import io.walhouse.testkit.Unchecked;
 import io.walhouse.testkit.WalhouseProcess;
 import io.walhouse.testkit.compare.Comparison;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -114,6 +118,20 @@ public final class StandalonePipeline implements PipelineUnderTest {
   }
 
   @Override
+  public JsonNode held() {
+    try {
+      return new ObjectMapper().readTree(url("/api/status").toURL()).path("held");
+    } catch (IOException notReady) {
+      return MissingNode.getInstance();
+    }
+  }
+
+  @Override
+  public void editMapper() {
+    writeFiles();
+  }
+
+  @Override
   public void assertHealthy() {
     process.assertAlive();
   }
@@ -129,8 +147,19 @@ public final class StandalonePipeline implements PipelineUnderTest {
   }
 
   private void writeFiles() {
-    settings.sources().forEach(source -> write(connector(source), source.sourceSettings()));
+    settings.sources().forEach(source -> write(connector(source), withMapperFile(source)));
     write("sink", settings.sinkSettings());
+  }
+
+  private Map<String, String> withMapperFile(PipelineSettings source) {
+    Map<String, String> config = source.sourceSettings();
+    String mapper = config.remove("transforms.mapper.mapper.json");
+    if (mapper != null) {
+      Path file = directory.resolve(connector(source) + "-mapper.json");
+      Unchecked.run(() -> Files.writeString(file, mapper));
+      config.put("transforms.mapper.mapper.file", file.toString());
+    }
+    return config;
   }
 
   private void write(String name, Map<String, String> config) {

@@ -47,7 +47,14 @@ public final class RunCommand implements Callable<Integer> {
     ConnectorSettings.validateAll(connectors.all());
     CompletableFuture.delayedExecutor(GRANT_CHECK_DELAY_SECONDS, TimeUnit.SECONDS)
         .execute(() -> warnOfMissingGrants(connectors.sink()));
-    return new ReplicationService(connectors, environment).run(HttpEndpoint.of(environment));
+    ReplicationService service =
+        new ReplicationService(connectors.withPinnedMappers(), environment);
+    MapperReloader.start(
+        connectors,
+        () -> files.isEmpty() ? ProcessSettings.of(files, environment) : connectors,
+        service.pipelines(),
+        environment);
+    return service.run(HttpEndpoint.of(environment));
   }
 
   private static void warnOfMissingGrants(ConnectorSettings sink) {

@@ -4,6 +4,7 @@ import io.walhouse.contract.ActionableException;
 import io.walhouse.sink.ClickHouseSinkConnector;
 import io.walhouse.sink.config.SinkConfig;
 import io.walhouse.source.nats.NatsSourceConnector;
+import io.walhouse.transforms.MapperFiles;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -116,6 +117,18 @@ public record ProcessSettings(List<ConnectorSettings> sources, ConnectorSettings
       }
     }
     return pipelines.isEmpty() ? List.of(new ProcessSettings(others, sink)) : pipelines;
+  }
+
+  /**
+   * These settings with what each mapper file holds now, so that a later edit does not reach them.
+   */
+  public ProcessSettings withPinnedMappers() {
+    return new ProcessSettings(
+        sources.stream().map(ProcessSettings::pinned).toList(), pinned(sink));
+  }
+
+  private static ConnectorSettings pinned(ConnectorSettings connector) {
+    return new ConnectorSettings(MapperFiles.pinned(connector.settings()));
   }
 
   /** The sources and the sink. */

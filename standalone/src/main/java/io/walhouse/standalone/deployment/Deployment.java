@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.walhouse.contract.Json;
+import io.walhouse.contract.TableHold;
 import io.walhouse.contract.TableName;
 import io.walhouse.diagnostics.check.CheckedPipeline;
 import io.walhouse.diagnostics.verify.VerifiedPipeline;
+import io.walhouse.sink.SinkHolds;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.source.StoredOffset;
 import io.walhouse.standalone.backfill.BackfillApi;
@@ -22,6 +24,7 @@ import io.walhouse.transforms.Mapper;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -95,6 +98,13 @@ public final class Deployment implements CheckedPipeline, VerifiedPipeline, Auto
       stored = new OfflineSourceControl(connectors);
     }
     return stored.offset();
+  }
+
+  @Override
+  public List<TableHold> holds() {
+    return Stream.concat(
+            offset().state().holds().stream(), SinkHolds.read(clickHouse(), sink().name()).stream())
+        .toList();
   }
 
   @Override

@@ -21,9 +21,11 @@ import io.walhouse.source.nats.NatsSourceTask;
 import io.walhouse.standalone.config.ConnectorSettings;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.stream.Stream;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.kafka.connect.source.SourceTask;
@@ -41,19 +43,28 @@ public final class EmbeddedPipeline {
 
   private static final Duration OFFSET_INTERVAL = Duration.ofSeconds(1);
 
+  /** The settings of one run of the engine. Only their mappers differ from run to run. */
+  private record Settings(ConnectorSettings source, ConnectorSettings sink) {}
+
   private final ConnectorSettings source;
-  private final ConnectorSettings sink;
   private final CompletableFuture<@Nullable Void> end = new CompletableFuture<>();
 
   private volatile @Nullable SinkDriver driver;
   private volatile @Nullable SourceTask task;
   private volatile @Nullable ActionableException mapperProblem;
+  private volatile Settings wanted;
+  private Settings running;
+
+  /** The last settings under which the source has sent records, or null. */
+  private @Nullable Settings proven;
+
   private volatile boolean stopping;
   private volatile long stopNanos;
 
   public EmbeddedPipeline(ConnectorSettings source, ConnectorSettings sink) {
     this.source = source;
-    this.sink = sink;
+    wanted = new Settings(source, sink);
+    running = wanted;
   }
 
   public ConnectorSettings source() {
@@ -102,14 +113,45 @@ public final class EmbeddedPipeline {
     return mapperProblem;
   }
 
-  void setMapperProblem(@Nullable ActionableException problem) {
+  public void setMapperProblem(@Nullable ActionableException problem) {
     mapperProblem = problem;
+  }
+
+  public boolean runsWith(ConnectorSettings otherSource, ConnectorSettings otherSink) {
+    return wanted.equals(new Settings(otherSource, otherSink));
+  }
+
+  /** Stores the offset, and starts the engine again with another mapper. */
+  public void restartWith(ConnectorSettings newSource, ConnectorSettings newSink) {
+    wanted = new Settings(newSource, newSink);
+  }
+
+  /** A mapper that passed its check may still keep the source from starting. */
+  private @Nullable String runOrFallBack() {
+    running = wanted;
+    try {
+      return runEngine();
+    } catch (RuntimeException e) {
+      Settings old = proven;
+      ActionableException problem =
+          Stream.<Throwable>iterate(e, Objects::nonNull, Throwable::getCause)
+              .filter(ActionableException.class::isInstance)
+              .map(ActionableException.class::cast)
+              .findFirst()
+              .orElse(null);
+      if (old == null || old.equals(running) || problem == null) {
+        throw e;
+      }
+      wanted = old;
+      mapperProblem = problem;
+      return "The old mapper stays in force. " + problem.getMessage();
+    }
   }
 
   private void run() {
     try {
-      for (String loss; (loss = runEngine()) != null; ) {
-        LOG.warn("{} Source {} starts again from its stored offset.", loss, source.name());
+      for (String reason; (reason = runOrFallBack()) != null; ) {
+        LOG.warn("{} Source {} starts again from its stored offset.", reason, source.name());
       }
     } catch (RuntimeException | Error e) {
       end.completeExceptionally(e);
@@ -122,7 +164,8 @@ public final class EmbeddedPipeline {
     CompletableFuture<@Nullable Throwable> outcome = new CompletableFuture<>();
     PendingOffsets unconfirmed = new PendingOffsets();
     try (SinkDriver started =
-        new SinkDriver(source, sink, this::requireBackfill, this::stopsWaiting)) {
+        new SinkDriver(
+            running.source(), running.sink(), this::requireBackfill, this::stopsWaiting)) {
       driver = started;
       ClickHouseOffsetStore.provide(source.name(), started.offsets());
       DebeziumEngine.create(ChangeEventFormat.of(Connect.class))
@@ -142,10 +185,18 @@ public final class EmbeddedPipeline {
   }
 
   /** The source sends records again only by starting from its stored offset. */
-  private static @Nullable String restartReason(SinkDriver driver) {
+  private @Nullable String restartReason(SinkDriver driver) {
+    if (isOutdated()) {
+      return "The mapper has changed.";
+    }
     return driver.isRewound()
         ? "Rows that ClickHouse has refused must be read again for their table's backlog."
         : driver.offsets().possibleLoss();
+  }
+
+  @SuppressWarnings("ReferenceEquality") // This is asked for each poll, and a mapper may be large.
+  private boolean isOutdated() {
+    return wanted != running;
   }
 
   private boolean isOffsetDue(Duration age) {
@@ -159,7 +210,7 @@ public final class EmbeddedPipeline {
     settings.setProperty(ConnectorSettings.CLASS, BatchingConnector.class.getName());
     settings.setProperty("offset.storage", ClickHouseOffsetStore.class.getName());
     settings.setProperty("record.processing.threads", "1");
-    PrefixedSettings.add(BatchingConnector.PREFIX, source.settings(), settings);
+    PrefixedSettings.add(BatchingConnector.PREFIX, running.source().settings(), settings);
     return settings;
   }
 
@@ -172,6 +223,7 @@ public final class EmbeddedPipeline {
     PolledBatch batch = (PolledBatch) carriers.get(0).record().value();
     task = batch.task;
     if (driver.put(batch.take()) && carriers.size() > 1) {
+      proven = running;
       unconfirmed.add(driver.next(), carriers.subList(1, carriers.size()));
     }
     if (batch.task instanceof DrainableSource drainable) {
