@@ -31,7 +31,9 @@ final class PublicationPlanner {
   private final Map<Long, CatalogWatcher.Unpublished> unpublished = new HashMap<>();
   private final Set<Long> done = new HashSet<>();
 
-  private Predicate<CatalogRelation> named = any -> false;
+  /** The tables that the user has named, and that must therefore be replicated. */
+  private final Set<Long> required = new HashSet<>();
+
   private boolean altered;
   private boolean blocked;
 
@@ -57,12 +59,12 @@ final class PublicationPlanner {
       List<CatalogRelation> roots,
       Predicate<CatalogRelation> wanted,
       Predicate<CatalogRelation> named) {
-    this.named = named;
+    roots.stream().filter(named).forEach(root -> required.add(root.oid()));
     if (publication.ours()) {
       roots.stream().flatMap(CatalogRelation::family).forEach(this::dropIfUnpublishable);
     }
     for (CatalogRelation root : roots) {
-      boolean adds = named.test(root) || (publication.ours() && isDiscovered(root));
+      boolean adds = required.contains(root.oid()) || (publication.ours() && isDiscovered(root));
       if (wanted.test(root) && (adds || publication.covers(root))) {
         addMissingLeaves(root, adds);
       }
@@ -128,7 +130,7 @@ final class PublicationPlanner {
   }
 
   private void refuse(CatalogRelation root, ActionableException problem) {
-    boolean stops = named.test(root) || publication.covers(root);
+    boolean stops = required.contains(root.oid()) || publication.covers(root);
     obstacles.add(new PublicationObstacle(problem, stops));
     if (stops) {
       await(root, String.valueOf(problem.getMessage()));

@@ -80,8 +80,8 @@ class SchemaDiffTest {
   @Test
   void aRenameDoesNotExposeAnExcludedColumn() {
     CaptureRules hiding = rules(Map.of("column.exclude.list", "public.t.a"));
-    TableFingerprint before = new CapturedTable(BEFORE, null, hiding).fingerprint();
-    var renamed = new CapturedTable(table(1, "t", ID, column(2, "b")), null, hiding);
+    TableFingerprint before = new CapturedTable(BEFORE, null, Map.of(), hiding).fingerprint();
+    var renamed = new CapturedTable(table(1, "t", ID, column(2, "b")), null, Map.of(), hiding);
 
     assertThatThrownBy(() -> SchemaDiff.between(before, renamed, Set.of(1L), hiding))
         .isInstanceOf(ActionableException.class)

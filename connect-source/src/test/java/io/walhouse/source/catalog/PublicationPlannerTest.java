@@ -42,7 +42,7 @@ class PublicationPlannerTest {
                         || (leaf.identity() != 'n' && !leaf.key().isEmpty())));
 
     Publication after = Publication.empty().with(added);
-    if (rules.namesTables()) {
+    if (!rules.takesOtherTables()) {
       assertThat(roots)
           .as("each named table is published in full, or reported")
           .allMatch(
@@ -85,7 +85,7 @@ class PublicationPlannerTest {
   @Test
   void aLockedTableWaitsWithoutStoppingThePipeline() {
     var planner = new PublicationPlanner(NAMED, Publication.empty(), 16, step -> false);
-    planner.publish(List.of(relation(1, 'r', 'd', true, true, 0)), root -> true);
+    planner.publish(List.of(relation(1, 'r', 'd', true, true, 0)), root -> true, root -> true);
 
     assertThat(planner.blocked()).isTrue();
     assertThat(planner.obstacles()).isEmpty();
@@ -112,7 +112,7 @@ class PublicationPlannerTest {
   private PublicationPlanner plan(
       CaptureRules rules, Publication publication, int version, List<CatalogRelation> roots) {
     var planner = new PublicationPlanner(rules, publication, version, steps::add);
-    planner.publish(roots, root -> true);
+    planner.publish(roots, root -> true, root -> rules.names(root.name()));
     return planner;
   }
 
