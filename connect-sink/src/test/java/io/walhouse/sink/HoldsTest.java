@@ -1,4 +1,5 @@
 package io.walhouse.sink;
+import io.walhouse.testkit.ClickHouseServer;
 
 import static io.walhouse.sink.TestShapes.adopted;
 import static io.walhouse.sink.TestShapes.column;
@@ -152,6 +153,57 @@ class HoldsTest {
     awaitResumed();
     assertThat(host.rows("(SELECT id, price FROM log)"))
         .containsExactly("1 1", "2 2", "3 3", "3 30");
+  }
+
+  @Test
+  void aProjectionThatForbidsDeletesHoldsATruncate() {
+    start(T);
+    host.db.execute(
+        "ALTER TABLE t MODIFY SETTING deduplicate_merge_projection_mode = 'rebuild'",
+        "ALTER TABLE t ADD PROJECTION by_price (SELECT * ORDER BY price)");
+    host.send(host.control(T, Op.TRUNCATE), host.insert(T, 2, price(2)), host.insert(OTHER, 7));
+    assertThat(holds()).singleElement().extracting(TableHold::what).asString().contains("projection");
+    assertThat(host.rows("other_current")).containsExactly("7");
+
+    host.db.execute("ALTER TABLE t DROP PROJECTION by_price");
+    awaitResumed();
+    assertThat(host.rows("t_current")).containsExactly("2 2");
+  }
+
+  @Test
+  void aMissingGrantHoldsOnlyItsTable() {
+    String users =
+        """
+        <narrow><password>pw</password><grants>
+          <query>GRANT ALL ON *.*</query><query>REVOKE INSERT ON analytics.log</query>
+        </grants></narrow>""";
+    try (ClickHouseServer server = ClickHouseServer.start("", users)) {
+      server.database("system").execute("CREATE DATABASE analytics");
+      try (SinkTaskDriver narrow = new SinkTaskDriver(server.database("analytics"))) {
+        narrow.settings.remove(TableErrors.KEY);
+        narrow.settings.put(SinkConfig.URL, "http://narrow:pw@127.0.0.1:%d/analytics".formatted(server.port()));
+        narrow.send(narrow.begin(LOG), narrow.begin(OTHER));
+        narrow.send(narrow.insert(LOG, 1, price(1)), narrow.insert(OTHER, 7));
+        assertThat(narrow.task().status().holds())
+            .singleElement()
+            .satisfies(hold -> assertThat(hold.what() + hold.fix()).contains("INSERT", "Grant"));
+        assertThat(narrow.rows("other_current")).containsExactly("7");
+
+        // This server cannot run GRANT, so a user who has the privilege takes over.
+        narrow.crash();
+        narrow.settings.put(SinkConfig.URL, narrow.db.url());
+        Waits.await("the row").until(() -> narrow.offer(List.of()) && narrow.rows("(SELECT id FROM log)").equals(List.of("1")));
+      }
+    }
+  }
+
+  @Test
+  void aDroppedViewComesBackWhileItsTableIsIdle() {
+    start(T);
+    host.db.execute("DROP VIEW t_current");
+    Waits.await("the view").until(() -> host.db.number("EXISTS t_current") == 1);
+    assertThat(host.rows("t_current")).containsExactly("1 1");
+    assertThat(host.requests).isEmpty();
   }
 
   @Test

@@ -52,11 +52,11 @@ public final class SinkConfig extends AbstractConfig {
 
   public SinkConfig(Map<String, String> settings) {
     super(definition(), settings, false);
-    UnknownSettings.refuse(name(), strays(settings));
+    UnknownSettings.refuse(name(), unusedSettings(settings));
   }
 
   /** The settings that would be ignored, each with what to do about it. */
-  public static Map<String, String> strays(Map<String, String> settings) {
+  public static Map<String, String> unusedSettings(Map<String, String> settings) {
     Set<String> known = new HashSet<>(definition().names());
     known.addAll(List.of(SinkTask.TOPICS_CONFIG, SinkTask.TOPICS_REGEX_CONFIG));
     return UnknownSettings.find(settings, known, (key, value) -> false);

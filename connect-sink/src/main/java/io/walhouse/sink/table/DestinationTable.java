@@ -1,4 +1,5 @@
 package io.walhouse.sink.table;
+import io.walhouse.sink.client.RequestRefusedException;
 
 import static java.util.Objects.requireNonNull;
 
@@ -52,6 +53,7 @@ public final class DestinationTable {
   private final DestinationListener listener;
   private final ClickHouseTableName target;
   private final MergeTuning merges;
+  private final ViewFreezer view;
   private final Migrator migrator;
   private final BackfillEvents backfillEvents;
   private final LogVersionBounds versionBounds;
@@ -67,8 +69,11 @@ public final class DestinationTable {
   private final AtomicInteger generation = new AtomicInteger();
   private volatile String stamp = "";
   private volatile boolean log;
+  private volatile @Nullable Prepared latest;
   private boolean shared;
   private boolean synced;
+
+  private record Prepared(Shape shape, boolean ordered) {}
 
   public DestinationTable(
       ClickHouseClient server,
@@ -83,7 +88,7 @@ public final class DestinationTable {
     this.target = target;
     catalog = new ClickHouseCatalog(server);
     merges = new MergeTuning(server, target);
-    ViewFreezer view = new ViewFreezer(server, target);
+    view = new ViewFreezer(server, target);
     truncates = new TruncateDetector(server);
     backfillEvents =
         new BackfillEvents(
@@ -140,6 +145,7 @@ public final class DestinationTable {
           shared = fitted.tableSource().isShared();
           log = fitted.metadata().mode() == TableMode.LOG;
           observe(fitted.table().stamp());
+ latest = new Prepared(shape, ordered);
           if (!synced) {
             FsyncSettings.ensure(server, fitted.table())
                 .ifPresent(text -> listener.warn(target, text));
@@ -210,6 +216,26 @@ public final class DestinationTable {
     }
   }
 
+  /** Whether this task has made sure of the table's view, and so should notice that it is gone. */
+  public boolean expectsView() {
+    return latest != null;
+  }
+
+  /** Creates the view again. If that is refused, the next change of the table tries once more. */
+  public void restoreView() {
+    Prepared prepared = latest;
+    if (prepared == null) {
+      return;
+    }
+    try {
+      withTableSource(prepared.shape(), prepared.ordered(),
+          tableSource -> view.refresh(tableSource).ifPresent(sql -> listener.changed(target, sql)));
+    } catch (RequestRefusedException e) {
+      latest = null;
+      throw e;
+    }
+  }
+
   /** For the periodic table check. {@code rows} is the number of the table's stored rows. */
   public boolean mayBeEmptied(long rows) {
     return !watched.isEmpty() && truncates.isDue(rows);
@@ -238,6 +264,7 @@ public final class DestinationTable {
 
   /** For any thread, when another task may take over: the shapes seen here may grow stale. */
   public void forgetShapes() {
+ latest = null;
     watched.clear();
     versionBounds.forget();
     truncates.forget();

@@ -123,7 +123,7 @@ final class TableWriters {
   }
 
   /**
-   * Finds tables that were dropped, altered or emptied. An insert does not notice a table that was
+   * Finds tables that were dropped, altered or emptied, and views that were dropped. An insert does not notice a table that was
    * dropped and created again, and an idle table has no inserts.
    */
   private void checkTables() {
@@ -142,6 +142,8 @@ final class TableWriters {
             }
             if (table == null || !table.stamp().equals(destination.stamp())) {
               writer.prepare(destination::inspect, null, null);
+            } else if (destination.expectsView() && !tables.containsKey(target.view())) {
+              writer.prepare(destination::restoreView, null, null);
             } else if (destination.mayBeEmptied(table.rows())) {
               writer.prepare(() -> destination.checkEmptied(emptiedGrace), null, null);
             }

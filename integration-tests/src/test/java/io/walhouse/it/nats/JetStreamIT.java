@@ -103,11 +103,25 @@ class JetStreamIT {
 
       fixture.awaitCount("plain", 5);
       assertThat(fixture.contents("plain")).isEqualTo(numbers(5, 10));
+      aRefusingTableWaitsAlone(fixture);
       assertThat(walhouse.terminate()).as(walhouse.output()).isZero();
       assertThat(fixture.contents("plain")).isEqualTo(numbers(0, 10));
       assertThat(fixture.client.jetStreamManagement().getConsumers("SLOW"))
           .hasSize(2)
           .allMatch(consumer -> consumer.getNumAckPending() == 0);
     }
+  }
+
+  private static void aRefusingTableWaitsAlone(NatsFixture fixture) throws Exception {
+    fixture.target.execute("ALTER TABLE sales ADD CONSTRAINT small CHECK ifNull(total, 0) < 100");
+    fixture.store("sales", List.of("{\"total\": 100}", "{\"total\": 3}"));
+    fixture.store("sales", List.of("still no JSON"));
+    fixture.awaitAcknowledged("SALES");
+    assertThat(fixture.contents("sales_rejected")).contains("still no JSON");
+    assertThat(fixture.column("SELECT total FROM sales WHERE total BETWEEN 3 AND 100")).isEmpty();
+
+    fixture.target.execute("ALTER TABLE sales DROP CONSTRAINT small");
+    fixture.awaitCount("sales", 4);
+    assertThat(fixture.column("SELECT total FROM sales WHERE total BETWEEN 3 AND 100")).containsExactlyInAnyOrder("3", "100");
   }
 }

@@ -90,7 +90,7 @@ public record ConnectorSettings(Map<String, String> settings)
     } else if (isDebezium()) {
       unused = DebeziumSettings.unusedByDebezium(settings);
     } else if (isClickHouseSink()) {
-      unused = SinkConfig.strays(settings);
+      unused = SinkConfig.unusedSettings(settings);
     } else if (type() == NatsSourceConnector.class) {
       unused = NatsConfig.unknownSettings(settings);
     }
