@@ -68,6 +68,7 @@ public final class PostgresSource implements AutoCloseable {
     return new SourceStatus(
         supervisor.isStarting(),
         supervisor.waitingFor(),
+        slotMonitor.blocker(),
         stored == null ? null : SourceReports.of(stored.state()),
         slotMonitor.slot(),
         slotMonitor.lag());

@@ -1,9 +1,12 @@
 package io.walhouse.source;
 
+import io.walhouse.contract.TableHold;
+import io.walhouse.source.api.BlockingTransaction;
 import io.walhouse.source.api.ReplicationLag;
 import io.walhouse.source.api.SlotReport;
 import io.walhouse.source.api.SourceStatus;
 import io.walhouse.source.api.StateReport;
+import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -11,7 +14,9 @@ import org.jspecify.annotations.Nullable;
 record SourceStatusBean(Supplier<SourceStatus> status) implements SourceStatusMXBean {
   @Override
   public @Nullable String getWaitingFor() {
-    return status.get().waitingFor();
+    SourceStatus now = status.get();
+    BlockingTransaction blocker = now.blocker();
+    return blocker == null ? now.waitingFor() : blocker.what();
   }
 
   @Override
@@ -24,6 +29,17 @@ record SourceStatusBean(Supplier<SourceStatus> status) implements SourceStatusMX
   public long getRetainedBytes() {
     SlotReport slot = status.get().slot();
     return slot == null ? -1 : slot.retainedBytes();
+  }
+
+  @Override
+  public long getHeldTables() {
+    return getHolds().size();
+  }
+
+  @Override
+  public List<TableHold> getHolds() {
+    StateReport stored = status.get().stored();
+    return stored == null ? List.of() : stored.holds();
   }
 
   @Override

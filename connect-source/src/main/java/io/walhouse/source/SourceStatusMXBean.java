@@ -1,5 +1,7 @@
 package io.walhouse.source;
 
+import io.walhouse.contract.TableHold;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The source on JMX. A number is -1 until it is known. */
@@ -12,4 +14,9 @@ public interface SourceStatusMXBean {
   long getRetainedBytes();
 
   long getActiveBackfills();
+
+  long getHeldTables();
+
+  /** The tables that the source holds, with their causes and fixes. */
+  List<TableHold> getHolds();
 }

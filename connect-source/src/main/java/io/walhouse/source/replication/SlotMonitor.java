@@ -1,5 +1,6 @@
 package io.walhouse.source.replication;
 
+import io.walhouse.source.api.BlockingTransaction;
 import io.walhouse.source.api.ReplicationLag;
 import io.walhouse.source.api.SlotReport;
 import io.walhouse.source.postgres.LazySession;
@@ -31,6 +32,7 @@ public final class SlotMonitor implements AutoCloseable {
   private final ReplicationSettings settings;
   private final ReplicationSupervisor supervisor;
   private final LagClock clock = new LagClock();
+  private final SlotCreationWait creation = new SlotCreationWait();
   private final LazySession session;
   private volatile @Nullable ReplicationSlot slot;
   private Instant nextWarning = Instant.MIN;
@@ -73,6 +75,11 @@ public final class SlotMonitor implements AutoCloseable {
     return seen == null ? null : SourceReports.of(seen);
   }
 
+  /** What the creation of the slot waits for, or null. */
+  public @Nullable BlockingTransaction blocker() {
+    return slot == null || supervisor.waitingFor() == null ? null : creation.blocker();
+  }
+
   /** Null until the slot has been seen. */
   public @Nullable ReplicationLag lag() {
     SourceOffset stored = supervisor.stored();
@@ -86,6 +93,7 @@ public final class SlotMonitor implements AutoCloseable {
       PostgresSession open = session.get();
       Optional<ReplicationSlot> found = ReplicationSlot.read(open, settings.slot());
       slot = found.orElse(null);
+      creation.observe(open, slot);
       // A slot that is still being created has no confirmed position.
       found
           .filter(seen -> seen.confirmed() > 0)
