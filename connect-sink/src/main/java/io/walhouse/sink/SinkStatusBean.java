@@ -21,6 +21,16 @@ record SinkStatusBean(Supplier<SinkStatus> status) implements SinkStatusMXBean {
   }
 
   @Override
+  public long getDeadLetters() {
+    return getStatus().badRecords();
+  }
+
+  @Override
+  public long getHeldTables() {
+    return getStatus().holds().size();
+  }
+
+  @Override
   public long getRows() {
     return getStatus().destinations().stream()
         .flatMap(written -> written.rows().values().stream())

@@ -11,4 +11,9 @@ public interface SinkStatusMXBean {
   long getRetries();
 
   long getRows();
+
+  long getDeadLetters();
+
+  /** How many destinations the task holds. The status has their causes and fixes. */
+  long getHeldTables();
 }

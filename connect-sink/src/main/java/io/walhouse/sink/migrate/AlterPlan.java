@@ -6,10 +6,13 @@ import static java.util.stream.Collectors.toSet;
 
 import io.walhouse.sink.catalog.ClickHouseTable;
 import io.walhouse.sink.catalog.DdlStatements;
+import io.walhouse.sink.host.DdlChange;
 import io.walhouse.sink.state.ColumnBinding;
 import io.walhouse.sink.state.SourceState;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
 
@@ -38,30 +41,33 @@ final class AlterPlan {
   }
 
   List<MigrationStep> steps(String source, SourceState state) {
-    List<String> retypes = new ArrayList<>();
-    List<String> additions = new ArrayList<>();
+    Map<String, String> drops = new LinkedHashMap<>();
+    Map<String, String> retypes = new LinkedHashMap<>();
+    Map<String, String> additions = new LinkedHashMap<>();
     for (ColumnChanges.Edit edit : edits) {
       ClickHouseTable.Column old = edit.old();
       if (old == null) {
-        additions.add(
+        additions.put(
+            edit.name() + " (" + edit.type() + ")",
             "ADD COLUMN IF NOT EXISTS "
                 + quote(edit.name())
                 + " "
                 + edit.type()
                 + (edit.fill().isEmpty() ? "" : " DEFAULT " + edit.fill()));
       } else if (edit.retypes()) {
-        retypes.add("MODIFY COLUMN " + quote(old.name()) + " " + edit.type());
+        retypes.put(
+            old.name() + " to " + edit.type(),
+            "MODIFY COLUMN " + quote(old.name()) + " " + edit.type());
       }
     }
-    List<MigrationStep> steps = new ArrayList<>();
-    steps.addAll(
-        alter(
-            changes.dropped().stream()
-                .map(column -> "DROP COLUMN IF EXISTS " + quote(column.name()))
-                .toList()));
-    steps.addAll(alter(retypes));
+    changes
+        .dropped()
+        .forEach(
+            column -> drops.put(column.name(), "DROP COLUMN IF EXISTS " + quote(column.name())));
+    List<MigrationStep> steps = new ArrayList<>(alter("Drop", drops));
+    steps.addAll(alter("Change", retypes));
     addRenames(source, state, steps);
-    steps.addAll(alter(additions));
+    steps.addAll(alter("Add", additions));
     return steps;
   }
 
@@ -94,12 +100,24 @@ final class AlterPlan {
               .map(binding -> to.equals(binding.column()) ? binding.at(to, from) : binding)
               .toList();
       steps.add(new MigrationStep.Remember(table.name(), source, state.with(ahead)));
-      steps.addAll(alter(List.of("RENAME COLUMN IF EXISTS " + quote(from) + " TO " + quote(to))));
+      steps.addAll(
+          alter(
+              "Rename",
+              Map.of(
+                  from + " to " + to,
+                  "RENAME COLUMN IF EXISTS " + quote(from) + " TO " + quote(to))));
     }
   }
 
-  private List<MigrationStep> alter(List<String> commands) {
-    return MigrationStep.alter(ddl.alter(table, commands));
+  /** {@code commands} are keyed by the words that name their column in the summary. */
+  private List<MigrationStep> alter(String verb, Map<String, String> commands) {
+    return MigrationStep.alter(
+        DdlChange.Kind.ALTER_TABLE,
+        verb
+            + (commands.size() == 1 ? " column " : " columns ")
+            + String.join(", ", commands.keySet())
+            + ".",
+        ddl.alter(table, List.copyOf(commands.values())));
   }
 
   /** The table after the steps. */

@@ -15,6 +15,7 @@ import io.walhouse.sink.catalog.DdlStatements;
 import io.walhouse.sink.catalog.TableDesign;
 import io.walhouse.sink.catalog.TableMode;
 import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.host.DdlChange;
 import io.walhouse.sink.layout.TableLayout;
 import io.walhouse.sink.state.ColumnBinding;
 import io.walhouse.sink.state.MetadataColumns;
@@ -137,8 +138,15 @@ public final class MigrationPlanner {
     ClickHouseTable table = design.table(target, columns);
     List<MigrationStep> steps =
         new ArrayList<>(
-            MigrationStep.alter(server.databaseCreation(target.database()).stream().toList()));
-    steps.addAll(MigrationStep.alter(ddl.create(table, design)));
+            MigrationStep.alter(
+                DdlChange.Kind.CREATE_DATABASE,
+                "Create the database " + target.database() + ".",
+                server.databaseCreation(target.database()).stream().toList()));
+    steps.addAll(
+        MigrationStep.alter(
+            DdlChange.Kind.CREATE_TABLE,
+            "Create the table for " + shape.origin().table() + ".",
+            ddl.create(table, design)));
     return finish(steps, new TableSource(table, label, state, false, Map.of()));
   }
 
@@ -151,7 +159,9 @@ public final class MigrationPlanner {
         (source, state) -> {
           List<String> left = state.unfinished();
           for (int i = 0; i < left.size(); i++) {
-            steps.add(new MigrationStep.Alter(left.get(i)));
+            steps.add(
+                new MigrationStep.Alter(
+                    DdlChange.Kind.REBUILD_STEP.of("Finish the rebuild.", left.get(i))));
             steps.add(
                 new MigrationStep.Remember(
                     target, source, state.withUnfinished(left.subList(i + 1, left.size()))));
@@ -245,7 +255,10 @@ public final class MigrationPlanner {
     }
     String add =
         "ADD COLUMN IF NOT EXISTS " + MetadataColumns.HIDDEN_VERSION + " UInt128 MATERIALIZED 0";
-    return MigrationStep.alter(ddl.alter(table, List.of(add)));
+    return MigrationStep.alter(
+        DdlChange.Kind.ALTER_TABLE,
+        "Add a hidden column for the rows' versions.",
+        ddl.alter(table, List.of(add)));
   }
 
   private Migration finish(List<MigrationStep> steps, TableSource next) {

@@ -4,6 +4,7 @@ import io.walhouse.contract.Shape;
 import io.walhouse.sink.catalog.CatalogRows;
 import io.walhouse.sink.catalog.ClickHouseTableName;
 import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.host.DdlChange;
 import io.walhouse.sink.layout.TableLayout;
 import io.walhouse.sink.state.SourcesTable;
 import java.util.ArrayList;
@@ -12,28 +13,30 @@ import java.util.List;
 /**
  * What the sink would do with a shape now.
  *
- * @param statements the DDL, in order; empty when table and view are up to date
+ * @param changes the DDL, in order; empty when table and view are up to date
  * @param layout where the rows lie once that has run
  */
 public record MigrationPreview(
-    List<String> statements, List<String> warnings, TableLayout layout, boolean altersTable) {
+    List<DdlChange> changes, List<String> warnings, TableLayout layout, boolean altersTable) {
+
+  public List<String> statements() {
+    return changes.stream().map(DdlChange::sql).toList();
+  }
 
   static MigrationPreview of(Migration migration) {
-    List<String> statements = new ArrayList<>();
+    List<DdlChange> changes = new ArrayList<>();
     List<String> warnings = new ArrayList<>();
     for (MigrationStep step : migration.steps()) {
       if (step instanceof MigrationStep.Alter alter) {
-        statements.add(alter.sql());
+        changes.add(alter.change());
       } else if (step instanceof MigrationStep.Warn warn) {
         warnings.add(warn.text());
       }
     }
-    migration.view().ifPresent(statements::add);
+    String view = migration.layout().table().name().view().table();
+    migration.view().ifPresent(sql -> changes.add(DdlChange.ofView(view, sql)));
     return new MigrationPreview(
-        List.copyOf(statements),
-        List.copyOf(warnings),
-        migration.layout(),
-        migration.altersTable());
+        List.copyOf(changes), List.copyOf(warnings), migration.layout(), migration.altersTable());
   }
 
   /** Changes nothing. {@code ordered} says that the shape is from Walhouse's own source. */

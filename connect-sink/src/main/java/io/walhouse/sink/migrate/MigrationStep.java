@@ -1,6 +1,7 @@
 package io.walhouse.sink.migrate;
 
 import io.walhouse.sink.catalog.ClickHouseTableName;
+import io.walhouse.sink.host.DdlChange;
 import io.walhouse.sink.state.SourceState;
 import io.walhouse.sink.state.TableSource;
 import java.util.List;
@@ -8,7 +9,11 @@ import java.util.List;
 /** One step of a {@link Migration}. A crash may follow any of them. */
 public sealed interface MigrationStep {
   /** Changes a table. */
-  record Alter(String sql) implements MigrationStep {}
+  record Alter(DdlChange change) implements MigrationStep {
+    public String sql() {
+      return change.sql();
+    }
+  }
 
   record Remember(ClickHouseTableName table, String source, SourceState state)
       implements MigrationStep {}
@@ -24,7 +29,7 @@ public sealed interface MigrationStep {
    */
   record Freeze(TableSource tableSource) implements MigrationStep {}
 
-  static List<MigrationStep> alter(List<String> statements) {
-    return statements.stream().<MigrationStep>map(Alter::new).toList();
+  static List<MigrationStep> alter(DdlChange.Kind kind, String summary, List<String> statements) {
+    return statements.stream().<MigrationStep>map(sql -> new Alter(kind.of(summary, sql))).toList();
   }
 }

@@ -16,6 +16,7 @@ import io.walhouse.sink.catalog.DdlStatements;
 import io.walhouse.sink.catalog.TableDesign;
 import io.walhouse.sink.catalog.TableMode;
 import io.walhouse.sink.client.ClickHouseSql;
+import io.walhouse.sink.host.DdlChange;
 import io.walhouse.sink.state.SourceState;
 import io.walhouse.sink.state.TableSource;
 import io.walhouse.sink.types.ColumnType;
@@ -101,13 +102,15 @@ final class TableRebuild {
                     new MigrationStep.Warn(
                         "The rebuilt table lacks this, since a column that it reads is gone: "
                             + text)));
-    steps.addAll(
-        MigrationStep.alter(
-            List.of(ddl.drop(aside), ddl.createStored(aside, result, design, kept))));
+    String summary = "Rebuild the table, because its key or order has changed.";
+    steps.add(new MigrationStep.Alter(DdlChange.Kind.DROP_TABLE.of(summary, ddl.drop(aside))));
+    steps.add(
+        new MigrationStep.Alter(
+            DdlChange.Kind.CREATE_TABLE.of(
+                summary, ddl.createStored(aside, result, design, kept))));
     if (sameRows) {
-      steps.add(
-          new MigrationStep.Alter(
-              copy(old.name(), aside) + (design.mode() == TableMode.LOG ? "" : " FINAL")));
+      String copy = copy(old.name(), aside) + (design.mode() == TableMode.LOG ? "" : " FINAL");
+      steps.add(new MigrationStep.Alter(DdlChange.Kind.REBUILD_STEP.of(summary, copy)));
     }
     List<String> unfinished = new ArrayList<>();
     if (!tableSource.others().isEmpty()) {
@@ -121,7 +124,9 @@ final class TableRebuild {
         .forEach((source, state) -> steps.add(new MigrationStep.Remember(aside, source, state)));
     steps.add(
         new MigrationStep.Remember(aside, next.source(), next.state().withUnfinished(unfinished)));
-    steps.add(new MigrationStep.Alter(ddl.exchange(old.name(), aside)));
+    steps.add(
+        new MigrationStep.Alter(
+            DdlChange.Kind.RENAME_TABLE.of(summary, ddl.exchange(old.name(), aside))));
     if (!sameRows) {
       steps.add(
           new MigrationStep.Warn(

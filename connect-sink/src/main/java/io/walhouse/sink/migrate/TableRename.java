@@ -8,6 +8,7 @@ import io.walhouse.sink.catalog.ClickHouseTableName;
 import io.walhouse.sink.catalog.DdlStatements;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.sink.client.ClickHouseSql;
+import io.walhouse.sink.host.DdlChange;
 import io.walhouse.sink.state.TableSource;
 import io.walhouse.sink.types.TypeExpression;
 import io.walhouse.sink.view.CurrentView;
@@ -32,31 +33,35 @@ public record TableRename(
   }
 
   /** The view is created again with the first event under the new name. */
-  public List<String> statements() {
+  public List<DdlChange> statements() {
     DdlStatements ddl = new DdlStatements(server);
     boolean hasView =
         new ClickHouseCatalog(server).entry(from.view()).filter(CurrentView::isOurs).isPresent();
+    String summary = "Rename the table to " + to.table() + ".";
+    DdlChange rename = DdlChange.Kind.RENAME_TABLE.of(summary, ddl.rename(from, to));
     return hasView
-        ? List.of(ddl.drop(from.view()), ddl.rename(from, to))
-        : List.of(ddl.rename(from, to));
+        ? List.of(DdlChange.Kind.DROP_TABLE.of(summary, ddl.drop(from.view())), rename)
+        : List.of(rename);
   }
 
   /**
    * For after the rename: ClickHouse leaves the old name in their queries, and feeds them no more.
    */
-  public List<String> repairsOfMaterializedViews() {
-    List<String> statements = new ArrayList<>();
+  public List<DdlChange> repairsOfMaterializedViews() {
+    List<DdlChange> statements = new ArrayList<>();
     for (List<String> view :
         server.query(
             "SELECT database, name, as_select FROM system.tables WHERE engine = 'MaterializedView'")) {
       String select = withNewName(view.get(2));
       if (!select.equals(view.get(2))) {
         statements.add(
-            "ALTER TABLE "
-                + quote(view.get(0), view.get(1))
-                + server.onCluster()
-                + " MODIFY QUERY "
-                + select);
+            DdlChange.Kind.ALTER_TABLE.of(
+                "Point the materialized view " + view.get(1) + " at the new name.",
+                "ALTER TABLE "
+                    + quote(view.get(0), view.get(1))
+                    + server.onCluster()
+                    + " MODIFY QUERY "
+                    + select));
       }
     }
     return statements;

@@ -2,10 +2,11 @@ package io.walhouse.sink.table;
 
 import io.walhouse.contract.TableOrigin;
 import io.walhouse.sink.catalog.ClickHouseTableName;
+import io.walhouse.sink.host.DdlChange;
 
 /** Hears what happens to destinations. Called on any sender thread. */
 public interface DestinationListener {
-  void changed(ClickHouseTableName target, String sql);
+  void changed(ClickHouseTableName target, DdlChange change);
 
   void warn(ClickHouseTableName target, String text);
 

@@ -1,5 +1,4 @@
 package io.walhouse.sink.table;
-import io.walhouse.sink.client.RequestRefusedException;
 
 import static java.util.Objects.requireNonNull;
 
@@ -18,9 +17,11 @@ import io.walhouse.sink.catalog.MergeTuning;
 import io.walhouse.sink.catalog.TableLock;
 import io.walhouse.sink.catalog.TableMode;
 import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.client.RequestRefusedException;
 import io.walhouse.sink.client.ServerUnavailableException;
 import io.walhouse.sink.history.LogVersionBounds;
 import io.walhouse.sink.history.StagingTable;
+import io.walhouse.sink.host.DdlChange;
 import io.walhouse.sink.layout.TableLayout;
 import io.walhouse.sink.migrate.MigrationPlanner;
 import io.walhouse.sink.migrate.TableRename;
@@ -31,6 +32,7 @@ import io.walhouse.sink.view.ViewFreezer;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -69,6 +71,8 @@ public final class DestinationTable {
   private final AtomicInteger generation = new AtomicInteger();
   private volatile String stamp = "";
   private volatile boolean log;
+  private volatile boolean renamed;
+  private final Set<TableName> sourceTables = ConcurrentHashMap.newKeySet();
   private volatile @Nullable Prepared latest;
   private boolean shared;
   private boolean synced;
@@ -112,6 +116,16 @@ public final class DestinationTable {
     return log;
   }
 
+  /** Whether the table has taken another name, so that there is none of this name now. */
+  public boolean isRenamed() {
+    return renamed;
+  }
+
+  /** The source tables that it was prepared for. */
+  public List<String> sourceTables() {
+    return sourceTables.stream().map(TableName::toString).sorted().toList();
+  }
+
   /** Rises whenever earlier layouts may have become wrong. */
   public int generation() {
     return generation.get();
@@ -142,10 +156,12 @@ public final class DestinationTable {
     }
     layout.ifPresent(
         fitted -> {
+          renamed = false;
+          sourceTables.add(shape.origin().table());
           shared = fitted.tableSource().isShared();
           log = fitted.metadata().mode() == TableMode.LOG;
           observe(fitted.table().stamp());
- latest = new Prepared(shape, ordered);
+          latest = new Prepared(shape, ordered);
           if (!synced) {
             FsyncSettings.ensure(server, fitted.table())
                 .ifPresent(text -> listener.warn(target, text));
@@ -163,11 +179,11 @@ public final class DestinationTable {
     return layout;
   }
 
-  private void alter(String sql) {
+  private void alter(DdlChange change) {
     prefetch.end();
     generation.incrementAndGet();
-    server.execute(sql);
-    listener.changed(target, sql);
+    server.execute(change.sql());
+    listener.changed(target, change);
   }
 
   private void observe(String seen) {
@@ -228,8 +244,14 @@ public final class DestinationTable {
       return;
     }
     try {
-      withTableSource(prepared.shape(), prepared.ordered(),
-          tableSource -> view.refresh(tableSource).ifPresent(sql -> listener.changed(target, sql)));
+      withTableSource(
+          prepared.shape(),
+          prepared.ordered(),
+          tableSource ->
+              view.refresh(tableSource)
+                  .ifPresent(
+                      sql ->
+                          listener.changed(target, DdlChange.ofView(target.view().table(), sql))));
     } catch (RequestRefusedException e) {
       latest = null;
       throw e;
@@ -264,7 +286,7 @@ public final class DestinationTable {
 
   /** For any thread, when another task may take over: the shapes seen here may grow stale. */
   public void forgetShapes() {
- latest = null;
+    latest = null;
     watched.clear();
     versionBounds.forget();
     truncates.forget();
@@ -378,6 +400,7 @@ public final class DestinationTable {
           observe("");
         });
     if (catalog.entry(target).isEmpty() && catalog.entry(rename.to()).isPresent()) {
+      renamed = true;
       rename.repairsOfMaterializedViews().forEach(this::alter);
     }
   }

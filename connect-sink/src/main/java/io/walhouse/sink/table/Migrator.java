@@ -9,6 +9,7 @@ import io.walhouse.sink.catalog.ClickHouseCatalog;
 import io.walhouse.sink.catalog.ClickHouseTable;
 import io.walhouse.sink.catalog.ClickHouseTableName;
 import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.host.DdlChange;
 import io.walhouse.sink.layout.TableLayout;
 import io.walhouse.sink.migrate.Migration;
 import io.walhouse.sink.migrate.MigrationPlanner;
@@ -32,7 +33,7 @@ record Migrator(
     ViewFreezer view,
     BackfillEvents backfillEvents,
     DestinationListener listener,
-    Consumer<String> statements) {
+    Consumer<DdlChange> statements) {
   private static final int MAX_ROUNDS = 5;
 
   /**
@@ -70,7 +71,9 @@ record Migrator(
       if (!migration.altersTable()) {
         if (migration.view().isPresent()) {
           prefetch.end();
-          view.refresh(layout.tableSource()).ifPresent(sql -> listener.changed(target, sql));
+          view.refresh(layout.tableSource())
+              .ifPresent(
+                  sql -> listener.changed(target, DdlChange.ofView(target.view().table(), sql)));
         }
         return Optional.of(layout);
       }
@@ -92,7 +95,7 @@ record Migrator(
   private void take(MigrationStep step, ClickHouseTable planned) {
     prefetch.end();
     if (step instanceof MigrationStep.Alter alter) {
-      statements.accept(alter.sql());
+      statements.accept(alter.change());
     } else if (step instanceof MigrationStep.Warn warn) {
       listener.warn(target, warn.text());
     } else if (step instanceof MigrationStep.Freeze freeze) {

@@ -1,6 +1,7 @@
 package io.walhouse.sink.write;
 
 import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.Change;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.config.TableErrors;
 import io.walhouse.sink.client.RequestRefusedException;
@@ -58,10 +59,7 @@ record HoldPolicy(TableErrors setting, HostCapabilities host, ShellCommands comm
           .formatted(commands.address(shape.origin()), resyncEpoch(error));
     }
     boolean automatic = host.backfills() != null;
-    String backfill =
-        automatic
-            ? ShellCommands.localBackfill(shape.origin())
-            : commands.backfill(List.of(shape.origin()));
+    String backfill = backfillCommand(shape);
     boolean badValue = error instanceof BadValueException;
     boolean badRow =
         badValue
@@ -81,6 +79,26 @@ record HoldPolicy(TableErrors setting, HostCapabilities host, ShellCommands comm
     return needsBackfill && !automatic
         ? error.fix() + " After a fix in Postgres or in the sink's mapper, run " + backfill + "."
         : error.fix();
+  }
+
+  /** The error of a change that becomes a dead letter, with the way to get its row back. */
+  ActionableException forDeadLetter(ActionableException error, Change change) {
+    if (!change.commit().isOrdered()) {
+      return error.withFix("Then send the record again, from its dead letter.");
+    }
+    return error.withFix(
+        "Or correct the row in the source. Then run "
+            + backfillCommand(change.shape())
+            + " to get the row back."
+            + (change.shape().route().keepsHistory()
+                ? " That restores its present values. The missed change is only in the dead letter."
+                : ""));
+  }
+
+  private String backfillCommand(Shape shape) {
+    return host.backfills() != null
+        ? ShellCommands.localBackfill(shape.origin())
+        : commands.backfill(List.of(shape.origin()));
   }
 
   private static int resyncEpoch(ActionableException error) {

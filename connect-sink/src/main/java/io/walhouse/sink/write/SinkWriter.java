@@ -202,7 +202,7 @@ public final class SinkWriter implements AutoCloseable {
         holdingRouter.route(
             change, ordered ? change.version() : RowVersion.of(epoch, offset, i + 1L), cursor);
       } catch (BadValueException e) {
-        reject(record, e);
+        reject(record, deadLetters == null ? e : policy.forDeadLetter(e, change));
       }
       if (change.op() == Op.DROP) {
         reporter.forget(change.shape().origin());
@@ -329,6 +329,7 @@ public final class SinkWriter implements AutoCloseable {
 
   @Override
   public void close() {
+    reporter.close();
     links.close();
     holds.close();
     senders.close();

@@ -1,5 +1,7 @@
 package io.walhouse.sink.write;
 
+import static java.util.Comparator.comparing;
+
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.TableHold;
 import io.walhouse.contract.TableName;
@@ -7,6 +9,7 @@ import io.walhouse.contract.TableOrigin;
 import io.walhouse.sink.catalog.ClickHouseTableName;
 import io.walhouse.sink.client.ServerUnavailableException;
 import io.walhouse.sink.host.BackfillRequests;
+import io.walhouse.sink.host.DdlChange;
 import io.walhouse.sink.host.SinkStatus;
 import io.walhouse.sink.table.DestinationListener;
 import java.util.ArrayDeque;
@@ -19,6 +22,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,34 +30,54 @@ import org.slf4j.LoggerFactory;
 /** Tells the operator what happens: in the log, in the status, and by asking for backfills. */
 final class StatusReporter implements DestinationListener {
   private static final Logger LOG = LoggerFactory.getLogger(StatusReporter.class);
-  private static final int NOTICES_KEPT = 50;
+  private static final int WARNINGS_KEPT = 50;
+  private static final int SCHEMA_CHANGES_KEPT = 1000;
+  private static final int SQL_LOGGED = 300;
+  private static final int SQL_KEPT = 4000;
   private static final long WARNING_INTERVAL_MILLIS = 30_000;
 
   private final @Nullable BackfillRequests backfills;
   private final Queue<TableName> wantedBackfills = new ConcurrentLinkedQueue<>();
   private final Set<TableOrigin> incomplete = new HashSet<>();
-  private final Deque<SinkStatus.Notice> notices = new ArrayDeque<>();
+  private final Deque<SinkStatus.Notice> warnings = new ArrayDeque<>();
+  private final Deque<SinkStatus.Notice> schemaChanges = new ArrayDeque<>();
   private final Map<ClickHouseTableName, String> stalled = new LinkedHashMap<>();
   private long lastWarning = SenderPool.now() - WARNING_INTERVAL_MILLIS;
   private boolean warned;
   private final Map<ClickHouseTableName, WriteCounters> counters = new ConcurrentHashMap<>();
   private long retries;
   private long badRecords;
+  private long omittedSchemaChanges;
+  private boolean closed;
 
   StatusReporter(@Nullable BackfillRequests backfills) {
     this.backfills = backfills;
   }
 
   @Override
-  public void changed(ClickHouseTableName target, String sql) {
-    LOG.info("{}", sql.length() > 300 ? sql.substring(0, 300) + "..." : sql);
-    note(target, sql, true);
+  public synchronized void changed(ClickHouseTableName target, DdlChange change) {
+    LOG.info("{}", shortened(change.sql(), SQL_LOGGED));
+    DdlChange kept = change.kind().of(change.summary(), shortened(change.sql(), SQL_KEPT));
+    schemaChanges.add(
+        new SinkStatus.Notice(
+            System.currentTimeMillis(), target.toString(), change.summary(), kept));
+    if (schemaChanges.size() > SCHEMA_CHANGES_KEPT) {
+      schemaChanges.remove();
+      omittedSchemaChanges++;
+    }
+  }
+
+  private static String shortened(String sql, int length) {
+    return sql.length() > length ? sql.substring(0, length) + "..." : sql;
   }
 
   @Override
-  public void warn(ClickHouseTableName target, String text) {
+  public synchronized void warn(ClickHouseTableName target, String text) {
     LOG.warn("{}: {}", target, text);
-    note(target, text, false);
+    warnings.add(new SinkStatus.Notice(System.currentTimeMillis(), target.toString(), text, null));
+    if (warnings.size() > WARNINGS_KEPT) {
+      warnings.remove();
+    }
   }
 
   @Override
@@ -105,15 +129,10 @@ final class StatusReporter implements DestinationListener {
     }
   }
 
-  private synchronized void note(ClickHouseTableName target, String text, boolean schemaChange) {
-    notices.add(
-        new SinkStatus.Notice(System.currentTimeMillis(), target.toString(), text, schemaChange));
-    if (notices.size() > NOTICES_KEPT) {
-      notices.remove();
-    }
-  }
-
   synchronized void retrying(ClickHouseTableName target, ServerUnavailableException cause) {
+    if (closed) {
+      return;
+    }
     retries++;
     stalled.put(target, String.valueOf(cause.getMessage()));
     if (SenderPool.now() - lastWarning >= WARNING_INTERVAL_MILLIS) {
@@ -128,6 +147,11 @@ final class StatusReporter implements DestinationListener {
       LOG.info("ClickHouse works again");
       warned = false;
     }
+  }
+
+  /** The requests that are cancelled from now on say nothing about the server. */
+  synchronized void close() {
+    closed = true;
   }
 
   synchronized boolean isStalled() {
@@ -159,7 +183,11 @@ final class StatusReporter implements DestinationListener {
               "Walhouse goes on by itself once ClickHouse takes writes again.",
               true);
     }
+    List<SinkStatus.Notice> notices =
+        Stream.concat(schemaChanges.stream(), warnings.stream())
+            .sorted(comparing(SinkStatus.Notice::timeMillis))
+            .toList();
     return new SinkStatus(
-        written, buffered, retries, badRecords, trouble, List.copyOf(notices), holds);
+        written, buffered, retries, badRecords, trouble, notices, omittedSchemaChanges, holds);
   }
 }

@@ -113,8 +113,9 @@ final class TableWriters {
   List<SinkStatus.Written> written() {
     return byTable.entrySet().stream()
         .filter(entry -> !entry.getKey().table().isEmpty())
+        .filter(entry -> !entry.getValue().destination().isRenamed())
         .sorted(Comparator.comparing(entry -> entry.getKey().toString()))
-        .map(entry -> entry.getValue().counters().snapshot(entry.getKey()))
+        .map(entry -> entry.getValue().counters().snapshot(entry.getValue().destination()))
         .toList();
   }
 
@@ -123,8 +124,8 @@ final class TableWriters {
   }
 
   /**
-   * Finds tables that were dropped, altered or emptied, and views that were dropped. An insert does not notice a table that was
-   * dropped and created again, and an idle table has no inserts.
+   * Finds tables that were dropped, altered or emptied, and views that were dropped. An insert does
+   * not notice a table that was dropped and created again, and an idle table has no inserts.
    */
   private void checkTables() {
     ClickHouseTableName all = everything(server);

@@ -1,8 +1,8 @@
 package io.walhouse.sink.write;
 
 import io.walhouse.contract.Op;
-import io.walhouse.sink.catalog.ClickHouseTableName;
 import io.walhouse.sink.host.SinkStatus;
+import io.walhouse.sink.table.DestinationTable;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
@@ -31,12 +31,13 @@ final class WriteCounters {
     lastCommitMicros = Math.max(lastCommitMicros, commitMicros);
   }
 
-  synchronized SinkStatus.Written snapshot(ClickHouseTableName target) {
+  synchronized SinkStatus.Written snapshot(DestinationTable destination) {
     Map<String, Long> rows = new LinkedHashMap<>();
     changes.cells.forEach((op, cell) -> rows.put(op.name(), cell[0]));
     return new SinkStatus.Written(
-        target.database(),
-        target.table(),
+        destination.target().database(),
+        destination.target().table(),
+        destination.sourceTables(),
         Collections.unmodifiableMap(rows),
         bytes,
         inserts,

@@ -6,6 +6,7 @@ import io.walhouse.contract.ActionableException;
 import io.walhouse.sink.SinkDryRun;
 import io.walhouse.sink.catalog.ClickHouseTableName;
 import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.host.DdlChange;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -45,9 +46,11 @@ public final class ClickHouseGrants {
                   "SELECT 1 FROM system.tables WHERE database = {db:String} AND name = {name:String}",
                   Map.of("db", server.database(), "name", name))
               .isEmpty();
-      need(
-          new ClickHouseTableName(server.database(), name),
-          exists ? List.of() : List.of("CREATE TABLE"));
+      ClickHouseTableName table = new ClickHouseTableName(server.database(), name);
+      need(table, List.of());
+      if (!exists) {
+        need(table, DdlChange.Kind.CREATE_TABLE);
+      }
     }
   }
 
@@ -57,22 +60,29 @@ public final class ClickHouseGrants {
   }
 
   /** Notes a table that is written, and the statements that would prepare it. */
-  void need(ClickHouseTableName table, List<String> statements) {
+  void need(ClickHouseTableName table, List<DdlChange> changes) {
     databases.add(table.database());
     need("SELECT", table);
     need("INSERT", table);
-    for (String statement : statements) {
-      createsTables |= statement.startsWith("CREATE TABLE");
-      if (statement.startsWith("CREATE OR REPLACE VIEW")) {
+    changes.forEach(change -> need(table, change.kind()));
+  }
+
+  private void need(ClickHouseTableName table, DdlChange.Kind statement) {
+    switch (statement) {
+      case CREATE_DATABASE -> {
+        if (!has("CREATE DATABASE", all(table.database()))) {
+          lack("CREATE DATABASE", table.database());
+        }
+      }
+      case CREATE_TABLE -> {
+        createsTables = true;
+        need("CREATE TABLE", table);
+      }
+      case ALTER_TABLE -> need("ALTER", table);
+      case DROP_TABLE, RENAME_TABLE, REBUILD_STEP -> need("DROP TABLE", table);
+      case REPLACE_VIEW -> {
         need("CREATE VIEW", table.view());
         need("DROP VIEW", table.view());
-      } else if (statement.startsWith("CREATE DATABASE")
-          && !has("CREATE DATABASE", all(table.database()))) {
-        lack("CREATE DATABASE", table.database());
-      } else {
-        Stream.of("CREATE TABLE", "DROP TABLE", "ALTER")
-            .filter(statement::startsWith)
-            .forEach(privilege -> need(privilege, table));
       }
     }
   }

@@ -12,6 +12,7 @@ import io.walhouse.sink.SinkDryRun;
 import io.walhouse.sink.catalog.ClickHouseTableName;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.sink.client.ClickHouseSql;
+import io.walhouse.sink.host.DdlChange;
 import io.walhouse.sink.layout.TableLayout;
 import io.walhouse.sink.types.ColumnType;
 import io.walhouse.source.SourceConfig;
@@ -140,22 +141,22 @@ public final class PipelineCheck {
                     .formatted(other.origin().table(), shape.origin().table(), target),
                 "Give one of them another dest_table in the mapper."));
       }
-      List<String> statements =
+      List<DdlChange> changes =
           findings
               .attempt(() -> SinkDryRun.preview(server, shape))
               .map(
                   preview -> {
                     preview.warnings().forEach(text -> findings.warning(target + ": " + text));
                     checkNulls(preview.layout());
-                    return preview.statements();
+                    return preview.changes();
                   })
               .orElse(List.of());
-      statements.forEach(findings::clickHouseStatement);
-      if (statements.stream().anyMatch(sql -> sql.startsWith("CREATE TABLE"))) {
+      changes.forEach(change -> findings.clickHouseStatement(change.sql()));
+      if (changes.stream().anyMatch(change -> change.kind() == DdlChange.Kind.CREATE_TABLE)) {
         findings.newTable(
             new PlannedTable(pipeline.sink().name(), target, shape, server.sharedSources()));
       }
-      grants.need(target, statements);
+      grants.need(target, changes);
     }
     owners.forEach((target, shape) -> checkViewName(target, shape, owners.get(target.view())));
     grants.problems().forEach(findings::problem);

@@ -20,9 +20,10 @@ import org.jspecify.annotations.Nullable;
 record PipelineProbe(EmbeddedPipeline pipeline, RecentWarnings warnings) {
   private static final int BEHIND_SECONDS = 30;
 
-  private static final SourceStatus NO_SOURCE = new SourceStatus(true, null, null, null, null);
+  private static final SourceStatus NO_SOURCE =
+      new SourceStatus(true, null, null, null, null, null);
   private static final SinkStatus NO_SINK =
-      new SinkStatus(List.of(), 0, 0, 0, null, List.of(), List.of());
+      new SinkStatus(List.of(), 0, 0, 0, null, List.of(), 0, List.of());
 
   String name() {
     return pipeline.source().name();

@@ -1,6 +1,7 @@
 package io.walhouse.standalone.status;
 
 import static java.util.Comparator.comparing;
+import static java.util.Objects.requireNonNull;
 
 import io.walhouse.contract.Op;
 import io.walhouse.contract.runtime.ReleaseVersion;
@@ -92,9 +93,10 @@ final class StatusOverview {
         statuses.stream()
             .flatMap(status -> status.sink().notices().stream())
             .filter(SinkStatus.Notice::schemaChange)
-            // Each change of a table is followed by one of its view, which tells nothing more.
-            .filter(notice -> !notice.text().startsWith("CREATE OR REPLACE VIEW"))
-            .map(notice -> new StatusReport.Note(notice.timeMillis(), notice.text()))
+            .map(
+                notice ->
+                    new StatusReport.Note(
+                        notice.timeMillis(), requireNonNull(notice.change()).sql()))
             .sorted(comparing(StatusReport.Note::time).reversed())
             .toList(),
         warnings.latestFirst());
