@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** Writes a value as Postgres does with ISO dates in UTC, for templates and String columns. */
 public final class PostgresText {
   private static final long MICROS_PER_DAY = 86_400_000_000L;
-  private static final Pattern NEEDS_QUOTES = Pattern.compile("(?i)^$|^null$|[{},\"\\\\\\s]");
+  private static final Pattern NEEDS_QUOTES = Pattern.compile("(?i)^$|^null$|[{}\"\\\\\\s]");
   private static final DateTimeFormatter TIME =
       new DateTimeFormatterBuilder()
           .appendPattern("HH:mm:ss")
@@ -34,7 +34,9 @@ public final class PostgresText {
     }
     if (type.array()) {
       return ((List<?>) value)
-          .stream().map(item -> element(type.element(), item)).collect(joining(",", "{", "}"));
+          .stream()
+              .map(item -> element(type, item))
+              .collect(joining(String.valueOf(type.elementDelimiter()), "{", "}"));
     }
     return switch (type.kind()) {
       case BOOLEAN -> (Boolean) value ? "t" : "f";
@@ -51,12 +53,14 @@ public final class PostgresText {
     };
   }
 
-  private static String element(DataType type, @Nullable Object value) {
+  private static String element(DataType array, @Nullable Object value) {
     if (value == null) {
       return "NULL";
     }
-    String text = of(type, value);
-    return NEEDS_QUOTES.matcher(text).find() ? quoted(text) : text;
+    String text = of(array.element(), value);
+    return NEEDS_QUOTES.matcher(text).find() || text.indexOf(array.elementDelimiter()) >= 0
+        ? quoted(text)
+        : text;
   }
 
   /** As inside an array or an hstore. */

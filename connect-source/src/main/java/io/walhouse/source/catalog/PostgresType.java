@@ -1,7 +1,7 @@
 package io.walhouse.source.catalog;
 
 import io.walhouse.contract.DataType;
-import io.walhouse.source.value.ValueDecoder;
+import io.walhouse.contract.text.ValueDecoder;
 import java.util.List;
 
 /**

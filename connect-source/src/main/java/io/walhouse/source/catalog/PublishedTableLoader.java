@@ -25,7 +25,7 @@ final class PublishedTableLoader {
              attnotnull,
              coalesce((SELECT -d.oid::int8 FROM pg_attrdef d WHERE adrelid = attrelid AND adnum = attnum),
                       a.xmin::text::int8),
-             attisdropped
+             attisdropped, attndims
       FROM pg_attribute a WHERE attrelid = ANY (%s) AND attnum > 0 ORDER BY attnum
       """;
 
@@ -124,7 +124,7 @@ final class PublishedTableLoader {
                           row.getLong(4),
                           row.getInt(5),
                           row.getString(6),
-                          types.resolve(row.getLong(4), row.getInt(5)),
+                          types.resolve(row.getLong(4), row.getInt(5), row.getInt(10)),
                           row.getBoolean(7),
                           takesOver || older.stream().anyMatch(Objects::nonNull),
                           older.size() == 1 ? older.get(0) : null,

@@ -18,6 +18,10 @@ import org.postgresql.core.Oid;
 final class TypeCatalog {
   private static final int TYPE_MODIFIER_BASE = 4;
   private static final int MONEY_DIGITS = 19;
+
+  /** Postgres lets a column declare more, but no value have more. */
+  private static final int MAX_DIMENSIONS = 6;
+
   private static final Map<Integer, ValueKind> KINDS =
       Map.ofEntries(
           Map.entry(Oid.BOOL, ValueKind.BOOLEAN),
@@ -47,7 +51,8 @@ final class TypeCatalog {
              CASE WHEN typoutput = 'array_out'::regproc THEN typelem END,
              ARRAY(SELECT atttypid::int8 FROM pg_attribute
                    WHERE attrelid = typrelid AND attnum > 0 AND NOT attisdropped ORDER BY attnum),
-             ARRAY(SELECT lpad(e.oid::text, 10) || enumlabel FROM pg_enum e WHERE enumtypid = t.oid)
+             ARRAY(SELECT lpad(e.oid::text, 10) || enumlabel FROM pg_enum e WHERE enumtypid = t.oid),
+             typndims
       FROM used JOIN pg_type t ON t.oid = used.oid
       """;
 
@@ -59,7 +64,8 @@ final class TypeCatalog {
       char delimiter,
       long element,
       List<Long> fields,
-      List<String> labels) {}
+      List<String> labels,
+      int dimensions) {}
 
   private final Map<Long, Definition> definitions = new HashMap<>();
   private final int moneyScale;
@@ -78,25 +84,30 @@ final class TypeCatalog {
                     row.getString(5).charAt(0),
                     row.getLong(6),
                     List.of((Long[]) row.getArray(7).getArray()),
-                    List.of((String[]) row.getArray(8).getArray())))
+                    List.of((String[]) row.getArray(8).getArray()),
+                    row.getInt(9)))
         .forEach(type -> definitions.put(type.oid(), type));
     // The database's own locale says where the point of a money value belongs.
     session.execute("SET LOCAL lc_monetary TO DEFAULT");
     moneyScale = Integer.parseInt(session.text("SELECT scale(0::money::numeric)"));
   }
 
-  PostgresType resolve(long oid, int modifier) {
+  PostgresType resolve(long oid, int modifier, int dimensions) {
     Definition type = definition(oid);
     if (type.base() != 0) {
-      return resolve(type.base(), type.modifier());
+      return resolve(type.base(), type.modifier(), type.dimensions());
     }
     if (type.element() != 0) {
-      PostgresType element = resolve(type.element(), modifier);
+      PostgresType element = resolve(type.element(), modifier, 0);
       DataType item = element.type().array() ? DataType.of(ValueKind.TEXT) : element.type();
       return new PostgresType(
-          item.toArray(), element.money(), type.delimiter(), element.layout(), element.labels());
+          item.toArray(Math.min(dimensions, MAX_DIMENSIONS), type.delimiter()),
+          element.money(),
+          type.delimiter(),
+          element.layout(),
+          element.labels());
     }
-    List<PostgresType> fields = type.fields().stream().map(field -> resolve(field, -1)).toList();
+    List<PostgresType> fields = type.fields().stream().map(field -> resolve(field, -1, 0)).toList();
     return new PostgresType(
         scalar(type, modifier),
         oid == Oid.MONEY,

@@ -3,6 +3,7 @@ package io.walhouse.source.value;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.walhouse.contract.ByteSlice;
+import io.walhouse.contract.text.ValueDecoder;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 

@@ -1,5 +1,2 @@
-/**
- * Decodes Postgres' text output into the values of a change. The stream and backfills share these
- * decoders, so both give the same value for the same row.
- */
+/** A row as Postgres sends it, before its values are decoded. */
 package io.walhouse.source.value;

@@ -9,6 +9,7 @@ import io.walhouse.contract.ByteSlice;
 import io.walhouse.contract.DataType;
 import io.walhouse.contract.ValueKind;
 import io.walhouse.contract.Verbatim;
+import io.walhouse.contract.text.ValueDecoder;
 import io.walhouse.source.DamagedBytes;
 import java.io.ByteArrayOutputStream;
 import java.io.DataOutputStream;

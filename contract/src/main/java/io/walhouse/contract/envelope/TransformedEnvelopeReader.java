@@ -82,7 +82,7 @@ final class TransformedEnvelopeReader {
       return Column.of(field.name(), reader.type(), field.schema().isOptional());
     }
     Column known = declared.columns().get(index);
-    return known.type().equals(reader.type())
+    return known.type().hasSameValues(reader.type())
         ? known
         : new Column(known.name(), reader.type(), known.nullable(), known.id(), known.override());
   }

@@ -1,4 +1,4 @@
-package io.walhouse.source.value;
+package io.walhouse.contract.text;
 
 import io.walhouse.contract.ByteSlice;
 import io.walhouse.contract.ValueKind;

@@ -1,4 +1,4 @@
-package io.walhouse.source.value;
+package io.walhouse.contract.text;
 
 import io.walhouse.contract.DataType;
 
@@ -13,7 +13,7 @@ public interface ValueDecoder {
   /** {@code delimiter} stands between the elements of an array. */
   static ValueDecoder of(DataType type, boolean money, char delimiter) {
     return type.array()
-        ? new ArrayDecoder(of(type.element(), money, delimiter), delimiter)
+        ? new ArrayDecoder(type, money, delimiter)
         : new ScalarDecoder(type.kind(), type.scale(), money);
   }
 }

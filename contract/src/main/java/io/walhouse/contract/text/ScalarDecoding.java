@@ -1,4 +1,4 @@
-package io.walhouse.source.value;
+package io.walhouse.contract.text;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

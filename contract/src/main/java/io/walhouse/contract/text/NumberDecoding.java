@@ -1,4 +1,4 @@
-package io.walhouse.source.value;
+package io.walhouse.contract.text;
 
 import io.walhouse.contract.Verbatim;
 import java.math.BigDecimal;
@@ -13,6 +13,8 @@ final class NumberDecoding {
   private static final Set<String> NOT_FINITE = Set.of("NaN", "Infinity", "-Infinity");
 
   private static final Pattern MONEY = Pattern.compile("-?\\$\\d{1,3}(,\\d{3}){0,5}\\.\\d\\d");
+
+  private static final Pattern AMOUNT = Pattern.compile("\"?(" + MONEY + ")\"?");
 
   private NumberDecoding() {}
 
@@ -122,7 +124,15 @@ final class NumberDecoding {
 
   /** In the C locale, such as {@code -$1,234.56}. Its digits are the stored integer. */
   static BigDecimal money(byte[] text, int from, int to, int scale) {
-    String amount = ScalarDecoding.string(text, from, to);
+    return money(ScalarDecoding.string(text, from, to), scale);
+  }
+
+  /** The text of an array of money, with each amount as the number that it stands for. */
+  static String withPlainAmounts(String array, int scale) {
+    return AMOUNT.matcher(array).replaceAll(found -> money(found.group(1), scale).toPlainString());
+  }
+
+  private static BigDecimal money(String amount, int scale) {
     ScalarDecoding.require(MONEY.matcher(amount).matches(), "money");
     String digits = amount.replace("$", "").replace(",", "").replace(".", "");
     return BigDecimal.valueOf(Long.parseLong(digits), scale);

@@ -1,21 +1,27 @@
-package io.walhouse.source.value;
+package io.walhouse.contract.text;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.walhouse.contract.DataType;
+import io.walhouse.contract.Verbatim;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Arrays of one dimension that start at 1. Any other array stays text. */
+/** Arrays of one dimension that start at 1. Any other stays text, for {@link PostgresArray}. */
 final class ArrayDecoder implements ValueDecoder {
   private static final byte[] NULL = "NULL".getBytes(US_ASCII);
 
   private final ValueDecoder element;
   private final char delimiter;
+  private final boolean money;
+  private final int scale;
 
-  ArrayDecoder(ValueDecoder element, char delimiter) {
-    this.element = element;
+  ArrayDecoder(DataType type, boolean money, char delimiter) {
+    element = ValueDecoder.of(type.element(), money, delimiter);
+    scale = type.scale();
+    this.money = money;
     this.delimiter = delimiter;
   }
 
@@ -24,8 +30,44 @@ final class ArrayDecoder implements ValueDecoder {
     ScalarDecoding.require(to - from >= 2 && text[to - 1] == '}', "array");
     ScalarDecoding.require(text[from] == '[' || text[from] == '{', "array");
     if (text[from] == '[' || text[from + 1] == '{') {
-      return ScalarDecoding.verbatim(text, from, to);
+      String array = ScalarDecoding.string(text, from, to);
+      return new Verbatim(money ? NumberDecoding.withPlainAmounts(array, scale) : array);
     }
+    return flat(text, from, to);
+  }
+
+  /** Reads the text from an opening brace to its closing one. */
+  List<?> nested(byte[] text, int from, int to, int dimensions) {
+    if (dimensions == 1) {
+      return flat(text, from, to);
+    }
+    List<Object> parts = new ArrayList<>();
+    for (int at = from + 1; at < to; ) {
+      int end = endOfPart(text, at, to);
+      parts.add(nested(text, at, end, dimensions - 1));
+      at = end + 1;
+    }
+    return parts;
+  }
+
+  private static int endOfPart(byte[] text, int from, int to) {
+    ScalarDecoding.require(text[from] == '{', "array");
+    int at = from + 1;
+    boolean quoted = false;
+    for (int depth = 1; depth > 0; at++) {
+      ScalarDecoding.require(at < to, "array");
+      switch (text[at]) {
+        case '\\' -> at++;
+        case '"' -> quoted = !quoted;
+        case '{' -> depth += quoted ? 0 : 1;
+        case '}' -> depth -= quoted ? 0 : 1;
+        default -> {}
+      }
+    }
+    return at;
+  }
+
+  private List<@Nullable Object> flat(byte[] text, int from, int to) {
     List<@Nullable Object> items = new ArrayList<>();
     int end = to - 1;
     for (int at = from + 1; at < end; at++) {
