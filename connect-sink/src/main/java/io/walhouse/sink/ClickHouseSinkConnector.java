@@ -51,7 +51,8 @@ public final class ClickHouseSinkConnector extends SinkConnector {
   @Override
   public Config validate(Map<String, String> settings) {
     Config result =
-        UnknownSettings.addTo(super.validate(settings).configValues(), SinkConfig.unusedSettings(settings));
+        UnknownSettings.addTo(
+            super.validate(settings).configValues(), SinkConfig.unusedSettings(settings));
     if (result.configValues().stream().allMatch(value -> value.errorMessages().isEmpty())) {
       try (ClickHouseClient server = new ClickHouseClient(new SinkConfig(settings))) {
         server.ping();

@@ -58,13 +58,15 @@ class FaultsTest {
   @Test
   void startsWhileTheServerIsDown() {
     proxy.refuse();
-    host.put(host.begin(T));
+    List<SinkRecord> begin = host.records(host.begin(T));
+    assertThat(host.offer(begin)).as("taken before the stored holds are known").isFalse();
     awaitRetries();
     assertThat(host.confirmed()).isZero();
     assertThat(host.task().status().trouble().retrying()).isTrue();
     assertThat(host.task().status().toString()).doesNotContain(SinkTaskDriver.SERVER.password());
 
     proxy.restore();
+    Waits.await("the task to take records").until(() -> host.offer(begin));
     host.send(host.insert(T, 1, "a"));
     assertThat(host.rows("t_current")).containsExactly("1 a");
   }

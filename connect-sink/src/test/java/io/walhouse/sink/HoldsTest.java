@@ -1,5 +1,4 @@
 package io.walhouse.sink;
-import io.walhouse.testkit.ClickHouseServer;
 
 import static io.walhouse.sink.TestShapes.adopted;
 import static io.walhouse.sink.TestShapes.column;
@@ -24,6 +23,7 @@ import io.walhouse.contract.Verbatim;
 import io.walhouse.contract.config.TableErrors;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.sink.config.SinkConfig;
+import io.walhouse.testkit.ClickHouseServer;
 import io.walhouse.testkit.Waits;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -162,7 +162,11 @@ class HoldsTest {
         "ALTER TABLE t MODIFY SETTING deduplicate_merge_projection_mode = 'rebuild'",
         "ALTER TABLE t ADD PROJECTION by_price (SELECT * ORDER BY price)");
     host.send(host.control(T, Op.TRUNCATE), host.insert(T, 2, price(2)), host.insert(OTHER, 7));
-    assertThat(holds()).singleElement().extracting(TableHold::what).asString().contains("projection");
+    assertThat(holds())
+        .singleElement()
+        .extracting(TableHold::what)
+        .asString()
+        .contains("projection");
     assertThat(host.rows("other_current")).containsExactly("7");
 
     host.db.execute("ALTER TABLE t DROP PROJECTION by_price");
@@ -181,7 +185,8 @@ class HoldsTest {
       server.database("system").execute("CREATE DATABASE analytics");
       try (SinkTaskDriver narrow = new SinkTaskDriver(server.database("analytics"))) {
         narrow.settings.remove(TableErrors.KEY);
-        narrow.settings.put(SinkConfig.URL, "http://narrow:pw@127.0.0.1:%d/analytics".formatted(server.port()));
+        narrow.settings.put(
+            SinkConfig.URL, "http://narrow:pw@127.0.0.1:%d/analytics".formatted(server.port()));
         narrow.send(narrow.begin(LOG), narrow.begin(OTHER));
         narrow.send(narrow.insert(LOG, 1, price(1)), narrow.insert(OTHER, 7));
         assertThat(narrow.task().status().holds())
@@ -192,7 +197,11 @@ class HoldsTest {
         // This server cannot run GRANT, so a user who has the privilege takes over.
         narrow.crash();
         narrow.settings.put(SinkConfig.URL, narrow.db.url());
-        Waits.await("the row").until(() -> narrow.offer(List.of()) && narrow.rows("(SELECT id FROM log)").equals(List.of("1")));
+        Waits.await("the row")
+            .until(
+                () ->
+                    narrow.offer(List.of())
+                        && narrow.rows("(SELECT id FROM log)").equals(List.of("1")));
       }
     }
   }

@@ -50,7 +50,9 @@ class RowStreamBenchmark {
       Map<String, List<Trial>> trials = new LinkedHashMap<>();
       for (int i = 0; i < TRIALS; i++) {
         for (var reader : readers.entrySet()) {
-          trials.computeIfAbsent(reader.getKey(), any -> new ArrayList<>()).add(time(reader.getValue()));
+          trials
+              .computeIfAbsent(reader.getKey(), any -> new ArrayList<>())
+              .add(time(reader.getValue()));
         }
       }
       trials.forEach(RowStreamBenchmark::printMedians);
@@ -62,13 +64,16 @@ class RowStreamBenchmark {
     long wall = System.nanoTime();
     assertThat(reader.call()).isEqualTo((long) ROWS * COLUMNS);
     return new Trial(
-        System.nanoTime() - wall, ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() - cpu);
+        System.nanoTime() - wall,
+        ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() - cpu);
   }
 
   private static void printMedians(String name, List<Trial> trials) {
     long wall = trials.stream().mapToLong(Trial::wallNanos).sorted().toArray()[TRIALS / 2];
     long cpu = trials.stream().mapToLong(Trial::cpuNanos).sorted().toArray()[TRIALS / 2];
-    System.out.printf("%-10s %,9.0f rows/s  %.2f us of own CPU a row%n", name, ROWS * 1e9 / wall, cpu / 1e3 / ROWS);
+    System.out.printf(
+        "%-10s %,9.0f rows/s  %.2f us of own CPU a row%n",
+        name, ROWS * 1e9 / wall, cpu / 1e3 / ROWS);
   }
 
   private static long stream(PostgresDatabase database) {
@@ -102,7 +107,11 @@ class RowStreamBenchmark {
 
   private static long copy(PostgresDatabase database) throws SQLException {
     try (Connection connection = database.connect()) {
-      CopyOut rows = connection.unwrap(PGConnection.class).getCopyAPI().copyOut("COPY (" + SELECT + ") TO STDOUT");
+      CopyOut rows =
+          connection
+              .unwrap(PGConnection.class)
+              .getCopyAPI()
+              .copyOut("COPY (" + SELECT + ") TO STDOUT");
       long values = 0;
       for (byte[] row; (row = rows.readFromCopy()) != null; ) {
         for (byte next : row) {

@@ -122,6 +122,7 @@ class JetStreamIT {
 
     fixture.target.execute("ALTER TABLE sales DROP CONSTRAINT small");
     fixture.awaitCount("sales", 4);
-    assertThat(fixture.column("SELECT total FROM sales WHERE total BETWEEN 3 AND 100")).containsExactlyInAnyOrder("3", "100");
+    assertThat(fixture.column("SELECT total FROM sales WHERE total BETWEEN 3 AND 100"))
+        .containsExactlyInAnyOrder("3", "100");
   }
 }
