@@ -11,13 +11,16 @@ import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.TableName;
 import io.walhouse.contract.TableOrigin;
+import io.walhouse.contract.config.TableErrors;
 import io.walhouse.source.catalog.CaptureRules;
 import io.walhouse.transforms.Mapper;
 import java.sql.Types;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The rules that Debezium's filters, masks and topic naming make, together with the mapper. */
@@ -52,6 +55,11 @@ final class ConfiguredCaptureRules implements CaptureRules {
   }
 
   @Override
+  public TableErrors tableErrors() {
+    return TableErrors.of(config.getString(TableErrors.KEY));
+  }
+
+  @Override
   public boolean names(TableName table) {
     return wants(table)
         && (config.getString(SourceSettings.TABLES) != null
@@ -78,9 +86,15 @@ final class ConfiguredCaptureRules implements CaptureRules {
   }
 
   @Override
-  public void check(Shape shape) {
-    if (mapper != null) {
+  public Optional<ActionableException> historyProblem(Shape shape) {
+    if (mapper == null || mapper.map(shape).isEmpty()) {
+      return Optional.empty();
+    }
+    try {
       mapper.check(shape);
+      return Optional.empty();
+    } catch (ActionableException e) {
+      return Optional.of(e);
     }
   }
 
@@ -90,13 +104,12 @@ final class ConfiguredCaptureRules implements CaptureRules {
   }
 
   @Override
-  public void checkWithoutBackfill(Shape shape) {
-    for (Shape mapped : mapper == null ? List.<Shape>of() : mapper.map(shape)) {
-      ActionableException problem = mapped.problemWithoutCopy();
-      if (problem != null) {
-        throw problem;
-      }
-    }
+  public Optional<ActionableException> problemWithoutBackfill(Shape shape) {
+    return mapper == null
+        ? Optional.empty()
+        : mapper.map(shape).stream()
+            .flatMap(mapped -> Stream.ofNullable(mapped.problemWithoutCopy()))
+            .findFirst();
   }
 
   @Override

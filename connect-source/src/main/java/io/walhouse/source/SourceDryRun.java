@@ -177,19 +177,14 @@ public final class SourceDryRun {
           () -> {
             CapturedTable captured = capture(table, catalog, state);
             tables.add(captured);
+            captured.historyProblem().ifPresent(findings::problem);
             (mapper == null ? List.of(captured.shape()) : mapper.map(captured.shape()))
                 .forEach(shapes);
           });
     }
     report(PostgresPrerequisites.ofTables(session, settings, tables));
-    if (catalog.tables().isEmpty() && catalog.discovers()) {
+    if (catalog.tables().isEmpty()) {
       findings.warning(new ActionableException("No table would be replicated yet.", ""));
-    } else if (catalog.tables().isEmpty()) {
-      findings.problem(
-          new ActionableException(
-              "No table would be replicated: publication %s has none that the settings select."
-                  .formatted(settings.rules().publication()),
-              "Add tables with ALTER PUBLICATION, as its owner. Or name a publication that does not exist, and Walhouse creates one with every table."));
     } else if (!tables.isEmpty()) {
       findings.passed(
           tables.stream()

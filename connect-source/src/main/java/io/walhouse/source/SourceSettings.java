@@ -14,6 +14,7 @@ import io.debezium.config.Configuration;
 import io.debezium.config.Field;
 import io.debezium.connector.postgresql.PostgresConnectorConfig;
 import io.walhouse.contract.config.SettingGroup;
+import io.walhouse.contract.config.TableErrors;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -188,6 +189,7 @@ final class SourceSettings {
         null,
         null,
         "Regular expressions for columns to leave out. Debezium's column.mask.* and column.truncate.* settings apply too.");
+    TableErrors.define(group);
   }
 
   private static void defineBackfill(SettingGroup group) {

@@ -1,5 +1,7 @@
 package io.walhouse.contract;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.List;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
@@ -50,6 +52,13 @@ public class ActionableException extends ConnectException {
         .withScript(Server.POSTGRES, statements);
   }
 
+  /** Several problems as one. */
+  public static ActionableException combine(List<ActionableException> problems) {
+    return new ActionableException(
+        problems.stream().map(ActionableException::what).distinct().collect(joining(" ")),
+        problems.stream().map(ActionableException::fix).distinct().collect(joining(" ")));
+  }
+
   /** Notes the statements that the fix names, for {@code check --sql}. Returns this exception. */
   public ActionableException withScript(Server server, String... statements) {
     script = new Script(server, List.of(statements));
@@ -59,6 +68,13 @@ public class ActionableException extends ConnectException {
   /** Null unless statements alone fix the problem. */
   public @Nullable Script script() {
     return script;
+  }
+
+  /** The same fix, for another cause. */
+  public ActionableException withCause(String otherWhat) {
+    ActionableException other = new ActionableException(otherWhat, fix, row, getCause());
+    other.script = script;
+    return other;
   }
 
   /** The same, with a further sentence of advice. */

@@ -17,7 +17,7 @@ public sealed interface SourceCommand {
 
   /**
    * Backfills tables whose destinations have missed changes. A backfill that is under way starts
-   * over, and one that fails stops the pipeline.
+   * over, and one that fails holds its table.
    */
   record RequireBackfills(TableSelection tables) implements SourceCommand {}
 

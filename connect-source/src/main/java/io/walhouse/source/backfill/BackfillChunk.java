@@ -60,6 +60,9 @@ final class BackfillChunk {
   /** A {@link CtidCursor} for the lower bound, where the key is hidden. */
   volatile @Nullable String bookmark;
 
+  /** The row to try before the chunk is read. After a failure, the row that caused it. */
+  volatile @Nullable UnreadableRow unreadable;
+
   private final Set<List<@Nullable Object>> changedKeys = new HashSet<>();
   private volatile boolean cancelled;
   private @Nullable TableReader reader;

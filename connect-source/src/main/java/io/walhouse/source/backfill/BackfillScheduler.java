@@ -3,19 +3,23 @@ package io.walhouse.source.backfill;
 import static java.util.Objects.requireNonNull;
 
 import io.walhouse.contract.ActionableException;
-import io.walhouse.contract.TableName;
 import io.walhouse.source.capture.CapturedTable;
 import io.walhouse.source.capture.RecordBuffer;
 import io.walhouse.source.capture.SchemaTracker;
 import io.walhouse.source.capture.StreamState;
+import io.walhouse.source.capture.UnreadableValueException;
 import io.walhouse.source.capture.WalMarkers;
 import io.walhouse.source.catalog.LockConflictException;
+import io.walhouse.source.catalog.PublishedTable;
 import io.walhouse.source.catalog.StaleCatalogException;
 import io.walhouse.source.catalog.WritingTransactions;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.TransactionSnapshot;
 import io.walhouse.source.state.BackfillJob;
+import io.walhouse.source.state.SourceHold;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,6 +33,9 @@ public final class BackfillScheduler implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(BackfillScheduler.class);
   private static final long MARKER_NANOS = 20_000_000;
   private static final int MARKERS_AT_ONCE = 20;
+
+  /** A lock that passes sooner is not worth a hold. */
+  private static final Duration LOCK_GRACE = Duration.ofSeconds(1);
 
   private final PostgresSession session;
   private final StreamState streamState;
@@ -73,6 +80,9 @@ public final class BackfillScheduler implements AutoCloseable {
    * waitMillis} for the first page.
    */
   public void step(int waitMillis) throws InterruptedException {
+    if (recordBuffer.isEmpty()) {
+      readers.freeTaken();
+    }
     followJobs();
     ChunkDelivery delivery = readers.take(waitMillis);
     for (; delivery != null; delivery = recordBuffer.isFull() ? null : readers.take(0)) {
@@ -99,12 +109,14 @@ public final class BackfillScheduler implements AutoCloseable {
                     || job.status() == BackfillJob.Status.RUNNING)
         .filter(schemaTracker::mayRun)
         .forEach(job -> runnable.put(job.id(), job));
+    Map<CapturedTable, RetryState> retries = new HashMap<>();
     for (Iterator<Map.Entry<Integer, TableBackfill>> all = running.entrySet().iterator();
         all.hasNext(); ) {
       Map.Entry<Integer, TableBackfill> entry = all.next();
       BackfillJob job = runnable.get(entry.getKey());
       if (job == null || !entry.getValue().serves(job, schemaTracker.get(job.table()))) {
         entry.getValue().stop();
+        retries.put(entry.getValue().captured, entry.getValue().retries);
         all.remove();
       }
     }
@@ -112,20 +124,25 @@ public final class BackfillScheduler implements AutoCloseable {
       if (!running.containsKey(job.id())) {
         CapturedTable captured = requireNonNull(schemaTracker.get(job.table()));
         schemaTracker.announceBackfill(captured);
-        running.put(
-            job.id(),
+        TableBackfill backfill =
             new TableBackfill(
                 job,
                 captured,
                 () -> WritingTransactions.of(session, captured.table().members()),
                 streamState,
                 recordBuffer,
-                markers));
+                markers);
+        backfill.retries = retries.getOrDefault(captured, backfill.retries);
+        running.put(job.id(), backfill);
       }
     }
     if (running.isEmpty()) {
       readers.closeIdle();
     }
+    schemaTracker
+        .holds()
+        .release(
+            SourceHold.Kind.BACKFILL, table -> streamState.state().jobs().active(table).isEmpty());
     seenRevision = streamState.state().revision();
   }
 
@@ -168,42 +185,61 @@ public final class BackfillScheduler implements AutoCloseable {
       return;
     }
     if (delivery instanceof ChunkDelivery.Page page) {
-      chunk.backfill.accept(chunk, page.rows(), page.bytes());
+      try {
+        chunk.backfill.accept(chunk, page.rows(), page.bytes());
+      } catch (UnreadableValueException e) {
+        fail(chunk, e);
+      }
     } else if (delivery instanceof ChunkDelivery.End end && end.failure() != null) {
-      fail(chunk.backfill, end.failure());
-    } else {
-      chunk.backfill.finish(chunk);
+      fail(chunk, end.failure());
+    } else if (chunk.backfill.finish(chunk)) {
+      schemaTracker.holds().release(SourceHold.Kind.BACKFILL, table -> table == chunk.job.table());
     }
   }
 
-  private void fail(TableBackfill backfill, Throwable failure) {
-    TableName table = backfill.captured.table().name();
+  private void fail(BackfillChunk chunk, Throwable failure) {
+    TableBackfill backfill = chunk.backfill;
+    PublishedTable table = backfill.captured.table();
     if (failure instanceof StaleCatalogException
         || failure instanceof ReaderPool.StalledException) {
       backfill.retry(null);
     } else if (failure instanceof LockConflictException) {
       backfill.shrink();
       backfill.retry(failure.getMessage());
+      Duration waited = backfill.retries.failingFor();
+      if (backfill.job().required() && waited.compareTo(LOCK_GRACE) > 0) {
+        new BackfillFailures(session)
+            .lock(table, waited)
+            .ifPresent(
+                lock ->
+                    schemaTracker
+                        .holds()
+                        .delay(table.oid(), table.name(), SourceHold.Kind.BACKFILL, lock));
+      }
     } else if (failure instanceof PostgresException e && e.isTransient()) {
-      LOG.warn("Will read a chunk of {} again: {}", table, e.getMessage());
+      LOG.warn("Will read a chunk of {} again: {}", table.name(), e.getMessage());
       backfill.retry(e.getMessage());
     } else {
-      ActionableException problem =
-          failure instanceof PostgresException e
-              ? e.toActionable("copying " + table)
-              : failure instanceof ActionableException known
-                  ? known
-                  : new ActionableException(
-                      "Copying " + table + " failed: " + failure + ".",
-                      "If memory ran out, raise -Xmx.",
-                      failure);
-      if (backfill.job().required()) {
-        throw problem;
-      }
-      LOG.error("Backfill {} failed. {}", backfill.job().id(), problem.getMessage());
+      backfill.retries.row = chunk.unreadable;
+      holdOrEnd(
+          backfill,
+          new BackfillFailures(session).explain(backfill.captured, failure, chunk.unreadable));
+    }
+  }
+
+  /** A table is wrong without its required job, so that one is tried until it works. */
+  private void holdOrEnd(TableBackfill backfill, ActionableException problem) {
+    BackfillJob job = backfill.job();
+    if (job.required()) {
+      schemaTracker
+          .holds()
+          .hold(job.table(), backfill.captured.table().name(), SourceHold.Kind.BACKFILL, problem);
+      backfill.retry(problem.getMessage());
+    } else {
+      LOG.error("Backfill {} failed. {}", job.id(), problem.getMessage());
       backfill.stop();
       streamState.update(
-          backfill.job().id(), job -> job.with(BackfillJob.Status.FAILED, problem.getMessage()));
+          job.id(), failed -> failed.with(BackfillJob.Status.FAILED, problem.getMessage()));
     }
   }
 

@@ -5,14 +5,18 @@ import io.walhouse.source.capture.CapturedTable;
 import io.walhouse.source.catalog.Attribute;
 import io.walhouse.source.catalog.KeyRangeQuery;
 import io.walhouse.source.catalog.TableReader;
+import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.PostgresSql;
+import io.walhouse.source.postgres.RowStream;
+import io.walhouse.source.postgres.RowTooLargeException;
 import io.walhouse.source.state.BackfillJob;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads one {@link BackfillChunk} in one short transaction, on a thread of the {@link ReaderPool}.
@@ -27,7 +31,7 @@ final class ChunkReader {
   /** How long a snapshot may stay open while the sink takes nothing. */
   private static final Duration STALL_TIMEOUT = Duration.ofSeconds(5);
 
-  private static final Duration KEYLESS_STALL_TIMEOUT = Duration.ofSeconds(60);
+  private static final Duration LONG_STALL_TIMEOUT = Duration.ofSeconds(60);
 
   private final BackfillChunk chunk;
   private final CapturedTable captured;
@@ -35,6 +39,12 @@ final class ChunkReader {
   private final ReaderPool readers;
   private List<ByteSlice> page = new ArrayList<>(PAGE_ROWS);
   private int pageBytes;
+
+  /** The memory that was reserved for a large row of the page. */
+  private int reservedBytes;
+
+  /** The rows that are being read. */
+  private @Nullable KeyRangeQuery range;
 
   ChunkReader(BackfillChunk chunk, ReaderPool readers) {
     this.chunk = chunk;
@@ -46,18 +56,50 @@ final class ChunkReader {
   void read(TableReader reader) throws InterruptedException {
     chunk.readBy(reader);
     reader.session().awaitVisible(chunk.unseen);
+    UnreadableRow earlier = chunk.unreadable;
+    if (earlier != null) {
+      earlier.retry(reader, captured, columns());
+      chunk.unreadable = null;
+    }
+    try {
+      readRows(reader);
+      send();
+    } catch (RowTooLargeException | PostgresException e) {
+      if (range != null && UnreadableRow.causes(e)) {
+        chunk.unreadable = UnreadableRow.find(reader, captured, range, columns()).orElse(null);
+      }
+      throw e;
+    } finally {
+      readers.free(reservedBytes);
+    }
+    chunk.readBy(null);
+  }
+
+  private void readRows(TableReader reader) {
     if (captured.isKeyless()) {
+      // A scan would keep its thread and its snapshot while it waits for a lock.
+      var unused = reader.read(captured.table(), session -> true);
       chunk.lower.complete(List.of());
       reader.scan(
           captured.table(),
-          session -> query(session).select(columns()),
+          session -> select(query(session)),
           chunk.snapshot::complete,
+          this::reserve,
           this::add);
     } else {
       var unused = reader.read(captured.table(), this::readRange);
     }
-    send();
-    chunk.readBy(null);
+  }
+
+  private String select(KeyRangeQuery rows) {
+    range = rows;
+    return rows.select(columns());
+  }
+
+  private boolean reserve(int bytes) {
+    readers.reserve(bytes, LONG_STALL_TIMEOUT);
+    reservedBytes = bytes;
+    return true;
   }
 
   private boolean readRange(PostgresSession session) {
@@ -66,13 +108,16 @@ final class ChunkReader {
       chunk.upper = CtidCursor.cursor(session, captured.table(), resumed);
     }
     KeyRangeQuery below = query(session).whereKey("<", chunk.upper);
+    range = below;
     KeyRangeQuery.preferIndex(session);
     chunk.lower.complete(findLower(session, below));
     if (captured.fingerprint().hidesKey()) {
       chunk.bookmark = CtidCursor.at(session, captured.table(), chunk.lower.join());
     }
-    KeyRangeQuery.read(
-        session, below.whereKey(">=", chunk.lower.join()).select(columns()), this::add);
+    RowStream rows = session.stream(select(below.whereKey(">=", chunk.lower.join())));
+    for (ByteSlice row; (row = rows.next(this::reserve)) != null; ) {
+      add(row);
+    }
     return true;
   }
 
@@ -100,10 +145,11 @@ final class ChunkReader {
 
   private void send() {
     readers.deliver(
-        new ChunkDelivery.Page(chunk, page, pageBytes),
-        captured.isKeyless() ? KEYLESS_STALL_TIMEOUT : STALL_TIMEOUT);
+        new ChunkDelivery.Page(chunk, page, pageBytes, reservedBytes),
+        captured.isKeyless() ? LONG_STALL_TIMEOUT : STALL_TIMEOUT);
     page = new ArrayList<>(PAGE_ROWS);
     pageBytes = 0;
+    reservedBytes = 0;
   }
 
   private static long estimateRows(PostgresSession session, String source) {

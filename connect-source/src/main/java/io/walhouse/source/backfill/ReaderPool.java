@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElseGet;
 import io.walhouse.contract.runtime.DaemonThreads;
 import io.walhouse.source.catalog.TableReader;
 import io.walhouse.source.postgres.BlockingReadCanceller;
+import io.walhouse.source.postgres.RowTooLargeException;
 import io.walhouse.source.postgres.SessionFactory;
 import java.time.Duration;
 import java.util.Queue;
@@ -32,6 +33,11 @@ public final class ReaderPool implements BackfillChunk.Executor, AutoCloseable {
   private final BlockingQueue<ChunkDelivery> deliveries = new LinkedBlockingQueue<>();
   private final Semaphore room = new Semaphore(QUEUE_BYTES, true);
   private final int parallelism;
+
+  /** The memory for large rows, from before they are read until the host has taken them. */
+  private final Semaphore memory = new Semaphore(RowTooLargeException.MAX_BYTES, true);
+
+  private int takenBytes;
 
   /** The sink took nothing for too long, so a chunk gave up its snapshot. */
   static final class StalledException extends RuntimeException {
@@ -80,22 +86,43 @@ public final class ReaderPool implements BackfillChunk.Executor, AutoCloseable {
     }
   }
 
+  void reserve(int bytes, Duration timeout) {
+    acquire(memory, bytes, timeout);
+  }
+
+  void free(int bytes) {
+    memory.release(bytes);
+  }
+
+  /** Call once the host has taken the rows of all pages so far. */
+  void freeTaken() {
+    if (takenBytes > 0) {
+      free(takenBytes);
+      takenBytes = 0;
+    }
+  }
+
   void deliver(ChunkDelivery.Page page, Duration timeout) {
+    acquire(room, weight(page), timeout);
+    deliveries.add(page);
+  }
+
+  private static void acquire(Semaphore semaphore, int bytes, Duration timeout) {
     try {
-      if (!room.tryAcquire(weight(page), timeout.toMillis(), TimeUnit.MILLISECONDS)) {
+      if (!semaphore.tryAcquire(bytes, timeout.toMillis(), TimeUnit.MILLISECONDS)) {
         throw new StalledException();
       }
     } catch (InterruptedException closing) {
       Thread.currentThread().interrupt();
       throw new CancellationException();
     }
-    deliveries.add(page);
   }
 
   @Nullable ChunkDelivery take(int waitMillis) throws InterruptedException {
     ChunkDelivery delivery = deliveries.poll(waitMillis, TimeUnit.MILLISECONDS);
     if (delivery instanceof ChunkDelivery.Page page) {
       room.release(weight(page));
+      takenBytes += page.reservedBytes();
     } else if (delivery != null) {
       running.remove(delivery.chunk());
     }

@@ -15,7 +15,6 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -48,7 +47,7 @@ final class TableBackfill implements CapturedTable.Watcher {
   }
 
   final CapturedTable captured;
-
+  RetryState retries = new RetryState();
   private final int id;
   private final int attempt;
   private final Supplier<int[]> findWriters;
@@ -56,7 +55,7 @@ final class TableBackfill implements CapturedTable.Watcher {
   private final RecordBuffer recordBuffer;
   private final WalMarkers markers;
   private final Deque<BackfillChunk> chunks = new ArrayDeque<>();
-  private final Tuple tuple = new Tuple();
+
   private final ChunkSizer sizer = new ChunkSizer();
   private Phase phase = Phase.NEEDS_START_MARKER;
   private int @Nullable [] writers;
@@ -66,9 +65,6 @@ final class TableBackfill implements CapturedTable.Watcher {
 
   /** Every row from this key upwards has been sent. The job does not store a key that is hidden. */
   private List<String> cursor;
-
-  private long notBefore = System.nanoTime();
-  private int failures;
 
   private boolean dense;
 
@@ -105,7 +101,7 @@ final class TableBackfill implements CapturedTable.Watcher {
 
   boolean needsMarker(long nowNanos) {
     return (phase == Phase.NEEDS_START_MARKER || phase == Phase.NEEDS_END_MARKER)
-        && nowNanos - notBefore >= 0;
+        && retries.isDue(nowNanos);
   }
 
   /** The transactions that were writing to the table when this was first asked. */
@@ -155,6 +151,7 @@ final class TableBackfill implements CapturedTable.Watcher {
             dense && job.batchSize() == 0,
             streamState.at(streamState.position()),
             streamState.unseenXids());
+    chunk.unreadable = retries.row;
     chunks.add(chunk);
     readers.start(chunk);
     if (captured.isKeyless()) {
@@ -187,8 +184,9 @@ final class TableBackfill implements CapturedTable.Watcher {
     if (chunk.rows == 0) {
       recordBuffer.requireFlush();
     }
+    Tuple tuple = new Tuple();
     for (ByteSlice message : messages) {
-      @Nullable Object[] row = decode(message);
+      @Nullable Object[] row = decode(tuple, message);
       if (!chunk.isSuperseded(row)) {
         recordBuffer.add(
             captured,
@@ -204,7 +202,7 @@ final class TableBackfill implements CapturedTable.Watcher {
     chunk.bytes += bytes;
   }
 
-  private @Nullable Object[] decode(ByteSlice message) {
+  private @Nullable Object[] decode(Tuple tuple, ByteSlice message) {
     @Nullable Object[] row = new Object[captured.columns().size()];
     tuple.readRow(message, row.length);
     for (int column = 0; column < row.length; column++) {
@@ -213,10 +211,16 @@ final class TableBackfill implements CapturedTable.Watcher {
     return row;
   }
 
-  /** The cursor moves over chunks in order, so everything above it has been sent. */
-  void finish(BackfillChunk chunk) {
+  /**
+   * The cursor moves over chunks in order, so everything above it has been sent. Returns whether it
+   * moved.
+   */
+  boolean finish(BackfillChunk chunk) {
     chunk.markDone();
-    failures = 0;
+    boolean moves = chunks.peekFirst() == chunk;
+    if (moves) {
+      retries.reset();
+    }
     dense = chunk.wasDense();
     sizer.adapt(chunk.rows, chunk.bytes, System.nanoTime() - chunk.startedNanos);
     while (!chunks.isEmpty() && chunks.getFirst().done) {
@@ -233,6 +237,7 @@ final class TableBackfill implements CapturedTable.Watcher {
         save(new BackfillJob.Progress(progress.marker(), shown, first.bookmark, totalRows, total));
       }
     }
+    return moves;
   }
 
   private void complete() {
@@ -251,7 +256,7 @@ final class TableBackfill implements CapturedTable.Watcher {
   /** Goes back to the cursor, and tries again after a pause that grows. */
   void retry(@Nullable String error) {
     rewind();
-    notBefore = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(100L << Math.min(failures++, 7));
+    retries.fail();
     streamState.update(id, job -> job.with(job.status(), error));
   }
 

@@ -17,6 +17,8 @@ import io.walhouse.contract.text.ValueDecoder;
 import io.walhouse.source.catalog.Attribute;
 import io.walhouse.source.catalog.CaptureRules;
 import io.walhouse.source.catalog.PublishedTable;
+import io.walhouse.source.catalog.TableAccess;
+import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.state.TableFingerprint;
 import io.walhouse.source.value.Tuple;
 import java.util.ArrayList;
@@ -25,6 +27,8 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +44,9 @@ public final class CapturedTable {
   private final Map<Integer, List<Attribute>> operandsById = new HashMap<>();
   private final List<Attribute> operands;
   private final Predicate<Attribute> inHistory;
+  private final Optional<ActionableException> historyProblem;
   private Shape shape;
+  private Consumer<ActionableException> inexactHistory = problem -> {};
   private @Nullable Envelope envelope;
   private Watcher watcher = Watcher.NONE;
   private boolean dropped;
@@ -100,7 +106,7 @@ public final class CapturedTable {
             null,
             formerNames.isEmpty() ? null : formerNames,
             table.partitioned() || table.inherited() ? true : null);
-    rules.check(shape);
+    historyProblem = rules.historyProblem(shape);
     key = shape.keyIndexes();
     topic = rules.topic(table.name());
     TableName known = alias == null || rules.names(table.name()) ? table.name() : alias;
@@ -148,15 +154,51 @@ public final class CapturedTable {
     return captured;
   }
 
-  /** Throws if a history table needs this generated column, whose large operand the WAL lacks. */
-  void refuseInexactHistory(Attribute column) {
-    if (shape.identity() == RowIdentity.KEY && inHistory.test(column)) {
-      throw ActionableException.fixedInPostgres(
-          "An update of %s left out a large value from which column %s is generated, so its history could not be exact."
-              .formatted(table.name(), column.name()),
-          "Leave the column out of that entry of the mapper, or run:",
-          shape.fullIdentitySql());
+  /**
+   * Why the mapper's history of this table cannot be exact. Its changes can be streamed all the
+   * same.
+   */
+  public Optional<ActionableException> historyProblem() {
+    return historyProblem;
+  }
+
+  /** What keeps the user from reading the replicated columns of some tables, in all rows. */
+  public static List<ActionableException> accessProblems(
+      PostgresSession session, List<CapturedTable> tables) {
+    Map<Long, Predicate<String>> read = new HashMap<>();
+    tables.forEach(
+        captured -> read.put(captured.table.oid(), name -> captured.shape.indexOf(name) >= 0));
+    return TableAccess.problems(session, read);
+  }
+
+  /**
+   * Whether a history table needs this generated column, and the WAL may lack a large operand of
+   * it.
+   */
+  boolean mayBeInexactInHistory(Attribute column) {
+    return column.isGenerated() && shape.identity() == RowIdentity.KEY && inHistory.test(column);
+  }
+
+  /**
+   * Tells the listener that the WAL lacked a large operand of this column, if a history needs it.
+   */
+  void reportInexactHistory(Attribute column) {
+    if (mayBeInexactInHistory(column)) {
+      inexactHistory.accept(
+          ActionableException.fixedInPostgres(
+              "An update of %s left out a large value from which column %s is generated, so its history may not be exact."
+                  .formatted(table.name(), column.name()),
+              "Leave the column out of that entry of the mapper, or run:",
+              shape.fullIdentitySql()));
     }
+  }
+
+  boolean isInHistory(Attribute column) {
+    return inHistory.test(column);
+  }
+
+  void onInexactHistory(Consumer<ActionableException> listener) {
+    inexactHistory = listener;
   }
 
   /**
@@ -247,15 +289,7 @@ public final class CapturedTable {
       return tuple.decode(field, decoders[column]);
     } catch (RuntimeException e) {
       // The cause may quote a value that the mapper leaves out.
-      throw new ActionableException(
-          "Walhouse cannot read a value of column "
-              + columns.get(column).name()
-              + " of "
-              + table.name()
-              + " ("
-              + e.getClass().getSimpleName()
-              + ").",
-          "Start Walhouse again; if this repeats, report it with the column's type.");
+      throw new UnreadableValueException(table.name(), columns.get(column).name(), e);
     }
   }
 

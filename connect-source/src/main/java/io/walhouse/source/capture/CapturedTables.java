@@ -2,13 +2,16 @@ package io.walhouse.source.capture;
 
 import static java.util.Objects.requireNonNull;
 
+import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.TableName;
 import io.walhouse.source.catalog.CaptureRules;
 import io.walhouse.source.catalog.CatalogWatcher;
 import io.walhouse.source.catalog.PublicationVersion;
 import io.walhouse.source.catalog.PublishedTable;
+import io.walhouse.source.catalog.TableProblem;
 import io.walhouse.source.postgres.WalGapException;
 import io.walhouse.source.state.ReplicationState;
+import io.walhouse.source.state.SourceHold;
 import io.walhouse.source.state.TableFingerprint;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -35,6 +38,7 @@ final class CapturedTables {
   private final StreamState streamState;
   private final SchemaEventEmitter emitter;
   private final RequiredBackfills backfills;
+  private final TableHolds holds;
   private final boolean backfillNewTables;
   private final Map<Long, CapturedTable> byOid = new LinkedHashMap<>();
   private final Map<Long, List<CapturedTable>> byMember = new HashMap<>();
@@ -51,7 +55,9 @@ final class CapturedTables {
       WalMarkers markers,
       SchemaEventEmitter emitter,
       RequiredBackfills backfills,
+      TableHolds holds,
       boolean backfillNewTables) {
+    this.holds = holds;
     this.rules = rules;
     this.streamState = streamState;
     this.markers = markers;
@@ -91,7 +97,17 @@ final class CapturedTables {
     Map<Long, CapturedTable> previous = new HashMap<>(byOid);
     byOid.clear();
     byMember.clear();
-    Map<Long, TableFingerprint> fingerprints = capture(reading, previous);
+    List<TableProblem> unreadable = new ArrayList<>(reading.problems().unreadable());
+    Map<Long, TableFingerprint> fingerprints = capture(reading, previous, unreadable);
+    Map<Long, CatalogWatcher.Unpublished> waiting = new HashMap<>(reading.unpublished());
+    for (TableProblem problem : unreadable) {
+      passOver(problem, fingerprints);
+      waiting.put(
+          problem.table(),
+          new CatalogWatcher.Unpublished(
+              problem.name(), String.valueOf(problem.error().getMessage())));
+    }
+    updateHolds(Stream.concat(reading.problems().unpublished().stream(), unreadable.stream()));
     keepDropped(reading, previous, fingerprints);
     List<CapturedTable> changed =
         byOid.values().stream().filter(one -> previous.get(one.table().oid()) != one).toList();
@@ -108,14 +124,58 @@ final class CapturedTables {
       backfills.follow(
           captured, old, backfillNew || left.contains(captured.fingerprint().firstName()));
     }
-    backfills.await(reading.unpublished());
+    backfills.await(waiting);
     for (CapturedTable captured : changed) {
       long oid = captured.table().oid();
       captured.adopt(emitter.revision(oid), old.tables().get(oid));
     }
     old.tables().forEach(emitter::retire);
     live.forEach(one -> emitter.announce(one, old.tables().containsKey(one.table().oid())));
-    streamState.set(streamState.state().with(old.history().withoutResync()));
+    streamState.set(
+        streamState
+            .state()
+            .with(old.history().withoutResync())
+            .withExpressions(reading.expressions()));
+  }
+
+  /**
+   * A table that cannot be read as it is now keeps its fingerprint, and is backfilled once it can
+   * be.
+   */
+  private void passOver(TableProblem problem, Map<Long, TableFingerprint> fingerprints) {
+    TableFingerprint old = streamState.state().tables().get(problem.table());
+    if (old != null) {
+      holds.requireNoHistory(old, problem.error());
+      fingerprints.put(problem.table(), old);
+      backfills.requireAfter(
+          problem.table(), old, Long.MAX_VALUE, "its changes are passed over while it is held");
+    }
+  }
+
+  private void updateHolds(Stream<TableProblem> ofCatalog) {
+    Stream<TableProblem> ofHistory =
+        byOid.values().stream()
+            .flatMap(
+                one ->
+                    one.historyProblem().stream()
+                        .map(
+                            error ->
+                                new TableProblem(one.table().oid(), one.table().name(), error)));
+    Map<Long, List<TableProblem>> problems =
+        Stream.concat(ofCatalog, ofHistory).collect(Collectors.groupingBy(TableProblem::table));
+    holds.release(SourceHold.Kind.CATALOG, oid -> !problems.containsKey(oid));
+    problems.forEach(
+        (oid, all) ->
+            holds.hold(
+                oid,
+                all.get(0).name(),
+                SourceHold.Kind.CATALOG,
+                ActionableException.combine(all.stream().map(TableProblem::error).toList())));
+    holds.release(
+        SourceHold.Kind.HISTORY,
+        oid ->
+            Stream.ofNullable(byOid.get(oid))
+                .noneMatch(one -> one.columns().stream().anyMatch(one::mayBeInexactInHistory)));
   }
 
   private void check(CatalogWatcher.Reading reading, ReplicationState old) {
@@ -137,7 +197,9 @@ final class CapturedTables {
   }
 
   private Map<Long, TableFingerprint> capture(
-      CatalogWatcher.Reading reading, Map<Long, CapturedTable> previous) {
+      CatalogWatcher.Reading reading,
+      Map<Long, CapturedTable> previous,
+      List<TableProblem> unreadable) {
     long lsn = markers.currentLsn();
     Map<Long, TableFingerprint> fingerprints = new HashMap<>();
     for (PublishedTable table : reading.tables()) {
@@ -146,8 +208,12 @@ final class CapturedTables {
       if (captured == null
           || !captured.table().equals(table)
           || !Objects.equals(captured.shape().origin().alias(), alias)) {
-        captured =
-            new CapturedTable(table, alias, streamState.state().namesSoFar(table.oid()), rules);
+        try {
+          captured = capture(table, alias);
+        } catch (ActionableException e) {
+          unreadable.add(new TableProblem(table.oid(), table.name(), e));
+          continue;
+        }
       }
       index(captured, table.members());
       fingerprints.put(
@@ -156,6 +222,18 @@ final class CapturedTables {
               streamState.state().tables().get(table.oid()), captured.fingerprint(), lsn));
     }
     return fingerprints;
+  }
+
+  private CapturedTable capture(PublishedTable table, @Nullable TableName alias) {
+    CapturedTable captured =
+        new CapturedTable(table, alias, streamState.state().namesSoFar(table.oid()), rules);
+    TableFingerprint old = streamState.state().tables().get(table.oid());
+    if (old != null) {
+      SchemaDiff.refuseExposure(old, captured.fingerprint());
+    }
+    captured.onInexactHistory(
+        problem -> holds.hold(table.oid(), table.name(), SourceHold.Kind.HISTORY, problem));
+    return captured;
   }
 
   private void keepDropped(

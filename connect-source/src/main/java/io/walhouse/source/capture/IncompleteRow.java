@@ -2,6 +2,7 @@ package io.walhouse.source.capture;
 
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Op;
+import io.walhouse.source.catalog.Attribute;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +22,9 @@ final class IncompleteRow {
   /** SQL for the row's key, or for the operands of its generated columns. */
   final List<String> inputs;
 
+  /** The text of the new row's key; empty if there is none. */
+  List<String> key = List.of();
+
   /** The index of the change's record in the {@link RecordBuffer}. */
   int index;
 
@@ -29,24 +33,48 @@ final class IncompleteRow {
   /**
    * Rows with the same subject share one query. It either evaluates generating expressions, or
    * reads the rows again.
+   *
+   * @param generated the positions of the columns to evaluate
+   * @param readsTable false if the WAL has all operands. The query then needs no lock and no grant.
    */
-  record Subject(CapturedTable captured, boolean evaluates) {}
+  record Subject(CapturedTable captured, List<Integer> generated, boolean readsTable) {
+    static Subject wholeRows(CapturedTable captured) {
+      return new Subject(captured, List.of(), true);
+    }
+
+    boolean evaluates() {
+      return !generated.isEmpty();
+    }
+
+    boolean isInHistory() {
+      return generated.stream().map(captured.columns()::get).anyMatch(captured::isInHistory);
+    }
+
+    /** The columns that the generated ones are made of. */
+    List<Attribute> operands() {
+      return generated.stream()
+          .map(captured.columns()::get)
+          .flatMap(column -> captured.operands(column).stream())
+          .distinct()
+          .toList();
+    }
+  }
 
   /** Gets the missing values. */
   interface Resolver {
     /**
      * Sets the outcome of as many rows as it can now. Returns whether it read any from their table.
      *
-     * @param unreadable told of each table whose rows cannot be found by their keys
+     * @param unreadable told of the rows that are given up although they may still exist
      */
-    boolean run(List<IncompleteRow> rows, Consumer<CapturedTable> unreadable)
+    boolean run(List<IncompleteRow> rows, Consumer<UnreadRows> unreadable)
         throws InterruptedException;
   }
 
   enum Outcome {
     OPEN,
     FILLED,
-    /** The row no longer exists, and a later change says so. */
+    /** The row no longer exists, and a later change says so. Or a backfill will bring it. */
     GONE
   }
 

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,10 +30,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class MissingValueQuery {
   private final CapturedTable captured;
+  private final IncompleteRow.Subject subject;
   private final boolean evaluates;
   private final List<IncompleteRow> incompleteRows;
 
   MissingValueQuery(IncompleteRow.Subject subject, List<IncompleteRow> incompleteRows) {
+    this.subject = subject;
     captured = subject.captured();
     evaluates = subject.evaluates();
     this.incompleteRows = incompleteRows;
@@ -47,15 +50,15 @@ final class MissingValueQuery {
       markGone(List.of(incompleteRows));
       return budget;
     }
-    return reader.read(
-        captured.table(),
+    Function<PostgresSession, Long> work =
         session -> {
           long left = run(session, budget);
           if (left < 0) {
             reader.disconnect();
           }
           return left;
-        });
+        };
+    return subject.readsTable() ? reader.read(captured.table(), work) : reader.evaluate(work);
   }
 
   private long run(PostgresSession session, long budget) {
@@ -86,8 +89,7 @@ final class MissingValueQuery {
 
   private boolean isWanted(int column) {
     return evaluates
-        ? incompleteRows.stream()
-            .anyMatch(incomplete -> incomplete.row[column] == IncompleteRow.MISSING)
+        ? subject.generated().contains(column)
         : !captured.table().key().contains(captured.columns().get(column).name());
   }
 
@@ -123,7 +125,7 @@ final class MissingValueQuery {
       groups.get(n).get(0).inputs.forEach(row::add);
       rows.add(row.toString());
     }
-    List<Attribute> inputs = evaluates ? captured.operands() : captured.keyColumns();
+    List<Attribute> inputs = evaluates ? subject.operands() : captured.keyColumns();
     String names =
         inputs.stream().map(column -> ", " + PostgresSql.name(column.name())).collect(joining());
     String values =

@@ -4,6 +4,7 @@ import static io.walhouse.source.capture.IncompleteRow.CURRENT_VALUE;
 import static io.walhouse.source.capture.IncompleteRow.MISSING;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Change;
@@ -13,8 +14,8 @@ import io.walhouse.source.catalog.Attribute;
 import io.walhouse.source.postgres.PostgresSql;
 import io.walhouse.source.value.Tuple;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -43,12 +44,19 @@ final class MissingValues {
     this.after = after;
   }
 
-  /** {@code previous} is the old row of an insert that is half of a key change. */
-  void add(Change change, @Nullable Object @Nullable [] previous, RecordBuffer recordBuffer) {
+  /**
+   * {@code previous} is the old row of an insert that is half of a key change. A {@code doubtful}
+   * row is read again even if it lacks nothing.
+   */
+  void add(
+      Change change,
+      @Nullable Object @Nullable [] previous,
+      boolean doubtful,
+      RecordBuffer recordBuffer) {
     @Nullable Object[] old = change.before();
     @Nullable Object[] row = change.after();
     Change whole = change;
-    if (row != null && !captured.isKeyless() && !isComputable(row)) {
+    if (row != null && !captured.isKeyless() && (doubtful || !isComputable(row))) {
       @Nullable Object[] logged = logged(row);
       whole =
           new Change(
@@ -60,12 +68,16 @@ final class MissingValues {
               row,
               logged);
       evaluate(whole, logged, requireNonNull(after));
-      found.add(new IncompleteRow(new IncompleteRow.Subject(captured, false), whole, row, key()));
+      found.add(new IncompleteRow(IncompleteRow.Subject.wholeRows(captured), whole, row, key()));
     } else if (row != null) {
       evaluate(whole, row, requireNonNull(after));
     }
     if (old != null && old != row) {
       evaluate(whole, old, requireNonNull(before));
+    }
+    if (row != null) {
+      List<String> key = keyTexts();
+      found.forEach(incomplete -> incomplete.key = key);
     }
     recordBuffer.add(captured, whole, found);
   }
@@ -104,7 +116,7 @@ final class MissingValues {
         return Verbatim.UNTOUCHED;
       }
       if (operands.stream().anyMatch(this::isUntouched)) {
-        captured.refuseInexactHistory(column);
+        captured.reportInexactHistory(column);
       }
       return column.isComputable()
               && operands.stream().allMatch(operand -> isLogged(operand) || isReplicated(operand))
@@ -124,11 +136,25 @@ final class MissingValues {
   }
 
   private void evaluate(Change change, @Nullable Object[] row, Tuple tuple) {
-    if (Arrays.asList(row).contains(MISSING)) {
-      List<String> operands = captured.operands().stream().map(one -> operand(one, tuple)).toList();
-      found.add(
-          new IncompleteRow(new IncompleteRow.Subject(captured, true), change, row, operands));
-    }
+    IntStream.range(0, row.length)
+        .filter(column -> row[column] == MISSING)
+        .boxed()
+        .collect(
+            Collectors.groupingBy(
+                column ->
+                    tuple != before
+                        && !captured.operands(captured.columns().get(column)).stream()
+                            .allMatch(this::isLogged)))
+        .forEach(
+            (readsTable, columns) -> {
+              var subject = new IncompleteRow.Subject(captured, columns, readsTable);
+              found.add(
+                  new IncompleteRow(
+                      subject,
+                      change,
+                      row,
+                      subject.operands().stream().map(one -> operand(one, tuple)).toList()));
+            });
   }
 
   /** SQL for an operand. One that the update left untouched is read as it is now. */
@@ -148,13 +174,20 @@ final class MissingValues {
   }
 
   private List<String> key() {
+    List<String> texts = keyTexts();
+    List<Attribute> columns = captured.keyColumns();
+    return IntStream.range(0, texts.size())
+        .mapToObj(i -> columns.get(i).literal(texts.get(i)))
+        .toList();
+  }
+
+  private List<String> keyTexts() {
     return captured.keyColumns().stream()
         .map(
             column ->
-                column.literal(
-                    column.isSystem()
-                        ? String.valueOf(fields.relation())
-                        : text(requireNonNull(after), fields.of(column))))
+                column.isSystem()
+                    ? String.valueOf(fields.relation())
+                    : requireNonNullElse(text(requireNonNull(after), fields.of(column)), ""))
         .toList();
   }
 

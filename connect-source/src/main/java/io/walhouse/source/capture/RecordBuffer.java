@@ -157,8 +157,7 @@ public final class RecordBuffer {
   }
 
   /** Releases all records, or as many as memory allows where large values must be read. */
-  public List<SourceRecord> release(Consumer<CapturedTable> unreadable)
-      throws InterruptedException {
+  public List<SourceRecord> release(Consumer<UnreadRows> unreadable) throws InterruptedException {
     List<SourceRecord> ready = incompleteRows.isEmpty() ? records : resolveAndRelease(unreadable);
     if (unflushed) {
       markers.flush();
@@ -180,7 +179,7 @@ public final class RecordBuffer {
     return ready;
   }
 
-  private List<SourceRecord> resolveAndRelease(Consumer<CapturedTable> unreadable)
+  private List<SourceRecord> resolveAndRelease(Consumer<UnreadRows> unreadable)
       throws InterruptedException {
     unflushed |=
         resolver.run(

@@ -37,6 +37,8 @@ final class RelationColumns {
   /** The field names, without a child's own columns. */
   private final List<String> shared;
 
+  private final boolean doubtful;
+
   private final Map<Integer, Integer> byId = new HashMap<>();
 
   RelationColumns(
@@ -53,9 +55,43 @@ final class RelationColumns {
             .map(TableFingerprint.Column::name)
             .collect(Collectors.toSet());
     shared = child ? names.stream().filter(known::contains).toList() : names;
-    List<List<TableFingerprint.Column>> layouts =
+    List<List<TableFingerprint.Column>> matching =
         layouts(earlier, present).filter(this::matches).toList();
+    boolean dropped =
+        earlier.stream().anyMatch(layout -> !ids(present).containsAll(ids(layout.columns())));
+    boolean added =
+        earlier.stream().anyMatch(layout -> !ids(layout.columns()).containsAll(ids(present)))
+            || earlier.stream()
+                .anyMatch(
+                    layout -> !ids(earlier.get(0).columns()).containsAll(ids(layout.columns())));
+    // A relation that only begins like a layout may as well be from between two drops.
+    List<List<TableFingerprint.Column>> layouts =
+        dropped && !added
+            ? matching.stream().filter(layout -> expected(layout).size() == shared.size()).toList()
+            : matching;
+    long altered = present.stream().filter(this::wasAltered).count();
+    doubtful =
+        (dropped && added) || (relation.oid() != table.oid() && altered >= (dropped ? 1 : 2));
     table.attributes().forEach(column -> byId.put(column.id(), find(column, layouts)));
+  }
+
+  /**
+   * Whether the match rests on names alone. A column can take another's name and give it up again
+   * between two readings of the catalog. The order of the fields rules that out, unless columns
+   * were both dropped and added, or the relation is a partition or child with an order of its own.
+   */
+  boolean isDoubtful() {
+    return doubtful;
+  }
+
+  private boolean wasAltered(TableFingerprint.Column column) {
+    return earlier.stream()
+        .flatMap(layout -> layout.columns().stream())
+        .anyMatch(old -> old.id() == column.id() && !old.equals(column));
+  }
+
+  private static List<Integer> ids(List<TableFingerprint.Column> layout) {
+    return layout.stream().map(TableFingerprint.Column::id).toList();
   }
 
   /** The column's field, whichever type it had then. */
@@ -100,24 +136,27 @@ final class RelationColumns {
 
   /** Whether the relation is this layout, perhaps before its last columns were added. */
   private boolean matches(List<TableFingerprint.Column> layout) {
+    List<String> expected = expected(layout).stream().limit(shared.size()).toList();
+    return relation.oid() == table.oid()
+        ? expected.equals(names)
+        : Set.copyOf(expected).equals(Set.copyOf(shared));
+  }
+
+  /** The names of the fields that the WAL has for this layout. */
+  private List<String> expected(List<TableFingerprint.Column> layout) {
     Set<Integer> unpublished =
         table.attributes().stream()
             .filter(a -> !a.published())
             .map(Attribute::id)
             .collect(Collectors.toSet());
-    List<String> expected =
-        layout.stream()
-            .filter(column -> column.id() > 0)
-            .filter(
-                column ->
-                    names.contains(column.name())
-                        || !(column.generated() || unpublished.contains(column.id())))
-            .map(TableFingerprint.Column::name)
-            .limit(shared.size())
-            .toList();
-    return relation.oid() == table.oid()
-        ? expected.equals(names)
-        : Set.copyOf(expected).equals(Set.copyOf(shared));
+    return layout.stream()
+        .filter(column -> column.id() > 0)
+        .filter(
+            column ->
+                names.contains(column.name())
+                    || !(column.generated() || unpublished.contains(column.id())))
+        .map(TableFingerprint.Column::name)
+        .toList();
   }
 
   private int find(Attribute column, List<List<TableFingerprint.Column>> layouts) {

@@ -38,14 +38,36 @@ final class RequiredBackfills {
 
   /** Ensures a backfill that begins after {@code lsn}, where the stream cannot deliver a change. */
   void requireAfter(CapturedTable captured, long lsn, String reason) {
+    if (!captured.isDropped()) {
+      requireAfter(captured.table().oid(), captured.fingerprint(), lsn, reason);
+    }
+  }
+
+  void requireAfter(long table, TableFingerprint fingerprint, long lsn, String reason) {
     boolean covered =
         jobs()
-            .active(captured.table().oid())
+            .active(table)
             .filter(job -> job.isWhole() && job.required())
             .filter(job -> job.progress().marker() == 0 || job.progress().marker() > lsn)
             .isPresent();
-    if (!covered && !captured.isDropped()) {
-      require(captured, List.of(), reason);
+    if (!covered) {
+      require(table, fingerprint, List.of(), reason);
+    }
+  }
+
+  /** Ensures a backfill of these rows, or else of their table. */
+  void require(UnreadRows rows) {
+    CapturedTable captured = rows.captured();
+    if (!captured.isDropped()) {
+      jobs()
+          .requireRows(captured.table().oid(), captured.fingerprint(), rows.keys())
+          .ifPresentOrElse(
+              this::set,
+              () ->
+                  requireAfter(
+                      captured,
+                      streamState.position(),
+                      "some of its rows could not be read again"));
     }
   }
 
@@ -65,7 +87,10 @@ final class RequiredBackfills {
       require(captured, List.of(), "a resync was asked for");
     } else if (diff == null) {
       // Even if existing rows are skipped, changes from before it was published must not be lost.
-      boolean late = jobs().active(oid).isPresent() || (staleSenders && !before.tables().isEmpty());
+      boolean late =
+          jobs().active(oid).isPresent()
+              || (!before.tables().isEmpty()
+                  && (staleSenders || rules.problemWithoutBackfill(captured.shape()).isPresent()));
       if (backfillNew || late) {
         require(captured, List.of(), "it is new to the pipeline");
       }
@@ -108,8 +133,12 @@ final class RequiredBackfills {
   }
 
   private void require(CapturedTable captured, List<Long> parts, String reason) {
-    LOG.info("Table {} needs a backfill: {}", captured.table().name(), reason);
-    set(jobs().require(captured.table().oid(), captured.fingerprint(), parts));
+    require(captured.table().oid(), captured.fingerprint(), parts, reason);
+  }
+
+  private void require(long table, TableFingerprint fingerprint, List<Long> parts, String reason) {
+    LOG.info("Table {} needs a backfill: {}", fingerprint.name(), reason);
+    set(jobs().require(table, fingerprint, parts));
   }
 
   private BackfillJobs jobs() {

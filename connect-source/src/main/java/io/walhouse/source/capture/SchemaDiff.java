@@ -27,7 +27,7 @@ record SchemaDiff(@Nullable String reason, List<Long> newParts) {
   /** {@code replicated} are the tables that were known beside {@code old}. */
   static SchemaDiff between(
       TableFingerprint old, CapturedTable captured, Set<Long> replicated, CaptureRules rules) {
-    refuseExposure(old, captured.fingerprint());
+
     Set<Long> known =
         old.parts().stream().map(PublishedTable.Part::oid).collect(Collectors.toSet());
     List<Long> newParts =
@@ -167,7 +167,7 @@ record SchemaDiff(@Nullable String reason, List<Long> newParts) {
   }
 
   /** Filters and masks go by name, so a rename would silently lift them. */
-  private static void refuseExposure(TableFingerprint old, TableFingerprint now) {
+  static void refuseExposure(TableFingerprint old, TableFingerprint now) {
     for (TableFingerprint.Column column : now.columns()) {
       TableFingerprint.Column before = old.column(column.id()).orElse(column);
       if (column.rule().isEmpty()

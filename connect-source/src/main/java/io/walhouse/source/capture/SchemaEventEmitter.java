@@ -57,7 +57,12 @@ final class SchemaEventEmitter {
     if (isAboutToBegin(captured)) {
       send(captured, Op.BEGIN, revisionLsn);
     } else if (skipsRows) {
-      rules.checkWithoutBackfill(captured.shape());
+      rules
+          .problemWithoutBackfill(captured.shape())
+          .ifPresent(
+              problem -> {
+                throw problem;
+              });
       recordBuffer.add(
           captured, Change.beginWithoutCopy(captured.shape(), streamState.at(revisionLsn)));
     }

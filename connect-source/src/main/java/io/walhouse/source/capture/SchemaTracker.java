@@ -1,5 +1,6 @@
 package io.walhouse.source.capture;
 
+import io.walhouse.contract.ActionableException;
 import io.walhouse.source.catalog.CaptureRules;
 import io.walhouse.source.catalog.CatalogWatcher;
 import io.walhouse.source.postgres.PostgresSession;
@@ -15,6 +16,7 @@ public final class SchemaTracker {
   private final SchemaEventEmitter emitter;
   private final RequiredBackfills backfills;
   private final CapturedTables tables;
+  private final TableHolds holds;
 
   public SchemaTracker(
       PostgresSession session,
@@ -27,12 +29,15 @@ public final class SchemaTracker {
     catalog = new CatalogWatcher(session, rules);
     emitter = new SchemaEventEmitter(rules, streamState, recordBuffer, markers);
     backfills = new RequiredBackfills(rules, streamState, session.missesInvalidations());
-    tables = new CapturedTables(rules, streamState, markers, emitter, backfills, backfillNewTables);
+    holds = new TableHolds(streamState, rules);
+    tables =
+        new CapturedTables(
+            rules, streamState, markers, emitter, backfills, holds, backfillNewTables);
   }
 
   /** Reads the catalog. Returns whether the way to read the WAL may have changed. */
   public boolean refresh() {
-    Optional<CatalogWatcher.Reading> reading = catalog.poll(streamState.state().firstNames());
+    Optional<CatalogWatcher.Reading> reading = catalog.poll(streamState.state().remembered());
     streamState.forgetSeen(catalog.snapshot());
     return tables.update(reading);
   }
@@ -69,5 +74,22 @@ public final class SchemaTracker {
   /** Ensures a backfill that begins after {@code lsn}, where the stream cannot deliver a change. */
   public void requireBackfill(CapturedTable captured, long lsn, String reason) {
     backfills.requireAfter(captured, lsn, reason);
+  }
+
+  /** Ensures a backfill of rows that could not be read again. */
+  public void requireBackfill(UnreadRows rows) {
+    backfills.require(rows);
+  }
+
+  /**
+   * Throws the problem if the table has a history, which would lose what is passed over because of
+   * it.
+   */
+  public void requireNoHistory(CapturedTable captured, ActionableException problem) {
+    holds.requireNoHistory(captured.fingerprint(), problem);
+  }
+
+  public TableHolds holds() {
+    return holds;
   }
 }

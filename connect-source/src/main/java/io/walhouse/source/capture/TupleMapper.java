@@ -11,6 +11,7 @@ import io.walhouse.source.catalog.PublishedTable;
 import io.walhouse.source.state.TableFingerprint;
 import io.walhouse.source.value.Tuple;
 import io.walhouse.source.wal.RelationMessage;
+import io.walhouse.source.wal.RowDamage;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -35,6 +36,7 @@ public final class TupleMapper {
   private final boolean wholeOldRow;
   private final boolean identifiesOldRow;
   private boolean incomplete;
+  private boolean doubtful;
 
   public TupleMapper(
       CapturedTable captured, RelationMessage relation, List<TableFingerprint.Layout> earlier) {
@@ -54,6 +56,7 @@ public final class TupleMapper {
             .filter(one -> !one.isSystem())
             .mapToInt(matched::of)
             .toArray();
+    doubtful = matched.isDoubtful();
     readable =
         captured.isKeyless()
             ? hasOperands
@@ -99,8 +102,14 @@ public final class TupleMapper {
   }
 
   /** Call before the rows of each message are read. */
-  public void reset() {
+  public void reset(boolean damaged) {
     incomplete = false;
+    doubtful = damaged || matched.isDoubtful();
+  }
+
+  /** Whether the values of this message may be wrong. A row with a key is then read again. */
+  public boolean isDoubtful() {
+    return doubtful;
   }
 
   /** The whole row. {@code old} supplies the large values that an update left alone. */
@@ -124,6 +133,18 @@ public final class TupleMapper {
   /** Whether the last {@link #row} lacks part of its key, as it can on old minor releases. */
   public boolean lacksKey(@Nullable Object[] row) {
     return incomplete && captured.keyOf(row).contains(MISSING);
+  }
+
+  /** Whether a byte of the key in this tuple may have been replaced. */
+  public boolean hasDamagedKey(@Nullable Tuple tuple) {
+    return tuple != null
+        && Arrays.stream(captured.key())
+            .map(column -> fields[column])
+            .anyMatch(
+                field ->
+                    field >= 0
+                        && (tuple.isUnchanged(field)
+                            || String.valueOf(tuple.text(field)).contains(RowDamage.REPLACEMENT)));
   }
 
   /** The old row of a table with a key: all that the shape promises and the WAL has. */
@@ -159,8 +180,9 @@ public final class TupleMapper {
       @Nullable Tuple before,
       @Nullable Tuple after,
       RecordBuffer recordBuffer) {
-    if (incomplete) {
-      new MissingValues(captured, matched, before, after).add(change, previous, recordBuffer);
+    if (incomplete || doubtful) {
+      new MissingValues(captured, matched, before, after)
+          .add(change, previous, doubtful, recordBuffer);
     } else {
       recordBuffer.add(captured, change);
     }

@@ -1,10 +1,13 @@
 package io.walhouse.source.catalog;
 
+import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.TableName;
 import io.walhouse.contract.TableOrigin;
+import io.walhouse.contract.config.TableErrors;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +18,9 @@ public interface CaptureRules {
 
   /** Whether Walhouse may create and alter the publication. */
   boolean managesPublication();
+
+  /** What one table's trouble does to the others. */
+  TableErrors tableErrors();
 
   /** Whether the user named this table, so that it must be replicated. */
   boolean names(TableName table);
@@ -29,14 +35,14 @@ public interface CaptureRules {
   /** Throws if the mapper names a table that is not among these. */
   void check(Collection<TableName> tables);
 
-  /** Throws if the mapper cannot map this shape. */
-  void check(Shape shape);
+  /** Why a history of this shape could not be exact. Throws if the mapper cannot map it at all. */
+  Optional<ActionableException> historyProblem(Shape shape);
 
   /** Whether an entry that keeps history reads this column. */
   boolean keepsHistory(TableName table, String column);
 
-  /** Throws if a destination of the table needs its existing rows. */
-  void checkWithoutBackfill(Shape shape);
+  /** Why a destination of the table needs its existing rows, if one does. */
+  Optional<ActionableException> problemWithoutBackfill(Shape shape);
 
   /** Changes when the mapper would give the table's rows another content or destination. */
   String mapping(TableName table);

@@ -1,9 +1,12 @@
 package io.walhouse.source.catalog;
 
 import io.walhouse.contract.TableName;
+import io.walhouse.source.postgres.PostgresSql;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -121,5 +124,42 @@ record CatalogRelation(
   /** Whether this leaf could be replicated, and the application's updates would still succeed. */
   boolean isPublishable(int version) {
     return hasKeyIdentity() || (hasFullIdentity() && (version < 18 || unsent.isEmpty()));
+  }
+
+  /**
+   * The key that these leaves share, if equal keys must land in the same leaf. An empty list stands
+   * for a table that needs no key; no list, for keys that do not tell its rows apart.
+   */
+  Optional<List<String>> sharedKey(List<CatalogRelation> leaves) {
+    Set<List<String>> keys =
+        leaves.stream()
+            .filter(CatalogRelation::hasKeyIdentity)
+            .map(CatalogRelation::key)
+            .collect(Collectors.toSet());
+    if (keys.isEmpty() || keys.equals(Set.of(key))) {
+      return Optional.of(key);
+    }
+    return keys.stream()
+        .findFirst()
+        .filter(
+            shared ->
+                leaves.stream().allMatch(leaf -> leaf.key().equals(shared))
+                    && family()
+                        .allMatch(relation -> shared.containsAll(relation.partitionColumns())));
+  }
+
+  /**
+   * The statements that give each of its leaves REPLICA IDENTITY FULL. Postgres does not pass that
+   * on to them.
+   */
+  String[] fullIdentitySql() {
+    return leaves().stream()
+        .filter(leaf -> !leaf.hasFullIdentity())
+        .map(leaf -> leaf.identitySql("FULL"))
+        .toArray(String[]::new);
+  }
+
+  String identitySql(String newIdentity) {
+    return "ALTER TABLE " + PostgresSql.name(name) + " REPLICA IDENTITY " + newIdentity;
   }
 }

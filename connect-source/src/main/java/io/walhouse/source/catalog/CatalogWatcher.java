@@ -1,14 +1,15 @@
 package io.walhouse.source.catalog;
 
-import static java.util.stream.Collectors.joining;
-
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.TableName;
+import io.walhouse.contract.config.TableErrors;
+import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.TransactionSnapshot;
 import io.walhouse.source.postgres.WalGapException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +24,12 @@ public final class CatalogWatcher {
   private static final Logger LOG = LoggerFactory.getLogger(CatalogWatcher.class);
 
   /** A migration may leave a table without a key for a moment. */
-  private static final Duration GRACE = Duration.ofSeconds(15);
+  private static final Duration GRACE_BEFORE_FAILURE = Duration.ofSeconds(15);
+
+  private static final Duration GRACE_BEFORE_HOLD = Duration.ofSeconds(3);
+
+  /** Some fixes, such as a new member of a role, leave the digest as it is. */
+  private static final Duration RETRY = Duration.ofSeconds(10);
 
   /** Any DDL that matters rewrites one of these rows, and so changes the sum. */
   private static final String DIGEST =
@@ -49,6 +55,7 @@ public final class CatalogWatcher {
   private long pollNanos = 5_000_000;
   private TransactionSnapshot snapshot = new TransactionSnapshot(0, Set.of());
   private @Nullable Instant deadline = Instant.MIN;
+  private Instant nextReading = Instant.MIN;
 
   /**
    * The tables to replicate.
@@ -58,6 +65,7 @@ public final class CatalogWatcher {
    * @param oids the OIDs of all tables and partitions
    * @param discovers whether Walhouse publishes every table that it finds
    * @param unpublished by OID
+   * @param expressions see {@link Remembered}
    */
   public record Reading(
       List<PublishedTable> tables,
@@ -66,7 +74,30 @@ public final class CatalogWatcher {
       Set<Long> oids,
       boolean discovers,
       PublicationVersion publicationVersion,
-      Map<Long, Unpublished> unpublished) {}
+      Map<Long, Unpublished> unpublished,
+      Problems problems,
+      Map<String, String> expressions) {}
+
+  /**
+   * The problems that hold tables.
+   *
+   * @param unpublished of tables that cannot be published in full. What is published of them keeps
+   *     streaming.
+   * @param unreadable of tables that are published, but left out of the reading
+   */
+  public record Problems(List<TableProblem> unpublished, List<TableProblem> unreadable) {
+    public static final Problems NONE = new Problems(List.of(), List.of());
+  }
+
+  /**
+   * What is known from earlier readings.
+   *
+   * @param firstNames the names that tables were found under
+   * @param known the tables that are replicated, or wait to be
+   * @param expressions the SQL of generated columns and row filters, for tables that are locked
+   */
+  public record Remembered(
+      Map<Long, TableName> firstNames, Set<Long> known, Map<String, String> expressions) {}
 
   /** A table that must be replicated, but of which the publication still lacks all or part. */
   public record Unpublished(TableName name, String reason) {}
@@ -103,10 +134,8 @@ public final class CatalogWatcher {
     return pollNanos;
   }
 
-  /**
-   * Empty if nothing has changed. {@code firstNames} are the names that tables were found under.
-   */
-  public Optional<Reading> poll(Map<Long, TableName> firstNames) {
+  /** Empty if nothing has changed. */
+  public Optional<Reading> poll(Remembered remembered) {
     long start = System.nanoTime();
     snapshot = session.snapshot();
     String now =
@@ -116,46 +145,85 @@ public final class CatalogWatcher {
                     ? "UNION ALL SELECT xmin FROM pg_publication_namespace"
                     : ""));
     pollNanos = Math.min(System.nanoTime() - start, 2 * pollNanos);
-    if (now.equals(digest)) {
+    if (now.equals(digest) && Instant.now().isBefore(nextReading)) {
       return Optional.empty();
     }
+    digest = "";
+    Optional<Reading> reading = read(remembered);
+    if (reading.isEmpty()) {
+      return poll(remembered);
+    }
+    digest = now;
+    return reading;
+  }
+
+  /**
+   * Empty if the catalog must be read again: the publication was altered, or a table has just been
+   * locked.
+   */
+  private Optional<Reading> read(Remembered remembered) {
     session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ");
+    try {
+      return read(remembered, Expressions.avoidingLocks(session, remembered.expressions()));
+    } catch (PostgresException e) {
+      if (!e.isLocked()) {
+        throw e;
+      }
+      session.execute("ROLLBACK");
+      return Optional.empty();
+    }
+  }
+
+  private Optional<Reading> read(Remembered remembered, Expressions expressions) {
     Publication publication =
-        PublicationQueries.read(session, rules.publication())
+        PublicationQueries.read(session, rules.publication(), expressions)
             .orElseThrow(
                 () -> new WalGapException("publication " + rules.publication() + " was dropped"));
     TableInventory inventory =
         new TableInventory(
-            CatalogRelationLoader.roots(session, publication), rules, publication, firstNames);
+            CatalogRelationLoader.roots(session, publication), rules, publication, remembered);
+    List<TableProblem> unreadable = new ArrayList<>();
     List<PublishedTable> tables =
-        PublishedTableLoader.read(session, publication, inventory.wantedIn(publication));
+        PublishedTableLoader.read(
+            session, publication, inventory.wantedIn(publication), expressions, unreadable::add);
     session.execute("COMMIT");
-
     PublicationPlanner planner = manager.planner(rules, publication);
     inventory.publishWith(planner);
     if (planner.altered()) {
-      return poll(firstNames);
+      return Optional.empty();
     }
-    report(planner.obstacles());
-    digest = planner.blocked() || deadline != null ? "" : now;
-    return Optional.of(inventory.reading(tables, planner));
+    warn(planner.obstacles());
+    List<TableProblem> unpublished = afterGrace(planner.obstacles());
+    nextReading =
+        planner.blocked()
+                || !expressions.isComplete()
+                || (deadline != null && unpublished.isEmpty())
+            ? Instant.MIN
+            : unpublished.isEmpty() ? Instant.MAX : Instant.now().plus(RETRY);
+    return Optional.of(
+        inventory.reading(tables, planner, new Problems(unpublished, unreadable), expressions));
   }
 
-  private void report(List<PublicationObstacle> obstacles) {
-    List<ActionableException> fatal =
+  private List<TableProblem> afterGrace(List<PublicationObstacle> obstacles) {
+    List<TableProblem> problems =
         obstacles.stream()
-            .filter(PublicationObstacle::stops)
-            .map(PublicationObstacle::problem)
+            .filter(PublicationObstacle::holds)
+            .map(PublicationObstacle::toProblem)
             .toList();
-    if (fatal.isEmpty()) {
+    if (problems.isEmpty()) {
       deadline = null;
     } else if (deadline == null) {
-      deadline = Instant.now().plus(GRACE);
-    } else if (Instant.now().isAfter(deadline)) {
-      throw new ActionableException(
-          fatal.stream().map(ActionableException::what).distinct().collect(joining(" ")),
-          fatal.stream().map(ActionableException::fix).distinct().collect(joining(" ")));
+      deadline =
+          Instant.now()
+              .plus(
+                  rules.tableErrors() == TableErrors.FAIL
+                      ? GRACE_BEFORE_FAILURE
+                      : GRACE_BEFORE_HOLD);
     }
+    return deadline != null && Instant.now().isAfter(deadline) ? problems : List.of();
+  }
+
+  private void warn(List<PublicationObstacle> obstacles) {
     obstacles.stream()
         .map(PublicationObstacle::problem)
         .filter(problem -> warned.add(problem.what()))

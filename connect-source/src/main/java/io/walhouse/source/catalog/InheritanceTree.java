@@ -3,7 +3,6 @@ package io.walhouse.source.catalog;
 import static java.util.stream.Collectors.joining;
 
 import io.walhouse.contract.ActionableException;
-import io.walhouse.source.postgres.PostgresSql;
 import java.util.List;
 import java.util.Set;
 
@@ -35,17 +34,11 @@ record InheritanceTree(CatalogRelation root, List<String> key) {
 
   ActionableException problem(List<CatalogRelation> unfit) {
     String names = unfit.stream().map(member -> member.name().toString()).collect(joining(", "));
-    String full =
-        root.leaves().stream()
-            .filter(member -> !member.hasFullIdentity())
-            .map(
-                member ->
-                    "ALTER TABLE " + PostgresSql.name(member.name()) + " REPLICA IDENTITY FULL;")
-            .collect(joining(" "));
-    return new ActionableException(
+    return ActionableException.fixedInPostgres(
         "Table %s includes the rows of its children by INHERITS, but there is no replica identity that all of them share (see %s)."
             .formatted(root.name(), names),
-        "Give the parent and every child the same primary key, or run: " + full);
+        "Give the parent and every child the same primary key, or run:",
+        root.fullIdentitySql());
   }
 
   private static boolean sameColumns(List<String> one, List<String> other) {

@@ -1,5 +1,7 @@
 package io.walhouse.source.catalog;
 
+import static java.util.stream.Collectors.toSet;
+
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.TableName;
 import io.walhouse.source.postgres.PostgresSession;
@@ -14,7 +16,7 @@ import java.util.Set;
  *
  * @param reading the tables as they would be once the statements have run
  * @param obstacles why some wanted tables would not be published
- * @param problems what would stop the pipeline in any case
+ * @param problems what would hold a table, stop the pipeline or harm the application
  */
 public record PublicationDryRun(
     CatalogWatcher.Reading reading,
@@ -34,92 +36,78 @@ public record PublicationDryRun(
 
   private static PublicationDryRun read(
       PostgresSession session, CaptureRules rules, Map<Long, TableName> firstNames) {
-    Optional<Publication> found = PublicationQueries.read(session, rules.publication());
+    Expressions expressions = Expressions.waitingForLocks();
+    Optional<Publication> found =
+        PublicationQueries.read(session, rules.publication(), expressions);
     Publication publication = found.orElseGet(Publication::empty);
     TableInventory inventory =
         new TableInventory(
-            CatalogRelationLoader.roots(session, publication), rules, publication, firstNames);
+            CatalogRelationLoader.roots(session, publication),
+            rules,
+            publication,
+            new CatalogWatcher.Remembered(firstNames, firstNames.keySet(), Map.of()));
     List<PublicationPlanner.Step> steps = new ArrayList<>();
     PublicationPlanner planner =
         new PublicationPlanner(rules, publication, session.version(), steps::add);
     inventory.publishWith(planner);
-    List<ActionableException> obstacles = new ArrayList<>();
-    List<ActionableException> problems = new ArrayList<>();
-    planner.obstacles().forEach(one -> (one.stops() ? problems : obstacles).add(one.problem()));
-    List<String> statements = new ArrayList<>();
-    if (found.isEmpty()) {
-      List<String> creation = PublicationQueries.creation(session, rules.publication());
-      if (rules.managesPublication() && mayCreate(session)) {
-        statements.addAll(creation);
-      } else {
-        problems.add(
-            ActionableException.fixedInPostgres(
-                "Publication "
-                    + rules.publication()
-                    + " does not exist, and Walhouse may not create it.",
-                "As the tables' owner, run:",
-                creation.toArray(String[]::new)));
-      }
-    }
-    Set<Long> owned = owned(session, publication);
-    for (PublicationPlanner.Step step : steps) {
-      if (owned.contains(step.table().oid())) {
-        statements.add(step.sql());
-      } else {
-        (step.adds() ? problems : obstacles)
-            .add(
-                ActionableException.fixedInPostgres(
-                    "Table %s must be %s publication %s, and this user does not own both."
-                        .formatted(
-                            step.table().name(),
-                            step.adds() ? "added to" : "dropped from",
-                            rules.publication()),
-                    "As their owner, run:",
-                    step.sql()));
-      }
-    }
-
     Publication planned =
         publication.with(
             steps.stream()
                 .filter(PublicationPlanner.Step::adds)
                 .map(PublicationPlanner.Step::table)
                 .toList());
-    List<PublishedTable> tables = tables(session, planned, inventory.wantedIn(planned), problems);
-    return new PublicationDryRun(
-        inventory.reading(tables, planner), statements, obstacles, problems);
-  }
+    List<CatalogRelation> roots = inventory.wantedIn(planned);
 
-  /** One table's problem must not hide the other tables. */
-  private static List<PublishedTable> tables(
-      PostgresSession session,
-      Publication publication,
-      List<CatalogRelation> roots,
-      List<ActionableException> problems) {
-    try {
-      return PublishedTableLoader.read(session, publication, roots);
-    } catch (ActionableException e) {
-      if (roots.size() < 2) {
-        problems.add(e);
-        return List.of();
+    PublicationFixes fixes = new PublicationFixes(session, rules, publication);
+    List<ActionableException> obstacles = new ArrayList<>();
+    List<ActionableException> problems = new ArrayList<>();
+    List<String> statements = new ArrayList<>();
+    if (found.isEmpty()) {
+      List<String> creation = PublicationQueries.creation(session, rules.publication());
+      if (fixes.mayCreate(steps, planner.obstacles())) {
+        statements.addAll(creation);
+      } else {
+        problems.add(
+            ActionableException.fixedInPostgres(
+                "Publication "
+                    + rules.publication()
+                    + " does not exist, and Walhouse may not create it or add the tables.",
+                "As the tables' owner, run:",
+                creation.toArray(String[]::new)));
       }
-      return roots.stream()
-          .flatMap(root -> tables(session, publication, List.of(root), problems).stream())
-          .toList();
     }
-  }
-
-  private static boolean mayCreate(PostgresSession session) {
-    return session.text("SELECT has_database_privilege(current_database(), 'CREATE')").equals("t");
-  }
-
-  /** The tables that this user may add to the publication. */
-  private static Set<Long> owned(PostgresSession session, Publication publication) {
-    String sql =
-        """
-        SELECT oid FROM pg_class WHERE relkind IN ('r', 'p') AND pg_has_role(relowner, 'USAGE')
-          AND NOT EXISTS (SELECT FROM pg_publication WHERE oid = %d AND NOT pg_has_role(pubowner, 'USAGE'))
-        """;
-    return Set.copyOf(session.list(sql.formatted(publication.oid()), row -> row.getLong(1)));
+    for (PublicationPlanner.Step step : steps) {
+      if (fixes.mayAlter(step.table())) {
+        statements.add(step.sql());
+      } else {
+        (step.adds() ? problems : obstacles).add(fixes.byOwner(step));
+      }
+    }
+    // Without any table, what keeps one out is more than a warning.
+    fixes.of(
+        planner.obstacles(),
+        (obstacle, error) ->
+            (obstacle.holds() || roots.isEmpty() ? problems : obstacles).add(error));
+    if (roots.isEmpty()
+        && planner.obstacles().isEmpty()
+        && !(publication.ours() && rules.takesOtherTables())) {
+      problems.add(fixes.ofEmptyPublication(inventory.wanted()));
+    }
+    Set<Long> dropped =
+        steps.stream()
+            .filter(step -> !step.adds())
+            .map(step -> step.table().oid())
+            .collect(toSet());
+    problems.addAll(
+        new RejectedUpdates(session, rules.publication(), publication)
+            .of(inventory.all(), dropped));
+    List<PublishedTable> tables =
+        PublishedTableLoader.read(
+            session, planned, roots, expressions, problem -> problems.add(problem.error()));
+    return new PublicationDryRun(
+        inventory.reading(tables, planner, CatalogWatcher.Problems.NONE, expressions),
+        statements,
+        obstacles,
+        problems);
   }
 }

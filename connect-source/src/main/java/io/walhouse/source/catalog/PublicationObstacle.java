@@ -5,7 +5,10 @@ import io.walhouse.contract.ActionableException;
 /**
  * Why a wanted table is not published in full.
  *
- * @param stops whether the pipeline must stop, as the user named the table or part of it is
- *     replicated
+ * @param holds whether the table is held, as the user named it or it has been replicated
  */
-record PublicationObstacle(ActionableException problem, boolean stops) {}
+record PublicationObstacle(CatalogRelation root, ActionableException problem, boolean holds) {
+  TableProblem toProblem() {
+    return new TableProblem(root.oid(), root.name(), problem);
+  }
+}

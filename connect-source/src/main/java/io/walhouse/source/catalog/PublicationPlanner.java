@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.toSet;
 
 import io.walhouse.contract.ActionableException;
 import io.walhouse.source.postgres.PostgresException;
-import io.walhouse.source.postgres.PostgresSql;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -89,7 +88,7 @@ final class PublicationPlanner {
     return blocked;
   }
 
-  private static boolean isDiscovered(CatalogRelation root) {
+  static boolean isDiscovered(CatalogRelation root) {
     return root.logged() && !root.builtIn() && !root.name().name().equals(HEARTBEAT_TABLE);
   }
 
@@ -130,9 +129,9 @@ final class PublicationPlanner {
   }
 
   private void refuse(CatalogRelation root, ActionableException problem) {
-    boolean stops = required.contains(root.oid()) || publication.covers(root);
-    obstacles.add(new PublicationObstacle(problem, stops));
-    if (stops) {
+    boolean holds = required.contains(root.oid()) || publication.covers(root);
+    obstacles.add(new PublicationObstacle(root, problem, holds));
+    if (holds) {
       await(root, String.valueOf(problem.getMessage()));
     }
   }
@@ -151,17 +150,15 @@ final class PublicationPlanner {
     Publication.Listing parent =
         adds && root.inherited() ? publication.entries().get(root.oid()) : null;
     String sql =
-        "ALTER PUBLICATION %s %s TABLE ONLY %s%s"
-            .formatted(
-                PostgresSql.name(rules.publication()),
-                action,
-                PostgresSql.name(relation.name()),
-                parent == null || parent.filter() == null
-                    ? ""
-                    : " WHERE (" + parent.filter() + ")");
+        PublicationQueries.alter(rules.publication(), action, relation)
+            + (parent == null || parent.filter() == null ? "" : " WHERE (" + parent.filter() + ")");
+    if (parent != null && Expressions.UNKNOWN_FILTER.equals(parent.filter())) {
+      blocked = true;
+      return;
+    }
     String what = "Table " + relation.name() + " is not in publication " + rules.publication();
     if (!allowed || !rules.managesPublication()) {
-      refuse(root, new ActionableException(what + ".", "Run: " + sql + ";"));
+      refuse(root, ActionableException.fixedInPostgres(what + ".", "Run:", sql));
       return;
     }
 
@@ -178,8 +175,8 @@ final class PublicationPlanner {
     } catch (PostgresException e) {
       refuse(
           root,
-          new ActionableException(
-              what + ": " + e.getMessage() + ".", "As its owner, run: " + sql + ";", e));
+          ActionableException.fixedInPostgres(
+              what + ": " + e.getMessage() + ".", "As its owner, run:", sql));
     }
   }
 }

@@ -28,6 +28,12 @@ final class PublicationQueries {
             + PostgresSql.literal(OWNER_COMMENT));
   }
 
+  /** {@code action} is ADD or DROP. */
+  static String alter(String name, String action, CatalogRelation table) {
+    return "ALTER PUBLICATION %s %s TABLE ONLY %s"
+        .formatted(PostgresSql.name(name), action, PostgresSql.name(table.name()));
+  }
+
   static void create(PostgresSession session, String name) {
     try {
       session.execute(String.join("; ", creation(session, name)));
@@ -50,7 +56,7 @@ final class PublicationQueries {
         row -> new PublicationVersion(row.getLong(1), row.getLong(2)));
   }
 
-  static Optional<Publication> read(PostgresSession session, String name) {
+  static Optional<Publication> read(PostgresSession session, String name, Expressions expressions) {
     String sql =
         """
         SELECT p.oid, obj_description(p.oid, 'pg_publication'), puballtables,
@@ -63,13 +69,17 @@ final class PublicationQueries {
         sql + PostgresSql.literal(name),
         row -> {
           if (!row.getBoolean(5)) {
+            String alter =
+                "ALTER PUBLICATION %s SET (publish = 'insert, update, delete%s')"
+                    .formatted(PostgresSql.name(name), session.version() >= 11 ? ", truncate" : "");
             throw new ActionableException(
-                "Publication "
-                    + name
-                    + " leaves out some kinds of change, so the copy could not be exact.",
-                "Run: ALTER PUBLICATION %s SET (publish = 'insert, update, delete%s'); To keep deleted rows, use \"deletes\": \"ignore\" in the mapper."
-                    .formatted(
-                        PostgresSql.name(name), session.version() >= 11 ? ", truncate" : ""));
+                    "Publication "
+                        + name
+                        + " leaves out some kinds of change, so the copy could not be exact.",
+                    "Run: "
+                        + alter
+                        + "; To keep deleted rows, use \"deletes\": \"ignore\" in the mapper.")
+                .withScript(ActionableException.Server.POSTGRES, alter);
           }
           long oid = row.getLong(1);
           return new Publication(
@@ -77,14 +87,18 @@ final class PublicationQueries {
               OWNER_COMMENT.equals(row.getString(2)),
               row.getBoolean(3),
               row.getBoolean(4),
-              entries(session, oid),
+              entries(session, oid, expressions),
               schemas(session, oid));
         });
   }
 
-  private static Map<Long, Publication.Listing> entries(PostgresSession session, long oid) {
+  private static Map<Long, Publication.Listing> entries(
+      PostgresSession session, long oid, Expressions expressions) {
     String listed = session.version() >= 15 ? "attnum = ANY (prattrs::int2[])" : "false";
-    String filter = session.version() >= 15 ? "pg_get_expr(prqual, prrelid)" : "NULL";
+    String filter =
+        session.version() >= 15
+            ? "prqual IS NOT NULL, " + expressions.print("prqual", "prrelid")
+            : "false, NULL";
     return map(
         session,
         "SELECT prrelid, r.oid, ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = prrelid AND %s), %s FROM pg_publication_rel r WHERE prpubid = %d"
@@ -95,7 +109,11 @@ final class PublicationQueries {
                 new Publication.Listing(
                     row.getLong(2),
                     List.of((String[]) row.getArray(3).getArray()),
-                    row.getString(4))));
+                    row.getBoolean(4)
+                        ? expressions
+                            .resolve("filter " + row.getLong(2), row.getString(5))
+                            .orElse(Expressions.UNKNOWN_FILTER)
+                        : null)));
   }
 
   private static Map<String, Long> schemas(PostgresSession session, long oid) {

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -45,11 +46,11 @@ final class PublishedTableLoader {
    */
   private static final String EXPRESSIONS =
       """
-      SELECT attrelid || ':' || attname, pg_get_expr(adbin, adrelid), NOT EXISTS (
+      SELECT attrelid || ':' || attname, %s, NOT EXISTS (
         SELECT FROM pg_depend JOIN pg_proc p ON refclassid = 'pg_proc'::regclass AND p.oid = refobjid
         WHERE (classid = 'pg_attrdef'::regclass AND objid = d.oid
             OR classid = 'pg_class'::regclass AND objid = attrelid AND objsubid = attnum)
-          AND NOT (has_function_privilege(p.oid, 'EXECUTE') AND has_schema_privilege(pronamespace, 'USAGE')))
+          AND NOT (has_function_privilege(p.oid, 'EXECUTE') AND has_schema_privilege(pronamespace, 'USAGE'))), d.oid
       FROM pg_attribute JOIN pg_attrdef d ON adrelid = attrelid AND adnum = attnum
       WHERE attgenerated <> '' AND attrelid = ANY (%s)
       """;
@@ -67,19 +68,31 @@ final class PublishedTableLoader {
     this.version = version;
   }
 
-  /** Call inside the transaction that read the relations. */
+  /** Call inside the transaction that read the relations. A table with a problem is left out. */
   static List<PublishedTable> read(
-      PostgresSession session, Publication publication, List<CatalogRelation> roots) {
-    PublishedTableLoader tables = new PublishedTableLoader(publication, session.version());
-    tables.readAttributes(session, roots);
-    // A migration may create a table before its first column.
-    return roots.stream()
-        .filter(root -> tables.attributes.containsKey(root.oid()))
-        .map(tables::table)
-        .toList();
+      PostgresSession session,
+      Publication publication,
+      List<CatalogRelation> roots,
+      Expressions printer,
+      Consumer<TableProblem> problems) {
+    PublishedTableLoader loader = new PublishedTableLoader(publication, session.version());
+    loader.readAttributes(session, roots, printer);
+    List<PublishedTable> tables = new ArrayList<>();
+    for (CatalogRelation root : roots) {
+      try {
+        // A migration may create a table before its first column.
+        if (loader.attributes.containsKey(root.oid())) {
+          tables.add(loader.table(root));
+        }
+      } catch (ActionableException e) {
+        problems.accept(new TableProblem(root.oid(), root.name(), e));
+      }
+    }
+    return tables;
   }
 
-  private void readAttributes(PostgresSession session, List<CatalogRelation> roots) {
+  private void readAttributes(
+      PostgresSession session, List<CatalogRelation> roots, Expressions printer) {
     Map<Long, CatalogRelation> byOid =
         roots.stream().collect(Collectors.toMap(CatalogRelation::oid, root -> root));
     TypeCatalog types = new TypeCatalog(session, byOid.keySet());
@@ -94,10 +107,13 @@ final class PublishedTableLoader {
         Set.copyOf(session.list(MERGED.formatted(members), row -> row.getString(1)));
     if (version >= 12) {
       session.list(
-          EXPRESSIONS.formatted(members),
+          EXPRESSIONS.formatted(printer.print("adbin", "adrelid"), members),
           row ->
               expressions.put(
-                  row.getString(1), new Expression(row.getString(2), row.getBoolean(3))));
+                  row.getString(1),
+                  new Expression(
+                      printer.resolve("column " + row.getLong(4), row.getString(2)).orElse(""),
+                      row.getBoolean(3))));
     }
     session.list(
         ATTRIBUTES.formatted(PostgresSql.oids(byOid.keySet())),
@@ -153,7 +169,10 @@ final class PublishedTableLoader {
         root.leaves().stream().filter(leaf -> published.contains(leaf.oid())).toList();
     List<Attribute> columns = new ArrayList<>(attributes.getOrDefault(root.oid(), List.of()));
     List<String> key =
-        new ArrayList<>(root.inherited() ? InheritanceTree.of(root).key() : key(root, leaves));
+        new ArrayList<>(
+            root.inherited()
+                ? InheritanceTree.of(root).key()
+                : root.sharedKey(leaves).orElseThrow(() -> UnsupportedTables.differentKeys(root)));
     if (root.inherited() && !key.isEmpty()) {
       columns.add(Attribute.TABLEOID);
       key.add(Attribute.TABLEOID.name());
@@ -171,25 +190,5 @@ final class PublishedTableLoader {
         parts,
         leaves.size() == root.leaves().size(),
         version < 11 || (root.partitioned() && publication.viaRoot()));
-  }
-
-  /** The key that all leaves share is the table's, if equal keys must land in the same leaf. */
-  private static List<String> key(CatalogRelation root, List<CatalogRelation> leaves) {
-    Set<List<String>> keys =
-        leaves.stream()
-            .filter(CatalogRelation::hasKeyIdentity)
-            .map(CatalogRelation::key)
-            .collect(Collectors.toSet());
-    if (keys.isEmpty() || keys.equals(Set.of(root.key()))) {
-      return root.key();
-    }
-    List<String> key = keys.iterator().next();
-    if (leaves.stream().allMatch(leaf -> leaf.key().equals(key))
-        && root.family().allMatch(relation -> key.containsAll(relation.partitionColumns()))) {
-      return key;
-    }
-    throw new ActionableException(
-        "The partitions of " + root.name() + " have keys that do not tell all of its rows apart.",
-        "Give the table a primary key, or run ALTER TABLE ... REPLICA IDENTITY FULL on each partition.");
   }
 }

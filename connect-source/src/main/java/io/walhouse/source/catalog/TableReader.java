@@ -17,6 +17,7 @@ import java.util.concurrent.CancellationException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.IntPredicate;
 import java.util.function.Supplier;
 
 /**
@@ -78,6 +79,16 @@ public final class TableReader implements AutoCloseable {
     return read(table, "BEGIN READ ONLY", work);
   }
 
+  /** Runs a query that reads no table. */
+  public <T> T evaluate(Function<PostgresSession, T> work) {
+    try {
+      return work.apply(session());
+    } catch (RuntimeException e) {
+      disconnect();
+      throw e;
+    }
+  }
+
   /** Like {@link #read}, but waits for as long as the table is locked. */
   public <T> T readWhenUnlocked(PublishedTable table, Function<PostgresSession, T> work) {
     return retryWhileLocked(() -> read(table, work), () -> true);
@@ -131,12 +142,14 @@ public final class TableReader implements AutoCloseable {
 
   /**
    * Reads all rows of a query in one snapshot. Another session keeps that snapshot without any
-   * lock, so that after giving way the read goes on at the next row.
+   * lock, so that after giving way the read goes on at the next row. See {@link
+   * RowStream#next(IntPredicate)} for {@code admits}.
    */
   public void scan(
       PublishedTable table,
       Function<PostgresSession, String> select,
       Consumer<TransactionSnapshot> taken,
+      IntPredicate admits,
       Consumer<ByteSlice> rows) {
     try (PostgresSession holder = snapshotHolder.get()) {
       requireOpen();
@@ -146,7 +159,7 @@ public final class TableReader implements AutoCloseable {
       String begin =
           "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET TRANSACTION SNAPSHOT %s; %s"
               .formatted(PostgresSql.literal(name), IN_ORDER);
-      ResumableScan scan = new ResumableScan(table, select, rows);
+      ResumableScan scan = new ResumableScan(table, select, admits, rows);
       var unused =
           retryWhileLocked(
               () -> read(table, begin, scan),
@@ -161,12 +174,17 @@ public final class TableReader implements AutoCloseable {
     private final PublishedTable table;
     private final Function<PostgresSession, String> select;
     private final Consumer<ByteSlice> rows;
+    private final IntPredicate admits;
     private long count;
     Instant lastRead = Instant.now();
 
     ResumableScan(
-        PublishedTable table, Function<PostgresSession, String> select, Consumer<ByteSlice> rows) {
+        PublishedTable table,
+        Function<PostgresSession, String> select,
+        IntPredicate admits,
+        Consumer<ByteSlice> rows) {
       this.table = table;
+      this.admits = admits;
       this.select = select;
       this.rows = rows;
     }
@@ -176,7 +194,7 @@ public final class TableReader implements AutoCloseable {
       try {
         StaleCatalogCheck.requireSameFiles(session, table);
         RowStream stream = session.stream(select.apply(session) + " OFFSET " + count);
-        for (ByteSlice row; (row = stream.next()) != null; count++) {
+        for (ByteSlice row; (row = stream.next(admits)) != null; count++) {
           rows.accept(row);
         }
         return count;

@@ -28,9 +28,10 @@ record UnsupportedTables(int version) {
         problems.add(foreign(root, leaf));
       } else if (!leaf.logged()) {
         problems.add(
-            new ActionableException(
+            ActionableException.fixedInPostgres(
                 "Table " + leaf.name() + " is unlogged, so its changes are not in the WAL.",
-                "Run: ALTER TABLE " + PostgresSql.name(leaf.name()) + " SET LOGGED;"));
+                "Run:",
+                "ALTER TABLE " + PostgresSql.name(leaf.name()) + " SET LOGGED"));
       } else if (!leaf.isPublishable(version) || (tree != null && !tree.fits(leaf))) {
         unfit.add(leaf);
       }
@@ -38,9 +39,22 @@ record UnsupportedTables(int version) {
     if (tree != null && !unfit.isEmpty()) {
       problems.add(tree.problem(unfit));
     } else {
-      unfit.forEach(leaf -> problems.add(noIdentity(leaf)));
+      unfit.forEach(leaf -> problems.add(noIdentity(root, leaf)));
+    }
+    if (problems.isEmpty()
+        && root.partitioned()
+        && !missing.isEmpty()
+        && root.sharedKey(root.leaves()).isEmpty()) {
+      problems.add(differentKeys(root));
     }
     return problems;
+  }
+
+  static ActionableException differentKeys(CatalogRelation root) {
+    return ActionableException.fixedInPostgres(
+        "The partitions of " + root.name() + " have keys that do not tell all of its rows apart.",
+        "Give the table a primary key, or run:",
+        root.fullIdentitySql());
   }
 
   private static ActionableException foreign(CatalogRelation root, CatalogRelation leaf) {
@@ -50,22 +64,30 @@ record UnsupportedTables(int version) {
         "Take the foreign table out of it, or " + LEAVE_OUT.formatted(root.name()));
   }
 
-  private ActionableException noIdentity(CatalogRelation leaf) {
+  ActionableException noIdentity(CatalogRelation root, CatalogRelation leaf) {
     String what =
         "Table "
             + leaf.name()
             + " has no usable replica identity, so publishing it would make the application's updates fail.";
-    String alter = "ALTER TABLE " + PostgresSql.name(leaf.name()) + " REPLICA IDENTITY ";
     if (!leaf.key().isEmpty()) {
-      return new ActionableException(what, "Run: " + alter + "DEFAULT;");
+      return ActionableException.fixedInPostgres(what, "Run:", leaf.identitySql("DEFAULT"));
+    }
+    List<CatalogRelation> keyed =
+        root.leaves().stream().filter(CatalogRelation::hasKeyIdentity).toList();
+    List<String> shared = root.sharedKey(keyed).orElse(List.of());
+    if (!keyed.isEmpty() && !shared.isEmpty()) {
+      // With FULL, this partition would not fit the others.
+      return ActionableException.fixedInPostgres(
+          what,
+          "Give it the key of the other partitions. Run:",
+          "ALTER TABLE %s ADD PRIMARY KEY (%s), REPLICA IDENTITY DEFAULT"
+              .formatted(PostgresSql.name(leaf.name()), PostgresSql.names(shared)));
     }
     String key =
         "Give it a primary key that is not deferrable"
             + (leaf.unsent().isEmpty() ? "" : " and has no generated column");
-    return new ActionableException(
-        what,
-        version >= 18 && !leaf.unsent().isEmpty()
-            ? key + "."
-            : key + ", or run: " + alter + "FULL;");
+    return version >= 18 && !leaf.unsent().isEmpty()
+        ? new ActionableException(what, key + ".")
+        : ActionableException.fixedInPostgres(what, key + ", or run:", leaf.identitySql("FULL"));
   }
 }

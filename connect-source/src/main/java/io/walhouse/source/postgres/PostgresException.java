@@ -95,6 +95,11 @@ public final class PostgresException extends RuntimeException {
     return state.startsWith("22") || state.startsWith("23");
   }
 
+  /** Whether a text has bytes that the database's encoding gives no Unicode character. */
+  public boolean isUndecodable() {
+    return is("22021") || is("22P05");
+  }
+
   /** Whether the server did not answer, or is starting or stopping. */
   public boolean isUnreachable() {
     return isUnanswered() || state.startsWith("57P");
@@ -136,7 +141,7 @@ public final class PostgresException extends RuntimeException {
     if (is(NO_FREE_SLOT)) {
       return "Raise max_replication_slots, or drop a slot that is no longer used.";
     }
-    return "Mend that in Postgres, then start Walhouse again.";
+    return "Fix that in Postgres.";
   }
 
   /** The driver raises this itself, so there is no message from the server. */

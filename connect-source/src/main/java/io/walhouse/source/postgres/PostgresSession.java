@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.walhouse.contract.runtime.Polling;
+import java.io.InputStream;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -13,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.postgresql.PGConnection;
 
@@ -138,6 +140,15 @@ public final class PostgresSession implements AutoCloseable {
   /** Streams the rows of a query. Close the session to stop early. */
   public RowStream stream(String select) {
     return call(() -> new RowStream(connection, select));
+  }
+
+  /** Has all that the server sends from now on pass through a filter, after any TLS. */
+  public void filterInput(UnaryOperator<InputStream> filter) {
+    call(
+        () -> {
+          new DriverStream(connection).filterInput(filter);
+          return true;
+        });
   }
 
   public TransactionSnapshot snapshot() {

@@ -6,14 +6,12 @@ import io.walhouse.contract.ByteSlice;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.core.BaseConnection;
 import org.postgresql.core.PGStream;
-import org.postgresql.core.QueryExecutorBase;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
@@ -26,12 +24,10 @@ import org.postgresql.util.ServerErrorMessage;
  */
 public final class RowStream {
   private static final int HEADER_BYTES = 1 + Integer.BYTES;
+  private static final int LARGE_BYTES = 1 << 20;
 
   /** A single row that waits somewhere keeps its whole buffer alive. */
   private static final int BUFFER_BYTES = 32 << 10;
-
-  private static final Field STREAM = field(QueryExecutorBase.class, "pgStream");
-  private static final Field INPUT = field(PGStream.class, "pgInput");
 
   private final InputStream input;
 
@@ -40,28 +36,16 @@ public final class RowStream {
 
   RowStream(Connection connection, String select) throws SQLException {
     byte[] text = (select + '\0').getBytes(UTF_8);
+    DriverStream driver = new DriverStream(connection);
+    input = driver.input;
+    PGStream stream = driver.output;
     try {
-      var stream =
-          (PGStream) STREAM.get(connection.unwrap(BaseConnection.class).getQueryExecutor());
-      input = (InputStream) INPUT.get(stream);
       stream.sendChar('Q');
       stream.sendInteger4(Integer.BYTES + text.length);
       stream.send(text);
       stream.flush();
     } catch (IOException e) {
       throw PostgresException.broken(e);
-    } catch (IllegalAccessException e) {
-      throw new LinkageError("Cannot access the Postgres driver's stream", e);
-    }
-  }
-
-  private static Field field(Class<?> owner, String name) {
-    try {
-      Field field = owner.getDeclaredField(name);
-      field.setAccessible(true);
-      return field;
-    } catch (NoSuchFieldException e) {
-      throw new LinkageError("This is not the Postgres driver that Walhouse was built with", e);
     }
   }
 
@@ -70,12 +54,30 @@ public final class RowStream {
    * query.
    */
   public @Nullable ByteSlice next() {
+    return next(bytes -> true);
+  }
+
+  /**
+   * The same, but {@code admits} is asked before a large row is read into memory, with its size. A
+   * row that it refuses is passed over, and comes back empty.
+   */
+  public @Nullable ByteSlice next(IntPredicate admits) {
     PostgresException failure = null;
     try {
       while (true) {
         require(HEADER_BYTES);
         byte type = buffer.get();
         int length = buffer.getInt() - Integer.BYTES;
+        if (type == 'D' && length > LARGE_BYTES) {
+          if (length > RowTooLargeException.MAX_BYTES) {
+            throw new RowTooLargeException(length);
+          }
+          if (!admits.test(length)) {
+            input.skipNBytes((long) length - buffer.remaining());
+            buffer = ByteBuffer.allocate(0);
+            return ByteSlice.of(new byte[0]);
+          }
+        }
         require(length);
         ByteSlice body = new ByteSlice(buffer.array(), buffer.position(), length);
         buffer.position(buffer.position() + length);

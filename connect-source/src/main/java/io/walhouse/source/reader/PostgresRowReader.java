@@ -83,6 +83,7 @@ public final class PostgresRowReader {
           captured.table(),
           session -> published.select(columns),
           snapshot -> {},
+          bytes -> true,
           row -> rows.accept(texts(row)));
       return;
     }

@@ -1,12 +1,9 @@
 package io.walhouse.source.replication;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import io.walhouse.contract.ActionableException;
-import io.walhouse.contract.TableName;
 import io.walhouse.source.capture.CapturedTable;
-import io.walhouse.source.catalog.Attribute;
 import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.PostgresSql;
 import io.walhouse.source.state.SourceOffset;
@@ -15,7 +12,6 @@ import io.walhouse.source.wal.ServerStart;
 import io.walhouse.source.wal.WalStream;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -50,14 +46,6 @@ public record PostgresPrerequisites(
       FROM pg_roles WHERE rolname = current_user
       """;
 
-  private static final String ACCESS =
-      """
-      SELECT c.oid, has_schema_privilege(relnamespace, 'USAGE'), row_security_active(c.oid),
-        ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped
-              AND NOT has_column_privilege(c.oid, attnum, 'SELECT'))
-      FROM pg_class c WHERE c.oid = ANY (%s)
-      """;
-
   private PostgresPrerequisites() {
     this(new ArrayList<>(), new ArrayList<>());
   }
@@ -86,51 +74,10 @@ public record PostgresPrerequisites(
   /** Whether the user may read the columns that are replicated, in all rows. */
   public static PostgresPrerequisites ofTables(
       PostgresSession session, ReplicationSettings settings, List<CapturedTable> tables) {
-    record Access(long oid, boolean schema, boolean rowSecurity, List<String> denied) {}
     PostgresPrerequisites found = new PostgresPrerequisites();
     // Without a first backfill, a table is read only after DDL or for large values.
-    List<ActionableException> missingPrivileges =
-        settings.backfillNewTables() ? found.problems : found.warnings;
-    String user = PostgresSql.name(session.text("SELECT current_user"));
-    Map<Long, CapturedTable> byOid = new HashMap<>();
-    tables.forEach(captured -> byOid.put(captured.table().oid(), captured));
-    Set<String> schemas = new HashSet<>();
-    for (Access access :
-        session.list(
-            ACCESS.formatted(PostgresSql.oids(byOid.keySet())),
-            row ->
-                new Access(
-                    row.getLong(1),
-                    row.getBoolean(2),
-                    row.getBoolean(3),
-                    List.of((String[]) row.getArray(4).getArray())))) {
-      CapturedTable captured = requireNonNull(byOid.get(access.oid()));
-      TableName table = captured.table().name();
-      if (!access.schema() && schemas.add(table.schema())) {
-        missingPrivileges.add(
-            new ActionableException(
-                "The user may not use schema " + table.schema() + ".",
-                "Run: GRANT USAGE ON SCHEMA "
-                    + PostgresSql.name(table.schema())
-                    + " TO "
-                    + user
-                    + ";"));
-      }
-      if (captured.columns().stream().map(Attribute::name).anyMatch(access.denied()::contains)) {
-        missingPrivileges.add(
-            new ActionableException(
-                "The user has no permission to read table " + table + ".",
-                "Run: GRANT SELECT ON " + PostgresSql.name(table) + " TO " + user + ";"));
-      }
-      if (access.rowSecurity()) {
-        missingPrivileges.add(
-            new ActionableException(
-                "Table "
-                    + table
-                    + " has row-level security, which would hide rows from a backfill.",
-                "Run: ALTER ROLE " + user + " BYPASSRLS;"));
-      }
-    }
+    (settings.backfillNewTables() ? found.problems : found.warnings)
+        .addAll(CapturedTable.accessProblems(session, tables));
     return found;
   }
 
@@ -162,19 +109,17 @@ public record PostgresPrerequisites(
         .filter(LOGGED::add)
         .forEach(text -> LOG.warn("{}", text));
     if (!problems.isEmpty()) {
-      throw new ActionableException(
-          problems.stream().map(ActionableException::what).collect(joining(" ")),
-          problems.stream().map(ActionableException::fix).distinct().collect(joining(" ")));
+      throw ActionableException.combine(problems);
     }
   }
 
   private void checkSettings(PostgresSession session, Map<String, String> settings) {
     String level = settings.get("wal_level");
     if (!"logical".equals(level)) {
-      fail("Postgres runs with wal_level=" + level + ".", alterSystem("wal_level = logical"));
+      alterSystem("Postgres runs with wal_level=" + level + ".", "", "wal_level = logical");
     }
     if ("0".equals(settings.get("max_wal_senders"))) {
-      fail("Postgres runs with max_wal_senders=0.", alterSystem("max_wal_senders = 10"));
+      alterSystem("Postgres runs with max_wal_senders=0.", "", "max_wal_senders = 10");
     }
     if (isStandby(session)) {
       fail(
@@ -201,11 +146,13 @@ public record PostgresPrerequisites(
                         PostgresSql.name(row.getString(1)), row.getBoolean(2), row.getString(3)))
             .orElseThrow();
     if (!role.replicates() && !"t".equals(role.hasRdsRole())) {
-      fail(
-          "The user " + role.name() + " may not replicate.",
-          role.hasRdsRole() == null
-              ? "Run: ALTER ROLE " + role.name() + " REPLICATION;"
-              : "Run: GRANT rds_replication TO " + role.name() + ";");
+      problems.add(
+          ActionableException.fixedInPostgres(
+              "The user " + role.name() + " may not replicate.",
+              "Run:",
+              role.hasRdsRole() == null
+                  ? "ALTER ROLE " + role.name() + " REPLICATION"
+                  : "GRANT rds_replication TO " + role.name()));
     }
   }
 
@@ -213,10 +160,10 @@ public record PostgresPrerequisites(
     List<String> slots =
         session.list("SELECT slot_name FROM pg_replication_slots", row -> row.getString(1));
     if (!slots.contains(slot) && slots.size() >= most) {
-      fail(
+      alterSystem(
           "All " + most + " replication slots are taken.",
-          "Drop a slot that is no longer used, or raise the limit. "
-              + alterSystem("max_replication_slots = " + (most + 5)));
+          "Drop a slot that is no longer used, or raise the limit. ",
+          "max_replication_slots = " + (most + 5));
     }
   }
 
@@ -224,8 +171,13 @@ public record PostgresPrerequisites(
     problems.add(new ActionableException(what, fix));
   }
 
-  private static String alterSystem(String assignment) {
-    return "Run: ALTER SYSTEM SET " + assignment + "; then restart Postgres.";
+  private void alterSystem(String what, String advice, String assignment) {
+    String sql = "ALTER SYSTEM SET " + assignment;
+    problems.add(
+        new ActionableException(
+                what + " A change takes a restart.",
+                advice + "Run: " + sql + "; then restart Postgres.")
+            .withScript(ActionableException.Server.POSTGRES, sql));
   }
 
   /** This problem can arise while Walhouse streams, with a reload of the server's settings. */

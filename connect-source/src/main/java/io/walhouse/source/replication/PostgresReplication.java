@@ -16,6 +16,7 @@ import io.walhouse.source.state.SourceOffset;
 import io.walhouse.source.wal.PgoutputParser;
 import io.walhouse.source.wal.ReplicationSlot;
 import io.walhouse.source.wal.SynchronizedStandbys;
+import io.walhouse.source.wal.Transcoder;
 import io.walhouse.source.wal.WalStream;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -44,7 +45,7 @@ final class PostgresReplication implements AutoCloseable {
   private final RecordBuffer recordBuffer;
   private final BackfillScheduler backfills;
   private final RowLoop loop;
-  private final PgoutputParser pgoutput = new PgoutputParser();
+  private final PgoutputParser pgoutput;
   private volatile WalStream stream;
   private volatile int senderPid;
   private long nextRefresh = System.nanoTime();
@@ -97,6 +98,7 @@ final class PostgresReplication implements AutoCloseable {
     this.stream = stream;
     this.senderPid = senderPid;
     streamState = new StreamState(start);
+    pgoutput = new PgoutputParser(Transcoder.of(session, settings.rules().publication()));
     WalMarkers markers =
         new PostgresWalMarkers(
             session, streamState, new SynchronizedStandbys(session, settings.slot()));
@@ -151,12 +153,7 @@ final class PostgresReplication implements AutoCloseable {
       }
       fill();
     }
-    return recordBuffer.release(
-        captured ->
-            schemaTracker.requireBackfill(
-                captured,
-                streamState.position(),
-                "some of its rows cannot be read again by their key"));
+    return recordBuffer.release(schemaTracker::requireBackfill);
   }
 
   /** The stream and the backfills take turns to go first, so that neither starves the other. */

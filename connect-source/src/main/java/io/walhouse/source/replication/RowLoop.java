@@ -9,10 +9,13 @@ import io.walhouse.source.capture.RecordBuffer;
 import io.walhouse.source.capture.SchemaTracker;
 import io.walhouse.source.capture.StreamState;
 import io.walhouse.source.capture.TupleMapper;
+import io.walhouse.source.capture.UnreadableValueException;
 import io.walhouse.source.postgres.PostgresSession;
+import io.walhouse.source.postgres.RowTooLargeException;
 import io.walhouse.source.value.Tuple;
 import io.walhouse.source.wal.PgoutputParser;
 import io.walhouse.source.wal.RelationMessage;
+import io.walhouse.source.wal.RowDamage;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +37,9 @@ final class RowLoop implements PgoutputParser.Handler {
    * Rises by two for each change, before any filter, since a key change is a delete and an insert.
    */
   private long ordinal;
+
+  /** What is wrong with the row that comes next. */
+  private @Nullable RowDamage damage;
 
   RowLoop(
       PostgresSession session,
@@ -87,11 +93,42 @@ final class RowLoop implements PgoutputParser.Handler {
     ordinal += 2;
     announcedParent = null;
     for (TupleMapper tupleMapper : tupleMappers(relation)) {
-      if (!tupleMapper.captured().watcher().includes(xid())) {
-        row(op, tupleMapper, before, after);
-      } else {
-        rowInBackfill(op, tupleMapper, before, after);
+      tupleMapper.reset(damage != null);
+      try {
+        if (tupleMapper.isDoubtful()) {
+          followDoubt(tupleMapper, before, after);
+        }
+        if (!tupleMapper.captured().watcher().includes(xid())) {
+          row(op, tupleMapper, before, after);
+        } else {
+          rowInBackfill(op, tupleMapper, before, after);
+        }
+      } catch (UnreadableValueException e) {
+        schemaTracker.requireNoHistory(tupleMapper.captured(), e);
+        schemaTracker.requireBackfill(
+            tupleMapper.captured(), commit.lsn(), "one of its values cannot be read");
       }
+    }
+    damage = null;
+  }
+
+  @Override
+  public void damaged(RowDamage next) {
+    damage = damage == RowDamage.TOO_LARGE ? damage : next;
+  }
+
+  /** A doubtful row is read again by its key. Without a sound key, the table needs a backfill. */
+  private void followDoubt(TupleMapper tupleMapper, @Nullable Tuple before, @Nullable Tuple after) {
+    CapturedTable captured = tupleMapper.captured();
+    if (damage == RowDamage.TOO_LARGE) {
+      schemaTracker.requireNoHistory(
+          captured, RowTooLargeException.inStreamOf(captured.table().name()));
+    }
+    if (captured.isKeyless()
+        || (damage != null
+            && (tupleMapper.hasDamagedKey(before) || tupleMapper.hasDamagedKey(after)))) {
+      schemaTracker.requireBackfill(
+          captured, commit.lsn(), "the WAL holds a change whose values are in doubt");
     }
   }
 
@@ -101,7 +138,7 @@ final class RowLoop implements PgoutputParser.Handler {
    */
   private void rowInBackfill(
       Op op, TupleMapper tupleMapper, @Nullable Tuple before, @Nullable Tuple after) {
-    tupleMapper.reset();
+
     if (tupleMapper.canRead(op)) {
       CapturedTable captured = tupleMapper.captured();
       @Nullable Object[] old = before == null ? null : tupleMapper.row(before, null);
@@ -116,7 +153,10 @@ final class RowLoop implements PgoutputParser.Handler {
 
   private void row(Op op, TupleMapper tupleMapper, @Nullable Tuple before, @Nullable Tuple after) {
     CapturedTable captured = tupleMapper.captured();
-    tupleMapper.reset();
+
+    if (damage == RowDamage.TOO_LARGE && captured.isKeyless()) {
+      return;
+    }
     if (!tupleMapper.canRead(op)) {
       schemaTracker.requireBackfill(
           captured, commit.lsn(), "the WAL holds changes made under another key or other columns");

@@ -1,10 +1,11 @@
 package io.walhouse.source.replication;
 
-import io.walhouse.contract.TableName;
+import io.walhouse.contract.ActionableException;
 import io.walhouse.source.capture.CapturedTable;
 import io.walhouse.source.catalog.CaptureRules;
 import io.walhouse.source.catalog.CatalogWatcher;
 import io.walhouse.source.catalog.PublicationVersion;
+import io.walhouse.source.catalog.TableProblem;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.ServerNotReadyException;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -77,7 +79,7 @@ final class SlotAcquisition {
     boolean published = CatalogWatcher.publicationVersion(session, settings.rules()).isPresent();
     boolean newSlot = slot == null || slot.lost();
     ReplicationState state = ReplicationState.fresh(server.system(), server.timeline(), boot.id());
-    PublicationVersion publicationVersion = prepare(slot, newSlot, state);
+    PublicationVersion publicationVersion = prepare(slot, newSlot, state, true);
     // WAL from before the publication existed cannot be decoded with it.
     return new SourceOffset(
         published || newSlot ? confirmed() : session.writeMarker(),
@@ -95,7 +97,7 @@ final class SlotAcquisition {
     if (!state.history().system().equals(server.system())) {
       state = state.forgetTables();
     }
-    PublicationVersion publicationVersion = prepare(slot, true, state);
+    PublicationVersion publicationVersion = prepare(slot, true, state, false);
     return new SourceOffset(confirmed(), state.with(history.with(publicationVersion)));
   }
 
@@ -104,33 +106,21 @@ final class SlotAcquisition {
     return history.on(server.system(), server.timeline(), boot.id(), standbys);
   }
 
-  /**
-   * Creates the publication and the slot. The tables are checked against the mapper before the slot
-   * is created, so that a mistake leaves no slot that retains WAL.
-   */
+  /** Creates the publication and the slot. */
   private PublicationVersion prepare(
-      @Nullable ReplicationSlot old, boolean newSlot, ReplicationState state) {
-    Map<Long, TableName> firstNames = state.firstNames();
+      @Nullable ReplicationSlot old, boolean newSlot, ReplicationState state, boolean first) {
     CaptureRules rules = settings.rules();
     if (CatalogWatcher.publicationVersion(session, rules).isEmpty()) {
       CatalogWatcher.createPublication(session, rules);
     }
     CatalogWatcher.Reading reading =
-        new CatalogWatcher(session, rules).poll(firstNames).orElseThrow();
-    if (firstNames.isEmpty()) {
+        new CatalogWatcher(session, rules).poll(state.remembered()).orElseThrow();
+    if (state.tables().isEmpty()) {
       rules.check(reading.names());
     }
-    List<CapturedTable> tables =
-        reading.tables().stream()
-            .map(
-                table ->
-                    new CapturedTable(
-                        table,
-                        reading.aliases().get(table.oid()),
-                        state.namesSoFar(table.oid()),
-                        rules))
-            .toList();
-    PostgresPrerequisites.ofTables(session, settings, tables).enforce();
+    if (first) {
+      refuseProblems(reading);
+    }
     if (newSlot) {
       LOG.info("Creating replication slot {}, which waits for open transactions", settings.slot());
       try (PostgresSession untimed = settings.sessions().open(Duration.ZERO)) {
@@ -141,6 +131,33 @@ final class SlotAcquisition {
       }
     }
     return reading.publicationVersion();
+  }
+
+  /**
+   * At the first start, a mistake must leave no slot that retains WAL. Later it holds its table.
+   */
+  private void refuseProblems(CatalogWatcher.Reading reading) {
+    List<ActionableException> problems =
+        Stream.concat(
+                reading.problems().unpublished().stream(), reading.problems().unreadable().stream())
+            .map(TableProblem::error)
+            .toList();
+    if (!problems.isEmpty()) {
+      throw ActionableException.combine(problems);
+    }
+    List<CapturedTable> tables =
+        reading.tables().stream()
+            .map(table -> new CapturedTable(table, null, Map.of(), settings.rules()))
+            .toList();
+    for (CapturedTable captured : tables) {
+      captured
+          .historyProblem()
+          .ifPresent(
+              problem -> {
+                throw problem;
+              });
+    }
+    PostgresPrerequisites.ofTables(session, settings, tables).enforce();
   }
 
   private long confirmed() {

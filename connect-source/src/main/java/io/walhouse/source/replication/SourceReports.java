@@ -7,6 +7,7 @@ import io.walhouse.source.api.StateReport;
 import io.walhouse.source.api.TableReport;
 import io.walhouse.source.state.BackfillJob;
 import io.walhouse.source.state.ReplicationState;
+import io.walhouse.source.state.SourceHold;
 import io.walhouse.source.state.TableFingerprint;
 import io.walhouse.source.wal.ReplicationSlot;
 import java.time.Instant;
@@ -23,7 +24,7 @@ public final class SourceReports {
         state.history().resync(),
         state.tables().keySet().stream().sorted().map(oid -> of(oid, state.table(oid))).toList(),
         state.jobs().all().stream().map(SourceReports::of).toList(),
-        List.of(),
+        state.holds().stream().map(SourceHold::toReport).toList(),
         state.left());
   }
 

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A backfill of one table.
  *
- * @param required whether the destination is wrong until this job ends. If it fails, the pipeline
- *     stops.
+ * @param required whether the destination is wrong until this job ends. If it fails, the table is
+ *     held.
  * @param parts the partitions to copy; empty for the whole table, which is then swept
  * @param keys the only rows to copy, for a repair; forgotten when the job ends
  * @param batchSize rows in a chunk, or 0 to adapt

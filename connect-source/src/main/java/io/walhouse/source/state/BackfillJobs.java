@@ -11,6 +11,9 @@ public record BackfillJobs(int lastId, List<BackfillJob> all) {
   static final BackfillJobs NONE = new BackfillJobs(0, List.of());
   private static final int ENDED_JOBS_KEPT = 1000;
 
+  /** The offset stores the keys of a repair, and must stay small. */
+  private static final int MAX_KEY_CHARACTERS = 64 << 10;
+
   public Optional<BackfillJob> get(int id) {
     return all.stream().filter(job -> job.id() == id).findFirst();
   }
@@ -42,6 +45,24 @@ public record BackfillJobs(int lastId, List<BackfillJob> all) {
     return active(table).isPresent()
         ? this
         : start(table, fingerprint, false, List.of(), fingerprint.hidesKey() ? List.of() : keys, 0);
+  }
+
+  /**
+   * Starts a backfill of rows whose changes were passed over, together with those of an active
+   * repair. Empty if the whole table must be read instead.
+   */
+  public Optional<BackfillJobs> requireRows(
+      long table, TableFingerprint fingerprint, List<List<String>> keys) {
+    Optional<List<List<String>>> earlier = active(table).map(BackfillJob::keys);
+    List<List<String>> all =
+        Stream.concat(earlier.orElse(List.of()).stream(), keys.stream()).distinct().toList();
+    return keys.isEmpty()
+            || fingerprint.hidesKey()
+            || earlier.filter(List::isEmpty).isPresent()
+            || all.stream().flatMap(List::stream).mapToLong(text -> text.length() + 1L).sum()
+                > MAX_KEY_CHARACTERS
+        ? Optional.empty()
+        : Optional.of(start(table, fingerprint, true, List.of(), all, 0));
   }
 
   /**

@@ -5,10 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.walhouse.contract.TableName;
+import io.walhouse.source.catalog.CatalogWatcher;
 import io.walhouse.source.catalog.PublicationVersion;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  *     which need a backfill if they return
  * @param joining newly published tables that the WAL sender may still treat as unpublished
  * @param left those of {@code dropped} that the mapper or the table filters no longer select
+ * @param expressions the SQL of generated columns and row filters, which Postgres does not give
+ *     while their table is locked
  */
 public record ReplicationState(
     long revision,
@@ -29,12 +33,16 @@ public record ReplicationState(
     List<TableName> dropped,
     BackfillJobs jobs,
     List<Long> joining,
-    List<TableName> left) {
+    List<TableName> left,
+    List<SourceHold> holds,
+    Map<String, String> expressions) {
 
   public ReplicationState {
     // Offsets of format 1 lack these fields.
     joining = requireNonNullElse(joining, List.of());
     left = requireNonNullElse(left, List.of());
+    holds = requireNonNullElse(holds, List.of());
+    expressions = requireNonNullElse(expressions, Map.of());
   }
 
   /**
@@ -74,29 +82,65 @@ public record ReplicationState(
   public static ReplicationState fresh(String system, int timeline, String boot) {
     History history = new History(1, system, timeline, boot, false, List.of(), null);
     return new ReplicationState(
-        0, history, Map.of(), List.of(), BackfillJobs.NONE, List.of(), List.of());
+        0,
+        history,
+        Map.of(),
+        List.of(),
+        BackfillJobs.NONE,
+        List.of(),
+        List.of(),
+        List.of(),
+        Map.of());
   }
 
   public ReplicationState with(BackfillJobs newJobs) {
-    return new ReplicationState(revision + 1, history, tables, dropped, newJobs, joining, left);
+    return new ReplicationState(
+        revision + 1, history, tables, dropped, newJobs, joining, left, holds, expressions);
   }
 
   public ReplicationState with(History newHistory) {
-    return new ReplicationState(revision + 1, newHistory, tables, dropped, jobs, joining, left);
+    return new ReplicationState(
+        revision + 1, newHistory, tables, dropped, jobs, joining, left, holds, expressions);
   }
 
   public ReplicationState with(Map<Long, TableFingerprint> newTables, List<TableName> newDropped) {
-    return new ReplicationState(revision + 1, history, newTables, newDropped, jobs, joining, left);
+    return new ReplicationState(
+        revision + 1, history, newTables, newDropped, jobs, joining, left, holds, expressions);
   }
 
   public ReplicationState withLeft(List<TableName> newLeft) {
     return newLeft.equals(left)
         ? this
-        : new ReplicationState(revision + 1, history, tables, dropped, jobs, joining, newLeft);
+        : new ReplicationState(
+            revision + 1, history, tables, dropped, jobs, joining, newLeft, holds, expressions);
   }
 
   public ReplicationState withJoining(List<Long> newJoining) {
-    return new ReplicationState(revision + 1, history, tables, dropped, jobs, newJoining, left);
+    return new ReplicationState(
+        revision + 1, history, tables, dropped, jobs, newJoining, left, holds, expressions);
+  }
+
+  public ReplicationState withHolds(List<SourceHold> newHolds) {
+    return newHolds.equals(holds)
+        ? this
+        : new ReplicationState(
+            revision + 1, history, tables, dropped, jobs, joining, left, newHolds, expressions);
+  }
+
+  public ReplicationState withExpressions(Map<String, String> newExpressions) {
+    return new ReplicationState(
+        revision + 1, history, tables, dropped, jobs, joining, left, holds, newExpressions);
+  }
+
+  /** What a reading of the catalog needs of this state. */
+  public CatalogWatcher.Remembered remembered() {
+    return new CatalogWatcher.Remembered(
+        firstNames(),
+        Stream.concat(
+                tables.keySet().stream(),
+                jobs.all().stream().filter(job -> job.status().isActive()).map(BackfillJob::table))
+            .collect(Collectors.toSet()),
+        expressions);
   }
 
   /** A new epoch, whose changes outrank all that ClickHouse holds, whatever their LSNs. */
@@ -123,7 +167,7 @@ public record ReplicationState(
     for (long table : tables.keySet()) {
       ended = ended.abandon(table);
     }
-    return with(Map.of(), dropped).with(ended);
+    return with(Map.of(), dropped).with(ended).withHolds(List.of()).withExpressions(Map.of());
   }
 
   /** See {@link TableFingerprint#namesSoFar}. Empty for a new table. */

@@ -15,8 +15,20 @@ import org.jspecify.annotations.Nullable;
 public final class PgoutputParser {
   private static final long MICROS_1970_TO_2000 = 946_684_800_000_000L;
 
-  private final Tuple before = new Tuple();
-  private final Tuple after = new Tuple();
+  private static final int LARGE_BYTES = 1 << 20;
+
+  private final @Nullable Transcoder transcoder;
+  private Tuple before = new Tuple();
+  private Tuple after = new Tuple();
+
+  /** For messages whose texts are in UTF-8, or do not matter. */
+  public PgoutputParser() {
+    this(null);
+  }
+
+  public PgoutputParser(@Nullable Transcoder transcoder) {
+    this.transcoder = transcoder;
+  }
 
   /** Receives whole, well-formed messages. Tuples are valid until the next message. */
   public interface Handler {
@@ -30,6 +42,9 @@ public final class PgoutputParser {
     void row(Op op, long relation, @Nullable Tuple before, @Nullable Tuple after);
 
     void truncate(long relation);
+
+    /** Comes just before the row that it is about. */
+    default void damaged(RowDamage damage) {}
   }
 
   public void parse(ByteBuffer message, Handler handler) throws InterruptedException {
@@ -60,6 +75,10 @@ public final class PgoutputParser {
       case 'I' -> row(Op.INSERT, in, handler);
       case 'U' -> row(Op.UPDATE, in, handler);
       case 'D' -> row(Op.DELETE, in, handler);
+      case LargeRowFilter.MARK -> {
+        handler.damaged(RowDamage.TOO_LARGE);
+        dispatch(in, handler);
+      }
       case 'R' -> handler.relation(relation(in));
       case 'T' -> {
         int count = in.getInt();
@@ -74,8 +93,12 @@ public final class PgoutputParser {
     }
   }
 
-  private void row(Op op, ByteBuffer in, Handler handler) {
-    long relation = oid(in);
+  private void row(Op op, ByteBuffer message, Handler handler) {
+    long relation = oid(message);
+    ByteBuffer in = transcoder == null ? message : transcoder.tuples(message);
+    if (transcoder != null && transcoder.hasReplaced()) {
+      handler.damaged(RowDamage.UNDECODABLE);
+    }
     byte tag = in.get();
     boolean hasBefore = tag == 'K' || tag == 'O';
     require(hasBefore ? op != Op.INSERT : op != Op.DELETE);
@@ -88,9 +111,14 @@ public final class PgoutputParser {
     }
     end(in);
     handler.row(op, relation, hasBefore ? before : null, op == Op.DELETE ? null : after);
+    if (in.limit() > LARGE_BYTES) {
+      // A tuple keeps its last message alive.
+      before = new Tuple();
+      after = new Tuple();
+    }
   }
 
-  private static RelationMessage relation(ByteBuffer in) {
+  private RelationMessage relation(ByteBuffer in) {
     long oid = oid(in);
     string(in);
     string(in);
@@ -108,13 +136,15 @@ public final class PgoutputParser {
     return Integer.toUnsignedLong(in.getInt());
   }
 
-  private static String string(ByteBuffer in) {
+  private String string(ByteBuffer in) {
     int start = in.position();
     int length = 0;
     while (in.get() != 0) {
       length++;
     }
-    return new String(in.array(), in.arrayOffset() + start, length, UTF_8);
+    return transcoder == null
+        ? new String(in.array(), in.arrayOffset() + start, length, UTF_8)
+        : transcoder.name(in.array(), in.arrayOffset() + start, length);
   }
 
   private static void end(ByteBuffer in) {

@@ -6,6 +6,7 @@ import io.walhouse.source.postgres.Lsn;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.PostgresSql;
+import io.walhouse.source.postgres.RowTooLargeException;
 import io.walhouse.source.postgres.SessionFactory;
 import io.walhouse.source.postgres.WalGapException;
 import java.io.EOFException;
@@ -44,10 +45,16 @@ public final class WalStream implements AutoCloseable {
           PostgresSession.open(
               sessions,
               Map.of(
-                  "replication", "database",
-                  "preferQueryMode", "simple",
-                  "socketTimeout", "60",
-                  "socketFactory", PacedSocketFactory.class.getName()));
+                  "replication",
+                  "database",
+                  "preferQueryMode",
+                  "simple",
+                  "socketTimeout",
+                  "60",
+                  "allowEncodingChanges",
+                  "true",
+                  "socketFactory",
+                  PacedSocketFactory.class.getName()));
     } finally {
       socket = PacedSocketFactory.take();
     }
@@ -98,6 +105,10 @@ public final class WalStream implements AutoCloseable {
     if (markers && session.version() >= 15) {
       options.withSlotOption("messages", true);
     }
+    Transcoder.rawEncoding(session, publication)
+        .ifPresent(
+            encoding -> session.execute("SET client_encoding = " + PostgresSql.literal(encoding)));
+    session.filterInput(input -> new LargeRowFilter(input, RowTooLargeException.MAX_BYTES));
     stream = PostgresSession.call(options::start);
   }
 

@@ -46,7 +46,13 @@ public final class CaptureDriver {
     var emitter = new SchemaEventEmitter(SourceFixtures.RULES, stream, buffer, wal);
     tables =
         new CapturedTables(
-            SourceFixtures.RULES, stream, wal, emitter, backfills, backfillNewTables);
+            SourceFixtures.RULES,
+            stream,
+            wal,
+            emitter,
+            backfills,
+            new TableHolds(stream, SourceFixtures.RULES),
+            backfillNewTables);
   }
 
   /** A driver whose first reading showed this table, and whose events so far are discarded. */
@@ -69,6 +75,8 @@ public final class CaptureDriver {
                 Stream.of(published).flatMap(table -> table.members().stream()).collect(toSet()),
                 false,
                 new PublicationVersion(publication, 1),
+                Map.of(),
+                CatalogWatcher.Problems.NONE,
                 Map.of())));
   }
 

@@ -84,7 +84,7 @@ class RecordBufferTest {
     Object[] row = {id, incomplete ? IncompleteRow.MISSING : id};
     var change =
         new Change(captured.shape(), Op.INSERT, driver.stream.openTransaction(), id, null, row);
-    var subject = new IncompleteRow.Subject(captured, false);
+    var subject = IncompleteRow.Subject.wholeRows(captured);
     driver.buffer.add(
         captured,
         change,

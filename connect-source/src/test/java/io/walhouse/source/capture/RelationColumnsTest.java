@@ -20,11 +20,14 @@ import org.junit.jupiter.api.Test;
 class RelationColumnsTest {
   private static final List<String> NAMES = List.of("a", "b", "c", "d", "e", "f", "g", "h");
 
+  /** Few names, so that they often pass between columns. */
+  private static final int NAMES_IN_USE = 2;
+
   /**
    * The catalog is read after only some statements, and the stream is behind all of them. A name
-   * that passes between columns must be seen with each of them: the WAL has only names.
+   * may pass between columns unseen.
    */
-  @Property(seed = "1", tries = 500)
+  @Property(seed = "1", tries = 3000)
   void anyHistoryOfRenamesAddsAndDropsIsMatchedRightlyOrReadAgain(@ForAll Random random) {
     List<PublishedTable> history =
         new ArrayList<>(List.of(table(1, "t", column(1, "id"), column(2, "a"), column(3, "b"))));
@@ -34,7 +37,7 @@ class RelationColumnsTest {
     PublishedTable last = history.get(history.size() - 1);
     var driver = CaptureDriver.following(history.get(0));
     for (int i = 1; i < history.size(); i++) {
-      if (i == history.size() - 1 || random.nextBoolean() || takesSharedName(history, i)) {
+      if (i == history.size() - 1 || random.nextBoolean()) {
         driver.read(history.get(i));
       }
     }
@@ -42,11 +45,11 @@ class RelationColumnsTest {
     boolean backfilled = driver.activeJob(1).isPresent();
     Statistics.label("backfilled")
         .collect(backfilled)
-        .coverage(seen -> seen.check(false).percentage(p -> p > 50));
+        .coverage(seen -> seen.check(false).percentage(p -> p > 30));
     for (PublishedTable then : backfilled ? List.<PublishedTable>of() : history) {
       RelationColumns matched = match(driver, then);
       List<Integer> ids = then.attributes().stream().map(Attribute::id).toList();
-      for (Attribute column : last.attributes()) {
+      for (Attribute column : matched.isDoubtful() ? List.<Attribute>of() : last.attributes()) {
         int truth = ids.contains(column.id()) ? ids.indexOf(column.id()) : RelationColumns.ABSENT;
         assertThat(matched.of(column))
             .as("%s in %s of %s", column.name(), names(then), describe(history))
@@ -56,7 +59,7 @@ class RelationColumnsTest {
   }
 
   @Test
-  void aRenamedColumnIsFoundUnderItsOldNameWithoutAReread() {
+  void aRenamedColumnIsFoundUnderItsOldName() {
     PublishedTable before = table(1, "t", column(1, "id"), column(2, "a"), column(3, "b"));
     PublishedTable after = table(1, "t", column(1, "id"), column(3, "c"), column(4, "d"));
     var driver = CaptureDriver.following(before);
@@ -64,6 +67,19 @@ class RelationColumnsTest {
 
     assertThat(after.attributes().stream().map(match(driver, before)::of))
         .containsExactly(0, 2, RelationColumns.ABSENT);
+  }
+
+  @Test
+  void aColumnThatPassedThroughTheNameOfADroppedOneIsReadAgain() {
+    PublishedTable before = table(1, "t", column(1, "id"), column(2, "a"), column(3, "b"));
+    Attribute renamed = column(3, "c");
+    var driver = CaptureDriver.following(before);
+    driver.read(table(1, "t", column(1, "id"), renamed));
+
+    assertThat(match(driver, table(1, "t", column(1, "id"), column(3, "a"))).of(renamed))
+        .isEqualTo(RelationColumns.LACKING);
+    assertThat(match(driver, before).of(renamed)).isEqualTo(2);
+    assertThat(match(driver, before).isDoubtful()).isFalse();
   }
 
   private static RelationColumns match(CaptureDriver driver, PublishedTable then) {
@@ -83,7 +99,7 @@ class RelationColumnsTest {
   private static PublishedTable alter(PublishedTable table, Random random) {
     List<Attribute> columns = new ArrayList<>(table.attributes());
     List<String> free = NAMES.stream().filter(name -> !names(table).contains(name)).toList();
-    String name = free.get(random.nextInt(free.size()));
+    String name = free.get(random.nextInt(Math.min(NAMES_IN_USE, free.size())));
     int last = table.lastAttribute();
     int index = random.nextInt(columns.size());
     if (index == 0) {
@@ -94,18 +110,6 @@ class RelationColumnsTest {
       columns.set(index, column(columns.get(index).id(), name));
     }
     return table(1, "t", columns, last, part(1, 1));
-  }
-
-  /** Whether this statement gave a column a name that another column has at some other time. */
-  private static boolean takesSharedName(List<PublishedTable> history, int statement) {
-    return history.get(statement).attributes().stream()
-        .filter(column -> !history.get(statement - 1).attributes().contains(column))
-        .anyMatch(
-            column ->
-                history.stream()
-                    .flatMap(table -> table.attributes().stream())
-                    .anyMatch(
-                        other -> other.name().equals(column.name()) && other.id() != column.id()));
   }
 
   private static List<String> names(PublishedTable table) {

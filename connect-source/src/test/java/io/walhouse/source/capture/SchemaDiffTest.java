@@ -83,7 +83,7 @@ class SchemaDiffTest {
     TableFingerprint before = new CapturedTable(BEFORE, null, Map.of(), hiding).fingerprint();
     var renamed = new CapturedTable(table(1, "t", ID, column(2, "b")), null, Map.of(), hiding);
 
-    assertThatThrownBy(() -> SchemaDiff.between(before, renamed, Set.of(1L), hiding))
+    assertThatThrownBy(() -> SchemaDiff.refuseExposure(before, renamed.fingerprint()))
         .isInstanceOf(ActionableException.class)
         .hasMessageContaining("renamed to b");
   }

@@ -39,6 +39,7 @@ final class EnvironmentSettings {
           Map.entry("CDC_PUBLICATION", "publication.name"),
           Map.entry("CDC_SLOT", "slot.name"),
           Map.entry("SNAPSHOT_MODE", "snapshot.mode"),
+          Map.entry("TABLE_ERRORS", TableErrors.KEY),
           Map.entry("BACKFILL_THREADS", "snapshot.max.threads"),
           Map.entry("BACKFILL_ROWS_PER_SECOND", "snapshot.max.rows.per.second"));
   private static final Map<String, String> SINK =

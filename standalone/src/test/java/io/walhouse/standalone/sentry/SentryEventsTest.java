@@ -27,7 +27,7 @@ class SentryEventsTest {
   void aProblemIsSentWithoutTheServersWords() throws IOException {
     var server = new PostgresException(new SQLException("invalid input: " + VALUE, "22P02"));
     assertThat(sent(new IllegalStateException(server.toActionable("copying accounts"))))
-        .contains("while copying accounts", "Mend that in Postgres")
+        .contains("while copying accounts", "Fix that in Postgres")
         .doesNotContain(VALUE);
   }
 
