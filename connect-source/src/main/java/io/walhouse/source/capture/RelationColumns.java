@@ -1,5 +1,7 @@
 package io.walhouse.source.capture;
 
+import java.util.stream.IntStream;
+import java.util.Collections;
 import io.walhouse.source.catalog.Attribute;
 import io.walhouse.source.catalog.PublishedTable;
 import io.walhouse.source.catalog.TypeWidening;
@@ -58,7 +60,7 @@ final class RelationColumns {
     List<List<TableFingerprint.Column>> matching =
         layouts(earlier, present).filter(this::matches).toList();
     boolean dropped =
-        earlier.stream().anyMatch(layout -> !ids(present).containsAll(ids(layout.columns())));
+        earlier.stream().anyMatch(layout -> lostColumn(layout.columns(), present));
     boolean added =
         earlier.stream().anyMatch(layout -> !ids(layout.columns()).containsAll(ids(present)))
             || earlier.stream()
@@ -84,7 +86,13 @@ final class RelationColumns {
     return doubtful;
   }
 
-  private boolean wasAltered(TableFingerprint.Column column) {
+  /** A gap among the later attribute numbers is a column that came and went unseen. */
+private static boolean lostColumn(List<TableFingerprint.Column> old, List<TableFingerprint.Column> present) {
+ List<Integer> now = ids(present);
+ return !now.containsAll(ids(old)) || IntStream.range(Collections.max(ids(old)) + 1, Collections.max(now)).anyMatch(id -> !now.contains(id));
+}
+
+private boolean wasAltered(TableFingerprint.Column column) {
     return earlier.stream()
         .flatMap(layout -> layout.columns().stream())
         .anyMatch(old -> old.id() == column.id() && !old.equals(column));

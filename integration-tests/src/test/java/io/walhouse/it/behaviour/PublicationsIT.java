@@ -154,7 +154,7 @@ class PublicationsIT extends BehaviourTestBase {
     assertThat(published()).containsExactly("t");
 
     pg.execute("ALTER TABLE t RENAME secret TO exposed; UPDATE t SET n = 2");
-    assertThat(pipeline.awaitFailure()).contains("secret", "renamed to exposed");
+    assertThat(pipeline.awaitHold("renamed to exposed")).contains("secret");
     assertThat(columns("t")).noneMatch(column -> column.matches("(secret|exposed).*"));
   }
 
