@@ -107,8 +107,8 @@ class SourceHoldsIT extends BehaviourTestBase {
         "INSERT INTO steady VALUES (1, 0, 'ü')");
     pipeline.start();
     awaitSame(
-        "SELECT count(*), 360000000 FROM large",
-        "SELECT count(), sum(length(big)) FROM large_current");
+        "SELECT count(*) AS n, 360000000 AS size FROM large",
+        "SELECT count() AS n, sum(length(big)) AS size FROM large_current");
     awaitBackfills("huge");
 
     try (var writes =
