@@ -46,30 +46,48 @@ public final class FailurePrinter {
     return trace.toString().strip();
   }
 
+  /** The failure as a cause and a fix, for the status. */
+  static ActionableException describe(Throwable failure) {
+    ActionableException problem = problem(failure);
+    return problem != null
+        ? problem
+        : new ActionableException(
+            "Walhouse failed with " + failure.getClass().getName() + ".",
+            "The end of the log has the stack trace. Start Walhouse again, and report this as a bug.");
+  }
+
   /** Whether no deeper cause says more. */
   private static boolean isLast(Throwable cause) {
     return cause.getCause() == null || explain(cause.getCause()) == null;
   }
 
   private static @Nullable String explain(Throwable failure) {
+    ActionableException problem = problem(failure);
+    return problem == null ? null : String.valueOf(problem.getMessage()).strip();
+  }
+
+  private static @Nullable ActionableException problem(Throwable failure) {
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-      if (cause instanceof ActionableException
-          || cause instanceof ConfigException
-          || cause instanceof RetriableException) {
-        return cause.getMessage();
+      if (cause instanceof ActionableException problem) {
+        return problem;
+      }
+      if (cause instanceof ConfigException || cause instanceof RetriableException) {
+        return new ActionableException(String.valueOf(cause.getMessage()), "");
       }
       Optional<ActionableException> ofPostgres =
           PostgresFailures.explain(cause, "Walhouse was using it");
       if (ofPostgres.isPresent()) {
-        return ofPostgres.get().getMessage();
+        return ofPostgres.get();
       }
       if (cause instanceof OutOfMemoryError) {
-        return "The JVM ran out of memory, perhaps for a very large value. Raise -Xmx; nothing is lost.";
+        return new ActionableException(
+            "The JVM ran out of memory, perhaps for a very large value.",
+            "Raise -Xmx; nothing is lost.");
       }
       if (cause instanceof DebeziumException && isLast(cause)) {
-        return "Debezium has stopped: "
-            + cause.getMessage()
-            + ". If it cannot convert a value, such as NaN in a numeric, set decimal.handling.mode to string, or use Walhouse's source.";
+        return new ActionableException(
+            "Debezium has stopped: " + cause.getMessage() + ".",
+            "If it cannot convert a value, such as NaN in a numeric, set decimal.handling.mode to string, or use Walhouse's source.");
       }
     }
     return null;

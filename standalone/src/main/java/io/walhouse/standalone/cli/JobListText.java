@@ -28,13 +28,14 @@ final class JobListText {
         new StringJoiner("\n", "", "\n")
             .add(line.formatted("ID", "TABLE", "STATUS", "PROGRESS", "ROWS"));
     for (JsonNode job : jobs) {
+      long processed = job.path("processed_rows").asLong();
       String rows =
-          String.format(
-              Locale.ROOT,
-              "%,d of %,d  %s",
-              job.path("processed_rows").asLong(),
-              job.path("total_rows").asLong(),
-              job.path("error_message").asText(""));
+          (processed == 0 && !job.path("status").asText().equals("completed")
+                  ? "none read yet"
+                  : String.format(
+                      Locale.ROOT, "%,d of %,d", processed, job.path("total_rows").asLong()))
+              + "  "
+              + job.path("error_message").asText("");
       text.add(
           line.formatted(
               job.path("id").asText(),

@@ -11,16 +11,20 @@ import io.walhouse.standalone.embedded.EmbeddedPipeline;
 import io.walhouse.standalone.http.HttpEndpoint;
 import io.walhouse.standalone.http.HttpRouter;
 import io.walhouse.standalone.http.WebServer;
+import io.walhouse.standalone.logging.Logging;
 import io.walhouse.standalone.metrics.MetricsApi;
 import io.walhouse.standalone.metrics.PipelineMeters;
 import io.walhouse.standalone.nats.NatsMeters;
 import io.walhouse.standalone.sentry.SentryReporter;
 import io.walhouse.standalone.status.DeadLetterApi;
+import io.walhouse.standalone.status.FailureFile;
 import io.walhouse.standalone.status.PipelineMonitor;
 import io.walhouse.standalone.status.StatusApi;
 import java.io.PrintWriter;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +43,7 @@ final class ReplicationService {
   private final List<EmbeddedPipeline> pipelines;
   private final MetricsApi metrics = new MetricsApi();
   private final CompletableFuture<Boolean> finished = new CompletableFuture<>();
+  private final Map<String, Throwable> unprinted = new LinkedHashMap<>();
   private volatile int exitCode;
 
   ReplicationService(ProcessSettings connectors, Environment environment) {
@@ -62,7 +67,7 @@ final class ReplicationService {
 
   /** Returns the exit code. */
   int run(HttpEndpoint endpoint) {
-    PipelineMonitor monitor = PipelineMonitor.start(pipelines);
+    PipelineMonitor monitor = PipelineMonitor.start(pipelines, connectors.sink(), sentry::report);
     HttpRouter router = new HttpRouter();
     List<EmbeddedSourceControl> states =
         pipelines.stream()
@@ -74,34 +79,58 @@ final class ReplicationService {
     }
     new StatusApi(monitor).addTo(router);
     new DeadLetterApi(connectors.sink()).addTo(router);
-    metrics.add(meters -> PipelineMeters.write(monitor.read(), meters));
+    metrics.add(meters -> PipelineMeters.write(monitor, meters));
     metrics.add(meters -> NatsMeters.write(pipelines, meters));
     metrics.addTo(router);
-    WebServer.start(endpoint, router);
-    return replicate();
+    WebServer server = WebServer.start(endpoint, router);
+    FailureFile failureFile = new FailureFile(endpoint);
+    failureFile.delete();
+    replicate(monitor, failureFile);
+    if (exitCode != 0) {
+      server.awaitReplies();
+    }
+    printFailures();
+    finished.complete(true);
+    return exitCode;
   }
 
   /** The end of one pipeline stops the others, and each may still fail while it stops. */
-  private int replicate() {
+  private void replicate(PipelineMonitor monitor, FailureFile failureFile) {
     Runtime.getRuntime()
         .addShutdownHook(DaemonThreads.named("walhouse-stop").newThread(this::stopOnSignal));
     CompletableFuture<?>[] ends =
         pipelines.stream()
-            .map(pipeline -> pipeline.end().exceptionally(failure -> report(pipeline, failure)))
+            .map(
+                pipeline ->
+                    pipeline
+                        .end()
+                        .exceptionally(
+                            failure ->
+                                report(pipeline.source().name(), failure, monitor, failureFile)))
             .toArray(CompletableFuture[]::new);
     pipelines.forEach(EmbeddedPipeline::start);
     CompletableFuture.anyOf(ends).join();
     pipelines.forEach(EmbeddedPipeline::stop);
     awaitBriefly(CompletableFuture.allOf(ends));
-    finished.complete(true);
-    return exitCode;
   }
 
-  private synchronized @Nullable Void report(EmbeddedPipeline pipeline, Throwable failure) {
-    String subject = pipelines.size() > 1 ? "Source " + pipeline.source().name() + ": " : "";
-    exitCode = FailurePrinter.report(subject, failure, new PrintWriter(System.err, true, UTF_8));
+  private synchronized @Nullable Void report(
+      String source, Throwable failure, PipelineMonitor monitor, FailureFile failureFile) {
+    exitCode = 1;
+    unprinted.put(pipelines.size() > 1 ? "Source " + source + ": " : "", failure);
+    monitor.fail(source, FailurePrinter.describe(failure));
+    failureFile.write(monitor);
     sentry.report(failure);
     return null;
+  }
+
+  /** They end the log: what the threads that are being stopped still say would mislead. */
+  private synchronized void printFailures() {
+    Logging.silenceAllBut(FailurePrinter.class);
+    unprinted.forEach(
+        (subject, failure) ->
+            FailurePrinter.report(subject, failure, new PrintWriter(System.err, true, UTF_8)));
+    unprinted.clear();
   }
 
   private static void awaitBriefly(CompletableFuture<?> end) {
@@ -119,6 +148,7 @@ final class ReplicationService {
       pipelines.forEach(EmbeddedPipeline::stop);
     }
     awaitBriefly(finished);
+    printFailures();
     Runtime.getRuntime().halt(exitCode);
   }
 }

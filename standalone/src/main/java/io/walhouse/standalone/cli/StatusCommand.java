@@ -3,15 +3,18 @@ package io.walhouse.standalone.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Json;
 import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.config.SourceNames;
 import io.walhouse.standalone.control.ConnectSourceControl;
 import io.walhouse.standalone.http.HttpEndpoint;
 import io.walhouse.standalone.status.ClusterReport;
+import io.walhouse.standalone.status.FailureFile;
 import io.walhouse.standalone.status.PipelineState;
 import io.walhouse.standalone.status.StatusText;
 import java.io.PrintWriter;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
@@ -45,9 +48,7 @@ public final class StatusCommand implements Callable<Integer> {
     List<ConnectSourceControl> cluster = connect.sources();
     JsonNode report =
         cluster.isEmpty()
-            ? HttpEndpoint.of(Environment.load())
-                .client()
-                .call("GET", "/api/status" + SourceNames.query(connect.connector()), null)
+            ? standalone(HttpEndpoint.of(Environment.load()))
             : Json.tree(ClusterReport.of(cluster));
     List<JsonNode> open =
         report
@@ -62,5 +63,19 @@ public final class StatusCommand implements Callable<Integer> {
                 : StatusText.of(report, open.isEmpty() ? "" : JobListText.of(open)));
     String state = report.path("state").asText().toUpperCase(Locale.ROOT);
     return PipelineState.valueOf(state).isHealthy() ? 0 : 1;
+  }
+
+  /** If no process answers, the last one may have left word of its failure. */
+  private JsonNode standalone(HttpEndpoint endpoint) {
+    try {
+      return endpoint
+          .client()
+          .call("GET", "/api/status" + SourceNames.query(connect.connector()), null);
+    } catch (ActionableException e) {
+      if (e.getCause() instanceof UncheckedIOException) {
+        return new FailureFile(endpoint).read().orElseThrow(() -> e);
+      }
+      throw e;
+    }
   }
 }

@@ -69,6 +69,7 @@ public final class BatchingConnector extends SourceConnector {
   /** The task of the real connector, one poll to a record. */
   public static final class BatchingTask extends SourceTask {
     private SourceTask hosted;
+    private boolean introduced;
 
     @Initializer
     @Override
@@ -90,6 +91,11 @@ public final class BatchingConnector extends SourceConnector {
 
     @Override
     public List<SourceRecord> poll() throws InterruptedException {
+      if (!introduced) {
+        // The first real poll may wait for long, and the status needs the task to tell why.
+        introduced = true;
+        return PolledBatch.carriers(hosted, List.of());
+      }
       return PolledBatch.carriers(hosted, requireNonNullElse(hosted.poll(), List.of()));
     }
 

@@ -72,7 +72,9 @@ public final class ClickHouseOffsetStore implements OffsetBackingStore {
     try {
       values.forEach((key, value) -> table.put(text(key), value == null ? "" : text(value)));
     } catch (ConnectException e) {
-      if (e instanceof ServerUnavailableException && Instant.now().isAfter(nextWarning)) {
+      if (e instanceof ServerUnavailableException
+          && !Thread.currentThread().isInterrupted()
+          && Instant.now().isAfter(nextWarning)) {
         LOG.warn(
             "The offset cannot be stored, so Postgres keeps its WAL for now. {}", e.getMessage());
         nextWarning = Instant.now().plus(WARN_EVERY);

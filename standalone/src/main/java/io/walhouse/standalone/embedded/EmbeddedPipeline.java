@@ -165,7 +165,11 @@ public final class EmbeddedPipeline {
     PendingOffsets unconfirmed = new PendingOffsets();
     try (SinkDriver started =
         new SinkDriver(
-            running.source(), running.sink(), this::requireBackfill, this::stopsWaiting)) {
+            running.source(),
+            running.sink(),
+            this::requireBackfill,
+            this::stopsWaiting,
+            sinkStatus())) {
       driver = started;
       ClickHouseOffsetStore.provide(source.name(), started.offsets());
       DebeziumEngine.create(ChangeEventFormat.of(Connect.class))

@@ -30,6 +30,8 @@ public final class OffsetTable {
   private volatile @Nullable String possibleLoss;
   private volatile @Nullable ConnectException failure;
 
+  private volatile @Nullable ConnectException readFailure;
+
   private record Row(String value, long revision) {}
 
   public OffsetTable(ClickHouseClient server) {
@@ -48,7 +50,14 @@ public final class OffsetTable {
   }
 
   public Optional<String> get(String key) {
-    return Optional.of(latest(key).value()).filter(value -> !value.isEmpty());
+    try {
+      String value = latest(key).value();
+      readFailure = null;
+      return Optional.of(value).filter(stored -> !stored.isEmpty());
+    } catch (ServerUnavailableException e) {
+      readFailure = e;
+      throw e;
+    }
   }
 
   /** An empty value deletes the key. */
@@ -74,9 +83,10 @@ public final class OffsetTable {
     return possibleLoss;
   }
 
-  /** Why the last write failed, or null. */
+  /** Why the last write, or else the last read, failed, or null. */
   @Nullable ConnectException failure() {
-    return failure;
+    ConnectException ofWrite = failure;
+    return ofWrite != null ? ofWrite : readFailure;
   }
 
   /** Throws if a write was refused for good. A missing table is created by the next. */

@@ -28,6 +28,7 @@ import org.apache.kafka.connect.errors.RetriableException;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTask;
 import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Does for the sink task what a worker and Kafka do: applies both connectors' transforms, picks the
@@ -48,17 +49,21 @@ final class SinkDriver implements AutoCloseable {
   private final ClickHouseClient server;
   private final OffsetTable offsets;
   private final BooleanSupplier stopping;
+  private final @Nullable SinkStatus earlier;
   private final long first;
   private long next;
 
   /** The number from which the sink wants the records again, or -1. */
   private long rewoundTo = -1;
 
+  /** {@code earlier} is the last status of the driver that this one replaces. */
   SinkDriver(
       ConnectorSettings source,
       ConnectorSettings sink,
       BackfillRequests copies,
-      BooleanSupplier stopping) {
+      BooleanSupplier stopping,
+      @Nullable SinkStatus earlier) {
+    this.earlier = earlier;
     this.stopping = stopping;
     partition = new TopicPartition(source.name(), 0);
     sourceTransforms = new Transformations(Configuration.from(source.settings()));
@@ -184,7 +189,7 @@ final class SinkDriver implements AutoCloseable {
   }
 
   SinkStatus status() {
-    return task.status();
+    return earlier == null ? task.status() : SinkTotals.add(earlier, task.status());
   }
 
   private Map<TopicPartition, OffsetAndMetadata> taken() {

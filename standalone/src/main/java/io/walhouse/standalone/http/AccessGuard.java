@@ -1,5 +1,6 @@
 package io.walhouse.standalone.http;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -23,16 +24,24 @@ final class AccessGuard {
   @Nullable HttpReply check(Headers headers) {
     String host = requireNonNullElse(headers.getFirst("Host"), "");
     String origin = headers.getFirst("Origin");
-    if (origin != null && !origin.replaceFirst("^https?://", "").equalsIgnoreCase(host)) {
-      return HttpReply.error(403, "Requests from a page of another origin are refused.");
+    // A proxy may rewrite Host. A page of another origin cannot add a header, since the browser
+    // would first ask for a permission that is never given.
+    if (origin != null
+        && !headers.containsKey("X-Requested-With")
+        && !origin.replaceFirst("^https?://", "").equalsIgnoreCase(host)) {
+      return HttpReply.error(
+          403,
+          "Requests from a page of another origin are refused. Behind a proxy, let it pass on the header Host or X-Requested-With.");
     }
     String token = endpoint.token();
     if (token != null) {
+      // The server gives each byte of a header as one character.
       byte[] given =
           requireNonNullElse(headers.getFirst("Authorization"), "")
               .replaceFirst("(?i)^Bearer +", "")
-              .getBytes(UTF_8);
+              .getBytes(ISO_8859_1);
       return MessageDigest.isEqual(given, token.getBytes(UTF_8))
+              || MessageDigest.isEqual(given, HttpEndpoint.ascii(token).getBytes(UTF_8))
           ? null
           : HttpReply.error(401, "Send the value of API_TOKEN as Authorization: Bearer TOKEN.");
     }

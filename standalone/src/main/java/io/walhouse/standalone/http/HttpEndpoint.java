@@ -1,10 +1,13 @@
 package io.walhouse.standalone.http;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.walhouse.contract.ActionableException;
 import io.walhouse.standalone.config.Environment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.net.URLEncoder;
 import org.jspecify.annotations.Nullable;
 
 /** Where the HTTP server listens, and the token that it asks for. */
@@ -41,8 +44,13 @@ public record HttpEndpoint(InetSocketAddress address, @Nullable String token) {
   public JsonApi client() {
     return new JsonClient(
         url(),
-        token,
+        token == null ? null : ascii(token),
         "Start `walhouse run`, or set HTTP_HOST and HTTP_PORT as they are set for it.");
+  }
+
+  /** The token for a client whose headers take only ASCII: any other is percent-encoded. */
+  static String ascii(String token) {
+    return token.matches("[ -~]*") ? token : URLEncoder.encode(token, UTF_8).replace("+", "%20");
   }
 
   @Override

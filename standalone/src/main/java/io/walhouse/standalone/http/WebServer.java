@@ -8,8 +8,11 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.runtime.DaemonThreads;
+import io.walhouse.contract.runtime.Polling;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -18,6 +21,13 @@ public final class WebServer {
   private static final Logger LOG = LoggerFactory.getLogger(WebServer.class);
   private static final int MAX_BODY_BYTES = 256 << 10;
 
+  /** An idle connection costs a socket and no thread, and is closed after the request's time. */
+  private static final int MAX_CONNECTIONS = 2_000;
+
+  private static final Polling LAST_REPLIES =
+      Polling.every(Duration.ofMillis(10)).atMost(Duration.ofSeconds(1));
+
+  private final AtomicInteger serving = new AtomicInteger();
   private final AccessGuard guard;
   private final HttpRouter router;
 
@@ -27,16 +37,18 @@ public final class WebServer {
   }
 
   /** Serves until the process ends. */
-  public static void start(HttpEndpoint endpoint, HttpRouter router) {
+  public static WebServer start(HttpEndpoint endpoint, HttpRouter router) {
     // Limits on slow and numerous clients, which the server takes only as properties.
     System.setProperty("sun.net.httpserver.maxReqTime", "20");
-    System.setProperty("jdk.httpserver.maxConnections", "200");
+    System.setProperty("jdk.httpserver.maxConnections", String.valueOf(MAX_CONNECTIONS));
+    WebServer web = new WebServer(new AccessGuard(endpoint), router);
     try {
-      HttpServer server = HttpServer.create(endpoint.address(), 0);
-      server.createContext("/", new WebServer(new AccessGuard(endpoint), router)::serve);
+      HttpServer server = HttpServer.create(endpoint.address(), MAX_CONNECTIONS);
+      server.createContext("/", web::serve);
       server.setExecutor(Executors.newCachedThreadPool(DaemonThreads.named("walhouse-http")));
       server.start();
       LOG.info("Listening on {}", new HttpEndpoint(server.getAddress(), null));
+      return web;
     } catch (IOException e) {
       throw new ActionableException(
           "Cannot listen on " + endpoint + ": " + e.getMessage() + ".",
@@ -45,7 +57,13 @@ public final class WebServer {
     }
   }
 
+  /** Gives the replies that are under way a moment, before the process exits. */
+  public void awaitReplies() {
+    LAST_REPLIES.untilOrInterrupted(() -> serving.get() == 0);
+  }
+
   private void serve(HttpExchange exchange) throws IOException {
+    serving.incrementAndGet();
     try (exchange) {
       HttpReply reply = answer(exchange);
       byte[] body = reply.body().getBytes(UTF_8);
@@ -60,6 +78,8 @@ public final class WebServer {
       if (!head) {
         exchange.getResponseBody().write(body);
       }
+    } finally {
+      serving.decrementAndGet();
     }
   }
 

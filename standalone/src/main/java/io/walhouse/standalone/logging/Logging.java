@@ -44,6 +44,14 @@ public final class Logging extends ContextAwareBase implements Configurator {
     setLevel(Level.DEBUG);
   }
 
+  /** For the end of the process. Only this class's errors are logged from now on. */
+  public static void silenceAllBut(Class<?> speaker) {
+    LoggerContext context = (LoggerContext) LoggerFactory.getILoggerFactory();
+    context.getLogger(speaker).setLevel(Level.ERROR);
+    context.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(Level.OFF);
+    setLevel(Level.OFF);
+  }
+
   public static boolean isJson() {
     return json;
   }

@@ -1,12 +1,16 @@
 package io.walhouse.standalone.metrics;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.walhouse.contract.Op;
+import io.walhouse.contract.TableHold;
 import io.walhouse.sink.host.SinkStatus;
 import io.walhouse.source.api.JobStatus;
 import io.walhouse.source.api.SlotReport;
+import io.walhouse.standalone.status.PipelineMonitor;
 import io.walhouse.standalone.status.PipelineState;
 import io.walhouse.standalone.status.PipelineStatus;
-import java.util.List;
+import io.walhouse.standalone.status.StoredDeadLetters;
 import java.util.Locale;
 
 /** The meters of every pipeline. What is not known is left out, and never shown as zero. */
@@ -19,8 +23,17 @@ public final class PipelineMeters {
     this.source = source;
   }
 
-  public static void write(List<PipelineStatus> pipelines, MeterCollector meters) {
-    pipelines.forEach(pipeline -> new PipelineMeters(meters, pipeline.source()).write(pipeline));
+  public static void write(PipelineMonitor monitor, MeterCollector meters) {
+    monitor
+        .read()
+        .forEach(pipeline -> new PipelineMeters(meters, pipeline.source()).write(pipeline));
+    StoredDeadLetters deadLetters = monitor.deadLetters();
+    if (deadLetters != null) {
+      meters.gauge(
+          "walhouse_stored_dead_letters",
+          "Records in the dead letter table",
+          (double) deadLetters.total());
+    }
   }
 
   private void write(PipelineStatus pipeline) {
@@ -35,6 +48,13 @@ public final class PipelineMeters {
           label(state));
     }
     gauge("walhouse_ready", "1 while changes are flowing", pipeline.state().isReady() ? 1 : 0);
+    gauge("walhouse_held_tables", "Tables that wait for a fix", pipeline.holds().size());
+    pipeline.holds().forEach(this::write);
+    gauge("walhouse_left_tables", "Tables that are no longer replicated", pipeline.left().size());
+    gauge(
+        "walhouse_mapper_refused",
+        "1 while a changed mapper is not in force",
+        pipeline.mapperProblem() == null ? 0 : 1);
     Double lag = pipeline.lagSeconds();
     if (lag != null) {
       gauge("walhouse_lag_seconds", "Age of the oldest WAL that is not in ClickHouse", lag);
@@ -72,8 +92,24 @@ public final class PipelineMeters {
     sink.destinations().forEach(this::write);
   }
 
+  private void write(TableHold hold) {
+    String[] labels = {
+      "source", source, "table", requireNonNullElse(hold.destination(), hold.table().toString())
+    };
+    meters.gauge(
+        "walhouse_held_since_timestamp_seconds",
+        "When the table's hold began",
+        hold.sinceMillis() / 1e3,
+        labels);
+    meters.gauge(
+        "walhouse_held_changes",
+        "Changes in the held table's backlog",
+        (double) hold.waitingChanges(),
+        labels);
+  }
+
   private void write(SinkStatus.Written written) {
-    String table = written.database() + "." + written.table();
+    String table = PipelineStatus.name(written);
     for (Op op : Op.values()) {
       if (op.isRow()) {
         meters.counter(

@@ -9,6 +9,7 @@ import io.sentry.protocol.Message;
 import io.sentry.protocol.SentryException;
 import io.sentry.protocol.SentryStackTrace;
 import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.TableHold;
 import io.walhouse.contract.runtime.ReleaseVersion;
 import io.walhouse.sink.client.RequestRefusedException;
 import java.util.ArrayList;
@@ -31,6 +32,23 @@ final class SentryEvents {
   private SentryEvents() {}
 
   static void send(String dsn, @Nullable String sentryEnvironment, Throwable failure) {
+    if (start(dsn, sentryEnvironment)) {
+      Sentry.captureEvent(
+          event(failure, new SentryStackTraceFactory(Sentry.getCurrentScopes().getOptions())));
+      Sentry.flush(FLUSH_TIMEOUT_MILLIS);
+    }
+  }
+
+  static void send(String dsn, @Nullable String sentryEnvironment, TableHold hold) {
+    if (start(dsn, sentryEnvironment)) {
+      Sentry.captureEvent(event(hold));
+    }
+  }
+
+  private static synchronized boolean start(String dsn, @Nullable String sentryEnvironment) {
+    if (Sentry.isEnabled()) {
+      return true;
+    }
     SentryOptions options = new SentryOptions();
     options.setDsn(dsn);
     options.setEnvironment(sentryEnvironment);
@@ -44,10 +62,25 @@ final class SentryEvents {
       Sentry.init(options);
     } catch (IllegalArgumentException e) {
       LoggerFactory.getLogger(SentryEvents.class).warn("Sentry does not accept SENTRY_DSN");
-      return;
+      return false;
     }
-    Sentry.captureEvent(event(failure, new SentryStackTraceFactory(options)));
-    Sentry.flush(FLUSH_TIMEOUT_MILLIS);
+    return true;
+  }
+
+  /** A hold is stored as text, so whatever follows a colon counts as a server's words. */
+  static SentryEvent event(TableHold hold) {
+    Message message = new Message();
+    message.setFormatted(
+        "Table " + hold.table() + " is held. " + withoutQuote(hold.what()) + " " + hold.fix());
+    SentryEvent event = new SentryEvent();
+    event.setLevel(SentryLevel.ERROR);
+    event.setMessage(message);
+    event.setFingerprints(List.of("held", hold.table().toString()));
+    return event;
+  }
+
+  private static String withoutQuote(String what) {
+    return what.replaceFirst("(?s): .*", ": " + WITHHELD + ".");
   }
 
   static SentryEvent event(Throwable failure, SentryStackTraceFactory frames) {
@@ -79,7 +112,7 @@ final class SentryEvents {
   private static String ownWords(ActionableException problem) {
     String what = problem.what();
     if (problem instanceof RequestRefusedException) {
-      what = what.replaceFirst("(?s): .*", ": " + WITHHELD + ".");
+      what = withoutQuote(what);
     }
     for (Throwable cause : chain(problem).skip(1).toList()) {
       String quoted = cause.getMessage();

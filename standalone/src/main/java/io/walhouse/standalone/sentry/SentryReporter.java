@@ -1,10 +1,13 @@
 package io.walhouse.standalone.sentry;
 
 import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.TableHold;
 import io.walhouse.standalone.config.Environment;
 import org.jspecify.annotations.Nullable;
 
-/** Tells Sentry what stopped the process. Sentry's classes are loaded only then. */
+/**
+ * Tells Sentry what stopped the process, or holds a table. Sentry's classes are loaded only then.
+ */
 public final class SentryReporter {
   private static final String DSN = "https?://[^/@\\s]+@[^/@\\s]+(/[^/\\s]+)+";
 
@@ -25,6 +28,13 @@ public final class SentryReporter {
           "Copy it from the project's settings in Sentry, or leave it empty.");
     }
     return new SentryReporter(dsn, environment.get("SENTRY_ENVIRONMENT").orElse(null));
+  }
+
+  /** Sends the event in the background. */
+  public void report(TableHold hold) {
+    if (dsn != null) {
+      SentryEvents.send(dsn, sentryEnvironment, hold);
+    }
   }
 
   /** Returns once the event is sent, or after a few seconds. */

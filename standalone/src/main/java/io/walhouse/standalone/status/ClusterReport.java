@@ -34,6 +34,7 @@ public record ClusterReport(
     @Nullable Long retainedWalBytes,
     @Nullable List<StatusReport.Source> sources,
     List<HoldReport> held,
+    List<StatusReport.LeftTable> left,
     List<ClusterReport.ConnectorStatus> connectors,
     List<String> sourceTables,
     List<JsonNode> jobs,
@@ -64,6 +65,7 @@ public record ClusterReport(
         StatusReport.Source.highest(sources, StatusReport.Source::retainedWalBytes),
         sources,
         each.stream().flatMap(one -> one.held.stream()).distinct().toList(),
+        each.stream().flatMap(one -> one.left.stream()).toList(),
         each.stream()
             .flatMap(one -> one.connectors.stream())
             .distinct()
@@ -93,7 +95,7 @@ public record ClusterReport(
     List<JobReport> jobs = stored.jobs();
     List<PipelineState> states =
         new ArrayList<>(connectors.stream().map(ConnectorStatus::state).toList());
-    states.add(PipelineStatus.isCopying(jobs) ? PipelineState.COPYING : PipelineState.STREAMING);
+    states.add(PipelineState.ofBackfills(jobs));
     List<StatusReport.Note> warnings = new ArrayList<>();
     if (sinks.isEmpty()) {
       warnings.add(
@@ -132,6 +134,7 @@ public record ClusterReport(
         slot == null ? null : slot.retainedBytes(),
         null,
         held,
+        stored.left().stream().map(table -> StatusReport.LeftTable.of(label, table)).toList(),
         connectors,
         stored.tableNames().stream()
             .map(table -> label == null ? table : label + ":" + table)

@@ -35,7 +35,7 @@ public final class DeadLetterApi {
   private HttpReply read() {
     List<List<String>> rows = List.of();
     try (ClickHouseClient server = sink.clickHouseClient()) {
-      rows = server.query(LATEST.formatted(server.table("_walhouse_dead_letters")));
+      rows = server.query(LATEST.formatted(server.table(StoredDeadLetters.TABLE)));
     } catch (ServerUnavailableException e) {
       return HttpReply.error(503, String.valueOf(e.getMessage()));
     } catch (RequestRefusedException e) {

@@ -2,6 +2,7 @@ package io.walhouse.standalone.status;
 
 import io.walhouse.contract.Op;
 import io.walhouse.contract.TableHold;
+import io.walhouse.contract.TableName;
 import io.walhouse.sink.host.SinkStatus;
 import io.walhouse.source.api.JobReport;
 import io.walhouse.source.api.SlotReport;
@@ -18,20 +19,23 @@ public record PipelineStatus(
     @Nullable SlotReport slot,
     List<JobReport> jobs,
     List<TableHold> holds,
+    List<TableName> left,
+    StatusReport.@Nullable Trouble mapperProblem,
     SinkStatus sink) {
+
+  public static String name(SinkStatus.Written written) {
+    return written.database() + "." + written.table();
+  }
 
   public static long rows(SinkStatus.Written written, Op op) {
     return written.rows().getOrDefault(op.name(), 0L);
   }
 
-  long rows() {
-    return sink.destinations().stream()
-        .flatMapToLong(
-            written -> Stream.of(Op.values()).filter(Op::isRow).mapToLong(op -> rows(written, op)))
-        .sum();
+  static long rows(SinkStatus.Written written) {
+    return Stream.of(Op.values()).filter(Op::isRow).mapToLong(op -> rows(written, op)).sum();
   }
 
-  static boolean isCopying(List<JobReport> jobs) {
-    return jobs.stream().anyMatch(job -> job.status().isActive());
+  long totalRows() {
+    return sink.destinations().stream().mapToLong(PipelineStatus::rows).sum();
   }
 }

@@ -9,6 +9,7 @@ import io.walhouse.standalone.http.HttpRouter;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.Map;
 
 /** Health, status and the page. The page's files hold no data, so they need no token. */
@@ -16,6 +17,8 @@ public final class StatusApi {
   private static final Map<String, String> TYPES =
       Map.of(
           "html", "text/html", "css", "text/css", "js", "text/javascript", "svg", "image/svg+xml");
+
+  private static final Duration FAILURE_WAIT = Duration.ofSeconds(10);
 
   private final PipelineMonitor monitor;
 
@@ -27,12 +30,13 @@ public final class StatusApi {
     router.addOpen("/|/health", StatusApi::home);
     router.addOpen("/ready", request -> ready());
     router.addOpen(
-        "/page/(page\\.css|icon\\.svg|(?:page|chart|format)\\.js)",
+        "/page/(page\\.css|icon\\.svg|(?:page|api|attention|chart|format|jobs|tables)\\.js)",
         request -> file(request.parameters().get(0)));
     router.add(
         "GET",
         "/api/status",
         request -> HttpReply.json(200, monitor.of(request.connector()).report()));
+    router.add("GET", "/api/failure", request -> failure());
     router.add(
         "GET",
         "/api/history",
@@ -45,6 +49,12 @@ public final class StatusApi {
             && request.accept().startsWith("text/html,application/xhtml+xml")
         ? file("index.html")
         : HttpReply.text(200, "ok");
+  }
+
+  /** The process exits right after a failure, so only a request that is waiting learns of it. */
+  private HttpReply failure() throws InterruptedException {
+    return HttpReply.json(
+        200, monitor.awaitFailure(FAILURE_WAIT) ? monitor.of(null).report() : Map.of());
   }
 
   private HttpReply ready() {

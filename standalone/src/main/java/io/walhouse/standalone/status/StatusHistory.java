@@ -24,13 +24,18 @@ final class StatusHistory {
   /** {@code rows} counts from the start. */
   synchronized void add(long rows, @Nullable Double lagSeconds) {
     long now = System.nanoTime();
-    long rate = (long) Math.ceil(Math.max(0, rows - lastRows) * 1e9 / (now - lastNanos));
+    long rate = rate(rows - lastRows, now - lastNanos);
     lastNanos = now;
     lastRows = rows;
     points.add(new Point(System.currentTimeMillis(), rate, lagSeconds));
     if (points.size() > KEPT) {
       points.remove();
     }
+  }
+
+  /** Rounds up, so that a trickle does not show as nothing. */
+  static long rate(long rows, long nanos) {
+    return (long) Math.ceil(Math.max(0, rows) * 1e9 / nanos);
   }
 
   synchronized long rowsPerSecond() {

@@ -1,14 +1,12 @@
 package io.walhouse.standalone.status;
 
 import static java.util.Comparator.comparing;
-import static java.util.Objects.requireNonNull;
 
-import io.walhouse.contract.Op;
 import io.walhouse.contract.runtime.ReleaseVersion;
-import io.walhouse.sink.host.SinkStatus;
 import io.walhouse.standalone.backfill.JobJson;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The status and history of some sources. Of several, it reports the worst. */
@@ -17,6 +15,7 @@ final class StatusOverview {
   private final StatusHistory history = new StatusHistory();
   private final List<PipelineProbe> probes;
   private final RecentWarnings warnings;
+  private final ClickHouseWatch clickHouse;
   private final boolean namesJobs;
   private volatile StatusReport.@Nullable Trouble lastTrouble;
 
@@ -24,7 +23,12 @@ final class StatusOverview {
    * {@code all} are the probes of the whole process. With several Postgres sources there, a job's
    * id includes its source.
    */
-  StatusOverview(List<PipelineProbe> probes, List<PipelineProbe> all, RecentWarnings warnings) {
+  StatusOverview(
+      List<PipelineProbe> probes,
+      List<PipelineProbe> all,
+      RecentWarnings warnings,
+      ClickHouseWatch clickHouse) {
+    this.clickHouse = clickHouse;
     this.probes = probes;
     this.warnings = warnings;
     namesJobs = all.stream().filter(PipelineProbe::postgres).count() > 1;
@@ -38,7 +42,8 @@ final class StatusOverview {
   List<PipelineStatus> read() {
     List<PipelineStatus> statuses = probes.stream().map(PipelineProbe::read).toList();
     StatusReport.Trouble trouble = trouble(statuses);
-    if (trouble != null) {
+    // That a start had to wait is no error.
+    if (trouble != null && worst(statuses).state() != PipelineState.STARTING) {
       lastTrouble = trouble;
     }
     return statuses;
@@ -55,7 +60,7 @@ final class StatusOverview {
   void sample() {
     List<PipelineStatus> statuses = read();
     history.add(
-        statuses.stream().mapToLong(PipelineStatus::rows).sum(),
+        statuses.stream().mapToLong(PipelineStatus::totalRows).sum(),
         StatusReport.Source.highest(sources(statuses), StatusReport.Source::lagSeconds));
   }
 
@@ -72,6 +77,7 @@ final class StatusOverview {
         StatusReport.Source.highest(sources, StatusReport.Source::retainedWalBytes),
         history.rowsPerSecond(),
         statuses.stream().mapToLong(status -> status.sink().badRecords()).sum(),
+        clickHouse.deadLetters(),
         sources.size() > 1 ? sources : null,
         trouble(statuses),
         lastTrouble,
@@ -81,8 +87,23 @@ final class StatusOverview {
             .sorted(comparing(HoldReport::since))
             .toList(),
         statuses.stream()
-            .flatMap(this::tables)
-            .sorted(comparing(StatusReport.Table::name))
+            .flatMap(
+                status ->
+                    status.left().stream()
+                        .map(table -> StatusReport.LeftTable.of(label(status), table)))
+            .toList(),
+        statuses.stream()
+            .map(PipelineStatus::mapperProblem)
+            .filter(Objects::nonNull)
+            .findFirst()
+            .orElse(null),
+        IntStream.range(0, probes.size())
+            .boxed()
+            .flatMap(
+                i ->
+                    TableStatus.of(
+                        statuses.get(i), label(statuses.get(i)), probes.get(i).rates()::of))
+            .sorted(comparing(TableStatus::name))
             .toList(),
         JobJson.merge(
             statuses.stream()
@@ -91,14 +112,10 @@ final class StatusOverview {
                         JobJson.latestFirst(status.jobs(), namesJobs ? status.source() : null))
                 .toList()),
         statuses.stream()
-            .flatMap(status -> status.sink().notices().stream())
-            .filter(SinkStatus.Notice::schemaChange)
-            .map(
-                notice ->
-                    new StatusReport.Note(
-                        notice.timeMillis(), requireNonNull(notice.change()).sql()))
-            .sorted(comparing(StatusReport.Note::time).reversed())
+            .flatMap(status -> SchemaChangeReport.of(status.sink().notices()).stream())
+            .sorted(comparing(SchemaChangeReport::time).reversed())
             .toList(),
+        statuses.stream().mapToLong(status -> status.sink().omittedSchemaChanges()).sum(),
         warnings.latestFirst());
   }
 
@@ -126,19 +143,5 @@ final class StatusOverview {
 
   private @Nullable String label(PipelineStatus status) {
     return probes.size() > 1 ? status.source() : null;
-  }
-
-  private Stream<StatusReport.Table> tables(PipelineStatus status) {
-    return status.sink().destinations().stream()
-        .map(
-            written ->
-                new StatusReport.Table(
-                    label(status),
-                    written.database() + "." + written.table(),
-                    PipelineStatus.rows(written, Op.READ),
-                    PipelineStatus.rows(written, Op.INSERT),
-                    PipelineStatus.rows(written, Op.UPDATE),
-                    PipelineStatus.rows(written, Op.DELETE),
-                    written.lastCommitMicros() == 0 ? null : written.lastCommitMicros() / 1000));
   }
 }

@@ -12,18 +12,21 @@ import java.util.stream.Stream;
 /** The JSON of a {@link StatusReport} or a {@link ClusterReport}, for a terminal. */
 public final class StatusText {
   private static final int NOTES_SHOWN = 5;
-  private static final List<String> COUNTS = List.of("copied", "inserted", "updated", "deleted");
+  private static final List<String> COUNTS =
+      List.of("copied", "inserted", "updated", "deleted", "rows_per_second");
 
   private StatusText() {}
 
   /** {@code jobs} is the text for the backfills, or empty. */
   public static String of(JsonNode report, String jobs) {
     return Stream.of(
-            report
-                .path("held")
-                .valueStream()
-                .map(StatusText::hold)
-                .collect(Collectors.joining("\n\n")),
+            trouble(troubleTitle(report), report.path("trouble")),
+            paragraphs(report.path("held"), StatusText::hold),
+            paragraphs(report.at("/stored_dead_letters/topics"), StatusText::deadLetters),
+            trouble(
+                "The changed mapper is refused, and the old one stays in force",
+                report.path("mapper_problem")),
+            left(report.path("left")),
             figure(report, "State", "state", JsonNode::asText)
                 + figure(report, "Lag", "lag_seconds", lag -> lag.asLong() + " s")
                 + figure(report, "Lag in WAL", "lag_bytes", StatusText::bytes)
@@ -32,14 +35,19 @@ public final class StatusText {
                 + figure(report, "Dead letters", "dead_letters", n -> count(n) + " since the start")
                 + figure(report, "Source tables", "source_tables", all -> "" + all.size()),
             report.has("trouble")
-                ? trouble("Held up", report.path("trouble"))
-                : trouble("Last error", report.path("last_trouble")),
+                ? ""
+                : trouble(
+                    "Last error, over since " + time(report.at("/last_trouble/time")),
+                    report.path("last_trouble")),
             lines(report.path("sources").valueStream(), StatusText::source),
             lines(report.path("connectors").valueStream(), StatusText::connector),
             tables(report.path("tables")),
             jobs,
-            notes("Schema changes", report.path("schema_changes")),
-            notes("Warnings", report.path("warnings")))
+            notes(
+                "Schema changes",
+                report.path("schema_changes"),
+                change -> change.path("table").asText() + ": " + change.path("summary").asText()),
+            notes("Warnings", report.path("warnings"), note -> note.path("text").asText()))
         .filter(part -> !part.isEmpty())
         .map(String::stripTrailing)
         .collect(Collectors.joining("\n\n"))
@@ -66,14 +74,49 @@ public final class StatusText {
             hold.path("fix").asText());
   }
 
+  private static String deadLetters(JsonNode topic) {
+    return "Dead letters of %s: %s, the latest at %s\n  %s\n  Once the rows are back, run in ClickHouse: %s"
+        .formatted(
+            topic.path("topic").asText(),
+            count(topic.path("count")),
+            time(topic.path("time")),
+            topic.path("error").asText(),
+            topic.path("clear").asText());
+  }
+
+  private static String left(JsonNode tables) {
+    return tables.isEmpty()
+        ? ""
+        : lines(
+                tables.valueStream(),
+                table ->
+                    "Table "
+                        + table.path("table").asText()
+                        + (table.has("connector") ? " of " + table.path("connector").asText() : "")
+                        + " has left the pipeline.")
+            + "\n  Fix:   "
+            + tables.at("/0/fix").asText();
+  }
+
+  private static String troubleTitle(JsonNode report) {
+    return switch (report.path("state").asText()) {
+      case "failed" ->
+          (report.has("exited") ? "Walhouse is not running. It" : "Walhouse")
+              + " failed at "
+              + time(report.at("/trouble/time"));
+      case "starting" -> "The start is waiting";
+      default -> "Replication is waiting";
+    };
+  }
+
   private static String trouble(String title, JsonNode trouble) {
+    String fix = trouble.path("cure").asText();
     return trouble.isMissingNode()
         ? ""
-        : String.join(
-            "\n  ",
-            title + " at " + time(trouble.path("time")),
-            trouble.path("what").asText(),
-            trouble.path("cure").asText());
+        : title
+            + "\n  Cause: "
+            + trouble.path("what").asText()
+            + (fix.isEmpty() ? "" : "\n  Fix:   " + fix);
   }
 
   private static String source(JsonNode source) {
@@ -109,20 +152,32 @@ public final class StatusText {
       return "";
     }
     int width = tables.valueStream().mapToInt(table -> name(table).length()).reduce(5, Math::max);
-    return row(width, "TABLE", name -> name.toUpperCase(Locale.ROOT))
+    return row(
+            width,
+            "TABLE",
+            field -> field.replace("_per_second", "/s").toUpperCase(Locale.ROOT),
+            "STATE")
         + "\n"
         + lines(
             tables.valueStream(),
-            table -> row(width, name(table), name -> count(table.path(name))));
+            table ->
+                row(
+                    width,
+                    name(table),
+                    field -> count(table.path(field)),
+                    table.path("state").asText()));
   }
 
-  private static String row(int width, String table, Function<String, String> cell) {
+  private static String row(int width, String table, Function<String, String> cell, String state) {
     return table
         + " ".repeat(width - table.length())
-        + COUNTS.stream().map(cell).map(" %12s"::formatted).collect(Collectors.joining());
+        + COUNTS.stream().map(cell).map(" %12s"::formatted).collect(Collectors.joining())
+        + "  "
+        + state;
   }
 
-  private static String notes(String title, JsonNode notes) {
+  private static String notes(String title, JsonNode notes, Function<JsonNode, String> text) {
+    int more = notes.size() - NOTES_SHOWN;
     return notes.isEmpty()
         ? ""
         : title
@@ -133,7 +188,12 @@ public final class StatusText {
                     "  "
                         + time(note.path("time"))
                         + "  "
-                        + note.path("text").asText().replaceAll("\\s+", " "));
+                        + text.apply(note).replaceAll("\\s+", " "))
+            + (more > 0 ? "\n  " + more + " more are on the page, and in --json." : "");
+  }
+
+  private static String paragraphs(JsonNode items, Function<JsonNode, String> paragraph) {
+    return items.valueStream().map(paragraph).collect(Collectors.joining("\n\n"));
   }
 
   private static String lines(Stream<JsonNode> items, Function<JsonNode, String> line) {

@@ -32,17 +32,56 @@ export function element(tag, attributes, ...children) {
   return node;
 }
 
-// Changes only what differs, so that a refresh keeps focus, selection and a click that is under way.
-export function patch(parent, children) {
-  children.forEach((wanted, index) => {
-    const old = parent.childNodes[index];
-    if (!old) {
-      parent.append(wanted);
-    } else if (old.cloneNode().isEqualNode(wanted.cloneNode())) {
-      patch(old, [...wanted.childNodes]);
-    } else {
-      old.replaceWith(wanted);
+export const byId = (id) => document.getElementById(id);
+
+export const words = (state) => state.replaceAll('_', ' ');
+
+export const badge = (state) => element('span', {'data-tone': state}, words(state));
+
+export const soft = (text) => element('p', {class: 'soft'}, text);
+
+export const list = (items, none) => (items.length ? element('ul', {}, items) : soft(none));
+
+export function grid(rows, cells, heading = (name) => element('th', {scope: 'col'}, name)) {
+  const columns = Object.entries(cells);
+  return element('table', {},
+    element('thead', {}, element('tr', {}, columns.map(([name]) => heading(name)))),
+    element('tbody', {}, rows.map((row) =>
+      element('tr', {}, columns.map(([name, cell]) => element('td', {'data-label': name}, cell(row)))))));
+}
+
+export const show = (id, ...children) => patch(byId(id), [...element('div', {}, children).childNodes]);
+
+// Changes only what differs, so that a refresh keeps focus, selection, unfolded SQL and a click that is under way.
+// An element with a data-key is reused only for the same key.
+function patch(parent, children) {
+  let next = parent.firstChild;
+  const removeUpTo = (end) => {
+    while (next !== end) {
+      next = next.nextSibling;
+      (next?.previousSibling ?? parent.lastChild).remove();
     }
-  });
-  [...parent.childNodes].slice(children.length).forEach((extra) => extra.remove());
+  };
+  for (const wanted of children) {
+    let old = next;
+    while (old && (old.nodeName !== wanted.nodeName || old.dataset?.key !== wanted.dataset?.key)) old = old.nextSibling;
+    if (old) {
+      removeUpTo(old);
+      next = old.nextSibling;
+      update(old, wanted);
+    } else {
+      parent.insertBefore(wanted, next);
+    }
+  }
+  removeUpTo(null);
+}
+
+function update(old, wanted) {
+  if (old.nodeType === Node.TEXT_NODE) {
+    if (old.data !== wanted.data) old.data = wanted.data;
+    return;
+  }
+  old.getAttributeNames().filter((name) => name !== 'open' && !wanted.hasAttribute(name)).forEach((name) => old.removeAttribute(name));
+  [...wanted.attributes].filter(({name, value}) => old.getAttribute(name) !== value).forEach(({name, value}) => old.setAttribute(name, value));
+  patch(old, [...wanted.childNodes]);
 }
