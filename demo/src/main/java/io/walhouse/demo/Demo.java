@@ -7,7 +7,6 @@ import io.walhouse.testkit.PostgresDatabase;
 import io.walhouse.testkit.PostgresServer;
 import io.walhouse.testkit.WalhouseProcess;
 import io.walhouse.testkit.compare.Comparison;
-import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +21,7 @@ import picocli.CommandLine.Option;
     description =
         "Replicates a live sample load from a throwaway Postgres to a throwaway ClickHouse.")
 public final class Demo implements Callable<Integer> {
+  private static final Duration PATIENCE = Duration.ofSeconds(10);
   private static final String ROW = "%-32s %-32s %s%n";
 
   @Option(
@@ -46,7 +46,7 @@ public final class Demo implements Callable<Integer> {
     try (cleanup) {
       run(cleanup);
       return 0;
-    } catch (IllegalStateException | AssertionError e) {
+    } catch (RuntimeException | AssertionError e) {
       // Ctrl-C reaches the servers too, and whatever was using them then fails.
       if (!cleanup.interrupted()) {
         System.err.println(e.getMessage());
@@ -73,6 +73,8 @@ public final class Demo implements Callable<Integer> {
     System.out.println(instructions(source, target, environment));
 
     System.out.printf(ROW, "Postgres", "ClickHouse", "All rows compared");
+    SampleShop.TABLES.forEach(
+        table -> Comparison.ofTable(source, target, table).awaitEqual(walhouse));
     showAgreement(source, target, walhouse);
     long start = System.nanoTime();
     while (Duration.ofNanos(System.nanoTime() - start).toSeconds() < seconds) {
@@ -115,17 +117,39 @@ public final class Demo implements Callable<Integer> {
             target.name());
   }
 
+  /** A visitor may cause a hold, which the demo outlasts, or a failure, which ends it. */
   private static void showAgreement(
       PostgresDatabase source, ClickHouseDatabase target, WalhouseProcess walhouse) {
-    SampleShop.TABLES.forEach(
-        table -> Comparison.ofTable(source, target, table).awaitEqual(walhouse));
+    List<String> differing =
+        SampleShop.TABLES.stream()
+            .filter(table -> !agrees(Comparison.ofTable(source, target, table), walhouse))
+            .toList();
+    if (!walhouse.isAlive()) {
+      throw new IllegalStateException(
+          "Walhouse has stopped. Its last words were:\n"
+              + walhouse.output().lines().reduce("", (earlier, line) -> line));
+    }
     System.out.printf(
-        ROW, totals(source, "orders"), totals(target, "orders_current"), "equal, value for value");
+        ROW,
+        totals(source, "orders"),
+        totals(target, "orders_current"),
+        differing.isEmpty()
+            ? "equal, value for value"
+            : "not equal: " + String.join(", ", differing) + ". See the status page.");
+  }
+
+  private static boolean agrees(Comparison comparison, WalhouseProcess walhouse) {
+    try {
+      comparison.awaitEqual(PATIENCE, walhouse);
+      return true;
+    } catch (AssertionError | IllegalStateException differs) {
+      return false;
+    }
   }
 
   private static String totals(Database database, String orders) {
     List<String> row =
         database.query("SELECT count(*), coalesce(sum(amount), 0) FROM " + orders).get(0);
-    return "%s orders worth %.2f".formatted(row.get(0), new BigDecimal(row.get(1)));
+    return "%s orders worth %.2f".formatted(row.get(0), Double.parseDouble(row.get(1)));
   }
 }

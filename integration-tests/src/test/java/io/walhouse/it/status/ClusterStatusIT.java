@@ -18,7 +18,7 @@ class ClusterStatusIT {
   }
 
   @Test
-  void showsTheConnectorsTheSlotAndWhatFailed() {
+  void showsTheConnectorsTheSlotAHoldAndWhatFailed() {
     try (var pg = SharedServers.POSTGRES.createDatabase();
         var ch = SharedServers.CLICKHOUSE.createDatabase();
         var pipeline = HostKind.CONNECT.create(new PipelineSettings(pg, ch))) {
@@ -35,12 +35,20 @@ class ClusterStatusIT {
         assertThat(report.path("retained_wal_bytes").asLong()).isPositive();
       }
       pg.execute("INSERT INTO t VALUES (2, 'NaN')");
+      pipeline.awaitHold("price");
+      try (var status = pipeline.command("status")) {
+        assertThat(status.awaitExit()).isOne();
+        assertThat(status.output())
+            .containsPattern("State +held")
+            .contains("Table public.t is held", "price", "Fix:");
+      }
+      pg.execute("DROP PUBLICATION " + pg.name());
       pipeline.awaitFailure();
       try (var status = pipeline.command("status")) {
         assertThat(status.awaitExit()).isOne();
         assertThat(status.output())
             .containsPattern("State +failed")
-            .contains("price")
+            .contains("walhouse resync")
             .doesNotContain("io.walhouse");
       }
     }

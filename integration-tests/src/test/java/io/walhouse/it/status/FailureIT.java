@@ -1,16 +1,9 @@
 package io.walhouse.it.status;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.sun.net.httpserver.HttpServer;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -19,42 +12,29 @@ class FailureIT {
   private static final String ROW_VALUE = "ada@example.com";
 
   @AutoClose final MonitoredStandalone walhouse = new MonitoredStandalone();
+  @AutoClose final SentryReceiver sentry = new SentryReceiver();
 
   @Test
-  void theLogNamesTheRowAndSentryDoesNot() throws IOException {
-    List<String> envelopes = new CopyOnWriteArrayList<>();
-    HttpServer sentry =
-        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-    sentry.createContext(
-        "/api/42/envelope/",
-        exchange -> {
-          try (exchange) {
-            envelopes.add(
-                new String(new GZIPInputStream(exchange.getRequestBody()).readAllBytes(), UTF_8));
-            exchange.sendResponseHeaders(200, -1);
-          }
-        });
-    sentry.start();
-    try {
-      walhouse.pg.execute(
-          "CREATE TABLE accounts (email text PRIMARY KEY, balance numeric(9, 2))",
-          "INSERT INTO accounts VALUES ('" + ROW_VALUE + "', 'NaN')");
-      walhouse.environment.put(
-          "SENTRY_DSN", "http://key@127.0.0.1:" + sentry.getAddress().getPort() + "/42");
-      walhouse.environment.put("LOG_FORMAT", "JSON");
-      walhouse.start();
-      assertThat(walhouse.process.awaitExit()).isOne();
-    } finally {
-      sentry.stop(0);
-    }
+  void theLogNamesTheRowAndSentryDoesNot() {
+    walhouse.pg.execute(
+        "CREATE TABLE accounts (email text PRIMARY KEY, balance numeric(9, 2))",
+        "INSERT INTO accounts VALUES ('" + ROW_VALUE + "', 'NaN')");
+    walhouse.environment.put("TABLE_ERRORS", "fail");
+    walhouse.environment.put("SENTRY_DSN", sentry.dsn());
+    walhouse.environment.put("LOG_FORMAT", "JSON");
+    walhouse.start();
+    assertThat(walhouse.process.awaitExit()).isOne();
+    assertThat(walhouse.process.output()).doesNotContain("does not answer");
+    assertThat(walhouse.status(1)).contains("It failed at", "balance", ROW_VALUE, "Fix:");
 
     List<JsonNode> log = walhouse.process.output().lines().map(MonitoredStandalone::json).toList();
     assertThat(log)
         .filteredOn(line -> line.path("level").asText().equals("ERROR"))
         .singleElement()
+        .isEqualTo(log.get(log.size() - 1))
         .satisfies(
             line -> assertThat(line.path("message").asText()).contains("balance", ROW_VALUE));
-    assertThat(envelopes)
+    assertThat(sentry.envelopes)
         .singleElement()
         .asString()
         .contains("accounts", "balance", "BadValue", "\"fatal\"", "walhouse@")

@@ -70,6 +70,7 @@ function render(status) {
 }
 
 function askForToken(refusal) {
+  if (!byId('login').hidden) return;
   const hint = forgetToken() ? 'That is not the value of API_TOKEN.' : 'Enter the value of API_TOKEN.';
   show('login-hint', refusal.includes('Bearer') ? hint : refusal);
   byId('login').hidden = false;
