@@ -9,11 +9,15 @@ import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.sink.client.RequestRefusedException;
 import io.walhouse.sink.types.ColumnType;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /** A column's {@link Column#fill} in ClickHouse's SQL. */
 public final class ColumnDefaults {
   /** Is part of each default that Walhouse writes, which tells it from a user's. */
   private static final String MARK = "identity(";
+
+  /** A number or a time that ClickHouse's cast may round or misread without an error. */
+  private static final Pattern INEXACT = Pattern.compile("\\.\\d{39}|^\\d{5,}-| BC$");
 
   private ColumnDefaults() {}
 
@@ -34,7 +38,9 @@ public final class ColumnDefaults {
    * it.
    */
   public static Optional<String> fallback(ClickHouseClient server, Column column, ColumnType type) {
-    if (column.fill() == null || column.override() != null) {
+    if (column.fill() == null
+        || column.override() != null
+        || (!type.is("String") && INEXACT.matcher(column.fill()).find())) {
       return Optional.empty();
     }
     try {

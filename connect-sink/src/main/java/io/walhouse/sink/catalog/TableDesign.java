@@ -13,6 +13,8 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,6 +65,19 @@ public record TableDesign(
       return column.name() + "_";
     }
     return column.type().array() ? column.name().replace('.', '_') : column.name();
+  }
+
+  /** The name of the column that holds the exact text of another's near values. */
+  public static String exactTextOf(String column, Predicate<String> taken) {
+    return free(column + "__exact", taken);
+  }
+
+  /** The wanted name, with as many underscores after it as it takes. */
+  public static String free(String wanted, Predicate<String> taken) {
+    return Stream.iterate(wanted, name -> name + "_")
+        .filter(taken.negate())
+        .findFirst()
+        .orElseThrow();
   }
 
   /** Each delta has a version of its own, so that a replayed one replaces itself. */

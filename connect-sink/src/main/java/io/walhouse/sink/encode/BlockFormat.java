@@ -4,6 +4,8 @@ import io.walhouse.contract.ByteSlice;
 import io.walhouse.contract.DataType;
 import io.walhouse.contract.ValueKind;
 import io.walhouse.sink.types.ColumnType;
+import io.walhouse.sink.types.DateRange;
+import io.walhouse.sink.types.TypeMapping;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
@@ -48,10 +50,13 @@ final class BlockFormat {
     if (target.isCollection() && !source.array() && !mayBeJson(source)) {
       throw ValueDoesNotFitException.not("a collection");
     }
+    int dimensions = TypeMapping.dimensions(source, target);
+    if (dimensions > 0) {
+      return new ColumnEncoder.DimensionsOf(
+          source, dimensions, lists(source.element(), target, dimensions, inKey));
+    }
     if (target.is("Array")) {
-      return new ColumnEncoder.ArrayOf(
-          runCount++,
-          encoder(source.array() ? source.element() : UNTYPED, target.nested(0), inKey));
+      return lists(UNTYPED, target, 1, inKey);
     }
     if (target.is("Map")) {
       return new ColumnEncoder.MapOf(
@@ -65,6 +70,12 @@ final class BlockFormat {
     return target.nullable()
         ? new ColumnEncoder.OrNull(scalar, runCount++, runCount++)
         : new ColumnEncoder.Required(scalar, runCount++);
+  }
+
+  private ColumnEncoder lists(DataType element, ColumnType target, int depth, boolean inKey) {
+    return depth == 0
+        ? encoder(element, target, inKey)
+        : new ColumnEncoder.ArrayOf(runCount++, lists(element, target.nested(0), depth - 1, inKey));
   }
 
   private Optional<? extends ScalarEncoder> scalar(DataType source, ColumnType target) {
@@ -105,6 +116,10 @@ final class BlockFormat {
       case "JSON" -> ColumnType.parse("String").orNull(type.nullable()).toString();
       default -> type.bare().orNull(type.nullable()).toString();
     };
+  }
+
+  DateRange dates() {
+    return options.dates();
   }
 
   /** With the types that they are sent as. */

@@ -1,5 +1,7 @@
 package io.walhouse.sink.encode;
 
+import io.walhouse.contract.DataType;
+import io.walhouse.contract.text.PostgresArray;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -53,7 +55,7 @@ sealed interface ColumnEncoder {
     @Override
     public void write(@Nullable Object value, ChunkedBuffer[] runs) {
       if (!((value == null ? List.of() : JsonEncoder.structure(value)) instanceof List<?> items)) {
-        throw ValueDoesNotFitException.not("an array of one dimension that starts at 1");
+        throw ValueDoesNotFitException.not("an array");
       }
       for (Object item : items) {
         element.write(item, runs);
@@ -64,6 +66,57 @@ sealed interface ColumnEncoder {
     @Override
     public void blank(ChunkedBuffer[] runs) {
       write(null, runs);
+    }
+  }
+
+  /** Lets only an array of Postgres through that has the form of the column. */
+  record DimensionsOf(DataType source, int dimensions, ColumnEncoder lists)
+      implements ColumnEncoder {
+    static PostgresArray read(DataType source, Object value) {
+      try {
+        return value instanceof PostgresArray array ? array : PostgresArray.of(source, value);
+      } catch (IllegalArgumentException | ArithmeticException e) {
+        throw ValueDoesNotFitException.not("an array");
+      }
+    }
+
+    @Override
+    public void write(@Nullable Object value, ChunkedBuffer[] runs) {
+      if (value == null
+          || (value instanceof List<?> items && (dimensions == 1 || items.isEmpty()))) {
+        lists.write(value, runs);
+        return;
+      }
+      PostgresArray array = read(source, value);
+      if (array.dimensions() != dimensions) {
+        throw ValueDoesNotFitException.dimensions(array.dimensions());
+      }
+      if (!array.startsAtOne()) {
+        throw new ValueDoesNotFitException("is an array that does not start at 1");
+      }
+      lists.write(array.items(), runs);
+    }
+
+    @Override
+    public void blank(ChunkedBuffer[] runs) {
+      lists.blank(runs);
+    }
+  }
+
+  /** Writes what a function makes of each value. */
+  record Converted(Conversion conversion, ColumnEncoder column) implements ColumnEncoder {
+    interface Conversion {
+      @Nullable Object apply(@Nullable Object value);
+    }
+
+    @Override
+    public void write(@Nullable Object value, ChunkedBuffer[] runs) {
+      column.write(conversion.apply(value), runs);
+    }
+
+    @Override
+    public void blank(ChunkedBuffer[] runs) {
+      column.blank(runs);
     }
   }
 

@@ -6,13 +6,17 @@ import static java.util.stream.Collectors.joining;
 
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Column;
+import io.walhouse.contract.DataType;
 import io.walhouse.contract.Json;
 import io.walhouse.contract.PostgresText;
 import io.walhouse.contract.Shape;
+import io.walhouse.contract.ValueKind;
 import io.walhouse.contract.Verbatim;
 import io.walhouse.contract.config.MapperAdvice;
 import io.walhouse.sink.layout.TableLayout;
 import io.walhouse.sink.types.ColumnType;
+import io.walhouse.sink.types.DateRange;
+import io.walhouse.sink.types.TypeMapping;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -22,9 +26,11 @@ import org.jspecify.annotations.Nullable;
 /** Encodes the source's values of a row, and explains those that do not fit. */
 final class FieldEncoder {
   private static final int MAX_KEY_TEXT = 200;
+  private static final DataType TEXT = DataType.of(ValueKind.TEXT);
 
   private final TableLayout layout;
   private final List<TableLayout.Field> fields;
+  private final DateRange dates;
   private final int[] indexes;
   private final ColumnEncoder[] encoders;
 
@@ -40,6 +46,7 @@ final class FieldEncoder {
       Function<TableLayout.Field, String> names) {
     this.layout = layout;
     this.fields = fields;
+    dates = format.dates();
     indexes = fields.stream().mapToInt(TableLayout.Field::index).toArray();
     encoders =
         fields.stream()
@@ -48,18 +55,32 @@ final class FieldEncoder {
   }
 
   private ColumnEncoder add(TableLayout.Field field, String name, BlockFormat format) {
+    DataType type = source(field).type();
     try {
-      return format.add(
-          name,
-          source(field).type(),
-          field.type(),
-          layout.shape().key().contains(source(field).name()));
+      if (field.exactText()) {
+        NearValues near = nearValues(layout.valueField(field));
+        boolean allowed = layout.allowsNearValues(field);
+        return new ColumnEncoder.Converted(
+            value ->
+                allowed && value != null && near.isNear(value)
+                    ? PostgresText.of(type, value)
+                    : null,
+            format.add(name, TEXT, field.type(), false));
+      }
+      ColumnEncoder exact = format.add(name, type, field.type(), layout.isInKey(field));
+      return layout.takesNearValues(field)
+          ? new ColumnEncoder.Converted(nearValues(field)::nearest, exact)
+          : exact;
     } catch (ValueDoesNotFitException | NumberFormatException e) {
       throw new ActionableException(
           "Column %s of %s cannot be written to %s."
               .formatted(source(field).name(), layout.shape().origin().table(), target(field)),
           fix(field, "String"));
     }
+  }
+
+  private NearValues nearValues(TableLayout.Field field) {
+    return new NearValues(source(field).type(), field.type(), dates);
   }
 
   void write(@Nullable Object[] row, ChunkedBuffer[] runs) {
@@ -122,9 +143,36 @@ final class FieldEncoder {
                 layout.shape().origin().table(),
                 target(field),
                 doesNotFit.getMessage()),
-        fix(field, isNull ? field.type().orNull(true).toString() : "String"),
+        takesDeeperArray(field, doesNotFit.dimensions())
+            ? mapperFix(
+                field, field.type().innermost().inArrays(doesNotFit.dimensions()).toString())
+            : fix(field, isNull ? field.type().orNull(true).toString() : "String"),
         key(row),
-        isNull ? field.index() : -1);
+        isNull ? field.index() : -1,
+        lacksExactText(field, row[field.index()]) ? field.index() : -1);
+  }
+
+  private boolean lacksExactText(TableLayout.Field field, @Nullable Object value) {
+    try {
+      return layout.allowsNearValues(field)
+          && !layout.takesNearValues(field)
+          && nearValues(field).isNear(value);
+    } catch (ValueDoesNotFitException malformed) {
+      return false;
+    }
+  }
+
+  /** ClickHouse cannot nest a stored array, so a backfill must be able to bring all rows again. */
+  private boolean takesDeeperArray(TableLayout.Field field, int dimensions) {
+    Shape shape = layout.shape();
+    ColumnType deeper = field.type().innermost().inArrays(dimensions);
+    return dimensions > field.type().arrayDepth()
+        && TypeMapping.dimensions(source(field).type(), deeper) == dimensions
+        && layout.allowsNearValues(field)
+        && shape.revision() != null
+        && !shape.route().scripted()
+        && !layout.keepsHistory()
+        && !layout.tableSource().isShared();
   }
 
   private String fix(TableLayout.Field field, String type) {
@@ -141,11 +189,14 @@ final class FieldEncoder {
               ? "by creating the table anew with that column as " + type + "."
               : "with: " + alter + ";");
     }
+    return mapperFix(field, type) + (field.places() ? "" : " Or run in ClickHouse: " + alter + ";");
+  }
+
+  private String mapperFix(TableLayout.Field field, String type) {
     String types =
         "\"types\": " + Json.write(Map.of(source(field).name(), type)).replace("\":\"", "\": \"");
     return "Give the column a type that holds it. "
-        + MapperAdvice.addEntry(layout.shape().origin().table(), types)
-        + (field.places() ? "" : " Or run in ClickHouse: " + alter + ";");
+        + MapperAdvice.addEntry(layout.shape().origin().table(), types);
   }
 
   private String key(@Nullable Object[] row) {

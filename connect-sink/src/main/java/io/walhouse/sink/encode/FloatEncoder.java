@@ -1,7 +1,10 @@
 package io.walhouse.sink.encode;
 
 import java.math.BigDecimal;
+import java.math.MathContext;
+import java.math.RoundingMode;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Float32 and Float64. Another number fits if it reads back with the same digits. */
 record FloatEncoder(int width) implements ScalarEncoder {
@@ -31,12 +34,24 @@ record FloatEncoder(int width) implements ScalarEncoder {
     if (Double.isInfinite(nearest)) {
       throw ValueDoesNotFitException.outOfRange();
     }
-    BigDecimal shown =
+    BigDecimal shortest =
         width == 8 ? ExactNumbers.exact(nearest) : ExactNumbers.exact((float) nearest);
-    if (shown.compareTo(number) != 0 && new BigDecimal(nearest).compareTo(number) != 0) {
+    // A producer that holds 0.1 as a double may spell it as 0.10000000000000001.
+    if (shortest.compareTo(number) != 0
+        && !spells(number, nearest)
+        && !spells(number, shortest.doubleValue())) {
       throw ValueDoesNotFitException.inexact();
     }
     return nearest;
+  }
+
+  /** Whether the float gives this number when it is printed with as many digits. */
+  private static boolean spells(BigDecimal number, double value) {
+    BigDecimal exact = new BigDecimal(value);
+    // C's printf rounds a tie to even, and Java's and JavaScript's away from zero.
+    return Stream.of(RoundingMode.HALF_EVEN, RoundingMode.HALF_UP)
+        .map(mode -> exact.round(new MathContext(number.precision(), mode)))
+        .anyMatch(printed -> printed.compareTo(number) == 0);
   }
 
   @Override

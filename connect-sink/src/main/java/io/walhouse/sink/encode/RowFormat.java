@@ -111,7 +111,7 @@ public final class RowFormat {
 
   private String stageColumn(TableLayout.Field field) {
     Column column = layout.shape().columns().get(field.index());
-    return StagingTable.column(column.name(), column.id());
+    return StagingTable.column(column.name(), column.id(), field.exactText());
   }
 
   public Use use() {

@@ -21,12 +21,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Date, Date32, DateTime and DateTime64, which all count ticks since 1970. A time without a zone
- * counts as UTC. Digits of a second that the column lacks are cut off: the sink's only rounding.
+ * counts as UTC. Digits of a second that the column lacks are cut off: only a {@link NearValues
+ * near value} is rounded besides.
  */
 final class TimeEncoder implements ScalarEncoder {
   private static final long DAY = 86_400;
   private static final long MICROS = 1_000_000;
   private static final long NANOS = 1_000_000_000;
+  private static final String BC = " BC";
   private static final DateTimeFormatter ISO =
       new DateTimeFormatterBuilder()
           .append(DateTimeFormatter.ISO_LOCAL_DATE)
@@ -97,9 +99,11 @@ final class TimeEncoder implements ScalarEncoder {
 
   /** Whether a value of the source's own kind is neither an infinity nor cut. */
   boolean isExact(Object value) {
-    return value instanceof Long micros
-        ? ticksPerSecond == 0 || ticksPerSecond >= MICROS || micros % (MICROS / ticksPerSecond) == 0
-        : !(value instanceof Verbatim);
+    boolean cuts = ticksPerSecond != 0 && ticksPerSecond < MICROS;
+    if (value instanceof Verbatim verbatim) {
+      return verbatim.text().endsWith(BC) && !(cuts && verbatim.text().contains("."));
+    }
+    return !(cuts && value instanceof Long micros && micros % (MICROS / ticksPerSecond) != 0);
   }
 
   private long ticks(long seconds, long nanos) {
@@ -138,7 +142,11 @@ final class TimeEncoder implements ScalarEncoder {
       return text.startsWith("-") ? first : last;
     }
     if (value instanceof Verbatim) {
-      throw ValueDoesNotFitException.outOfRange();
+      if (!text.startsWith("0001-") || !text.endsWith(BC)) {
+        throw ValueDoesNotFitException.outOfRange();
+      }
+      // ClickHouse calls the year 1 BC the year 0.
+      text = "0000" + text.substring("0001".length(), text.length() - BC.length());
     }
     try {
       TemporalAccessor time = ISO.parse(text.replace(' ', 'T'));

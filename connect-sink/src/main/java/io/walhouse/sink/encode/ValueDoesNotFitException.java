@@ -6,8 +6,25 @@ package io.walhouse.sink.encode;
 final class ValueDoesNotFitException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
+  private final int dimensions;
+
   ValueDoesNotFitException(String why) {
+    this(why, 0);
+  }
+
+  private ValueDoesNotFitException(String why, int dimensions) {
     super(why, null, false, false);
+    this.dimensions = dimensions;
+  }
+
+  static ValueDoesNotFitException dimensions(int count) {
+    return new ValueDoesNotFitException(
+        count == 1 ? "has one dimension" : "has " + count + " dimensions", count);
+  }
+
+  /** Those of an array that was refused for them; else 0. */
+  int dimensions() {
+    return dimensions;
   }
 
   static ValueDoesNotFitException outOfRange() {

@@ -181,7 +181,7 @@ public final class HistoryInsert {
                         ClickHouseSql.version(RowVersion.of(first.epoch(), 0, 0)),
                         ClickHouseSql.version(first)))
             + lacking.stream()
-                .filter(field -> pending.contains(field.column()))
+                .filter(field -> !field.exactText() && pending.contains(field.column()))
                 .map(
                     field ->
                         " AND "

@@ -42,12 +42,12 @@ public final class StagingTable {
     name = tableSource.companion("copy");
   }
 
-  public static String column(String name, int id) {
-    return id != 0 ? "c" + id : "n" + ClickHouseSql.digest(name);
+  public static String column(String name, int id, boolean exactText) {
+    return (id != 0 ? "c" + id : "n" + ClickHouseSql.digest(name)) + (exactText ? "_exact" : "");
   }
 
   static String column(ColumnBinding binding) {
-    return column(binding.name(), binding.id());
+    return column(binding.name(), binding.id(), binding.exactText());
   }
 
   /** Creates the table or gives it the layout's columns, and returns its name. */

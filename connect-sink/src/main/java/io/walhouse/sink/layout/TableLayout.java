@@ -10,6 +10,7 @@ import io.walhouse.contract.RowVersion;
 import io.walhouse.contract.Shape;
 import io.walhouse.sink.catalog.ClickHouseTable;
 import io.walhouse.sink.catalog.DdlStatements;
+import io.walhouse.sink.catalog.TableDesign;
 import io.walhouse.sink.catalog.TableMode;
 import io.walhouse.sink.history.StagingTable;
 import io.walhouse.sink.state.ColumnBinding;
@@ -20,6 +21,7 @@ import io.walhouse.sink.state.VersionKind;
 import io.walhouse.sink.types.ColumnType;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,7 +31,7 @@ import java.util.Set;
 /**
  * Where one shape's columns and metadata go in one table.
  *
- * @param fields the source's columns that the table has
+ * @param fields the source's columns that the table has, and then those for exact texts
  */
 public record TableLayout(
     Shape shape,
@@ -43,8 +45,10 @@ public record TableLayout(
    *
    * @param index in the shape
    * @param places its value is part of the sorting key, the partition or the shard
+   * @param exactText it holds Postgres' text of the source's value if that is near, and else NULL
    */
-  public record Field(int index, String column, ColumnType type, boolean places) {}
+  public record Field(
+      int index, String column, ColumnType type, boolean places, boolean exactText) {}
 
   /** What becomes of a row that is deleted, or that an update takes to another place. */
   public enum Removal {
@@ -61,13 +65,12 @@ public record TableLayout(
     ClickHouseTable table = tableSource.table();
     SourceState state = tableSource.state();
     MetadataColumns metadata = tableSource.metadata();
-    Map<String, Integer> indexes = new LinkedHashMap<>();
-    for (ColumnBinding binding : state.filling(table)) {
-      if (shape.indexOf(binding.name()) >= 0) {
-        indexes.put(binding.column(), shape.indexOf(binding.name()));
-      }
-    }
-    if (indexes.isEmpty()) {
+    Map<String, ColumnBinding> bindings = new LinkedHashMap<>();
+    state.filling(table).stream()
+        .filter(binding -> shape.indexOf(binding.name()) >= 0)
+        .sorted(Comparator.comparing(ColumnBinding::exactText))
+        .forEach(binding -> bindings.put(binding.column(), binding));
+    if (bindings.isEmpty()) {
       throw new ActionableException(
           "No column of %s matches a column of %s.".formatted(shape.origin().table(), table.name()),
           "Give the table's columns the source's names, or remap them in the mapper.");
@@ -75,14 +78,15 @@ public record TableLayout(
     SortingKeyCheck sortingKeyCheck = new SortingKeyCheck(shape, table, metadata, state);
     Set<String> placing = sortingKeyCheck.columns();
     List<Field> fields = new ArrayList<>();
-    indexes.forEach(
-        (column, index) ->
+    bindings.forEach(
+        (column, binding) ->
             fields.add(
                 new Field(
-                    index,
+                    shape.indexOf(binding.name()),
                     column,
                     requireNonNull(table.column(column)).type(),
-                    placing.contains(column))));
+                    placing.contains(column),
+                    binding.exactText())));
     return new TableLayout(
         shape, tableSource, metadata, List.copyOf(fields), sortingKeyCheck.removal());
   }
@@ -127,10 +131,37 @@ public record TableLayout(
   /** The fields of the source's key. Empty unless the table has all of them. */
   public List<Field> key() {
     List<Field> key =
-        fields.stream()
-            .filter(field -> shape.key().contains(shape.columns().get(field.index()).name()))
-            .toList();
+        fields.stream().filter(field -> !field.exactText() && isInKey(field)).toList();
     return key.size() == shape.key().size() ? key : List.of();
+  }
+
+  public boolean isInKey(Field field) {
+    return shape.key().contains(shape.columns().get(field.index()).name());
+  }
+
+  /** Two keys must never become one, and a user's table gains no column for an exact text. */
+  public boolean allowsNearValues(Field field) {
+    return table().isOurs() && !isInKey(field);
+  }
+
+  /** Whether the field may hold near values, and has the column for their exact text. */
+  public boolean takesNearValues(Field field) {
+    return allowsNearValues(field)
+        && fields.stream().anyMatch(other -> other.exactText() && other.index() == field.index());
+  }
+
+  /** The field with the values of the source's column that this field belongs to. */
+  public Field valueField(Field field) {
+    return fields.stream()
+        .filter(other -> other.index() == field.index())
+        .findFirst()
+        .orElseThrow();
+  }
+
+  /** The name that {@link #liveRows} gives a field. */
+  public String nameOf(Field field) {
+    String name = shape.columns().get(field.index()).name();
+    return field.exactText() ? TableDesign.exactTextOf(name, any -> shape.indexOf(any) >= 0) : name;
   }
 
   /** Whether the table can tell the previous version of a key. */
@@ -170,7 +201,7 @@ public record TableLayout(
   /** A query for this source's live rows, under the source's names for the columns. */
   public String liveRows() {
     Map<String, String> names = new LinkedHashMap<>();
-    fields.forEach(field -> names.put(field.column, shape.columns().get(field.index).name()));
+    fields.forEach(field -> names.put(field.column, nameOf(field)));
     return new LiveRowsQuery(
             table(), table().name(), metadata, key().stream().map(Field::column).toList())
         .select(names, tableSource.scope());

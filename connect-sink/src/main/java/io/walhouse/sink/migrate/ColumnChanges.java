@@ -76,7 +76,7 @@ public final class ColumnChanges {
 
   /**
    * {@code backfillFollows} says that the table has rows of this source, and that a backfill will
-   * replace them.
+   * replace them. {@code near} names the source's columns that need one for their exact text.
    */
   ColumnChanges(
       ClickHouseClient server,
@@ -84,7 +84,8 @@ public final class ColumnChanges {
       SourceState state,
       Shape shape,
       SchemaPolicy policy,
-      boolean backfillFollows) {
+      boolean backfillFollows,
+      Set<String> near) {
     this.server = server;
     this.backfillFollows = backfillFollows;
     this.table = table;
@@ -92,7 +93,9 @@ public final class ColumnChanges {
     this.policy = policy;
     matching = new ColumnMatcher(table, state, shape, policy);
     claimed = matching.claimed();
-    ColumnTypeChooser retyping = new ColumnTypeChooser(server, table, shape, policy, warnings::add);
+    ExactTextColumns exactTexts = new ExactTextColumns(table, state, policy, claimed);
+    ColumnTypeChooser retyping =
+        new ColumnTypeChooser(server, table, shape, policy, backfillFollows, warnings::add);
     List<String> foreignColumns = new ArrayList<>();
     for (Column column : shape.columns()) {
       ColumnBinding known = matching.of(column);
@@ -115,6 +118,8 @@ public final class ColumnChanges {
               .formatted(shape.origin().table(), String.join(", ", foreignColumns)));
     }
     matching.rest().forEach(this::leave);
+    edits.addAll(exactTexts.following(edits, near));
+    dropped.addAll(exactTexts.orphans());
     for (ClickHouseTable.Column tableColumn : table.columns()) {
       if (!claimed.contains(tableColumn.name())) {
         boolean ofOtherSource =
@@ -255,10 +260,7 @@ public final class ColumnChanges {
   }
 
   static String free(String wanted, Set<String> taken) {
-    return Stream.iterate(wanted, name -> name + "_")
-        .filter(name -> !taken.contains(name))
-        .findFirst()
-        .orElseThrow();
+    return TableDesign.free(wanted, taken::contains);
   }
 
   /**

@@ -28,7 +28,8 @@ final class ColumnMatcher {
     boolean sameIds = state.origin().id() == shape.origin().id();
     for (ColumnBinding stored : state.columns()) {
       ColumnBinding binding = stored.in(table);
-      if (binding.column() != null || (binding.live() && !policy.ours())) {
+      if (!binding.exactText()
+          && (binding.column() != null || (binding.live() && !policy.ours()))) {
         rest.add(sameIds ? binding : binding.withoutId());
       }
     }

@@ -1,8 +1,5 @@
 package io.walhouse.sink.migrate;
 
-import static io.walhouse.sink.client.ClickHouseSql.literal;
-import static io.walhouse.sink.client.ClickHouseSql.quote;
-
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Column;
 import io.walhouse.contract.Shape;
@@ -15,12 +12,17 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Decides the type that a column of our table needs for a source's column. */
+/**
+ * Decides the type that a column of our table needs for a source's column.
+ *
+ * @param backfillFollows the source will send all its rows again
+ */
 record ColumnTypeChooser(
     ClickHouseClient server,
     ClickHouseTable table,
     Shape shape,
     SchemaPolicy policy,
+    boolean backfillFollows,
     Consumer<String> warnings) {
 
   /**
@@ -30,22 +32,34 @@ record ColumnTypeChooser(
   Optional<ColumnType> of(
       ClickHouseTable.Column tableColumn, Column column, @Nullable ColumnBinding known) {
     ColumnType kept = tableColumn.type().orNull(policy.ours() && column.nullable());
+    // A column keeps its nesting, since Postgres converts no value when it declares another.
+    boolean sameValues = known != null && known.type().hasSameValues(column.type());
     boolean unchanged =
         known != null
-            && known.type().equals(column.type())
+            && sameValues
             && (column.override() == null || column.override().equals(known.override()));
     if (unchanged || !policy.ours() || column.lacksType()) {
       return Optional.of(kept);
     }
     ColumnType wanted = TypeMapping.of(column).orNull(kept.nullable());
+    if (known == null && column.override() == null && kept.is("Array") && wanted.is("Array")) {
+      wanted = wanted.innermost().inArrays(kept.arrayDepth());
+    }
     Optional<ColumnType> common = TypeMapping.common(kept, wanted);
+    StoredValues stored = new StoredValues(server, table, tableColumn);
     if (column.override() != null
-        && (common.equals(Optional.of(wanted)) || converts(tableColumn, wanted))) {
+        && (common.equals(Optional.of(wanted)) || stored.convertTo(wanted))) {
       return Optional.of(wanted);
     }
-    if (column.override() != null && (known == null || known.type().equals(column.type()))) {
+    if (column.override() != null && (known == null || sameValues)) {
+      boolean misfit = stored.haveLiveMisfit(wanted);
+      if (!misfit && backfillFollows && !policy.additive()) {
+        return Optional.empty();
+      }
       warnings.accept(
-          "Column %s stays %s, since not all of its values fit %s."
+          (misfit
+                  ? "Column %s stays %s, since not all of its values fit %s."
+                  : "Column %s stays %s, since ClickHouse cannot convert it to %s, and no backfill can replace all its values. To get that type, give the entry a new dest_table.")
               .formatted(tableColumn.name(), tableColumn.type(), wanted));
       return Optional.of(kept);
     }
@@ -60,28 +74,5 @@ record ColumnTypeChooser(
             .formatted(
                 column.name(), shape.origin().table(), wanted, table.name(), tableColumn.type()),
         "Give it a type that holds both under \"types\" in the mapper, such as String.");
-  }
-
-  private boolean converts(ClickHouseTable.Column tableColumn, ColumnType wanted) {
-    if (wanted.is("String")) {
-      return true;
-    }
-    String rows =
-        "SELECT 1 FROM "
-            + table.name().quoted()
-            + " WHERE "
-            + quote(tableColumn.name())
-            + " IS NOT NULL";
-    if (tableColumn.type().isCollection() || wanted.isCollection() || wanted.is("JSON")) {
-      return !server.exists(rows);
-    }
-    String back =
-        "accurateCastOrNull(accurateCastOrNull(%s, %s), %s)"
-            .formatted(
-                quote(tableColumn.name()),
-                literal(wanted.bare().toString()),
-                literal(tableColumn.type().bare().toString()));
-    return !server.exists(
-        rows + " AND NOT ifNull(" + back + " = " + quote(tableColumn.name()) + ", 0)");
   }
 }

@@ -32,6 +32,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -101,10 +102,18 @@ public final class MigrationPlanner {
   }
 
   public Migration plan() {
+    return plan(Set.of());
+  }
+
+  /**
+   * {@code near} names the shape's columns that need one for their exact text. A new table gains
+   * these with its next plan.
+   */
+  public Migration plan(Set<String> near) {
     return tableSource == null
         ? create()
         : tableSource.states().allMatch(state -> state.unfinished().isEmpty())
-            ? evolve(tableSource)
+            ? evolve(tableSource, near)
             : finishRebuild(tableSource);
   }
 
@@ -167,10 +176,10 @@ public final class MigrationPlanner {
                     target, source, state.withUnfinished(left.subList(i + 1, left.size()))));
           }
         });
-    return new Migration(steps, evolve(known).layout(), Optional.empty());
+    return new Migration(steps, evolve(known, Set.of()).layout(), Optional.empty());
   }
 
-  private Migration evolve(TableSource known) {
+  private Migration evolve(TableSource known, Set<String> near) {
     ClickHouseTable table = known.table();
     SourceState before = known.state();
     StateTransition transition = new StateTransition(before, shape);
@@ -184,7 +193,8 @@ public final class MigrationPlanner {
             before,
             shape,
             policy,
-            transition.awaitsBackfill() && !before.columns().isEmpty());
+            transition.awaitsBackfill() && !before.columns().isEmpty(),
+            near);
     List<ColumnChanges.Edit> edits = changes.named(tableColumn -> isPinned(table, tableColumn));
     boolean doubted = transition.isRemapped() || (ordered && changes.needsBackfill());
     SourceState state =

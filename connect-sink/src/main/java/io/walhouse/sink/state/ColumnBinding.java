@@ -1,5 +1,6 @@
 package io.walhouse.sink.state;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import io.walhouse.contract.Column;
 import io.walhouse.contract.DataType;
 import io.walhouse.sink.catalog.ClickHouseTable;
@@ -16,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * @param pending older rows get their value from a backfill that has not ended, so the view hides
  *     it
  * @param ofOperation its value tells what the change did, and is no part of the row
+ * @param exactText the table's column holds Postgres' text of the near values of the source's
+ *     column. Another binding of the same name and id has the values.
  */
 public record ColumnBinding(
     String name,
@@ -27,7 +30,8 @@ public record ColumnBinding(
     boolean live,
     @Nullable String stored,
     boolean pending,
-    boolean ofOperation) {
+    boolean ofOperation,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean exactText) {
 
   public static ColumnBinding of(Column source, @Nullable String column) {
     return new ColumnBinding(
@@ -40,12 +44,23 @@ public record ColumnBinding(
         true,
         null,
         false,
-        source.tie() == Column.Tie.OPERATION);
+        source.tie() == Column.Tie.OPERATION,
+        false);
   }
 
   public ColumnBinding at(@Nullable String newColumn, @Nullable String oldColumn) {
     return new ColumnBinding(
-        name, id, type, override, newColumn, oldColumn, live, stored, pending, ofOperation);
+        name,
+        id,
+        type,
+        override,
+        newColumn,
+        oldColumn,
+        live,
+        stored,
+        pending,
+        ofOperation,
+        exactText);
   }
 
   public ColumnBinding storedAs(ColumnType columnType) {
@@ -59,22 +74,28 @@ public record ColumnBinding(
         live,
         columnType.toString(),
         pending,
-        ofOperation);
+        ofOperation,
+        exactText);
   }
 
   public ColumnBinding awaitingBackfill(boolean awaits) {
     return new ColumnBinding(
-        name, id, type, override, column, formerly, live, stored, awaits, ofOperation);
+        name, id, type, override, column, formerly, live, stored, awaits, ofOperation, exactText);
   }
 
   public ColumnBinding withoutId() {
     return new ColumnBinding(
-        name, 0, type, override, column, formerly, live, stored, pending, ofOperation);
+        name, 0, type, override, column, formerly, live, stored, pending, ofOperation, exactText);
   }
 
   public ColumnBinding retired() {
     return new ColumnBinding(
-        name, id, type, override, column, formerly, false, stored, false, ofOperation);
+        name, id, type, override, column, formerly, false, stored, false, ofOperation, exactText);
+  }
+
+  /** The binding for the exact text beside this column. */
+  public ColumnBinding forExactText() {
+    return new ColumnBinding(name, id, type, null, null, null, live, null, pending, false, true);
   }
 
   /** Whether the view has this column. A system column only completes the key. */

@@ -202,6 +202,7 @@ public record SourceState(
         .flatMap(
             name ->
                 columns.stream().filter(binding -> binding.live() && binding.name().equals(name)))
+        .filter(binding -> !binding.exactText())
         .map(ColumnBinding::column)
         .filter(Objects::nonNull)
         .toList();

@@ -141,18 +141,28 @@ public final class DestinationTable {
    * shape: this one's records are then a replay, and are not needed.
    *
    * @param begin the change being handled, if that is a BEGIN
+   * @param near the shape's columns that need one for the exact text of their near values
    * @param check refuses a layout before any step is taken
    */
   public Optional<TableLayout> prepare(
-      Shape shape, boolean ordered, @Nullable Change begin, Consumer<TableLayout> check) {
+      Shape shape,
+      boolean ordered,
+      @Nullable Change begin,
+      Set<String> near,
+      Consumer<TableLayout> check) {
 
     Optional<TableLayout> layout =
-        begin == null ? migrator.ifUpToDate(shape, ordered, stamp.isEmpty()) : Optional.empty();
+        begin == null && near.isEmpty()
+            ? migrator.ifUpToDate(shape, ordered, stamp.isEmpty())
+            : Optional.empty();
     layout.ifPresent(check);
     if (layout.isEmpty()) {
       layout =
           TableLock.holding(
-              server, target, shape.origin(), () -> migrator.migrate(shape, ordered, begin, check));
+              server,
+              target,
+              shape.origin(),
+              () -> migrator.migrate(shape, ordered, begin, near, check));
     }
     layout.ifPresent(
         fitted -> {
@@ -222,7 +232,7 @@ public final class DestinationTable {
             source -> known.contains(source.getKey()) && source.getValue().revision() == null);
     watched.keySet().removeAll(forgotten.keySet());
     try {
-      forgotten.values().forEach(shape -> prepare(shape, true, null, layout -> {}));
+      forgotten.values().forEach(shape -> prepare(shape, true, null, Set.of(), layout -> {}));
     } catch (ServerUnavailableException e) {
       forgotten.forEach(watched::putIfAbsent);
       throw e;

@@ -17,6 +17,7 @@ import io.walhouse.sink.migrate.MigrationStep;
 import io.walhouse.sink.state.SourcesTable;
 import io.walhouse.sink.view.ViewFreezer;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -55,7 +56,11 @@ record Migrator(
   }
 
   Optional<TableLayout> migrate(
-      Shape shape, boolean ordered, @Nullable Change begin, Consumer<TableLayout> check) {
+      Shape shape,
+      boolean ordered,
+      @Nullable Change begin,
+      Set<String> near,
+      Consumer<TableLayout> check) {
     for (int round = 0; round < MAX_ROUNDS; round++) {
       MigrationPlanner planner = planner(shape, ordered);
       if (round == 0 && begin != null) {
@@ -64,7 +69,7 @@ record Migrator(
       if (round == 0 && planner.isOutdated()) {
         return Optional.empty();
       }
-      Migration migration = planner.plan();
+      Migration migration = planner.plan(near);
       TableLayout layout = migration.layout();
       check.accept(layout);
       migration.steps().forEach(step -> take(step, layout.table()));

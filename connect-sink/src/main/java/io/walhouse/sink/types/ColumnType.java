@@ -39,6 +39,21 @@ public record ColumnType(TypeExpression base, boolean nullable, boolean lowCardi
     return parse("Array(" + element + ")");
   }
 
+  /** This type inside so many arrays. */
+  public ColumnType inArrays(int depth) {
+    return depth == 0 ? this : arrayOf(inArrays(depth - 1));
+  }
+
+  /** How many arrays lie around {@link #innermost}. */
+  public int arrayDepth() {
+    return is("Array") ? 1 + nested(0).arrayDepth() : 0;
+  }
+
+  /** The type inside all arrays. */
+  public ColumnType innermost() {
+    return is("Array") ? nested(0).innermost() : this;
+  }
+
   public String family() {
     return base.name();
   }

@@ -2,6 +2,7 @@ package io.walhouse.sink.types;
 
 import io.walhouse.contract.Column;
 import io.walhouse.contract.DataType;
+import io.walhouse.contract.ValueKind;
 import java.util.Optional;
 import java.util.UUID;
 
@@ -20,7 +21,7 @@ public final class TypeMapping {
 
   private static ColumnType of(DataType type) {
     if (type.array()) {
-      return ColumnType.arrayOf(of(type.element()).orNull(true));
+      return of(type.element()).orNull(true).inArrays(Math.max(1, type.dimensions()));
     }
     return ColumnType.parse(
         switch (type.kind()) {
@@ -45,6 +46,34 @@ public final class TypeMapping {
     int whole = Math.max(precision - scale, 0);
     int fraction = Math.min(Math.max(scale, 0), Math.max(MAX_DIGITS - whole, MAX_DIGITS / 2));
     return ColumnType.decimal(Math.min(whole + fraction, MAX_DIGITS), fraction);
+  }
+
+  /**
+   * How many of a column's nested arrays stand for dimensions of the source's array. The rest are
+   * arrays within its JSON elements.
+   */
+  public static int dimensions(DataType source, ColumnType target) {
+    boolean json = source.kind() == ValueKind.JSON || source.kind() == ValueKind.UNTYPED;
+    ColumnType scalar = target.innermost();
+    boolean takenApart = json && !scalar.is("String") && !scalar.is("JSON");
+    return !source.array()
+        ? 0
+        : takenApart
+            ? Math.min(target.arrayDepth(), Math.max(1, source.dimensions()))
+            : target.arrayDepth();
+  }
+
+  /** Whether a number with more decimals than the type has is near to one that it holds. */
+  public static boolean rounds(ValueKind kind, ColumnType scalar) {
+    return (kind == ValueKind.NUMERIC || kind == ValueKind.DECIMAL)
+        && scalar.is("Decimal")
+        && scalar.number(1, 0) >= NUMERIC.number(1, 0);
+  }
+
+  /** Whether a time beyond the type's range is near to its end: no type reaches further. */
+  public static boolean clamps(ValueKind kind, ColumnType scalar) {
+    return (kind == ValueKind.DATE || kind == ValueKind.TIMESTAMP || kind == ValueKind.TIMESTAMPTZ)
+        && (scalar.is("Date32") || (scalar.is("DateTime64") && scalar.number(0, 3) <= 6));
   }
 
   /** Whether the second type holds each value of the first, and shows it in the same way. */

@@ -43,9 +43,16 @@ public final class CurrentView {
             .filter(binding -> binding.live() && binding.column() != null)
             .toList();
     Map<String, String> own = new LinkedHashMap<>();
+    Set<String> taken = live.stream().map(ColumnBinding::name).collect(toSet());
     live.stream()
         .filter(ColumnBinding::isShown)
-        .forEach(binding -> own.putIfAbsent(binding.column(), binding.name()));
+        .forEach(
+            binding ->
+                own.putIfAbsent(
+                    binding.column(),
+                    binding.exactText()
+                        ? TableDesign.exactTextOf(binding.name(), taken::contains)
+                        : binding.name()));
     boolean sharedByDesign = table.design() != null && table.design().shared();
     if (tableSource.others().isEmpty() && !sharedByDesign) {
       return own;

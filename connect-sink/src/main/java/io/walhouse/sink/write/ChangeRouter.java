@@ -120,9 +120,11 @@ final class ChangeRouter {
         }
         return true;
       } catch (BadValueException e) {
-        if (!format.layout().table().isOurs()
-            || e.nullIndex() < 0
-            || !shapeWriter.allowNull(e.nullIndex())) {
+        boolean widened =
+            e.nullIndex() >= 0
+                ? format.layout().table().isOurs() && shapeWriter.allowNull(e.nullIndex())
+                : e.nearIndex() >= 0 && shapeWriter.allowNearValues(e.nearIndex());
+        if (!widened) {
           throw e;
         }
       }

@@ -13,6 +13,8 @@ import io.walhouse.sink.layout.SourceFixRequiredException;
 import io.walhouse.sink.layout.TableLayout;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Prepares a destination for one shape, and holds the row formats that the shape has there. */
@@ -71,6 +73,7 @@ final class ShapeWriter {
   private final TableWriter writer;
   private final RowFormatFactory formats;
   private final boolean ordered;
+  private final Set<String> near = ConcurrentHashMap.newKeySet();
   private volatile Shape shape;
   private volatile @Nullable Prepared prepared;
 
@@ -123,10 +126,21 @@ final class ShapeWriter {
   private Prepared prepare(@Nullable Change begin) {
     writer.admit(shape);
     TableLayout layout =
-        writer.destination().prepare(shape, ordered, begin, RowFormat::check).orElse(null);
+        writer
+            .destination()
+            .prepare(shape, ordered, begin, Set.copyOf(near), RowFormat::check)
+            .orElse(null);
     Prepared next = new Prepared(formats, layout, writer.destination().generation());
     prepared = next;
     return next;
+  }
+
+  /**
+   * Gives a column another for the exact text of its near values. False if that was done before.
+   */
+  boolean allowNearValues(int index) {
+    prepared = null;
+    return near.add(shape.columns().get(index).name());
   }
 
   /**

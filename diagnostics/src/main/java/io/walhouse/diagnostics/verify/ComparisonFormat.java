@@ -1,13 +1,13 @@
 package io.walhouse.diagnostics.verify;
 
-import static java.util.stream.Collectors.joining;
-
 import io.walhouse.contract.DataType;
 import io.walhouse.contract.ValueKind;
 import io.walhouse.sink.types.ColumnType;
 import io.walhouse.sink.types.DateRange;
+import io.walhouse.sink.types.TypeMapping;
 import io.walhouse.source.reader.ByteStrings;
 import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.HexFormat;
@@ -36,21 +36,33 @@ record ComparisonFormat(
   private static final Pattern IP =
       Pattern.compile("(\\p{XDigit}*:[\\p{XDigit}:.]+)(?:/128)?|([\\d.]+)(?:/32)?");
 
-  /** Null where ClickHouse keeps no text that can be compared, as in a JSON column. */
+  /**
+   * Null where ClickHouse keeps no text that can be compared, as in a JSON column. With {@code
+   * near}, a value that is near to one of the column's is normalized to that.
+   */
   static @Nullable ComparisonFormat of(
-      DataType source, char delimiter, ColumnType stored, DateRange dates) {
+      DataType source, char delimiter, ColumnType stored, DateRange dates, boolean near) {
     if (stored.is("Array")) {
+      int dimensions = stored.arrayDepth();
       ComparisonFormat element =
-          source.array() ? of(source.element(), delimiter, stored.nested(0), dates) : null;
-      return element == null ? null : array(element, delimiter);
+          TypeMapping.dimensions(source, stored) == dimensions
+              ? of(source.element(), delimiter, stored.innermost(), dates, near)
+              : null;
+      return element == null
+          ? null
+          : new ArrayComparisonFormat(element, dimensions, delimiter, near).format();
     }
     ValueKind kind = source.array() ? ValueKind.TEXT : source.kind();
     return switch (stored.integerBits() > 0 ? "Decimal" : stored.family()) {
-      case "Decimal" -> number(ComparisonFormat::asString, kind);
+      case "Decimal" ->
+          near && TypeMapping.rounds(kind, stored)
+              ? rounded(stored.number(1, 0))
+              : number(ComparisonFormat::asString, kind);
       case "Bool" -> number(value -> "toString(toUInt8(" + value + "))", kind);
       case "Float32", "Float64" -> floating(kind == ValueKind.FLOAT32 || stored.is("Float32"));
       case "Date", "Date32", "DateTime", "DateTime64" ->
-          new TimeComparisonFormat(kind, stored, dates).format();
+          new TimeComparisonFormat(kind, stored, dates)
+              .format(near && TypeMapping.clamps(kind, stored));
       case "String", "FixedString", "Enum8", "Enum16" ->
           kind == ValueKind.BYTES
               ? bytes(stored)
@@ -67,6 +79,17 @@ record ComparisonFormat(
               any -> false);
       default -> null;
     };
+  }
+
+  /** For the column that holds Postgres' text where {@code near} changes a value, and else NULL. */
+  static ComparisonFormat exactText(ComparisonFormat exact, ComparisonFormat near) {
+    return new ComparisonFormat(
+        ComparisonFormat::asString,
+        text ->
+            near.normalize.apply(text).equals(exact.normalize.apply(text))
+                ? ByteStrings.NULL
+                : text,
+        any -> false);
   }
 
   static boolean isInteger(DataType type) {
@@ -107,6 +130,16 @@ record ComparisonFormat(
               orAsItIs(text -> new BigDecimal(text).stripTrailingZeros().toPlainString()),
               any -> false);
     };
+  }
+
+  private static ComparisonFormat rounded(int scale) {
+    return new ComparisonFormat(
+        ComparisonFormat::asString,
+        orAsItIs(
+            text ->
+                withoutTrailingZeros(
+                    new BigDecimal(text).setScale(scale, RoundingMode.HALF_UP).toPlainString())),
+        any -> false);
   }
 
   private static String bit(String text) {
@@ -165,33 +198,6 @@ record ComparisonFormat(
     } catch (UnknownHostException e) {
       return text;
     }
-  }
-
-  private static ComparisonFormat array(ComparisonFormat element, char delimiter) {
-    String end = ByteStrings.NULL + ",";
-    Pattern item =
-        Pattern.compile("(?s)\"((?:[^\"\\\\]++|\\\\.)*+)\"|[^{}\\Q" + delimiter + "\\E]++");
-    Pattern escape = Pattern.compile("(?s)\\\\(.)");
-    return new ComparisonFormat(
-        value ->
-            "arrayStringConcat(arrayMap(item -> concat(%s, %s), %s))"
-                .formatted(element.render("item"), literal(end), value),
-        text ->
-            text.startsWith("[") || text.startsWith("{{")
-                ? text
-                : item.matcher(text)
-                    .results()
-                    .map(
-                        found ->
-                            found.group().equals("NULL")
-                                ? ByteStrings.NULL
-                                : element.normalize.apply(
-                                    found.group(1) == null
-                                        ? found.group()
-                                        : escape.matcher(found.group(1)).replaceAll("$1")))
-                    .map(normalized -> normalized + end)
-                    .collect(joining()),
-        any -> false);
   }
 
   /** A text that is no number equals nothing in a column of numbers. */

@@ -1,16 +1,19 @@
 package io.walhouse.diagnostics.verify;
 
 import static io.walhouse.sink.client.ClickHouseSql.quote;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Column;
+import io.walhouse.contract.DataType;
 import io.walhouse.contract.RowIdentity;
 import io.walhouse.contract.Shape;
 import io.walhouse.sink.catalog.TableMode;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.sink.layout.TableLayout;
 import io.walhouse.sink.state.VersionKind;
+import io.walhouse.sink.types.ColumnType;
 import io.walhouse.sink.types.DateRange;
 import io.walhouse.source.reader.ByteStrings;
 import io.walhouse.source.reader.KeyRange;
@@ -41,7 +44,7 @@ final class TablePair {
   private final int[] keyPositions;
   private final List<String> notes;
 
-  /** {@code name} is the column's name in the shape. */
+  /** {@code name} is the column's name in {@link TableLayout#liveRows}. */
   record ComparedColumn(String name, TableLayout.Field field, ComparisonFormat format) {}
 
   TablePair(
@@ -56,12 +59,10 @@ final class TablePair {
     Shape shape = layout.shape();
     Set<String> skipped = new LinkedHashSet<>(shape.columns().stream().map(Column::name).toList());
     for (TableLayout.Field field : layout.fields()) {
-      Column column = shape.columns().get(field.index());
-      ComparisonFormat format =
-          ComparisonFormat.of(column.type(), mapping.delimiter(field.index()), field.type(), dates);
+      ComparisonFormat format = format(field, dates);
       if (format != null && mapping.isDetermined(field.index(), layout)) {
-        columns.add(new ComparedColumn(column.name(), field, format));
-        skipped.remove(column.name());
+        columns.add(new ComparedColumn(layout.nameOf(field), field, format));
+        skipped.remove(layout.nameOf(field));
       }
     }
     if (columns.isEmpty()) {
@@ -83,6 +84,18 @@ final class TablePair {
     if (!skipped.isEmpty()) {
       notes.add("Not compared: " + String.join(", ", skipped) + ".");
     }
+  }
+
+  private @Nullable ComparisonFormat format(TableLayout.Field field, DateRange dates) {
+    DataType type = layout.shape().columns().get(field.index()).type();
+    char delimiter = mapping.delimiter(field.index());
+    ColumnType values = layout.valueField(field).type();
+    ComparisonFormat format =
+        ComparisonFormat.of(type, delimiter, values, dates, layout.takesNearValues(field));
+    return format == null || !field.exactText()
+        ? format
+        : ComparisonFormat.exactText(
+            requireNonNull(ComparisonFormat.of(type, delimiter, values, dates, false)), format);
   }
 
   PostgresRowReader source() {

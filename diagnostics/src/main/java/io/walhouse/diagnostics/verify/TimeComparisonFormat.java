@@ -17,6 +17,11 @@ import java.util.regex.Pattern;
 /** Dates and times as ClickHouse writes them in UTC, with as many digits as the column has. */
 final class TimeComparisonFormat {
   private static final String MIDNIGHT = " 00:00:00";
+  private static final String BC = " BC";
+
+  /** What ClickHouse calls 1 BC. */
+  private static final String YEAR_ZERO = "0000";
+
   private static final int DATE_LENGTH = 10;
   private static final int SECONDS_LENGTH = 19;
   private static final DateTimeFormatter FULL =
@@ -45,7 +50,8 @@ final class TimeComparisonFormat {
     last = bound(Math.min(until, reach) - 1, 999_999_999);
   }
 
-  ComparisonFormat format() {
+  /** With {@code clamps}, a time beyond the range counts as its end. */
+  ComparisonFormat format(boolean clamps) {
     boolean isTime = kind == ValueKind.TIMESTAMP || kind == ValueKind.TIMESTAMPTZ;
     boolean exact = kind == ValueKind.DATE || (isTime && (isDate || digits >= 6));
     return new ComparisonFormat(
@@ -53,8 +59,27 @@ final class TimeComparisonFormat {
         text ->
             text.endsWith("infinity")
                 ? text.startsWith("-") ? first : last
-                : fit(isTime || kind == ValueKind.DATE ? text : inUtc(text)),
-        normalized -> exact && !normalized.equals(first) && !normalized.equals(last));
+                : isTime || kind == ValueKind.DATE ? ofPostgres(text, clamps) : fit(inUtc(text)),
+        normalized ->
+            exact
+                && !normalized.startsWith(YEAR_ZERO)
+                && !normalized.equals(first)
+                && !normalized.equals(last));
+  }
+
+  private String ofPostgres(String text, boolean clamps) {
+    if (text.endsWith(BC)) {
+      return text.startsWith("0001-") && first.startsWith(YEAR_ZERO)
+          ? fit(YEAR_ZERO + text.substring(YEAR_ZERO.length(), text.length() - BC.length()))
+          : clamps ? first : text;
+    }
+    if (text.indexOf('-') > YEAR_ZERO.length()) {
+      return clamps ? last : text;
+    }
+    String time = fit(text);
+    return !clamps
+        ? time
+        : time.compareTo(first) < 0 ? first : time.compareTo(last) > 0 ? last : time;
   }
 
   private String bound(long seconds, int nanos) {
@@ -63,7 +88,7 @@ final class TimeComparisonFormat {
   }
 
   private String fit(String text) {
-    if (text.length() < DATE_LENGTH || text.endsWith("BC")) {
+    if (text.length() < DATE_LENGTH || text.endsWith(BC)) {
       return text;
     }
     int wanted = digits == 0 ? SECONDS_LENGTH : SECONDS_LENGTH + 1 + digits;

@@ -125,7 +125,7 @@ public final class Verifier implements AutoCloseable {
       attempt(
           name,
           ClickHouseTableName.of(mapping.shape(), pipeline.clickHouse().database()).toString(),
-          () -> outcomes.add(verify(pair(table, mapping, dates))));
+          () -> outcomes.add(verify(table, mapping, dates)));
     }
   }
 
@@ -180,6 +180,22 @@ public final class Verifier implements AutoCloseable {
           "Let the pipeline run, and verify again.");
     }
     return new TablePair(postgres.rows(table), mapping, pipeline.clickHouse(), layout, dates);
+  }
+
+  /** A column for exact texts may be added at any time, and the rows that use it then differ. */
+  private VerifyOutcome verify(SourceTable table, RowMapping mapping, DateRange dates)
+      throws InterruptedException {
+    TablePair pair = pair(table, mapping, dates);
+    VerifyOutcome outcome = verify(pair);
+    while (outcome.status() == VerifyOutcome.Status.DIFFERENT) {
+      int compared = pair.columns().size();
+      pair = pair(table, mapping, dates);
+      if (pair.columns().size() <= compared) {
+        break;
+      }
+      outcome = verify(pair);
+    }
+    return outcome;
   }
 
   private VerifyOutcome verify(TablePair pair) throws InterruptedException {

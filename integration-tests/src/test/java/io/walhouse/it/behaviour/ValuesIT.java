@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.it.support.HostKind;
 import io.walhouse.it.support.SharedServers;
+import io.walhouse.testkit.WalhouseProcess;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -199,32 +200,92 @@ class ValuesIT extends BehaviourTestBase {
   }
 
   @Test
-  void aValueWithoutAHomeHoldsItsTableUntilItsColumnIsAString() {
+  void nearValuesReplicateAndVerifySeesTheirDamage() {
+    List<String> tables = List.of("t", "heap");
+    String columns =
+        "n numeric, ns numeric[], at timestamptz, day date, days date[], x int[], grid int[][], words text[][], boxes box[][], cash money[], big text[]";
+    String near =
+        """
+        INSERT INTO @ (id, n, ns, day, days, x, grid, words, boxes, cash) VALUES
+          (#1, (10.0/3)*(1.0/7)*(2.0/9), ARRAY[1.5, NULL, -1e-60], '20266-03-01', '{0044-03-15 BC,infinity}',
+           '{1,2}', '{{1,2},{3,NULL}}', $${{"a}","\\"{"},{"é, b",NULL}}$$, '{{(1,2),(3,4)};{(0,0),(1,1)}}', '[0:1]={1234.5,-1}'),
+          (#2, 1.5, '{}', '0001-06-01 BC', '[2:2]={2020-01-01}', NULL, '{7,8}', '{}', '{(1,2),(3,4);(0,0),(1,1)}', NULL);
+        UPDATE @ SET x[0] = 4, big[0] = %s WHERE id = #1;
+        SET LOCAL TimeZone = 'America/New_York'; UPDATE @ SET at = '9999-12-31 23:59:59' WHERE id = #1;
+        SET LOCAL TimeZone = 'Europe/Berlin'; UPDATE @ SET at = '0001-01-01' WHERE id = #2"""
+            .formatted(LARGE);
     pg.execute(
-        "CREATE TABLE t (id int PRIMARY KEY, odd numeric(9,2), huge numeric, grid int[], day date)",
-        "INSERT INTO t (id) VALUES (0)");
-    map(List.of());
-    startAndAwait("t");
+        "CREATE TABLE t (id int PRIMARY KEY, " + columns + ")",
+        "CREATE TABLE heap (id int, " + columns + "); ALTER TABLE heap REPLICA IDENTITY FULL",
+        "INSERT INTO t (id) VALUES (0)",
+        near.replace("@", "heap").replace("#", "1"));
+    settings.mapper =
+        mapper(
+            "{'source_table': 't'}",
+            "{'source_table': 'heap'}",
+            "{'source_table': 't', 'dest_table': 'log', 'mode': 'append'}");
+    startAndAwait("t", "heap");
+    onEach(tables, near.replace("#", "2"), near.replace("#", "3"));
+    awaitEqual(tables);
+    onEach(tables, "UPDATE @ SET n = n + 1e-50 WHERE id = 21", "DELETE FROM @ WHERE id > 30");
+    awaitEqual(tables);
+    awaitSame("SELECT * FROM t", "SELECT * FROM log_current");
 
-    List<String> columns = List.of("odd", "huge", "grid", "day");
+    assertThat(
+            ch.query(
+                "SELECT n, at, day, days, x, x__exact, grid, at__exact FROM t_current WHERE id > 0 ORDER BY id"))
+        .map(Object::toString)
+        .containsExactly(
+            "[0.10582010582010581952804232804232804227, 9999-12-31 23:59:59.999999, 9999-12-31, ['0000-01-01','9999-12-31'], [4,1,2], [0:2]={4,1,2}, [[1,2],[3,NULL]], 10000-01-01 04:59:59+00]",
+            "[1.5, 0000-12-31 23:06:32.000000, 0000-06-01, ['2020-01-01'], [], null, [[7,8]], null]");
+    ch.execute(
+        "ALTER TABLE t UPDATE x__exact = if(id = 21, NULL, x__exact), n__exact = if(id = 22, '1', n__exact) WHERE 1 SETTINGS mutations_sync = 1");
+    awaitBackfills("public.t");
+    try (WalhouseProcess verify = pipeline.command("verify")) {
+      assertThat(verify.awaitExit()).as(verify::output).isOne();
+      assertThat(verify.output())
+          .containsPattern("id=21 +in x__exact\\n")
+          .containsPattern("id=22 +in n__exact\\n")
+          .contains(".heap: equal", ".log: equal");
+    }
+  }
+
+  @Test
+  void aValueWithoutAHomeHoldsItsTableUntilItsColumnHasAnotherType() {
+    pg.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, odd numeric(9,2), huge numeric, grid int[], doc jsonb)",
+        "INSERT INTO t VALUES (0, 1, 2, '{3}', '{\"a\": 4}')");
+    List<String> types = new ArrayList<>();
+    map(types);
+    startAndAwait("t");
     pg.execute(
         """
         INSERT INTO t (id, odd) VALUES (1, 'NaN'); INSERT INTO t (id, huge) VALUES (2, 1e70);
-        INSERT INTO t (id, grid) VALUES (3, '{{1,2},{3,4}}'); INSERT INTO t (id, day) VALUES (4, '0044-03-15 BC')""");
-    for (int i = 0; i < columns.size(); i++) {
-      assertThat(pipeline.awaitHold("column " + columns.get(i) + " of public.t"))
-          .contains("id=" + (i + 1), "String");
-      map(columns.subList(0, i + 1));
-      pipeline.editMapper();
-    }
+        INSERT INTO t (id, grid) VALUES (3, '{{1,2},{3,4}}')""");
+
+    String nested = "Array(Array(Nullable(Int32)))";
+    assertThat(pipeline.awaitHold("column odd of public.t")).contains("id=1", "String");
+    retype(types, "'odd': 'String'");
+    assertThat(pipeline.awaitHold("column huge of public.t")).contains("id=2", "String");
+    retype(types, "'huge': 'UInt256', 'doc': 'JSON'");
+    assertThat(pipeline.awaitHold("column grid of public.t"))
+        .contains("id=3", "2 dimensions", nested);
+    retype(types, "'grid': '" + nested + "'");
+
     awaitSame(
-        "SELECT id, odd::text, huge::text, grid::text, day::text FROM t WHERE id > 0",
-        "SELECT id, odd, huge, nullIf(grid, '[]') AS grid, day FROM t_current WHERE id > 0");
+        "SELECT id, odd::text, huge::text, grid, doc->>'a' AS a FROM t",
+        "SELECT id, odd, huge, grid, grid__exact, doc.a::Nullable(String) AS a FROM t_current");
+    assertThat(columns("t_current"))
+        .contains("huge Nullable(UInt256)", "doc Nullable(JSON)", "grid " + nested);
   }
 
-  private void map(List<String> asText) {
-    String types =
-        asText.stream().map(column -> "'" + column + "': 'String'").collect(joining(","));
-    settings.mapper = mapper("{'source_table': 't', 'types': {" + types + "}}");
+  private void retype(List<String> types, String more) {
+    types.add(more);
+    map(types);
+    pipeline.editMapper();
+  }
+
+  private void map(List<String> types) {
+    settings.mapper = mapper("{'source_table': 't', 'types': {" + String.join(",", types) + "}}");
   }
 }

@@ -9,9 +9,16 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
-/** A column that both sides have, and how to read its values into one spelling. */
+/**
+ * A column that both sides have, and how to read its values into one spelling. Where ClickHouse has
+ * an exact text beside a value, that text is compared in its place.
+ */
 record ComparedColumn(
-    ValueNormalizer normalizer, boolean array, char delimiter, int clickHouseIndex) {
+    ValueNormalizer normalizer,
+    boolean array,
+    char delimiter,
+    int clickHouseIndex,
+    int exactIndex) {
   /** Follows domains and arrays down to the type of the values. */
   private static final String ELEMENT_TYPE =
       """
@@ -28,7 +35,7 @@ record ComparedColumn(
       """;
 
   static ComparedColumn of(
-      Connection catalog, int typeOid, String clickHouseType, int clickHouseIndex)
+      Connection catalog, int typeOid, String clickHouseType, int clickHouseIndex, int exactIndex)
       throws SQLException {
     try (PreparedStatement statement = catalog.prepareStatement(ELEMENT_TYPE)) {
       statement.setLong(1, Integer.toUnsignedLong(typeOid));
@@ -40,7 +47,7 @@ record ComparedColumn(
         ValueNormalizer normalizer =
             asText ? ValueNormalizer.TEXT : ValueNormalizer.of(type.getString(1));
         return new ComparedColumn(
-            normalizer, array && !asText, type.getString(3).charAt(0), clickHouseIndex);
+            normalizer, array && !asText, type.getString(3).charAt(0), clickHouseIndex, exactIndex);
       }
     }
   }
@@ -50,7 +57,10 @@ record ComparedColumn(
     if (bytes == null) {
       return array ? "[]" : null;
     }
-    String text = new String(bytes, ISO_8859_1);
+    return fromPostgres(new String(bytes, ISO_8859_1));
+  }
+
+  private String fromPostgres(String text) {
     if (array) {
       return ArrayLiteral.ofPostgres(text, delimiter, normalizer::fromPostgres);
     }
@@ -59,6 +69,10 @@ record ComparedColumn(
   }
 
   @Nullable String read(String[] clickHouseRow) {
+    String exact = exactIndex < 0 ? null : ClickHouseText.scalar(clickHouseRow[exactIndex]);
+    if (exact != null) {
+      return fromPostgres(exact);
+    }
     String field = clickHouseRow[clickHouseIndex];
     if (array) {
       return ArrayLiteral.ofClickHouse(field, normalizer::canonical);

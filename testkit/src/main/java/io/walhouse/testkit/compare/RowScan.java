@@ -28,10 +28,25 @@ record RowScan(
       "SET DateStyle = ISO; SET IntervalStyle = postgres; SET TimeZone = UTC;"
           + " SET extra_float_digits = 3; SET bytea_output = hex; SET lc_monetary = 'C'";
 
+  private static final String EXACT = "__exact";
+
   /** The names of the columns on each side. */
   record Columns(List<String> postgres, List<String> clickHouse) {
     boolean match() {
-      return postgres.stream().sorted().toList().equals(clickHouse.stream().sorted().toList());
+      return postgres.stream()
+          .sorted()
+          .toList()
+          .equals(clickHouse.stream().filter(name -> !isExactText(name)).sorted().toList());
+    }
+
+    private boolean isExactText(String name) {
+      return !postgres.contains(name)
+          && postgres.stream().anyMatch(other -> name.equals(other + EXACT));
+    }
+
+    /** The place in ClickHouse's rows of the exact text of a column's near values, or -1. */
+    int exactTextOf(String name) {
+      return isExactText(name + EXACT) ? clickHouse.indexOf(name + EXACT) : -1;
     }
   }
 
@@ -51,7 +66,7 @@ record RowScan(
               if (names.match()) {
                 List<ComparedColumn> columns = pair(names, result, header(lines));
                 // ClickHouse is read first, because it disconnects a client that is slow to read.
-                read(lines, columns, clickHouseRows);
+                read(lines, names.clickHouse().size(), columns, clickHouseRows);
                 read(result, columns, postgresRows);
               }
               return names;
@@ -80,17 +95,21 @@ record RowScan(
       int index = names.clickHouse().indexOf(name);
       columns.add(
           ComparedColumn.of(
-              result.getStatement().getConnection(), typeOid, clickHouseTypes.get(index), index));
+              result.getStatement().getConnection(),
+              typeOid,
+              clickHouseTypes.get(index),
+              index,
+              names.exactTextOf(name)));
     }
     return columns;
   }
 
   private static void read(
-      BufferedReader lines, List<ComparedColumn> columns, Consumer<List<String>> rows)
+      BufferedReader lines, int width, List<ComparedColumn> columns, Consumer<List<String>> rows)
       throws IOException {
     for (String line = lines.readLine(); line != null; line = lines.readLine()) {
       String[] fields = ClickHouseText.split(line);
-      if (fields.length != columns.size()) {
+      if (fields.length != width) {
         throw new IOException("ClickHouse broke off its answer: " + line);
       }
       var row = new ArrayList<String>(columns.size());
