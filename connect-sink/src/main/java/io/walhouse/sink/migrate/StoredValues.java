@@ -47,6 +47,9 @@ record StoredValues(ClickHouseClient server, ClickHouseTable table, ClickHouseTa
       fits = "isValidJSON(%1$s) AND JSONType(%1$s) = 'Object'".formatted(value);
     } else if (isStructure(stored) || isStructure(wanted)) {
       return Optional.empty();
+    } else if (isExactNumber(stored) && isExactNumber(wanted)) {
+      // Between these, accurateCastOrNull throws on some values, and refuses others that fit.
+      fits = "toString(accurateCastOrNull(toString(%1$s), %2$s)) = toString(%1$s)".formatted(value, literal(wanted.bare().toString()));
     } else {
       fits =
           "accurateCastOrNull(accurateCastOrNull(%1$s, %2$s), %3$s) = %1$s"
@@ -55,6 +58,10 @@ record StoredValues(ClickHouseClient server, ClickHouseTable table, ClickHouseTa
     }
     return Optional.of(
         "if(isNull(%s), %d, NOT ifNull(%s, 0))".formatted(value, wanted.nullable() ? 0 : 1, fits));
+  }
+
+  private static boolean isExactNumber(ColumnType type) {
+    return type.is("Decimal") || type.integerBits() > 0;
   }
 
   private static boolean isStructure(ColumnType type) {

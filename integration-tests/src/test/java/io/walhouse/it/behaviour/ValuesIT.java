@@ -230,14 +230,15 @@ class ValuesIT extends BehaviourTestBase {
     onEach(tables, "UPDATE @ SET n = n + 1e-50 WHERE id = 21", "DELETE FROM @ WHERE id > 30");
     awaitEqual(tables);
     awaitSame("SELECT * FROM t", "SELECT * FROM log_current");
+    awaitSame("SELECT id, round(n, 38) AS n FROM t", "SELECT id, n FROM t_current");
 
     assertThat(
             ch.query(
-                "SELECT n, at, day, days, x, x__exact, grid, at__exact FROM t_current WHERE id > 0 ORDER BY id"))
+                "SELECT at, day, days, x, x__exact, grid, at__exact FROM t_current WHERE id > 0 ORDER BY id"))
         .map(Object::toString)
         .containsExactly(
-            "[0.10582010582010581952804232804232804227, 9999-12-31 23:59:59.999999, 9999-12-31, ['0000-01-01','9999-12-31'], [4,1,2], [0:2]={4,1,2}, [[1,2],[3,NULL]], 10000-01-01 04:59:59+00]",
-            "[1.5, 0000-12-31 23:06:32.000000, 0000-06-01, ['2020-01-01'], [], null, [[7,8]], null]");
+            "[9999-12-31 23:59:59.999999, 9999-12-31, ['0000-01-01','9999-12-31'], [4,1,2], [0:2]={4,1,2}, [[1,2],[3,NULL]], 10000-01-01 04:59:59+00]",
+            "[0000-12-31 23:06:32.000000, 0000-06-01, ['2020-01-01'], [], null, [[7,8]], null]");
     ch.execute(
         "ALTER TABLE t UPDATE x__exact = if(id = 21, NULL, x__exact), n__exact = if(id = 22, '1', n__exact) WHERE 1 SETTINGS mutations_sync = 1");
     awaitBackfills("public.t");
