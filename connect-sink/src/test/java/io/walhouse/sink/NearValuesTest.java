@@ -191,7 +191,8 @@ class NearValuesTest {
             column(5, "x", INTEGERS),
             column(6, "small", INTEGERS),
             column(7, "digits", ValueKind.TEXT),
-            column(8, "list", ValueKind.JSON));
+            column(8, "list", ValueKind.JSON),
+            column(9, "real", ValueKind.NUMERIC));
     List<String> types =
         List.of(
             "Int32",
@@ -201,7 +202,8 @@ class NearValuesTest {
             "Array(Array(Int32))",
             "Array(UInt8)",
             "UInt256",
-            "Array(Array(Int32))");
+            "Array(Array(Int32))",
+            "Float64");
     List<Column> typed =
         plain.stream().map(column -> column.withOverride(types.get(column.id() - 1))).toList();
     Object[] values =
@@ -213,7 +215,8 @@ class NearValuesTest {
             List.of(5),
             List.of(6),
             "9".repeat(70),
-            "[[8]]");
+            "[[8]]",
+            new BigDecimal("2.1"));
     for (String table : List.of("empty", "filled", "log", "heap")) {
       Shape base = routed(shape(table, ID), table.equals("log") ? LOG : Route.DEFAULT).with(plain);
       Shape before =
@@ -235,7 +238,7 @@ class NearValuesTest {
                   + "0".repeat(37)
                   + " {\"a\":1} {\"b\":2} [[5]] [6] "
                   + "9".repeat(70)
-                  + " [[8]] {5}");
+                  + " [[8]] 2.1 {5}");
     }
   }
 

@@ -241,7 +241,7 @@ class ValuesIT extends BehaviourTestBase {
             "[0000-12-31 23:06:32.000000, 0000-06-01, ['2020-01-01'], [], null, [[7,8]], null]");
     ch.execute(
         "ALTER TABLE t UPDATE x__exact = if(id = 21, NULL, x__exact), n__exact = if(id = 22, '1', n__exact) WHERE 1 SETTINGS mutations_sync = 1");
-    awaitBackfills("public.t");
+    awaitBackfills("t");
     try (WalhouseProcess verify = pipeline.command("verify")) {
       assertThat(verify.awaitExit()).as(verify::output).isOne();
       assertThat(verify.output())
