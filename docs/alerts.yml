@@ -15,6 +15,23 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.source }} waits for a server. `walhouse status` says which."
+      - alert: WalhouseTableHeld
+        expr: walhouse_held_since_timestamp_seconds > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.table }} is held. `walhouse status` gives the cause and the fix."
+      - alert: WalhouseMapperRefused
+        expr: walhouse_mapper_refused == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The changed mapper is not in force, and may stop the next start. `walhouse status` says why.
+      - alert: WalhouseTableLeft
+        expr: delta(walhouse_left_tables[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "A table of {{ $labels.source }} is no longer replicated. `walhouse status` names it."
       - alert: WalhouseBehind
         expr: walhouse_lag_seconds > 120
         for: 5m
@@ -33,7 +50,7 @@ groups:
         annotations:
           summary: A backfill failed. `walhouse backfill --list` says why.
       - alert: WalhouseDeadLetters
-        expr: increase(walhouse_dead_letters_total[1h]) > 0
+        expr: walhouse_stored_dead_letters > 0
         labels: {severity: warning}
         annotations:
-          summary: Records were set aside, so ClickHouse is not an exact copy.
+          summary: Records were set aside, so ClickHouse is not an exact copy. `walhouse status` says how to get them back.
