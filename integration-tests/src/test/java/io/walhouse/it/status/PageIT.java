@@ -156,6 +156,7 @@ class PageIT {
         .until(() -> browser.console().stream().anyMatch(line -> line.contains("api/status")));
     page.await("#pipeline", "Walhouse has failed", "walhouse resync");
     assertThat(browser.text("#state")).isEqualTo("failed");
+    assertThat(browser.text("#jobs")).contains("orders");
     page.look("failed", 1100, false);
   }
 }

@@ -37,6 +37,7 @@ final class PipelineProbe {
   private final ClickHouseWatch clickHouse;
   private final TableRates rates = new TableRates();
   private StatusReport.@Nullable Trouble failure;
+  private @Nullable StateReport lastStored;
   private @Nullable PipelineStatus lastReady;
   private Instant graceEnd = Instant.MIN;
 
@@ -84,7 +85,9 @@ final class PipelineProbe {
     SourceStatus source = running == null ? NO_SOURCE : running.status();
     SinkStatus started = pipeline.sinkStatus();
     SinkStatus sink = requireNonNullElse(started, NO_SINK);
-    StateReport stored = source.stored();
+    // A source that has stopped, or is starting again, has not lost its jobs and holds.
+    StateReport stored = source.stored() != null ? source.stored() : lastStored;
+    lastStored = stored;
     List<JobReport> jobs = stored == null ? List.of() : stored.jobs();
     List<TableHold> holds =
         Stream.concat(

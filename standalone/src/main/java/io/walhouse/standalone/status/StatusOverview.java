@@ -75,7 +75,7 @@ final class StatusOverview {
         StatusReport.Source.highest(sources, StatusReport.Source::lagSeconds),
         StatusReport.Source.highest(sources, StatusReport.Source::lagBytes),
         StatusReport.Source.highest(sources, StatusReport.Source::retainedWalBytes),
-        history.rowsPerSecond(),
+        worst(statuses).state() == PipelineState.FAILED ? 0 : history.rowsPerSecond(),
         statuses.stream().mapToLong(status -> status.sink().badRecords()).sum(),
         clickHouse.deadLetters(),
         sources.size() > 1 ? sources : null,

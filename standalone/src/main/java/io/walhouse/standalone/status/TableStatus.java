@@ -68,7 +68,9 @@ record TableStatus(
                         connector,
                         PipelineStatus.name(written),
                         state(pipeline, written),
-                        rates.applyAsLong(PipelineStatus.name(written)),
+                        pipeline.state() == PipelineState.FAILED
+                            ? 0
+                            : rates.applyAsLong(PipelineStatus.name(written)),
                         PipelineStatus.rows(written, Op.READ),
                         PipelineStatus.rows(written, Op.INSERT),
                         PipelineStatus.rows(written, Op.UPDATE),
