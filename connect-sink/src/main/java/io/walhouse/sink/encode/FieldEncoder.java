@@ -75,7 +75,7 @@ final class FieldEncoder {
       throw new ActionableException(
           "Column %s of %s cannot be written to %s."
               .formatted(source(field).name(), layout.shape().origin().table(), target(field)),
-          fix(field, "String"));
+          fix(field, "String", null));
     }
   }
 
@@ -143,10 +143,10 @@ final class FieldEncoder {
                 layout.shape().origin().table(),
                 target(field),
                 doesNotFit.getMessage()),
-        takesDeeperArray(field, doesNotFit.dimensions())
-            ? mapperFix(
-                field, field.type().innermost().inArrays(doesNotFit.dimensions()).toString())
-            : fix(field, isNull ? field.type().orNull(true).toString() : "String"),
+        fix(
+            field,
+            isNull ? field.type().orNull(true).toString() : "String",
+            deeperArray(field, doesNotFit.dimensions())),
         key(row),
         isNull ? field.index() : -1,
         lacksExactText(field, row[field.index()]) ? field.index() : -1);
@@ -162,20 +162,26 @@ final class FieldEncoder {
     }
   }
 
-  /** ClickHouse cannot nest a stored array, so a backfill must be able to bring all rows again. */
-  private boolean takesDeeperArray(TableLayout.Field field, int dimensions) {
+  /**
+   * The array type with so many dimensions, if the column can get it. ClickHouse cannot nest a
+   * stored array, so a backfill must be able to bring all rows again.
+   */
+  private @Nullable ColumnType deeperArray(TableLayout.Field field, int dimensions) {
     Shape shape = layout.shape();
     ColumnType deeper = field.type().innermost().inArrays(dimensions);
-    return dimensions > field.type().arrayDepth()
-        && TypeMapping.dimensions(source(field).type(), deeper) == dimensions
-        && layout.allowsNearValues(field)
-        && shape.revision() != null
-        && !shape.route().scripted()
-        && !layout.keepsHistory()
-        && !layout.tableSource().isShared();
+    boolean possible =
+        dimensions > field.type().arrayDepth()
+            && TypeMapping.dimensions(source(field).type(), deeper) == dimensions
+            && layout.allowsNearValues(field)
+            && shape.revision() != null
+            && !shape.route().scripted()
+            && !layout.keepsHistory()
+            && !layout.tableSource().isShared();
+    return possible ? deeper : null;
   }
 
-  private String fix(TableLayout.Field field, String type) {
+  /** {@code deeper} is a type that only the mapper can give, and that it is advised to. */
+  private String fix(TableLayout.Field field, String type, @Nullable ColumnType deeper) {
     String alter =
         "ALTER TABLE %s MODIFY COLUMN %s %s"
             .formatted(
@@ -189,14 +195,12 @@ final class FieldEncoder {
               ? "by creating the table anew with that column as " + type + "."
               : "with: " + alter + ";");
     }
-    return mapperFix(field, type) + (field.places() ? "" : " Or run in ClickHouse: " + alter + ";");
-  }
-
-  private String mapperFix(TableLayout.Field field, String type) {
-    String types =
-        "\"types\": " + Json.write(Map.of(source(field).name(), type)).replace("\":\"", "\": \"");
+    Map<String, String> wanted =
+        Map.of(source(field).name(), deeper == null ? type : deeper.toString());
+    String types = "\"types\": " + Json.write(wanted).replace("\":\"", "\": \"");
     return "Give the column a type that holds it. "
-        + MapperAdvice.addEntry(layout.shape().origin().table(), types);
+        + MapperAdvice.addEntry(layout.shape().origin().table(), types)
+        + (field.places() ? "" : " Or run in ClickHouse: " + alter + ";");
   }
 
   private String key(@Nullable Object[] row) {
