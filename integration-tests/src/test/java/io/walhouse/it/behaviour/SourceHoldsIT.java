@@ -63,6 +63,9 @@ class SourceHoldsIT extends BehaviourTestBase {
       assertThat(ch.query("SELECT id FROM garbled_current")).containsExactly(List.of("1"));
 
       pipeline.crash();
+// Between two readings of the catalog, a column passes through the name of a dropped one.
+pg.execute("ALTER TABLE renamed DROP n", "ALTER TABLE renamed RENAME big TO n", "INSERT INTO renamed VALUES (2, 'b')", "ALTER TABLE renamed RENAME n TO c");
+
       pipeline.start();
       pg.execute("UPDATE denied SET n = 2");
       assertThatTheOthersGoOn();
@@ -77,7 +80,7 @@ class SourceHoldsIT extends BehaviourTestBase {
       pipeline.awaitNoHold();
     }
 
-    awaitEqual(TROUBLED);
+    awaitEqual("steady", "renamed"); awaitEqual(TROUBLED);
     for (String table : TROUBLED) {
       awaitSame(
           "SELECT id, n, big FROM test.audit WHERE name = '%s'".formatted(table),
@@ -137,14 +140,13 @@ class SourceHoldsIT extends BehaviourTestBase {
         "CREATE FUNCTION test.audit() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN INSERT INTO test.audit SELECT TG_ARGV[0], NEW.id, NEW.n, NEW.big WHERE NEW.big !~ E'\\x81'; RETURN NULL; END$$",
         "CREATE TABLE parted (id int NOT NULL, n int, big text) PARTITION BY LIST (id)",
         "CREATE TABLE parted1 PARTITION OF parted (PRIMARY KEY (id)) FOR VALUES IN (1)");
-    onEach(
-        List.of("steady", "denied", "guarded", "locked", "garbled"),
+    onEach(List.of("steady", "renamed", "denied", "guarded", "locked", "garbled"),
         "CREATE TABLE @ (id int PRIMARY KEY, n int, big text)");
     if (POSTGRES >= 12) {
       pg.execute("ALTER TABLE locked ADD twice int GENERATED ALWAYS AS (2 * n) STORED");
     }
     pg.execute("INSERT INTO steady VALUES (1, 0, 'ü')");
-    List<String> entries = new ArrayList<>(List.of("{'source_table': 'steady'}"));
+    List<String> entries = new ArrayList<>(List.of("{'source_table': 'steady'}", "{'source_table': 'renamed'}"));
     for (String table : TROUBLED) {
       pg.execute(
           "INSERT INTO %s VALUES (1, 0, %s)".formatted(table, LARGE),
@@ -155,7 +157,7 @@ class SourceHoldsIT extends BehaviourTestBase {
               .formatted(table));
     }
     onEach(
-        List.of("steady", "denied", "guarded", "locked", "garbled", "parted", "parted1"),
+        List.of("steady", "renamed", "denied", "guarded", "locked", "garbled", "parted", "parted1"),
         "ALTER TABLE @ OWNER TO " + role());
     pg.execute("ALTER TABLE guarded FORCE ROW LEVEL SECURITY");
     settings.source.putAll(Map.of("database.user", role(), "database.password", "pw"));
