@@ -1,18 +1,18 @@
 package io.walhouse.source.capture;
 
-import java.util.stream.IntStream;
-import java.util.Collections;
 import io.walhouse.source.catalog.Attribute;
 import io.walhouse.source.catalog.PublishedTable;
 import io.walhouse.source.catalog.TypeWidening;
 import io.walhouse.source.state.TableFingerprint;
 import io.walhouse.source.wal.RelationMessage;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -59,8 +59,7 @@ final class RelationColumns {
     shared = child ? names.stream().filter(known::contains).toList() : names;
     List<List<TableFingerprint.Column>> matching =
         layouts(earlier, present).filter(this::matches).toList();
-    boolean dropped =
-        earlier.stream().anyMatch(layout -> lostColumn(layout.columns(), present));
+    boolean dropped = earlier.stream().anyMatch(layout -> lostColumn(layout.columns(), present));
     boolean added =
         earlier.stream().anyMatch(layout -> !ids(layout.columns()).containsAll(ids(present)))
             || earlier.stream()
@@ -87,12 +86,15 @@ final class RelationColumns {
   }
 
   /** A gap among the later attribute numbers is a column that came and went unseen. */
-private static boolean lostColumn(List<TableFingerprint.Column> old, List<TableFingerprint.Column> present) {
- List<Integer> now = ids(present);
- return !now.containsAll(ids(old)) || IntStream.range(Collections.max(ids(old)) + 1, Collections.max(now)).anyMatch(id -> !now.contains(id));
-}
+  private static boolean lostColumn(
+      List<TableFingerprint.Column> old, List<TableFingerprint.Column> present) {
+    List<Integer> now = ids(present);
+    return !now.containsAll(ids(old))
+        || IntStream.range(Collections.max(ids(old)) + 1, Collections.max(now))
+            .anyMatch(id -> !now.contains(id));
+  }
 
-private boolean wasAltered(TableFingerprint.Column column) {
+  private boolean wasAltered(TableFingerprint.Column column) {
     return earlier.stream()
         .flatMap(layout -> layout.columns().stream())
         .anyMatch(old -> old.id() == column.id() && !old.equals(column));

@@ -185,9 +185,11 @@ class HistoryIT extends BehaviourTestBase {
 
     pg.execute("UPDATE docs SET status = 'seen'");
     String fix = "ALTER TABLE \"public\".\"docs\" REPLICA IDENTITY FULL";
-    assertThat(pipeline.awaitHold("column digest")).contains(fix); pg.execute(fix);
+    assertThat(pipeline.awaitHold("column digest")).contains(fix);
+    pg.execute(fix);
 
-pipeline.awaitNoHold(); awaitEqual("docs");
+    pipeline.awaitNoHold();
+    awaitEqual("docs");
     awaitLog("docs", "_version", "r:1:old:O u:1:seen:O");
   }
 }

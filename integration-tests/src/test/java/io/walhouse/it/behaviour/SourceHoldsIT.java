@@ -63,8 +63,12 @@ class SourceHoldsIT extends BehaviourTestBase {
       assertThat(ch.query("SELECT id FROM garbled_current")).containsExactly(List.of("1"));
 
       pipeline.crash();
-// Between two readings of the catalog, a column passes through the name of a dropped one.
-pg.execute("ALTER TABLE renamed DROP n", "ALTER TABLE renamed RENAME big TO n", "INSERT INTO renamed VALUES (2, 'b')", "ALTER TABLE renamed RENAME n TO c");
+      // Between two readings of the catalog, a column passes through the name of a dropped one.
+      pg.execute(
+          "ALTER TABLE renamed DROP n",
+          "ALTER TABLE renamed RENAME big TO n",
+          "INSERT INTO renamed VALUES (2, 'b')",
+          "ALTER TABLE renamed RENAME n TO c");
 
       pipeline.start();
       pg.execute("UPDATE denied SET n = 2");
@@ -80,7 +84,8 @@ pg.execute("ALTER TABLE renamed DROP n", "ALTER TABLE renamed RENAME big TO n", 
       pipeline.awaitNoHold();
     }
 
-    awaitEqual("steady", "renamed"); awaitEqual(TROUBLED);
+    awaitEqual("steady", "renamed");
+    awaitEqual(TROUBLED);
     for (String table : TROUBLED) {
       awaitSame(
           "SELECT id, n, big FROM test.audit WHERE name = '%s'".formatted(table),
@@ -140,13 +145,15 @@ pg.execute("ALTER TABLE renamed DROP n", "ALTER TABLE renamed RENAME big TO n", 
         "CREATE FUNCTION test.audit() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN INSERT INTO test.audit SELECT TG_ARGV[0], NEW.id, NEW.n, NEW.big WHERE NEW.big !~ E'\\x81'; RETURN NULL; END$$",
         "CREATE TABLE parted (id int NOT NULL, n int, big text) PARTITION BY LIST (id)",
         "CREATE TABLE parted1 PARTITION OF parted (PRIMARY KEY (id)) FOR VALUES IN (1)");
-    onEach(List.of("steady", "renamed", "denied", "guarded", "locked", "garbled"),
+    onEach(
+        List.of("steady", "renamed", "denied", "guarded", "locked", "garbled"),
         "CREATE TABLE @ (id int PRIMARY KEY, n int, big text)");
     if (POSTGRES >= 12) {
       pg.execute("ALTER TABLE locked ADD twice int GENERATED ALWAYS AS (2 * n) STORED");
     }
     pg.execute("INSERT INTO steady VALUES (1, 0, 'ü')");
-    List<String> entries = new ArrayList<>(List.of("{'source_table': 'steady'}", "{'source_table': 'renamed'}"));
+    List<String> entries =
+        new ArrayList<>(List.of("{'source_table': 'steady'}", "{'source_table': 'renamed'}"));
     for (String table : TROUBLED) {
       pg.execute(
           "INSERT INTO %s VALUES (1, 0, %s)".formatted(table, LARGE),

@@ -1,6 +1,5 @@
 package io.walhouse.it.check;
 
-import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -17,11 +16,10 @@ import io.walhouse.testkit.WalhouseProcess;
 import io.walhouse.testkit.compare.Comparison;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class CheckIT {
-  
 
   /** The grants that the manual lists. */
   private static final String USERS =
@@ -132,30 +130,48 @@ class CheckIT {
   }
 
   @Test
-void isNotReadyWithAnEmptyPublicationOrOneThatRejectsTheApplicationsWrites() {
- assumeTrue(SharedServers.POSTGRES.majorVersion() >= 15);
- try (PostgresDatabase pg = SharedServers.POSTGRES.createDatabase(); ClickHouseDatabase ch = SharedServers.CLICKHOUSE.createDatabase()) {
-  pg.execute("CREATE PUBLICATION " + pg.name(),
-   "CREATE TABLE filtered (id int PRIMARY KEY, v int); CREATE TABLE listed (id int PRIMARY KEY, v int, w int)",
-   "CREATE TABLE parted (id int PRIMARY KEY, v int) PARTITION BY LIST (id); CREATE TABLE part PARTITION OF parted DEFAULT",
-   "CREATE TABLE bare (v int); CREATE TABLE price (id int PRIMARY KEY); CREATE TABLE price_current (id int PRIMARY KEY)");
-  PipelineSettings settings = new PipelineSettings(pg, ch);
-  assertThat(check(settings, 1, "--sql")).contains("No table would be replicated", "ADD TABLE ONLY \"public\".\"part\";").doesNotContain("bare");
+  void isNotReadyWithAnEmptyPublicationOrOneThatRejectsTheApplicationsWrites() {
+    assumeTrue(SharedServers.POSTGRES.majorVersion() >= 15);
+    try (PostgresDatabase pg = SharedServers.POSTGRES.createDatabase();
+        ClickHouseDatabase ch = SharedServers.CLICKHOUSE.createDatabase()) {
+      pg.execute(
+          "CREATE PUBLICATION " + pg.name(),
+          "CREATE TABLE filtered (id int PRIMARY KEY, v int); CREATE TABLE listed (id int PRIMARY KEY, v int, w int)",
+          "CREATE TABLE parted (id int PRIMARY KEY, v int) PARTITION BY LIST (id); CREATE TABLE part PARTITION OF parted DEFAULT",
+          "CREATE TABLE bare (v int); CREATE TABLE price (id int PRIMARY KEY); CREATE TABLE price_current (id int PRIMARY KEY)");
+      PipelineSettings settings = new PipelineSettings(pg, ch);
+      assertThat(check(settings, 1, "--sql"))
+          .contains("No table would be replicated", "ADD TABLE ONLY \"public\".\"part\";")
+          .doesNotContain("bare");
 
-  pg.execute("ALTER PUBLICATION %s SET (publish_via_partition_root)".formatted(pg.name()),
-   "ALTER PUBLICATION %s ADD TABLE filtered WHERE (v > 0), listed (v), parted WHERE (v > 0), bare, price, price_current".formatted(pg.name()));
-  ch.execute("CREATE TABLE filtered (id Int32, v Int32, _version UInt64, _is_deleted UInt8) ENGINE = ReplacingMergeTree(_version, _is_deleted) ORDER BY id");
-  assertThat(check(settings, 1)).startsWith("PROBLEM").contains("on public.filtered, because its row filter", "on public.part, because its row filter",
-   "on public.listed, because its column list", "on public.bare, because", "price_current for its view", "Column v of public.filtered may be NULL");
+      pg.execute(
+          "ALTER PUBLICATION %s SET (publish_via_partition_root)".formatted(pg.name()),
+          "ALTER PUBLICATION %s ADD TABLE filtered WHERE (v > 0), listed (v), parted WHERE (v > 0), bare, price, price_current"
+              .formatted(pg.name()));
+      ch.execute(
+          "CREATE TABLE filtered (id Int32, v Int32, _version UInt64, _is_deleted UInt8) ENGINE = ReplacingMergeTree(_version, _is_deleted) ORDER BY id");
+      assertThat(check(settings, 1))
+          .startsWith("PROBLEM")
+          .contains(
+              "on public.filtered, because its row filter",
+              "on public.part, because its row filter",
+              "on public.listed, because its column list",
+              "on public.bare, because",
+              "price_current for its view",
+              "Column v of public.filtered may be NULL");
 
-  pg.execute("DROP TABLE price_current; ALTER TABLE filtered ALTER v SET NOT NULL");
-  runScript(settings);
-  assertThat(check(settings, 0)).contains("Ready");
-  List.of("filtered", "listed", "parted").forEach(table -> pg.execute("INSERT INTO %1$s VALUES (1, 1); UPDATE %1$s SET v = 2".formatted(table)));
- }
-}
+      pg.execute("DROP TABLE price_current; ALTER TABLE filtered ALTER v SET NOT NULL");
+      runScript(settings);
+      assertThat(check(settings, 0)).contains("Ready");
+      List.of("filtered", "listed", "parted")
+          .forEach(
+              table ->
+                  pg.execute(
+                      "INSERT INTO %1$s VALUES (1, 1); UPDATE %1$s SET v = 2".formatted(table)));
+    }
+  }
 
-@Test
+  @Test
   void changesNothingPrintsTheDdlOfAStartAndSeesAGap() {
     try (PostgresDatabase pg = SharedServers.POSTGRES.createDatabase();
         ClickHouseDatabase ch = SharedServers.CLICKHOUSE.createDatabase()) {
@@ -221,13 +237,19 @@ void isNotReadyWithAnEmptyPublicationOrOneThatRejectsTheApplicationsWrites() {
   }
 
   /** As psql would, one statement at a time. */
-private static void runScript(PipelineSettings settings) {
- check(settings, 1, "--sql").lines().filter(line -> !line.isBlank() && !line.startsWith("--")).forEach(settings.postgres::execute);
-}
+  private static void runScript(PipelineSettings settings) {
+    check(settings, 1, "--sql")
+        .lines()
+        .filter(line -> !line.isBlank() && !line.startsWith("--"))
+        .forEach(settings.postgres::execute);
+  }
 
-private static String check(PipelineSettings settings, int exitCode, String... options) {
+  private static String check(PipelineSettings settings, int exitCode, String... options) {
     try (StandalonePipeline pipeline = new StandalonePipeline(settings)) {
-      return expect(pipeline.command(Stream.concat(Stream.of("check"), Stream.of(options)).toArray(String[]::new)), exitCode);
+      return expect(
+          pipeline.command(
+              Stream.concat(Stream.of("check"), Stream.of(options)).toArray(String[]::new)),
+          exitCode);
     }
   }
 
