@@ -346,7 +346,7 @@ class HoldsTest {
             value instanceof BigDecimal number && number.intValue() < 900 ? value : price(-id));
     source.forEach(
         (id, value) -> {
-          if (value.equals(price(-id))) {
+          if (value instanceof BigDecimal number && number.intValue() == -id) {
             host.send(host.update(T, id, value));
           }
         });

@@ -14,7 +14,6 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 
 /**
  * The rows of one insert into a {@link BacklogTable}. A shape's JSON is written only with its first
@@ -28,7 +27,7 @@ public final class BacklogRows {
   static final String FORMAT = "TabSeparatedRaw";
 
   private final ByteArrayOutputStream lines = new ByteArrayOutputStream();
-  private final Map<Shape, KnownShape> shapes = new IdentityHashMap<>();
+  private final IdentityHashMap<Shape, KnownShape> shapes = new IdentityHashMap<>();
 
   private record KnownShape(String id, String source, ChangeJson json) {}
 

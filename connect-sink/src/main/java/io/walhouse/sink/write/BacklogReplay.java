@@ -102,7 +102,7 @@ final class BacklogReplay implements AutoCloseable {
   boolean keepsHistory(Shape shape) {
     return isLog
         || shape.route().keepsHistory()
-        || shape.identity() == RowIdentity.NONE && !shape.columns().isEmpty();
+        || (shape.identity() == RowIdentity.NONE && !shape.columns().isEmpty());
   }
 
   /** Writes the next page, or throws what the destination has against it. */

@@ -105,7 +105,7 @@ public final class CapturedTable {
             Route.DEFAULT,
             null,
             formerNames.isEmpty() ? null : formerNames,
-            table.partitioned() || table.inherited() ? true : null);
+            (table.partitioned() || table.inherited()) ? true : null);
     historyProblem = rules.historyProblem(shape);
     key = shape.keyIndexes();
     topic = rules.topic(table.name());
