@@ -17,7 +17,7 @@ public final class WalhouseProcess extends ChildProcess {
 
   private static final String JAR = "standalone/target/walhouse.jar";
   private static final String SETTINGS =
-      "(CH|DB|CDC|MAPPER|SENTRY|LOG)_.*|HTTP_(HOST|PORT)|API_TOKEN";
+      "(CH|DB|CDC|MAPPER|SENTRY|LOG)_.*|HTTP_(HOST|PORT)|(API_TOKEN|DATABASE_URL)(_FILE)?";
 
   private WalhouseProcess(ProcessBuilder builder) {
     super(builder);

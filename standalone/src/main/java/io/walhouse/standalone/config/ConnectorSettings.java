@@ -36,7 +36,7 @@ public record ConnectorSettings(Map<String, String> settings)
   public static final String CLASS = "connector.class";
 
   /** Takes {@code {"name": ..., "config": {...}}} or the bare settings. */
-  static ConnectorSettings read(Path file, Environment environment) {
+  public static ConnectorSettings read(Path file, Environment environment) {
     JsonNode json = UserJson.read(file);
     Map<String, String> settings = new HashMap<>();
     settings.put(
@@ -133,7 +133,7 @@ public record ConnectorSettings(Map<String, String> settings)
     Map<String, ConfigProvider> providers =
         Map.of(
             "env",
-            new EnvVarConfigProvider(environment.variables()),
+            new EnvVarConfigProvider(variablesNamedIn(settings, environment)),
             "file",
             new FileConfigProvider());
     providers.values().forEach(provider -> provider.configure(Map.of()));
@@ -148,6 +148,18 @@ public record ConnectorSettings(Map<String, String> settings)
           }
         });
     return resolved;
+  }
+
+  private static Map<String, String> variablesNamedIn(
+      Map<String, String> settings, Environment environment) {
+    Map<String, String> variables = new HashMap<>();
+    settings.values().stream()
+        .flatMap(value -> ConfigTransformer.DEFAULT_PATTERN.matcher(value).results())
+        .filter(reference -> reference.group(1).equals("env"))
+        .map(reference -> reference.group(4))
+        .forEach(
+            name -> environment.getEvenIfBlank(name).ifPresent(text -> variables.put(name, text)));
+    return variables;
   }
 
   /** An entry of the list that Connect's REST API gives with {@code expand=info}. */

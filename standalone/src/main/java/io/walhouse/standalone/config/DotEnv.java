@@ -17,7 +17,6 @@ import java.util.regex.Pattern;
  * is expanded, so a password with a dollar sign stays as it is. Messages never quote a line.
  */
 final class DotEnv {
-  private static final long MAX_BYTES = 1 << 20;
   private static final Pattern BLANK = Pattern.compile("[\\uFEFF\\h]*+(#.*)?");
   private static final Pattern ASSIGNMENT =
       Pattern.compile("[\\uFEFF\\h]*+(?:(?i:export|set)\\h++)?([A-Za-z_][\\w.]*+)\\h*+=(.*)");
@@ -28,21 +27,9 @@ final class DotEnv {
   private DotEnv() {}
 
   static Map<String, String> read(Path file) {
-    try {
-      if (!Files.isRegularFile(file)) {
-        return Map.of();
-      }
-      if (Files.size(file) > MAX_BYTES) {
-        throw new ActionableException(
-            file + " is larger than 1 MiB.", "Keep only NAME=value lines in it.");
-      }
-      return parse(file.toString(), Files.readString(file));
-    } catch (CharacterCodingException e) {
-      throw new ActionableException(file + " is not UTF-8 text.", "Save it as UTF-8.", e);
-    } catch (IOException e) {
-      throw new ActionableException(
-          "Cannot read " + file + ": " + e + ".", "Check its permissions.", e);
-    }
+    return Files.isRegularFile(file)
+        ? parse(file.toString(), TextFile.read(file.toString(), file))
+        : Map.of();
   }
 
   static Map<String, String> parse(String file, String text) {

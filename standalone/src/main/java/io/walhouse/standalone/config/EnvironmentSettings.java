@@ -1,5 +1,8 @@
 package io.walhouse.standalone.config;
 
+import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+import org.apache.kafka.connect.connector.Connector;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.config.TableErrors;
 import io.walhouse.sink.ClickHouseSinkConnector;
@@ -18,15 +21,8 @@ import org.apache.kafka.common.config.ConfigValue;
 final class EnvironmentSettings {
   private static final String NAME = "walhouse";
   private static final Path DEFAULT_MAPPER = Path.of("mapper.json");
-  private static final List<String> REQUIRED =
-      List.of(
-          "CH_CONNECTION",
-          "DB_HOST",
-          "DB_NAME",
-          "DB_USERNAME",
-          "DB_PASSWORD",
-          "CDC_PUBLICATION",
-          "CDC_SLOT");
+  private static final List<String> REQUIRED_WITHOUT_URL =
+      List.of("DB_HOST", "DB_NAME", "DB_USERNAME", "DB_PASSWORD");
   private static final Map<String, String> SOURCE =
       Map.ofEntries(
           Map.entry("DB_HOST", "database.hostname"),
@@ -61,7 +57,7 @@ final class EnvironmentSettings {
 
   static ProcessSettings toConnectors(Environment environment) {
     requireAll(environment);
-    Map<String, String> source = settings(environment, SOURCE, new PostgresSourceConnector());
+    Map<String, String> source = checked(sourceSettings(environment), new PostgresSourceConnector(), environment, SOURCE);
     source.put("topic.prefix", NAME);
     source.put("tombstones.on.delete", "false");
     environment
@@ -76,7 +72,7 @@ final class EnvironmentSettings {
                   .get("PLUGINS_DIR")
                   .ifPresent(dir -> source.put("transforms.mapper.plugins.dir", dir));
             });
-    Map<String, String> sink = settings(environment, SINK, new ClickHouseSinkConnector());
+    Map<String, String> sink = checked(settings(environment, SINK), new ClickHouseSinkConnector(), environment, SINK);
     environment
         .get("CH_CONNECTION_SLAVE")
         .ifPresent(
@@ -86,14 +82,21 @@ final class EnvironmentSettings {
   }
 
   private static void requireAll(Environment environment) {
-    List<String> missing =
-        REQUIRED.stream()
-            .filter(
-                name ->
-                    name.equals("DB_PASSWORD")
-                        ? !environment.variables().containsKey(name)
-                        : environment.get(name).isEmpty())
-            .toList();
+    List<String> missing = new ArrayList<>();
+    if (environment.get("CH_CONNECTION").isEmpty()) {
+      missing.add("CH_CONNECTION");
+    }
+    if (environment.get(DatabaseUrl.VARIABLE).isEmpty()) {
+      List<String> parts =
+          REQUIRED_WITHOUT_URL.stream()
+              .filter(
+                  name ->
+                      name.equals("DB_PASSWORD")
+                          ? environment.getEvenIfBlank(name).isEmpty()
+                          : environment.get(name).isEmpty())
+              .toList();
+      missing.addAll(parts.contains("DB_HOST") && parts.contains("DB_NAME") ? List.of(DatabaseUrl.VARIABLE) : parts);
+    }
     if (!missing.isEmpty()) {
       throw new ActionableException(
           String.join(", ", missing) + (missing.size() == 1 ? " is" : " are") + " not set.",
@@ -103,27 +106,53 @@ final class EnvironmentSettings {
     }
   }
 
-  /** A bad value is reported under the name that the user knows it by. */
-  private static Map<String, String> settings(
-      Environment environment,
-      Map<String, String> keys,
-      org.apache.kafka.connect.connector.Connector connector) {
-    Map<String, String> settings =
-        new HashMap<>(
-            Map.of(
-                ConnectorSettings.NAME,
-                NAME,
-                ConnectorSettings.CLASS,
-                connector.getClass().getName()));
+  /** The other variables may add to the URL. If they contradict it, either may be the stale one. */
+  private static Map<String, String> sourceSettings(Environment environment) {
+    Map<String, String> url =
+        environment.get(DatabaseUrl.VARIABLE).map(DatabaseUrl::toSettings).orElse(Map.of());
+    Map<String, String> settings = settings(environment, SOURCE);
+    SOURCE.forEach(
+        (variable, key) -> {
+          if (url.containsKey(key) && !url.get(key).equals(settings.getOrDefault(key, url.get(key)))) {
+            throw new ActionableException(
+                variable + " contradicts " + DatabaseUrl.VARIABLE + ".",
+                "Remove one of them, from the environment and from .env.");
+          }
+        });
+    settings.putAll(url);
+    for (String variable : List.of("DB_HOST", "DB_USERNAME")) {
+      if (!settings.containsKey(SOURCE.get(variable))) {
+        throw new ActionableException(
+            DatabaseUrl.VARIABLE + " names no " + (variable.equals("DB_HOST") ? "host." : "user."),
+            "Add it there, or set " + variable + ".");
+      }
+    }
+    // As in libpq.
+    settings.putIfAbsent("database.dbname", requireNonNull(settings.get("database.user")));
+    return settings;
+  }
+
+  private static Map<String, String> settings(Environment environment, Map<String, String> keys) {
+    Map<String, String> settings = new HashMap<>(Map.of(ConnectorSettings.NAME, NAME));
     keys.forEach(
         (variable, key) -> environment.get(variable).ifPresent(value -> settings.put(key, value)));
+    return settings;
+  }
+
+  /** Adds the connector's class. A bad value is reported under the name that the user gave it. */
+  private static Map<String, String> checked(
+      Map<String, String> settings,
+      Connector connector,
+      Environment environment,
+      Map<String, String> keys) {
+    settings.put(ConnectorSettings.CLASS, connector.getClass().getName());
     Map<String, ConfigValue> checked = connector.config().validateAll(settings);
     keys.forEach(
         (variable, key) -> {
           ConfigValue value = checked.get(key);
           if (value != null && !value.errorMessages().isEmpty()) {
-            throw new ActionableException(
-                variable + " is not valid.", value.errorMessages().get(0));
+            String given = environment.get(variable).isPresent() ? variable : DatabaseUrl.VARIABLE;
+            throw new ActionableException(given + " is not valid.", value.errorMessages().get(0));
           }
         });
     return settings;
