@@ -39,8 +39,6 @@ public final class DebeziumSettings {
           fixed("provide.transaction.metadata", "false"),
           fixed("include.schema.changes", "false"),
           fixed("include.schema.comments", "false"),
-          fixed("schema.name.adjustment.mode", "none"),
-          fixed("field.name.adjustment.mode", "none"),
           fixed("sanitize.field.names", "false"),
           fixed("schema.refresh.mode", "columns_diff"),
           fixed("snapshot.locking.mode", "none"),

@@ -1,5 +1,8 @@
 package io.walhouse.source;
 
+import io.walhouse.source.state.TableFingerprint;
+import io.walhouse.contract.envelope.RecordNaming;
+import io.walhouse.contract.Column;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -47,7 +50,9 @@ final class RecordLinker {
   private final Map<Long, TableLinks> tables = new HashMap<>();
   private final BoundedCache<Shape, Envelope> envelopes = BoundedCache.byIdentity();
   private final TopicNames topics = new TopicNames();
-  private final RecordKeys keys = new RecordKeys();
+  private final RecordNaming naming;
+  private final RecordKeys keys;
+  private final OffsetSizeLimit sizeLimit;
   private final @Nullable SchemaHeader schemas;
   private String system = "";
   private long run;
@@ -70,6 +75,10 @@ final class RecordLinker {
     String name = "";
     String topic = "";
     boolean moved;
+
+    /** The names of the columns that the table's last record had. */
+    List<String> columns = List.of();
+
     long lastChangeMillis;
     long announceMillis;
 
@@ -90,6 +99,9 @@ final class RecordLinker {
     pipeline = partition + " " + config.getString(SourceSettings.DATABASE);
     compactedMillis = config.compactedMillis();
     flattened = config.flattens();
+    naming = config.naming();
+    keys = new RecordKeys(naming);
+    sizeLimit = new OffsetSizeLimit(config.getInt(SourceSettings.MAX_OFFSET_BYTES));
     schemas = config.dropsSchemas() ? new SchemaHeader() : null;
   }
 
@@ -101,6 +113,7 @@ final class RecordLinker {
       follow(stored);
       system = ((SourceOffset) records.get(0).sourceOffset()).state().history().system();
       records.forEach(record -> result.add(link(record)));
+      sizeLimit.check(requireNonNull(linked));
     }
     if (linked != null && now - nextIdleCheck >= 0 && !flattened) {
       nextIdleCheck = now + IDLE_CHECK_MILLIS;
@@ -124,7 +137,17 @@ final class RecordLinker {
       links.last().values().forEach(position -> highest = Math.max(highest, position.sequence()));
     }
     if (stored != null) {
-      stored.state().tables().values().forEach(table -> topics.of(rules.topic(table.name())));
+      stored.state().tables().forEach(this::recall);
+    }
+  }
+
+  private void recall(long oid, TableFingerprint table) {
+    topics.of(rules.topic(table.name()));
+    TableLinks tableLinks = tables.get(oid);
+    if (tableLinks != null) {
+      tableLinks.columns = table.columns().stream()
+          .filter(column -> !column.rule().equals(TableFingerprint.Column.HIDDEN))
+          .map(TableFingerprint.Column::name).toList();
     }
   }
 
@@ -142,16 +165,29 @@ final class RecordLinker {
               offset(sourceOffset));
     }
     TableLinks tableLinks = tableLinks(change.shape(), record.topic());
-    RecordLink link = advance(tableLinks, change);
-    Object key = record.key();
+    boolean repeats = !adoptColumns(tableLinks, change.shape()) && change.op() == Op.SHAPE;
+    RecordLink link = advance(tableLinks, change, repeats);
+    boolean renames = naming != RecordNaming.EXACT;
+    Object key = renames && record.key() != null ? envelope(change.shape()).key(change) : record.key();
     if (key == null) {
-      key =
-          change.op() == Op.SHAPE
+      key = repeats
               ? keys.ofAnnouncement(tableLinks.topic, change.shape(), link)
               : keys.unique(tableLinks.topic, change.shape(), link);
     }
     lastDelete = change.op() == Op.DELETE ? change : null;
-    return stamp(record(tableLinks.topic, 0, key, record.value(), offset(sourceOffset)), link);
+    Object value = renames ? value(change) : record.value();
+    return stamp(record(tableLinks.topic, 0, key, value, offset(sourceOffset)), link);
+  }
+
+  /** Returns whether a column has been added, dropped or renamed since the table's last record. */
+  @SuppressWarnings("ReferenceEquality") // The source reuses a shape's instance.
+  private static boolean adoptColumns(TableLinks tableLinks, Shape shape) {
+    if (tableLinks.shape == shape || shape.columns().isEmpty()) {
+      return false;
+    }
+    List<String> before = tableLinks.columns;
+    tableLinks.columns = shape.columns().stream().map(Column::name).toList();
+    return !before.isEmpty() && !before.equals(tableLinks.columns);
   }
 
   private SourceRecord stamp(SourceRecord record, RecordLink link) {
@@ -176,17 +212,20 @@ final class RecordLinker {
     return tableLinks;
   }
 
-  /** Every record brings its shape, so one that only announces it may be lost without harm. */
-  private RecordLink advance(TableLinks tableLinks, Change change) {
+  /**
+   * Every record brings its shape, so one that only {@code repeats} the columns may be lost without
+   * harm. One that changes them takes a position, by which {@code wait} can tell that it has arrived.
+   */
+  private RecordLink advance(TableLinks tableLinks, Change change, boolean repeats) {
     Op op = change.op();
     Position previous = tableLinks.position;
-    if (op != Op.SHAPE) {
+    if (!repeats) {
       long sequence = (previous.equals(Position.NONE) ? highest : previous.sequence()) + 1;
       highest = Math.max(highest, sequence);
       tableLinks.position = new Position(run, sequence);
     }
     RecordLink link = link(tableLinks, previous);
-    tableLinks.moved = op == Op.RENAME || (op == Op.SHAPE && tableLinks.moved);
+    tableLinks.moved = op == Op.RENAME || (repeats && tableLinks.moved);
     tableLinks.shape = op == Op.RENAME || op == Op.DROP ? null : change.shape();
     tableLinks.commit = change.commit();
     tableLinks.lastChangeMillis = now;
@@ -210,9 +249,8 @@ final class RecordLinker {
   /** Flattened rows have no versions, so their tombstone is a plain one like Debezium's. */
   private SourceRecord tombstone(SourceRecord record, Change delete) {
     TableLinks tableLinks = tableLinks(delete.shape(), record.topic());
-    SourceRecord result =
-        record(
-            tableLinks.topic, 0, record.key(), null, offset((SourceOffset) record.sourceOffset()));
+    Object key = naming == RecordNaming.EXACT ? record.key() : envelope(delete.shape()).key(delete);
+    SourceRecord result = record(tableLinks.topic, 0, key, null, offset((SourceOffset) record.sourceOffset()));
     if (!flattened) {
       result.headers().addBoolean(Envelope.TOMBSTONE_HEADER, true);
       Tombstones.attach(
@@ -250,9 +288,11 @@ final class RecordLinker {
   }
 
   private Struct value(Change change) {
-    return envelopes
-        .get(change.shape(), shape -> new Envelope(rules.topic(shape.origin().table()), shape))
-        .value(change);
+    return envelope(change.shape()).value(change);
+  }
+
+  private Envelope envelope(Shape shape) {
+    return envelopes.get(shape, any -> new Envelope(rules.topic(shape.origin().table()), shape, naming));
   }
 
   /**

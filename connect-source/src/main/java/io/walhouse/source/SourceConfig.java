@@ -1,5 +1,9 @@
 package io.walhouse.source;
 
+import java.util.Locale;
+import java.util.stream.Stream;
+import io.walhouse.contract.envelope.RecordNaming;
+import static java.util.Objects.requireNonNullElse;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.debezium.config.Configuration;
@@ -100,6 +104,15 @@ public final class SourceConfig extends AbstractConfig {
             .strip()
             .equalsIgnoreCase("numeric")
         && !flattens();
+  }
+
+  /** A converter that is set only on the worker cannot be seen from here. */
+  RecordNaming naming() {
+    return Stream.of(SourceSettings.FIELD_NAMES, SourceSettings.SCHEMA_NAMES, "key.converter", "value.converter")
+            .map(key -> requireNonNullElse(settings.get(key), "").toLowerCase(Locale.ROOT))
+            .anyMatch(value -> value.contains("avro"))
+        ? RecordNaming.AVRO
+        : RecordNaming.EXACT;
   }
 
   boolean flattens() {

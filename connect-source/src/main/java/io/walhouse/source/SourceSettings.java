@@ -43,6 +43,9 @@ final class SourceSettings {
   static final String SNAPSHOT_THREADS = "snapshot.max.threads";
   static final String SNAPSHOT_RATE = "snapshot.max.rows.per.second";
   static final String BATCH_SIZE = "max.batch.size";
+  static final String MAX_OFFSET_BYTES = "max.offset.bytes";
+  static final String FIELD_NAMES = "field.name.adjustment.mode";
+  static final String SCHEMA_NAMES = "schema.name.adjustment.mode";
   static final String TOMBSTONES = "tombstones.on.delete";
   static final String HEARTBEAT_INTERVAL = "heartbeat.interval.ms";
   static final String HEARTBEAT_QUERY = "heartbeat.action.query";
@@ -236,6 +239,12 @@ final class SourceSettings {
         null,
         "Whether a tombstone follows each delete, for compacted topics.");
     group.add(BATCH_SIZE, INT, 2048, between(1, 100_000), "The records in one poll.");
+    for (String key : List.of(FIELD_NAMES, SCHEMA_NAMES)) {
+      group.add(key, STRING, "none", in("none", "avro"),
+          "With avro in either setting, schemas and fields get names that Avro allows. That is implied if the connector's own settings name an Avro converter.");
+    }
+    group.add(MAX_OFFSET_BYTES, INT, 900_000, atLeast(1),
+        "In a worker, the source stops if its offset grows beyond this. Keep it a tenth below the largest message that the offset topic takes.");
   }
 
   private static ConfigDef.Validator matching(String pattern, String description) {

@@ -1,5 +1,7 @@
 package io.walhouse.source;
 
+import io.walhouse.contract.envelope.RecordLink;
+import io.walhouse.source.state.ProducedLinks;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.walhouse.contract.Json;
 import io.walhouse.source.api.SourceCommand;
@@ -40,6 +42,17 @@ public final class StoredOffset {
   /** Every transaction that committed before this position has been delivered. */
   public long lsn() {
     return offset.lsn();
+  }
+
+  /** The state shows the tables, backfills and holds that all DDL before this position led to. */
+  public long catalogLsn() {
+    return offset.catalogLsn();
+  }
+
+  /** The last record of each table that is in Kafka, by OID. Empty for the standalone. */
+  public Map<Long, RecordLink.Position> produced() {
+    ProducedLinks links = offset.links();
+    return links == null ? Map.of() : links.last();
   }
 
   public StateReport state() {

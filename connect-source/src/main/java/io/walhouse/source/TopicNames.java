@@ -1,5 +1,10 @@
 package io.walhouse.source;
 
+import java.util.Set;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -9,9 +14,12 @@ import java.util.Map;
  * names the first stays as it is, and the others get a suffix.
  */
 final class TopicNames {
-  private final Map<String, String> firstByNormalizedName = new HashMap<>();
+  private static final int RECENT_NAMES = 1000;
+
+  private final Map<String, String> firstByNormalizedName = new LinkedHashMap<>();
+  private final Set<String> contested = new HashSet<>();
   private final Map<String, String> given = new HashMap<>();
-  private List<String> taken = List.of();
+  private @Nullable List<String> taken;
 
   String of(String wanted) {
     return given.computeIfAbsent(wanted, this::choose);
@@ -19,13 +27,22 @@ final class TopicNames {
 
   private String choose(String wanted) {
     String first = firstByNormalizedName.computeIfAbsent(wanted.replace('.', '_'), any -> wanted);
-    return first.equals(wanted) ? wanted : "%s-%08x".formatted(wanted, wanted.hashCode());
+    taken = null;
+    if (first.equals(wanted)) {
+      return wanted;
+    }
+    contested.add(first);
+    return "%s-%08x".formatted(wanted, wanted.hashCode());
   }
 
-  /** The names without a suffix. Asking for these first gives every table its topic again. */
+  /**
+   * Names without a suffix. Asking for these first gives every table its topic again. The offset
+   * stores them, so of those that no other table has wanted only the latest are kept.
+   */
   List<String> taken() {
-    if (taken.size() != firstByNormalizedName.size()) {
-      taken = firstByNormalizedName.values().stream().sorted().toList();
+    if (taken == null) {
+      Stream<String> recent = firstByNormalizedName.values().stream().skip(Math.max(0, firstByNormalizedName.size() - RECENT_NAMES));
+      taken = Stream.concat(contested.stream().sorted(), recent).distinct().toList();
     }
     return taken;
   }

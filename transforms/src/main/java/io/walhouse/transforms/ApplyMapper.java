@@ -1,5 +1,6 @@
 package io.walhouse.transforms;
 
+import io.walhouse.contract.envelope.RecordNaming;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Shape;
@@ -33,10 +34,14 @@ public final class ApplyMapper<R extends ConnectRecord<R>> implements Transforma
   private final ChangeReader reader = new ChangeReader();
   private final BoundedCache<Shape, Envelope> envelopes = BoundedCache.byIdentity();
   private final BoundedCache<List<Envelope>, FanoutRecord> fanouts = BoundedCache.byEquality();
-  private final RecordKeys keys = new RecordKeys();
   private final SchemaHeader schemas = new SchemaHeader();
   private final BoundedCache<Shape, List<Shape>> entries = BoundedCache.byIdentity();
   private Mapper mapper;
+
+  /** That of the last record. The source decides it, since only it sees the converter's settings. */
+  private RecordNaming naming = RecordNaming.EXACT;
+
+  private RecordKeys keys = new RecordKeys(naming);
 
   /** What the last delete became. Empty if it lost its key, and null before the first. */
   private @Nullable List<Change> lastDelete;
@@ -53,6 +58,10 @@ public final class ApplyMapper<R extends ConnectRecord<R>> implements Transforma
     List<Change> changes = reader.read(record);
     if (changes.isEmpty()) {
       return record.value() == null ? tombstone(record) : record;
+    }
+    if (record instanceof SourceRecord && RecordNaming.of(record.valueSchema()) != naming) {
+      naming = RecordNaming.of(record.valueSchema());
+      keys = new RecordKeys(naming);
     }
     Change first = changes.get(0);
     List<Change> mapped =
@@ -78,7 +87,7 @@ public final class ApplyMapper<R extends ConnectRecord<R>> implements Transforma
     if (link != null && !keepKey) {
       Shape shape = mapped.get(0).shape();
       Struct made =
-          first.op() == Op.SHAPE
+          first.op() == Op.SHAPE && link.position().equals(link.previous())
               ? keys.ofAnnouncement(record.topic(), shape, link)
               : keys.unique(record.topic(), shape, link);
       key = made;
@@ -176,7 +185,7 @@ public final class ApplyMapper<R extends ConnectRecord<R>> implements Transforma
   }
 
   private Envelope envelope(String topic, Change change) {
-    return envelopes.get(change.shape(), shape -> new Envelope(topic, shape));
+    return envelopes.get(change.shape(), shape -> new Envelope(topic, shape, naming));
   }
 
   @Override

@@ -39,7 +39,9 @@ public final class SchemaTracker {
   public boolean refresh() {
     Optional<CatalogWatcher.Reading> reading = catalog.poll(streamState.state().remembered());
     streamState.forgetSeen(catalog.snapshot());
-    return tables.update(reading);
+    boolean changed = tables.update(reading);
+    streamState.catalogWasRead();
+    return changed;
   }
 
   public @Nullable CapturedTable get(long table) {

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class StreamState {
   private ReplicationState state;
   private long position;
+  private long catalogPosition;
   private ReferenceCommit referenceCommit;
   private @Nullable CommitPosition openTransaction;
   private Set<Integer> withheld = Set.of();
@@ -57,6 +58,15 @@ public final class StreamState {
   /** Every transaction that committed before this position has been read. */
   public long position() {
     return position;
+  }
+
+  /** See {@link SourceOffset#catalogLsn}. */
+  public long catalogPosition() {
+    return catalogPosition;
+  }
+
+  void catalogWasRead() {
+    catalogPosition = position;
   }
 
   /** The transaction that is being read. */

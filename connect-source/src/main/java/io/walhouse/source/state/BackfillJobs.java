@@ -14,6 +14,8 @@ public record BackfillJobs(int lastId, List<BackfillJob> all) {
   /** The offset stores the keys of a repair, and must stay small. */
   private static final int MAX_KEY_CHARACTERS = 64 << 10;
 
+  private static final int MAX_KEY_CHARACTERS_OF_ALL_JOBS = 256 << 10;
+
   public Optional<BackfillJob> get(int id) {
     return all.stream().filter(job -> job.id() == id).findFirst();
   }
@@ -39,12 +41,12 @@ public record BackfillJobs(int lastId, List<BackfillJob> all) {
 
   /**
    * Starts a backfill of some rows, given as the text of their keys, unless a job is active. Keys
-   * that are masked or left out must not be stored, so then the whole table is read.
+   * that are masked or left out must not be stored, and there is room for only so many. Then the whole table is read.
    */
   public BackfillJobs repair(long table, TableFingerprint fingerprint, List<List<String>> keys) {
     return active(table).isPresent()
         ? this
-        : start(table, fingerprint, false, List.of(), fingerprint.hidesKey() ? List.of() : keys, 0);
+        : start(table, fingerprint, false, List.of(), fingerprint.hidesKey() || !hasRoomFor(keys) ? List.of() : keys, 0);
   }
 
   /**
@@ -59,8 +61,7 @@ public record BackfillJobs(int lastId, List<BackfillJob> all) {
     return keys.isEmpty()
             || fingerprint.hidesKey()
             || earlier.filter(List::isEmpty).isPresent()
-            || all.stream().flatMap(List::stream).mapToLong(text -> text.length() + 1L).sum()
-                > MAX_KEY_CHARACTERS
+            || characters(all) > MAX_KEY_CHARACTERS || !hasRoomFor(keys)
         ? Optional.empty()
         : Optional.of(start(table, fingerprint, true, List.of(), all, 0));
   }
@@ -124,6 +125,15 @@ public record BackfillJobs(int lastId, List<BackfillJob> all) {
                     job ->
                         job.with(BackfillJob.Status.FAILED, "The table is no longer replicated.")))
         .orElse(this);
+  }
+
+  private boolean hasRoomFor(List<List<String>> keys) {
+    return characters(keys) + all.stream().mapToLong(job -> characters(job.keys())).sum()
+        <= MAX_KEY_CHARACTERS_OF_ALL_JOBS;
+  }
+
+  private static long characters(List<List<String>> keys) {
+    return keys.stream().flatMap(List::stream).mapToLong(text -> text.length() + 1L).sum();
   }
 
   private BackfillJobs start(

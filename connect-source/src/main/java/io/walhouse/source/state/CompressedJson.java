@@ -15,8 +15,13 @@ import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
 
-/** A value and its gzipped JSON in base64. Each is computed from the other when first needed. */
+/**
+ * A value and its gzipped JSON in base64. Each is computed from the other when first needed. Long
+ * JSON becomes {@link ColumnarJson} first. The rest stays readable with common tools.
+ */
 final class CompressedJson<T> {
+  private static final int MAX_PLAIN_CHARACTERS = 256 << 10;
+
   private final Class<T> type;
   private @Nullable T value;
   private @Nullable String text;
@@ -31,7 +36,8 @@ final class CompressedJson<T> {
     if (value == null) {
       byte[] bytes = Base64.getDecoder().decode(requireNonNull(text));
       try (InputStream in = new GZIPInputStream(new ByteArrayInputStream(bytes))) {
-        value = Json.read(new String(in.readAllBytes(), UTF_8), type);
+        byte[] json = in.readAllBytes();
+        value = Json.read(ColumnarJson.isPacked(json) ? ColumnarJson.unpack(json) : new String(json, UTF_8), type);
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
@@ -43,7 +49,8 @@ final class CompressedJson<T> {
     if (text == null) {
       ByteArrayOutputStream bytes = new ByteArrayOutputStream();
       try (OutputStream out = new GZIPOutputStream(bytes)) {
-        out.write(Json.write(requireNonNull(value)).getBytes(UTF_8));
+        String json = Json.write(requireNonNull(value));
+        out.write(json.length() > MAX_PLAIN_CHARACTERS ? ColumnarJson.pack(json) : json.getBytes(UTF_8));
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }

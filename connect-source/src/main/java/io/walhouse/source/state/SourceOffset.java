@@ -1,5 +1,6 @@
 package io.walhouse.source.state;
 
+import io.walhouse.contract.Json;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.source.postgres.Lsn;
 import java.util.AbstractMap;
@@ -12,30 +13,30 @@ import org.jspecify.annotations.Nullable;
 /**
  * The source's Connect offset: {@code version}, {@code lsn}, a {@link ReferenceCommit}, and {@code
  * state} as gzipped JSON in base64, since an offset is flat and must fit a Kafka message. In a
- * worker, {@code links} holds the {@link ProducedLinks} in the same way; format 1 lacks them. Every
+ * worker, {@code links} holds the {@link ProducedLinks} in the same way; format 1 lacks them, and format 3 allows {@link ColumnarJson} in both. Every
  * transaction that committed before {@code lsn} has been sent. The state is written out only when
  * an offset is stored.
  */
 public final class SourceOffset extends AbstractMap<String, Object> {
-  private static final long VERSION = 2;
+  private static final long VERSION = 3;
 
   private final long lsn;
+  private final long catalogLsn;
   private final CompressedJson<ReplicationState> state;
   private final ReferenceCommit referenceCommit;
   private final @Nullable CompressedJson<ProducedLinks> links;
 
   public SourceOffset(long lsn, ReplicationState state) {
-    this(
-        lsn, new CompressedJson<>(ReplicationState.class, state, null), ReferenceCommit.NONE, null);
+    this(lsn, 0, new CompressedJson<>(ReplicationState.class, state, null), ReferenceCommit.NONE, null);
   }
 
-  private SourceOffset(
-      long lsn,
+  private SourceOffset(long lsn, long catalogLsn,
       CompressedJson<ReplicationState> state,
       ReferenceCommit referenceCommit,
       @Nullable CompressedJson<ProducedLinks> links) {
     this.referenceCommit = referenceCommit;
     this.lsn = lsn;
+    this.catalogLsn = catalogLsn;
     this.state = state;
     this.links = links;
   }
@@ -56,6 +57,7 @@ public final class SourceOffset extends AbstractMap<String, Object> {
         && offset.get("state") instanceof String text) {
       return new SourceOffset(
           lsn.longValue(),
+ offset.get("catalog_lsn") instanceof Number catalog ? catalog.longValue() : 0,
           previous != null && previous.state.text().equals(text)
               ? previous.state
               : new CompressedJson<>(ReplicationState.class, null, text),
@@ -80,12 +82,29 @@ public final class SourceOffset extends AbstractMap<String, Object> {
     return lsn;
   }
 
+  /**
+   * Where the stream stood when the catalog was last read. The state shows all DDL that other
+   * sessions could see before this position was written.
+   */
+  public long catalogLsn() {
+    return catalogLsn;
+  }
+
+  public SourceOffset withCatalogLsn(long position) {
+    return new SourceOffset(lsn, position, state, referenceCommit, links);
+  }
+
+  /** About what it takes in Kafka. This packs the state, which is slow for many tables. */
+  public int bytes() {
+    return Json.write(this).length();
+  }
+
   public ReferenceCommit referenceCommit() {
     return referenceCommit;
   }
 
   public SourceOffset with(ReferenceCommit commit) {
-    return new SourceOffset(lsn, state, commit, links);
+    return new SourceOffset(lsn, catalogLsn, state, commit, links);
   }
 
   public ReplicationState state() {
@@ -98,13 +117,13 @@ public final class SourceOffset extends AbstractMap<String, Object> {
 
   public SourceOffset with(ProducedLinks newLinks) {
     return new SourceOffset(
-        lsn, state, referenceCommit, new CompressedJson<>(ProducedLinks.class, newLinks, null));
+        lsn, catalogLsn, state, referenceCommit, new CompressedJson<>(ProducedLinks.class, newLinks, null));
   }
 
   /** The same place in the stream and in Kafka, with an edited state. */
   public SourceOffset with(ReplicationState newState) {
     return new SourceOffset(
-        lsn, new CompressedJson<>(ReplicationState.class, newState, null), referenceCommit, links);
+        lsn, catalogLsn, new CompressedJson<>(ReplicationState.class, newState, null), referenceCommit, links);
   }
 
   /**
@@ -129,6 +148,7 @@ public final class SourceOffset extends AbstractMap<String, Object> {
     boolean same = newState.revision() == state().revision();
     return new SourceOffset(
         newLsn,
+ catalogLsn,
         same ? state : new CompressedJson<>(ReplicationState.class, newState, null),
         referenceCommit,
         null);
@@ -138,6 +158,7 @@ public final class SourceOffset extends AbstractMap<String, Object> {
   public Set<Map.Entry<String, Object>> entrySet() {
     Map<String, Object> offset =
         new HashMap<>(Map.of("version", VERSION, "lsn", lsn, "state", state.text()));
+    offset.put("catalog_lsn", catalogLsn);
     offset.put("witness_lsn", referenceCommit.lsn());
     offset.put("witness_us", referenceCommit.micros());
     if (links != null) {

@@ -1,5 +1,6 @@
 package io.walhouse.contract.envelope;
 
+import java.util.Map;
 import static java.util.Objects.requireNonNullElse;
 
 import io.walhouse.contract.Change;
@@ -53,7 +54,10 @@ public final class Envelope {
   private static final String LOGGED = "logged";
   private static final String RELEASE = ReleaseVersion.version();
 
+  private final String name;
   private final Shape shape;
+  private final RecordNaming naming;
+  private final List<String> fieldNames;
   private final int[] allColumns;
   private final int[] keyColumns;
   private final Schema rowSchema;
@@ -68,27 +72,35 @@ public final class Envelope {
 
   /** {@code name} starts the names of the schemas, as the topic does in Debezium's. */
   public Envelope(String name, Shape shape) {
+    this(name, shape, RecordNaming.EXACT);
+  }
+
+  public Envelope(String name, Shape shape, RecordNaming naming) {
+    this.name = name;
     this.shape = shape;
+    this.naming = naming;
+    fieldNames = naming.ofColumns(shape);
     allColumns = IntStream.range(0, shape.columns().size()).toArray();
     keyColumns = shape.keyIndexes();
     rowSchema = struct(name + ".Value", allColumns).optional().build();
-    keySchema = keyColumns.length == 0 ? null : keySchema(name);
+    keySchema = keyColumns.length == 0 ? null : keySchema();
     String json = Json.write(shape);
-    valueSchema = envelope(name, json).build();
-    loggedSchema = envelope(name, json).field(LOGGED, rowSchema).build();
+    valueSchema = envelope(json).build();
+    loggedSchema = envelope(json).field(LOGGED, rowSchema).build();
   }
 
   /** Tables that share a topic must not share keys, or compaction would mix their rows up. */
-  private Schema keySchema(String name) {
+  private Schema keySchema() {
     String table = shape.origin().table().toString();
     SchemaBuilder key = struct(name + ".Key", keyColumns);
     return (name.endsWith(table) ? key : key.parameter("walhouse.table", table)).build();
   }
 
-  private SchemaBuilder envelope(String name, String shapeJson) {
+  private SchemaBuilder envelope(String shapeJson) {
     return SchemaBuilder.struct()
-        .name(name + ".Envelope")
+        .name(naming.ofSchema(name + ".Envelope"))
         .parameter(SHAPE, shapeJson)
+        .parameters(naming == RecordNaming.EXACT ? Map.of() : Map.of(RecordNaming.PARAMETER, naming.name()))
         .field("before", rowSchema)
         .field("after", rowSchema)
         .field("source", SOURCE)
@@ -96,6 +108,11 @@ public final class Envelope {
         .field("ts_ms", Schema.OPTIONAL_INT64_SCHEMA)
         .field("control", Schema.OPTIONAL_STRING_SCHEMA)
         .field("verbatim", VerbatimField.SCHEMA);
+  }
+
+  /** The same envelope, with a further part in the names of its schemas. */
+  Envelope qualified(String part) {
+    return new Envelope(name + "." + part, shape, naming);
   }
 
   public Shape shape() {
@@ -179,11 +196,9 @@ public final class Envelope {
     return row;
   }
 
-  private SchemaBuilder struct(String name, int[] columns) {
-    SchemaBuilder struct = SchemaBuilder.struct().name(name);
+  private SchemaBuilder struct(String structName, int[] columns) { SchemaBuilder struct = SchemaBuilder.struct().name(naming.ofSchema(structName));
     for (int index : columns) {
-      Column column = shape.columns().get(index);
-      struct.field(column.name(), LogicalTypes.schema(column.type()));
+      struct.field(fieldNames.get(index), LogicalTypes.schema(shape.columns().get(index).type()));
     }
     return struct;
   }

@@ -1,5 +1,7 @@
 package io.walhouse.contract.envelope;
 
+import java.util.Map;
+import java.util.HashMap;
 import io.walhouse.contract.Change;
 import java.util.List;
 import org.apache.kafka.connect.data.Field;
@@ -17,8 +19,12 @@ public final class FanoutRecord {
   private final Schema schema;
   private final Schema loggedSchema;
 
-  public FanoutRecord(List<Envelope> envelopes) {
-    this.envelopes = List.copyOf(envelopes);
+  /** Avro has one definition for each name, so the schemas of each shape get their own names. */
+  public FanoutRecord(List<Envelope> parts) {
+    Map<Envelope, Envelope> named = new HashMap<>();
+    envelopes = parts.stream()
+        .map(part -> named.computeIfAbsent(part, any -> part.qualified(PART + parts.indexOf(part))))
+        .toList();
     schema = schema(false);
     loggedSchema = schema(true);
   }

@@ -1,5 +1,6 @@
 package io.walhouse.contract.envelope;
 
+import java.util.List;
 import io.walhouse.contract.Route;
 import io.walhouse.contract.RowIdentity;
 import io.walhouse.contract.Shape;
@@ -17,6 +18,12 @@ public final class RecordKeys {
   static final String FIELD = "__walhouse";
 
   private final BoundedCache<Shape, Schema> schemas = BoundedCache.byIdentity();
+
+  private final RecordNaming naming;
+
+  public RecordKeys(RecordNaming naming) {
+    this.naming = naming;
+  }
 
   /** Whether the last change of each key, which compaction keeps, makes a destination right. */
   public static boolean toleratesCompaction(Shape shape) {
@@ -44,11 +51,12 @@ public final class RecordKeys {
     return new Struct(schemas.get(shape, any -> schema(topic, shape))).put(FIELD, text);
   }
 
-  private static Schema schema(String topic, Shape shape) {
-    SchemaBuilder struct = SchemaBuilder.struct().name(topic + ".Key");
+  private Schema schema(String topic, Shape shape) {
+    SchemaBuilder struct = SchemaBuilder.struct().name(naming.ofSchema(topic + ".Key"));
+    List<String> fields = naming.ofColumns(shape);
     for (int index : shape.keyIndexes()) {
       struct.field(
-          shape.columns().get(index).name(),
+          fields.get(index),
           LogicalTypes.schema(shape.columns().get(index).type()));
     }
     return struct.field(FIELD, Schema.OPTIONAL_STRING_SCHEMA).build();

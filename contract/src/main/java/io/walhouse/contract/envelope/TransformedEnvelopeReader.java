@@ -23,18 +23,27 @@ import org.jspecify.annotations.Nullable;
  */
 final class TransformedEnvelopeReader {
   private final Shape shape;
+
+  /** The source's fields, in the order of its columns. */
+  private final List<String> declaredFields;
+
+  /** The present fields, in the order of the shape's columns. */
+  private final List<String> fields = new ArrayList<>();
+
   private final List<ConnectValueReader> readers = new ArrayList<>();
 
   /** {@code record} is the first with this schema. */
   TransformedEnvelopeReader(
       ConnectRecord<?> record, Schema schema, Shape declared, UnaryOperator<Shape> intern) {
     requireFields(record, schema, declared);
+    declaredFields = RecordNaming.of(schema).ofColumns(declared);
     List<Column> columns = new ArrayList<>();
     // The last event of a table has no columns, and gains none.
     if (!declared.columns().isEmpty()) {
       for (Field field : schema.field("after").schema().fields()) {
         ConnectValueReader reader = ConnectValueReader.of(field.schema(), true);
         readers.add(reader);
+ fields.add(field.name());
         columns.add(column(field, reader, declared));
       }
     }
@@ -76,8 +85,8 @@ final class TransformedEnvelopeReader {
         "Remove that transform, and choose columns with the mapper. If it was the source's, also delete the topic and run `walhouse backfill` for its tables.");
   }
 
-  private static Column column(Field field, ConnectValueReader reader, Shape declared) {
-    int index = declared.indexOf(field.name());
+  private Column column(Field field, ConnectValueReader reader, Shape declared) {
+    int index = declaredFields.indexOf(field.name());
     if (index < 0) {
       return Column.of(field.name(), reader.type(), field.schema().isOptional());
     }
@@ -88,14 +97,14 @@ final class TransformedEnvelopeReader {
   }
 
   /** A transform that renames a key column does so in the record's key too. */
-  private static List<String> key(ConnectRecord<?> record, List<Column> columns, Shape declared) {
+  private List<String> key(ConnectRecord<?> record, List<Column> columns, Shape declared) {
     List<String> names = columns.stream().map(Column::name).toList();
     if (names.containsAll(declared.key())) {
       return declared.key();
     }
     NamedValues key = ForeignFormats.key(record);
     List<String> renamed =
-        key == null ? List.of() : key.names().stream().filter(names::contains).toList();
+        key == null ? List.of() : key.names().stream().filter(fields::contains).map(field -> names.get(fields.indexOf(field))).toList();
     if (renamed.size() != declared.key().size()) {
       throw removed(record, "a column of the key " + declared.key());
     }
@@ -103,9 +112,9 @@ final class TransformedEnvelopeReader {
   }
 
   Change read(ConnectRecord<?> record, Struct envelope) {
-    NamedValues fields = new NamedValues.Typed(envelope);
-    Op op = Op.of(fields.text("op"), fields.text("control"));
-    NamedValues before = NamedValues.of(fields.get("before"));
+    NamedValues parts = new NamedValues.Typed(envelope);
+    Op op = Op.of(parts.text("op"), parts.text("control"));
+    NamedValues before = NamedValues.of(parts.get("before"));
     Struct source = envelope.getStruct("source");
     Change change =
         new Change(
@@ -114,15 +123,15 @@ final class TransformedEnvelopeReader {
             Envelope.commit(source),
             source.getInt64("ordinal"),
             row(before == null && op == Op.DELETE ? key(record) : before),
-            row(NamedValues.of(fields.get("after"))),
-            row(NamedValues.of(fields.get("logged"))));
+            row(NamedValues.of(parts.get("after"))),
+            row(NamedValues.of(parts.get("logged"))));
     VerbatimField.restore(change, envelope.getMap("verbatim"));
     return change;
   }
 
   private NamedValues key(ConnectRecord<?> record) {
     NamedValues key = ForeignFormats.key(record);
-    if (key == null || !shape.key().stream().allMatch(key::has)) {
+    if (key == null || !shape.key().stream().allMatch(name -> key.has(fields.get(shape.indexOf(name))))) {
       throw removed(record, "the field before");
     }
     return key;
@@ -134,7 +143,7 @@ final class TransformedEnvelopeReader {
     }
     @Nullable Object[] row = new Object[readers.size()];
     for (int i = 0; i < row.length; i++) {
-      row[i] = readers.get(i).decode(image.get(shape.columns().get(i).name()));
+      row[i] = readers.get(i).decode(image.get(fields.get(i)));
     }
     return row;
   }
