@@ -31,6 +31,12 @@ import org.postgresql.util.PSQLState;
  * where a worker would find it and offer it to the whole cluster.
  */
 public final class PostgresSourceConnector extends SourceConnector {
+  /**
+   * Connect resets only the offsets of a connector that exists. With this key, {@code walhouse
+   * remove} can stand in for a deleted one: the connector has no task, and needs no login.
+   */
+  public static final String PLACEHOLDER = "walhouse.placeholder";
+
   private static final Duration SILENCE = Duration.ofSeconds(10);
 
   private Map<String, String> taskSettings = Map.of();
@@ -43,7 +49,7 @@ public final class PostgresSourceConnector extends SourceConnector {
   /** A slot has one reader, so there is one task. */
   @Override
   public List<Map<String, String>> taskConfigs(int maxTasks) {
-    return List.of(taskSettings);
+    return taskSettings.containsKey(PLACEHOLDER) ? List.of() : List.of(taskSettings);
   }
 
   @Override
@@ -82,6 +88,9 @@ public final class PostgresSourceConnector extends SourceConnector {
 
   @Override
   public Config validate(Map<String, String> settings) {
+    if (settings.containsKey(PLACEHOLDER)) {
+      return new Config(List.of());
+    }
     Map<String, ConfigValue> values = new LinkedHashMap<>(config().validateAll(settings));
     BiConsumer<String, String> error =
         (key, message) -> values.computeIfAbsent(key, ConfigValue::new).addErrorMessage(message);

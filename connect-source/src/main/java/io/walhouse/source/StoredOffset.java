@@ -35,6 +35,17 @@ public final class StoredOffset {
     return new StoredOffset(SourceOffset.read(Json.read(json, Map.class), null));
   }
 
+  /**
+   * What must stay of this offset when its pipeline is removed. After a resync, ClickHouse has rows
+   * that would outrank those of a new start, so the epoch stays.
+   */
+  public Optional<StoredOffset> remainder() {
+    int epoch = state().epoch();
+    return epoch > none().state().epoch()
+        ? none().apply(new SourceCommand.Resync(epoch))
+        : Optional.empty();
+  }
+
   public JsonNode toJson() {
     return Json.tree(offset);
   }

@@ -1,5 +1,7 @@
 package io.walhouse.diagnostics;
 
+import io.walhouse.source.api.TableReport;
+import io.walhouse.sink.SinkProgress;
 import io.walhouse.contract.TableHold;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.source.StoredOffset;
@@ -25,6 +27,15 @@ public interface DeployedPipeline {
 
   /** The tables that the source or the sink holds now. */
   List<TableHold> holds();
+
+  /** What the sink has done with this source's tables. */
+  SinkProgress sinkProgress();
+
+  /** False if the sink's topics or its mapper are known to leave the table out. */
+  boolean sinkTakes(TableReport table);
+
+  /** Whether a transform replaces envelopes by their rows, so that the sink follows no links. */
+  boolean flattens();
 
   /** True in a Connect cluster, and false for the standalone. */
   boolean usesKafka();

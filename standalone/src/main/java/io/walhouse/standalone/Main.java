@@ -1,5 +1,7 @@
 package io.walhouse.standalone;
 
+import io.walhouse.standalone.cli.RemoveCommand;
+import io.walhouse.standalone.cli.WaitCommand;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.runtime.ReleaseVersion;
 import io.walhouse.standalone.cli.BackfillCommand;
@@ -29,6 +31,7 @@ import picocli.CommandLine.ScopeType;
       "  walhouse verify                compare every value with Postgres",
       "  walhouse run                   replicate until stopped",
       "  walhouse status                state, lag and tables of the running one",
+      "  walhouse wait                  until all commits so far are visible",
       "  walhouse backfill orders -w    copy a table again, and wait",
       "  walhouse COMMAND --help        the options and examples of a command"
     },
@@ -39,9 +42,11 @@ import picocli.CommandLine.ScopeType;
       CheckCommand.class,
       RunCommand.class,
       StatusCommand.class,
+      WaitCommand.class,
       VerifyCommand.class,
       BackfillCommand.class,
       ResyncCommand.class,
+      RemoveCommand.class,
       NatsCommand.class
     })
 public final class Main {

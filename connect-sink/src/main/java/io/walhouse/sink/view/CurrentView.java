@@ -24,7 +24,7 @@ import java.util.UUID;
 /** The view {@code <table>_current}. Its comment marks it as ours, and tells what it selects. */
 public final class CurrentView {
   private static final String MARK = "walhouse view ";
-  private static final String FROZEN = MARK + "frozen";
+  static final String FROZEN = MARK + "frozen";
 
   private final TableSource tableSource;
 

@@ -14,7 +14,7 @@ import java.util.Optional;
  * snapshot, and locks every table.
  */
 final class PublicationQueries {
-  private static final String OWNER_COMMENT = "Managed by Walhouse";
+  static final String OWNER_COMMENT = "Managed by Walhouse";
 
   private PublicationQueries() {}
 

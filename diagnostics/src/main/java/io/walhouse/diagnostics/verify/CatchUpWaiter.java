@@ -1,5 +1,7 @@
 package io.walhouse.diagnostics.verify;
 
+import io.walhouse.diagnostics.visibility.CommitBarrier;
+import java.util.List;
 import static java.util.Objects.requireNonNullElse;
 
 import io.walhouse.contract.ActionableException;
@@ -63,7 +65,7 @@ record CatchUpWaiter(VerifiedPipeline pipeline, SourceDatabase postgres, Duratio
   /** A position in the WAL that is after every commit so far. */
   final class Marker {
     private final TablePair pair;
-    private final long lsn = postgres.writeMarker();
+    private final CommitBarrier barrier = new CommitBarrier(pipeline, postgres::writeMarker);
     private final StallDetector stallDetector = new StallDetector();
     private String sinkProgress = "";
     private @Nullable Instant inKafka;
@@ -75,32 +77,32 @@ record CatchUpWaiter(VerifiedPipeline pipeline, SourceDatabase postgres, Duratio
     }
 
     long lsn() {
-      return lsn;
+      return barrier.lsn();
     }
 
     boolean isPassed() {
       StoredOffset offset = stallDetector.read();
-      if (offset.lsn() < lsn) {
+      if (!barrier.isStreamed(offset)) {
         return false;
       }
       requireNoBackfill(offset.state(), pair.source().table());
-      return !pipeline.usesKafka() || hasLeftKafka(RowVersion.of(offset.state().epoch(), lsn, 0));
+      return !pipeline.usesKafka() || hasLeftKafka(offset);
     }
 
     /**
-     * Under Connect the source's position only says that Kafka has the changes. They have arrived
-     * if a later one of the table has, or else once the sink runs and takes nothing more.
+     * Under Connect the source's position only says that Kafka has the changes. Flattened records have no links to tell when they have
+     * arrived, so those count as written once the sink runs and takes nothing more.
      */
-    private boolean hasLeftKafka(RowVersion version) {
+    private boolean hasLeftKafka(StoredOffset offset) {
       if (System.nanoTime() - nextSinkCheck < 0) {
         return false;
       }
       nextSinkCheck = System.nanoTime() + 500_000_000;
-      StoredVersions versions = new StoredVersions(pipeline.clickHouse(), pair.layout());
-      BigInteger newest = versions.newest(RowVersion.of(version.epoch(), postgres.currentLsn(), 0));
-      if (versions.areWritten() && newest.compareTo(versions.of(version)) >= 0) {
+      boolean linked = !pipeline.flattens();
+      if (linked && barrier.stillInKafka(offset, List.of(pair.source().table().oid())).isEmpty()) {
         return true;
       }
+      BigInteger newest = new StoredVersions(pipeline.clickHouse(), pair.layout()).newest(RowVersion.of(offset.state().epoch(), postgres.currentLsn(), 0));
 
       String progress = newest + " " + pipeline.sinkOffsets(pair.source().table().topic());
       if (!progress.equals(sinkProgress)) {
@@ -108,12 +110,12 @@ record CatchUpWaiter(VerifiedPipeline pipeline, SourceDatabase postgres, Duratio
         sinkMoved = Instant.now();
       }
       inKafka = requireNonNullElse(inKafka, sinkMoved);
-      if (sinkMoved.isAfter(inKafka.plus(timeout))) {
+      if ((linked ? Instant.now() : sinkMoved).isAfter(inKafka.plus(timeout))) {
         throw new ActionableException(
-            "Some rows differ, but the sink has stayed busy, so they may only be late.",
+            "Some rows differ, but the sink has not caught up, so they may only be late.",
             "Raise --timeout, or verify at a quieter time.");
       }
-      return Instant.now().isAfter(sinkMoved.plus(SINK_IDLE));
+      return !linked && Instant.now().isAfter(sinkMoved.plus(SINK_IDLE));
     }
   }
 }

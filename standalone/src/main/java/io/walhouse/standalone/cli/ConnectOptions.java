@@ -25,6 +25,10 @@ final class ConnectOptions {
     return connector;
   }
 
+  @Nullable URI url() {
+    return url;
+  }
+
   /** Empty for the standalone. */
   List<ConnectSourceControl> sources() {
     return url == null ? List.of() : ConnectSourceControl.in(url, connector);

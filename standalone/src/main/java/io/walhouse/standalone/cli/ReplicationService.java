@@ -1,5 +1,6 @@
 package io.walhouse.standalone.cli;
 
+import io.walhouse.standalone.wait.WaitApi;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.walhouse.contract.runtime.DaemonThreads;
@@ -39,6 +40,7 @@ final class ReplicationService {
   private static final Duration STOP_TIMEOUT = Duration.ofSeconds(15);
 
   private final ProcessSettings connectors;
+  private final Environment environment;
   private final SentryReporter sentry;
   private final List<EmbeddedPipeline> pipelines;
   private final MetricsApi metrics = new MetricsApi();
@@ -48,6 +50,7 @@ final class ReplicationService {
 
   ReplicationService(ProcessSettings connectors, Environment environment) {
     this.connectors = connectors;
+    this.environment = environment;
     sentry = SentryReporter.of(environment);
     pipelines =
         connectors.sources().stream()
@@ -76,6 +79,7 @@ final class ReplicationService {
             .toList();
     if (!states.isEmpty()) {
       new BackfillApi(states).addTo(router);
+      new WaitApi(connectors, environment).addTo(router);
     }
     new StatusApi(monitor).addTo(router);
     new DeadLetterApi(connectors.sink()).addTo(router);

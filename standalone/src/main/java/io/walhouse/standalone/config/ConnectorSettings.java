@@ -1,5 +1,7 @@
 package io.walhouse.standalone.config;
 
+import java.util.function.Predicate;
+import org.apache.kafka.connect.sink.SinkTask;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -173,6 +175,23 @@ public record ConnectorSettings(Map<String, String> settings)
     return new ConnectorSettings(settings);
   }
 
+  /**
+   * For settings from a cluster. A reference to a worker's secret is not filled in here: the cluster
+   * must not choose which local file is read.
+   */
+  public ConnectorSettings requireNoWorkerSecret() {
+    settings.forEach(
+        (key, value) -> {
+          if (key.matches("(database|clickhouse|column|transforms)\\..*")
+              && ConfigTransformer.DEFAULT_PATTERN.matcher(value).find()) {
+            throw new ActionableException(
+                "Setting " + key + " of connector " + this + " refers to a secret on the workers.",
+                "Give the JSON of both connectors with --config as well, with secrets that this machine has.");
+          }
+        });
+    return this;
+  }
+
   public boolean isClickHouseSink() {
     return hasClass("sink", "ClickHouseSink");
   }
@@ -200,6 +219,25 @@ public record ConnectorSettings(Map<String, String> settings)
         || regex.hitEnd()
         || Stream.of(settings.getOrDefault("topics", "").split(",", -1))
             .anyMatch(topic -> topic.strip().startsWith(prefix));
+  }
+
+  /** Whether this sink reads a topic. Without a subscription it reads all. */
+  public Predicate<String> subscription() {
+    String topics = settings.getOrDefault(SinkTask.TOPICS_CONFIG, "");
+    return topics.isBlank()
+        ? Pattern.compile(settings.getOrDefault(SinkTask.TOPICS_REGEX_CONFIG, ".*").strip())
+            .asMatchPredicate()
+        : List.of(topics.strip().split("\\s*,\\s*", -1))::contains;
+  }
+
+  /** Whether this source's topics may be named other than {@code prefix.schema.table}. */
+  public boolean mayRenameTopics() {
+    return settings.entrySet().stream()
+        .anyMatch(
+            setting ->
+                setting.getKey().matches("topic\\.(delimiter|naming\\.strategy)")
+                    || (setting.getKey().matches("transforms\\..*\\.type")
+                        && !setting.getValue().endsWith("ApplyMapper")));
   }
 
   /** For the settings of a sink. The caller closes it. */

@@ -49,13 +49,7 @@ public record ProcessSettings(List<ConnectorSettings> sources, ConnectorSettings
 
   /** The sink must read each source. Without Kafka, unread changes would be confirmed and lost. */
   private static void requireReader(ConnectorSettings source, ConnectorSettings sink) {
-    boolean mayRename =
-        source.settings().entrySet().stream()
-            .anyMatch(
-                setting ->
-                    setting.getKey().matches("topic\\.(delimiter|naming\\.strategy)")
-                        || (setting.getKey().matches("transforms\\..*\\.type")
-                            && !setting.getValue().endsWith("ApplyMapper")));
+    
     boolean subscribes =
         Stream.of("topics", "topics.regex")
             .anyMatch(key -> !sink.settings().getOrDefault(key, "").isBlank());
@@ -63,7 +57,7 @@ public record ProcessSettings(List<ConnectorSettings> sources, ConnectorSettings
     if (source.isPostgresSource()
         && !prefix.isEmpty()
         && subscribes
-        && !mayRename
+        && !source.mayRenameTopics()
         && !sink.reads(source.settings())) {
       throw new ActionableException(
           "Sink %s reads no topic of source %s, whose topic.prefix is %s."

@@ -58,7 +58,7 @@ public final class ConnectSourceControl implements SourceControl {
             .toList();
     if (sources.isEmpty()) {
       throw new ActionableException(
-          "The cluster runs no Walhouse Postgres source.", "Check the --connect address.");
+          "The cluster runs no Walhouse Postgres source.", "Check the --connect address. To remove what a deleted one has left, give its JSON to `walhouse remove` with --config.");
     }
     return sources;
   }
@@ -140,10 +140,26 @@ public final class ConnectSourceControl implements SourceControl {
             () -> {
               StoredOffset old = offset();
               Optional<StoredOffset> changed = old.apply(command);
-              changed.ifPresent(this::store);
+              changed.ifPresent(this::replace);
               return changed.orElse(old);
             })
         .state();
+  }
+
+  /** Stops the connector, and leaves it so. */
+  public void stop() throws InterruptedException {
+    setTargetState("/stop");
+    await(this::isStopped, "did not stop, so nothing was changed");
+  }
+
+  /** Creates the connector, and waits until the worker knows its status. */
+  public void create(Map<String, String> settings) throws InterruptedException {
+    connect.call("PUT", path + "/config", Json.tree(settings));
+    await(() -> connectors().path(name).has("status"), "has not started");
+  }
+
+  public void delete() {
+    connect.call("DELETE", path, null);
   }
 
   private StoredOffset whileStopped(Supplier<StoredOffset> work) throws InterruptedException {
@@ -164,17 +180,13 @@ public final class ConnectSourceControl implements SourceControl {
   }
 
   /**
-   * The leader answers 400 until it too has seen the connector stop. If somebody has resumed the
+   * For a stopped connector. Null deletes the offset. The leader answers 400 until it too has seen the connector stop. If somebody has resumed the
    * connector meanwhile, the offset is out of date, and is not offered again.
    */
-  private void store(StoredOffset offset) {
-    Map<String, Object> entry = Map.of("partition", partition(), "offset", offset.toJson());
-    connect
-        .retrying(
-            TIMEOUT,
-            status ->
-                JsonClient.isTransient(status)
-                    || (status == 400 && connectorState().equals("STOPPED")))
+  public void replace(@Nullable StoredOffset offset) {
+    Map<String, @Nullable Object> entry = new HashMap<>(Map.of("partition", partition()));
+    entry.put("offset", offset == null ? null : offset.toJson());
+    connect.retrying(TIMEOUT, status -> JsonClient.isTransient(status) || (status == 400 && connectorState().equals("STOPPED")))
         .call("PATCH", path + "/offsets", Json.tree(Map.of("offsets", List.of(entry))));
   }
 

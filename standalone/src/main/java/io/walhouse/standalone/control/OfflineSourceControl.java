@@ -1,5 +1,6 @@
 package io.walhouse.standalone.control;
 
+import org.jspecify.annotations.Nullable;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.source.SourceConfig;
@@ -53,8 +54,13 @@ public final class OfflineSourceControl implements SourceControl, AutoCloseable 
     }
     StoredOffset old = offset();
     Optional<StoredOffset> changed = old.apply(command);
-    changed.ifPresent(offset -> offsets.put(key, offset.toJson().toString()));
+    changed.ifPresent(this::replace);
     return changed.orElse(old).state();
+  }
+
+  /** Null deletes the offset. */
+  public void replace(@Nullable StoredOffset offset) {
+    offsets.put(key, offset == null ? "" : offset.toJson().toString());
   }
 
   /**

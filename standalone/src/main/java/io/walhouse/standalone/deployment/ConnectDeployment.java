@@ -69,30 +69,8 @@ public final class ConnectDeployment {
     return source;
   }
 
-  /**
-   * A reference to a worker's secret is not filled in here: the cluster must not choose which local
-   * file is read.
-   */
   public ProcessSettings connectors() {
-    ConnectorSettings postgres = new ConnectorSettings(sourceSettings);
-    for (ConnectorSettings connector : List.of(postgres, sink)) {
-      connector
-          .settings()
-          .forEach(
-              (key, value) -> {
-                if (key.matches("(database|clickhouse|column|transforms)\\..*")
-                    && ConfigTransformer.DEFAULT_PATTERN.matcher(value).find()) {
-                  throw new ActionableException(
-                      "Setting "
-                          + key
-                          + " of connector "
-                          + connector
-                          + " refers to a secret on the workers.",
-                      "Give the JSON of both connectors with --config as well, with secrets that this machine has.");
-                }
-              });
-    }
-    return new ProcessSettings(List.of(postgres), sink);
+    return new ProcessSettings(List.of(new ConnectorSettings(sourceSettings).requireNoWorkerSecret()), sink.requireNoWorkerSecret());
   }
 
   /** A text that changes as the sink gets on with a topic. Throws if the sink is not running. */

@@ -1,5 +1,10 @@
 package io.walhouse.standalone.deployment;
 
+import io.walhouse.contract.ActionableException;
+import java.util.function.Predicate;
+import io.walhouse.source.api.TableReport;
+import io.walhouse.contract.config.LossySettings;
+import io.walhouse.sink.SinkProgress;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -28,7 +33,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One source and its sink, as {@code check} and {@code verify} see them, under either host. Each
+ * One source and its sink, as {@code check}, {@code verify} and {@code wait} see them, under either host. Each
  * part is made when first needed.
  */
 public final class Deployment implements CheckedPipeline, VerifiedPipeline, AutoCloseable {
@@ -40,6 +45,7 @@ public final class Deployment implements CheckedPipeline, VerifiedPipeline, Auto
   private @Nullable OfflineSourceControl stored;
 
   private @Nullable Mapper mapper;
+  private @Nullable Predicate<TableName> sinkMaps;
 
   public Deployment(
       ProcessSettings connectors, @Nullable ConnectDeployment cluster, Environment environment) {
@@ -105,6 +111,39 @@ public final class Deployment implements CheckedPipeline, VerifiedPipeline, Auto
     return Stream.concat(
             offset().state().holds().stream(), SinkHolds.read(clickHouse(), sink().name()).stream())
         .toList();
+  }
+
+  @Override
+  public SinkProgress sinkProgress() {
+    String prefix = sourceSettings().getOrDefault("topic.prefix", "").strip();
+    String database = sourceSettings().getOrDefault("database.dbname", "").strip();
+    return new SinkProgress(
+        clickHouse(), sink().name(), origin -> origin.server().equals(prefix) && origin.database().equals(database));
+  }
+
+  @Override
+  public boolean sinkTakes(TableReport table) {
+    String topic =
+        (sourceSettings().getOrDefault("topic.prefix", "").strip() + "." + table.name()).replaceAll("[^\\w.-]", "_");
+    if (sinkMaps == null) {
+      sinkMaps = loadSinkMapper();
+    }
+    return (connectors.postgres().mayRenameTopics() || sink().subscription().test(topic))
+        && (sinkMaps.test(table.name()) || sinkMaps.test(table.firstName()));
+  }
+
+  private Predicate<TableName> loadSinkMapper() {
+    try {
+      Mapper ofSink = Mapper.ofConnector(sink().settings());
+      return ofSink == null ? table -> true : ofSink::maps;
+    } catch (ActionableException onlyOnTheWorkers) {
+      return table -> true;
+    }
+  }
+
+  @Override
+  public boolean flattens() {
+    return LossySettings.flattens(sourceSettings()) || LossySettings.flattens(sink().settings());
   }
 
   @Override

@@ -68,7 +68,7 @@ final class SinkDriver implements AutoCloseable {
     partition = new TopicPartition(source.name(), 0);
     sourceTransforms = new Transformations(Configuration.from(source.settings()));
     sinkTransforms = new Transformations(Configuration.from(sink.settings()));
-    subscription = subscription(sink.settings());
+    subscription = sink.subscription();
     server = new ClickHouseClient(new SinkConfig(sink.settings()));
     offsets = new OffsetTable(server);
     task = new ClickHouseSinkTask(HostCapabilities.embedded(copies));
@@ -89,14 +89,6 @@ final class SinkDriver implements AutoCloseable {
             : OutageRetry.retry(() -> offsets.nextRunNumber(source.name()), stopping);
     first = run << SEQUENCE_BITS_PER_RUN;
     next = first;
-  }
-
-  private static Predicate<String> subscription(Map<String, String> settings) {
-    String topics = settings.getOrDefault(SinkTask.TOPICS_CONFIG, "");
-    return topics.isBlank()
-        ? Pattern.compile(settings.getOrDefault(SinkTask.TOPICS_REGEX_CONFIG, ".*"))
-            .asMatchPredicate()
-        : List.of(topics.strip().split("\\s*,\\s*", -1))::contains;
   }
 
   /** False if the host was stopped before the sink had taken all records. */

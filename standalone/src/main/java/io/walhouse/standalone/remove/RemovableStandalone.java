@@ -1,0 +1,59 @@
+package io.walhouse.standalone.remove;
+
+import io.walhouse.contract.ActionableException;
+import java.util.Optional;
+import io.walhouse.source.api.SlotReport;
+import io.walhouse.source.SourceConfig;
+import io.walhouse.standalone.config.ConnectorSettings;
+import io.walhouse.standalone.control.OfflineSourceControl;
+import io.walhouse.standalone.config.ProcessSettings;
+import io.walhouse.source.StoredOffset;
+/** A source of the standalone, whose offset is in ClickHouse. */
+public final class RemovableStandalone implements RemovableSource {
+
+  private final ConnectorSettings connector;
+  private final OfflineSourceControl control;
+
+  public RemovableStandalone(ProcessSettings pipeline) {
+    connector = pipeline.postgres();
+    control = new OfflineSourceControl(pipeline);
+  }
+
+  @Override
+  public ConnectorSettings connector() {
+    return connector;
+  }
+
+  @Override
+  public void requireStoppable() {
+    SourceConfig source = new SourceConfig(connector.settings());
+    if (source.readSlot().filter(SlotReport::inUse).isPresent()) {
+      throw new ActionableException(
+          "Slot " + source.slot() + " is in use, so nothing was removed.",
+          "Stop `walhouse run` first. If the source runs in Kafka Connect, add --connect.");
+    }
+  }
+
+  @Override
+  public void stop() {}
+
+  @Override
+  public Optional<StoredOffset> offset() {
+    return Optional.of(control.offset());
+  }
+
+  @Override
+  public void forget(StoredOffset offset) {
+    control.replace(offset.remainder().orElse(null));
+  }
+
+  @Override
+  public String finish() {
+    return "The next `walhouse run` is a first start.";
+  }
+
+  @Override
+  public void close() {
+    control.close();
+  }
+}

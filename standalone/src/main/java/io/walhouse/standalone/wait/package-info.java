@@ -1,0 +1,2 @@
+/** The command wait and its route, over one or several sources. */
+package io.walhouse.standalone.wait;
