@@ -18,9 +18,10 @@ CMD ["/opt/kafka/bin/connect-distributed.sh", "/opt/walhouse/worker.properties"]
 FROM eclipse-temurin:17-jre AS standalone
 COPY --from=build /src/standalone/target/walhouse.jar /opt/walhouse/
 COPY packaging/jvm.options /opt/walhouse/
+COPY packaging/walhouse /opt/walhouse/bin/
 WORKDIR /etc/walhouse
 USER 10001
-ENV HTTP_HOST=0.0.0.0
+ENV HTTP_HOST=0.0.0.0 PATH=/opt/walhouse/bin:$PATH
 EXPOSE 4000
-ENTRYPOINT ["java", "@/opt/walhouse/jvm.options", "-Xmx256m", "-jar", "/opt/walhouse/walhouse.jar"]
+ENTRYPOINT ["walhouse"]
 CMD ["run"]

@@ -71,10 +71,7 @@ services:
       clickhouse: { condition: service_healthy }
     environment:
       CH_CONNECTION: http://default:password@clickhouse:8123/default
-      DB_HOST: postgres
-      DB_NAME: postgres
-      DB_USERNAME: user
-      DB_PASSWORD: password
+      DATABASE_URL: postgresql://user:password@postgres/postgres
       CDC_SLOT: standalone
       CDC_PUBLICATION: standalone
       API_TOKEN: ${API_TOKEN:-playground}

@@ -1,5 +1,7 @@
 package io.walhouse.source;
 
+import io.walhouse.source.api.SlotReport;
+import io.walhouse.contract.ActionableException;
 import java.util.Set;
 import java.util.Optional;
 import io.walhouse.source.catalog.PublicationRemoval;
@@ -29,14 +31,18 @@ public final class SourceAdmin {
     return call("writing a marker to the WAL", PostgresSession::writeMarker);
   }
 
-  /** Gives a source that has just been stopped a moment to let go. Postgres refuses a slot in use. */
+  /** Throws if the slot is in use. A source that has just been stopped gets a moment to let go. */
+  public void requireIdleSlot(String fix) {
+    run("reading slot " + config.slot(), session -> ReplicationSlot.awaitIdle(session, config.slot()));
+    if (config.readSlot().filter(SlotReport::inUse).isPresent()) {
+      throw new ActionableException("Slot " + config.slot() + " is in use, so nothing was dropped.", fix);
+    }
+  }
+
   public void dropSlot() {
     run(
         "dropping slot " + config.slot(),
-        session -> {
-          ReplicationSlot.awaitIdle(session, config.slot());
-          ReplicationSlot.drop(session, config.slot());
-        });
+        session -> ReplicationSlot.drop(session, config.slot()));
   }
 
   public String publication() {

@@ -62,6 +62,17 @@ final class Installer {
         .resolve("target/dependency");
   }
 
+  /** Returns the directory into which a group:artifact:version:type:classifier is unpacked. */
+  static Path mavenArchive(String name, String artifact) {
+    String script =
+        """
+        mvn -B -q org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy -Dartifact="$1" -DoutputDirectory=.
+        tar xzf ./*.tar.gz
+        rm ./*.tar.gz
+        """;
+    return install("maven-" + name, "mvn", script, artifact);
+  }
+
   /** Returns the directory that holds {@code node_modules}. */
   static Path npm(String name, String version) {
     String script = "npm install --prefix . --ignore-scripts --no-audit --no-fund \"$1\"";

@@ -15,7 +15,8 @@ public final class PublicationRemoval {
       SELECT slot_name FROM pg_replication_slots LEFT JOIN pg_stat_activity ON pid = active_pid
       WHERE database = current_database() AND plugin = 'pgoutput'
         AND NOT coalesce(query LIKE 'START_REPLICATION%%)'
-                         AND strpos(lower(regexp_replace(query, '^[^(]*', '')), lower(%s)) = 0, false)
+                         AND strpos(lower(translate(substring(query FROM 'publication_names.*'), '"''', '')),
+                                    lower(translate(%s, '"''', ''))) = 0, false)
       ORDER BY 1
       """;
 

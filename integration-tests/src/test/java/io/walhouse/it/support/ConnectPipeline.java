@@ -74,15 +74,21 @@ public final class ConnectPipeline implements PipelineUnderTest {
     stop();
   }
 
+  /** Deletes the source connector. The next start creates it again. */
+  public void deleteSource() {
+    rest.delete(source());
+    created.remove(source());
+  }
+
   /** By connector: the ready JSON under the test's settings. */
   private Map<String, Map<String, String>> configs() {
     Map<String, Map<String, String>> configs = new LinkedHashMap<>();
     for (PipelineSettings source : settings.sources()) {
-      Map<String, String> config = ConnectorConfigs.read("postgres-source");
+      Map<String, String> config = RecordFormat.readySettings("postgres-source");
       config.putAll(source.sourceSettings());
       configs.put(connector(source), config);
     }
-    Map<String, String> quick = ConnectorConfigs.read("clickhouse-sink");
+    Map<String, String> quick = RecordFormat.readySettings("clickhouse-sink");
     quick.put("consumer.override.metadata.max.age.ms", "250");
     quick.putAll(settings.sinkSettings());
     configs.put(sink(), quick);

@@ -1,5 +1,6 @@
 package io.walhouse.standalone.remove;
 
+import io.walhouse.source.SourceAdmin;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.Map;
 import io.walhouse.contract.ActionableException;
@@ -69,11 +70,15 @@ public final class RemovableConnector implements RemovableSource {
 
   @Override
   public void stop() throws InterruptedException {
+    if (!deleted) {
+      control.stop();
+    }
+    new SourceAdmin(new SourceConfig(connector.settings())).requireIdleSlot("Stop whatever else reads it, and run this again.");
     if (deleted) {
       control.create(placeholder());
+      control.stop();
       readable = true;
     }
-    control.stop();
   }
 
   /** Only what locates the offset. The file's secrets stay on this machine. */

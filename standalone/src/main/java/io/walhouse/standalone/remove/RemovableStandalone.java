@@ -1,5 +1,6 @@
 package io.walhouse.standalone.remove;
 
+import io.walhouse.source.SourceAdmin;
 import io.walhouse.contract.ActionableException;
 import java.util.Optional;
 import io.walhouse.source.api.SlotReport;
@@ -26,12 +27,7 @@ public final class RemovableStandalone implements RemovableSource {
 
   @Override
   public void requireStoppable() {
-    SourceConfig source = new SourceConfig(connector.settings());
-    if (source.readSlot().filter(SlotReport::inUse).isPresent()) {
-      throw new ActionableException(
-          "Slot " + source.slot() + " is in use, so nothing was removed.",
-          "Stop `walhouse run` first. If the source runs in Kafka Connect, add --connect.");
-    }
+    new SourceAdmin(new SourceConfig(connector.settings())).requireIdleSlot("Stop `walhouse run` first. If the source runs in Kafka Connect, add --connect.");
   }
 
   @Override

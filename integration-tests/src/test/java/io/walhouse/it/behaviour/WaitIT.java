@@ -1,0 +1,55 @@
+package io.walhouse.it.behaviour;
+
+import io.walhouse.it.support.ConnectPipeline;
+import java.util.stream.Stream;
+import io.walhouse.testkit.WalhouseProcess;
+import org.junit.jupiter.api.Test;
+import io.walhouse.it.support.SharedCluster;
+import io.walhouse.testkit.compare.Comparison;
+import static org.assertj.core.api.Assertions.assertThat;
+/** After {@code walhouse wait}, values are compared at once, with no patience. */
+class WaitIT extends BehaviourTestBase {
+
+  @Test
+  void returnsOnlyOnceCopiesRowsAndDdlAreVisibleAndFailsOnAHeldTable() {
+    pg.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, price numeric(9,2)); INSERT INTO t SELECT g, g FROM generate_series(1, 3000) g",
+        "CREATE TABLE quiet (id int PRIMARY KEY); INSERT INTO quiet VALUES (1)",
+        "CREATE TABLE keyless (n int); ALTER TABLE keyless REPLICA IDENTITY FULL; INSERT INTO keyless VALUES (1), (1)");
+    settings.source.put("snapshot.max.rows.per.second", "1000");
+    pipeline.launch();
+    assertThat(pipeline.succeed("wait")).contains("visible in 3 tables");
+    assertEqual("t", "quiet", "keyless");
+
+    // None of these leaves a change in the stream. The last freezes a view.
+    pg.execute(
+        "CREATE TABLE fresh (id int PRIMARY KEY); INSERT INTO fresh VALUES (1)",
+        "ALTER TABLE quiet ADD note text DEFAULT 'filled'",
+        "ALTER TABLE keyless ALTER n TYPE text USING 'number ' || n");
+    pipeline.succeed("wait", "fresh", "public.quiet", "keyless");
+    assertEqual("fresh", "quiet", "keyless");
+
+    if (pipeline instanceof ConnectPipeline connect) {
+      SharedCluster.worker().rest().pause(connect.sink());
+      pg.execute("ALTER TABLE quiet ADD late int DEFAULT 1");
+      assertThat(fails(2, "wait", "--timeout", "4")).contains("Not everything is visible after 4 s");
+      SharedCluster.worker().rest().resume(connect.sink());
+    }
+
+    pg.execute("INSERT INTO t VALUES (0, 'NaN'); INSERT INTO quiet VALUES (2)");
+    assertThat(fails(1, "wait")).contains("Table public.t is held", "t.price");
+    pipeline.succeed("wait", "quiet");
+    assertEqual("quiet");
+  }
+
+  private void assertEqual(String... tables) {
+    Stream.of(tables).forEach(table -> Comparison.ofTable(pg, ch, table).assertEqual());
+  }
+
+  private String fails(int exitCode, String... arguments) {
+    try (WalhouseProcess command = pipeline.command(arguments)) {
+      assertThat(command.awaitExit()).as(command::output).isEqualTo(exitCode);
+      return command.output();
+    }
+  }
+}
