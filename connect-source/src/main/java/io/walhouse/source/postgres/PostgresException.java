@@ -121,18 +121,18 @@ public final class PostgresException extends RuntimeException {
 
   private String fix() {
     if (isLogin() || is(REJECTED)) {
-      return "Check DB_USERNAME and DB_PASSWORD (database.user, database.password), DB_SSLMODE"
+      return "Check DATABASE_URL, or DB_USERNAME and DB_PASSWORD (database.user, database.password), DB_SSLMODE"
           + " (database.sslmode), and that pg_hba.conf admits this user from this host.";
     }
     if (isUnknownDatabase()) {
-      return "Check DB_NAME (database.dbname).";
+      return "Check DATABASE_URL, or DB_NAME (database.dbname).";
     }
     if (isTls()) {
-      return "Check DB_SSLMODE and DB_SSLROOTCERT (database.sslmode, database.sslrootcert), and"
+      return "Check DATABASE_URL, or DB_SSLMODE and DB_SSLROOTCERT (database.sslmode, database.sslrootcert), and"
           + " that the server's certificate names this host.";
     }
     if (state.startsWith("08")) {
-      return "Check DB_HOST and DB_PORT (database.hostname, database.port), and that the server is running.";
+      return "Check DATABASE_URL, or DB_HOST and DB_PORT (database.hostname, database.port), and that the server is running.";
     }
     if (is(NO_PRIVILEGE)) {
       return "The user needs the REPLICATION attribute, SELECT on each table, and BYPASSRLS where a"

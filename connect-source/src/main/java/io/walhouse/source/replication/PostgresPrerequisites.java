@@ -124,7 +124,7 @@ public record PostgresPrerequisites(
     if (isStandby(session)) {
       fail(
           "This Postgres server is a standby.",
-          "Point DB_HOST (database.hostname) at the primary.");
+          "Point DATABASE_URL or DB_HOST (database.hostname) at the primary.");
     }
     blocksCommits(session).ifPresent(problems::add);
     if ("-1".equals(settings.get("max_slot_wal_keep_size"))) {

@@ -39,8 +39,10 @@ class MultiSourceCommandsIT extends TwoSourcesTestBase {
     first = pipeline.connector(ofEu);
     second = pipeline.connector(ofUs);
     pipeline.start();
-    awaitEqual();
-    pipeline.succeed("backfill", "--wait");
+    assertThat(pipeline.succeed("wait")).contains("visible in 4 tables");
+    for (PipelineSettings source : ofEu.sources()) {
+      Comparison.ofQueries(source.postgres, "TABLE orders", ch, "SELECT * FROM orders_" + region(source) + "_current").assertEqual();
+    }
 
     assertThat(pipeline.succeed("check"))
         .contains("== Source " + first, "== Source " + second, "only_eu", "only_us");
@@ -79,7 +81,6 @@ class MultiSourceCommandsIT extends TwoSourcesTestBase {
 
   private void verify() {
     ch.execute("DELETE FROM orders_us WHERE id = 7");
-    // Under Connect a later change shows that the sink has caught up, which saves waiting.
     try (var writer =
         BackgroundWriter.repeating(
             us, "UPDATE orders SET v = v WHERE id = 1", Duration.ofMillis(200))) {
