@@ -1,14 +1,16 @@
 package io.walhouse.sink;
 
+import static java.util.stream.Collectors.toSet;
+
+import io.walhouse.contract.TableOrigin;
+import io.walhouse.contract.envelope.RecordLink;
+import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.view.FrozenViews;
+import io.walhouse.sink.write.StoredLinks;
 import java.util.Map;
 import java.util.Set;
-import io.walhouse.sink.write.StoredLinks;
 import java.util.function.Predicate;
-import io.walhouse.sink.view.FrozenViews;
-import io.walhouse.sink.client.ClickHouseClient;
-import io.walhouse.contract.envelope.RecordLink;
-import io.walhouse.contract.TableOrigin;
-import static java.util.stream.Collectors.toSet;
+
 /**
  * Tells how far a sink has come with some source tables, for commands that run outside its process.
  */
@@ -21,6 +23,9 @@ public record SinkProgress(ClickHouseClient server, String sink, Predicate<Table
 
   /** The OIDs of the tables with a view that shows earlier rows until a backfill ends. */
   public Set<Long> frozen() {
-    return FrozenViews.sources(server).stream().filter(chosen).map(TableOrigin::id).collect(toSet());
+    return FrozenViews.sources(server).stream()
+        .filter(chosen)
+        .map(TableOrigin::id)
+        .collect(toSet());
   }
 }

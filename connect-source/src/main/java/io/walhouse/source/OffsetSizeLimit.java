@@ -1,9 +1,10 @@
 package io.walhouse.source;
 
-import io.walhouse.source.state.SourceOffset;
 import io.walhouse.contract.ActionableException;
+import io.walhouse.source.state.SourceOffset;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+
 /**
  * Stops a source whose offset outgrows a Kafka message. The worker would only log that it cannot
  * store the offset, and the slot would then keep all WAL while the task seems to run.
@@ -23,7 +24,9 @@ final class OffsetSizeLimit {
     this.maxBytes = maxBytes;
   }
 
-  /** Measuring is slow, so it is done now and then, and whenever the tables have grown by a tenth. */
+  /**
+   * Measuring is slow, so it is done now and then, and whenever the tables have grown by a tenth.
+   */
   void check(SourceOffset offset) {
     int tables = offset.state().tables().size();
     if (System.nanoTime() - nextCheck < 0 && tables <= checkedTables + checkedTables / 10) {

@@ -1,12 +1,10 @@
 package io.walhouse.source;
 
-import io.walhouse.source.state.TableFingerprint;
-import io.walhouse.contract.envelope.RecordNaming;
-import io.walhouse.contract.Column;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.walhouse.contract.Change;
+import io.walhouse.contract.Column;
 import io.walhouse.contract.CommitPosition;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Shape;
@@ -14,12 +12,14 @@ import io.walhouse.contract.envelope.Envelope;
 import io.walhouse.contract.envelope.RecordKeys;
 import io.walhouse.contract.envelope.RecordLink;
 import io.walhouse.contract.envelope.RecordLink.Position;
+import io.walhouse.contract.envelope.RecordNaming;
 import io.walhouse.contract.envelope.SchemaHeader;
 import io.walhouse.contract.envelope.Tombstones;
 import io.walhouse.contract.runtime.BoundedCache;
 import io.walhouse.source.catalog.CaptureRules;
 import io.walhouse.source.state.ProducedLinks;
 import io.walhouse.source.state.SourceOffset;
+import io.walhouse.source.state.TableFingerprint;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -145,9 +145,11 @@ final class RecordLinker {
     topics.of(rules.topic(table.name()));
     TableLinks tableLinks = tables.get(oid);
     if (tableLinks != null) {
-      tableLinks.columns = table.columns().stream()
-          .filter(column -> !column.rule().equals(TableFingerprint.Column.HIDDEN))
-          .map(TableFingerprint.Column::name).toList();
+      tableLinks.columns =
+          table.columns().stream()
+              .filter(column -> !column.rule().equals(TableFingerprint.Column.HIDDEN))
+              .map(TableFingerprint.Column::name)
+              .toList();
     }
   }
 
@@ -168,9 +170,11 @@ final class RecordLinker {
     boolean repeats = !adoptColumns(tableLinks, change.shape()) && change.op() == Op.SHAPE;
     RecordLink link = advance(tableLinks, change, repeats);
     boolean renames = naming != RecordNaming.EXACT;
-    Object key = renames && record.key() != null ? envelope(change.shape()).key(change) : record.key();
+    Object key =
+        renames && record.key() != null ? envelope(change.shape()).key(change) : record.key();
     if (key == null) {
-      key = repeats
+      key =
+          repeats
               ? keys.ofAnnouncement(tableLinks.topic, change.shape(), link)
               : keys.unique(tableLinks.topic, change.shape(), link);
     }
@@ -214,7 +218,8 @@ final class RecordLinker {
 
   /**
    * Every record brings its shape, so one that only {@code repeats} the columns may be lost without
-   * harm. One that changes them takes a position, by which {@code wait} can tell that it has arrived.
+   * harm. One that changes them takes a position, by which {@code wait} can tell that it has
+   * arrived.
    */
   private RecordLink advance(TableLinks tableLinks, Change change, boolean repeats) {
     Op op = change.op();
@@ -250,7 +255,8 @@ final class RecordLinker {
   private SourceRecord tombstone(SourceRecord record, Change delete) {
     TableLinks tableLinks = tableLinks(delete.shape(), record.topic());
     Object key = naming == RecordNaming.EXACT ? record.key() : envelope(delete.shape()).key(delete);
-    SourceRecord result = record(tableLinks.topic, 0, key, null, offset((SourceOffset) record.sourceOffset()));
+    SourceRecord result =
+        record(tableLinks.topic, 0, key, null, offset((SourceOffset) record.sourceOffset()));
     if (!flattened) {
       result.headers().addBoolean(Envelope.TOMBSTONE_HEADER, true);
       Tombstones.attach(
@@ -292,7 +298,8 @@ final class RecordLinker {
   }
 
   private Envelope envelope(Shape shape) {
-    return envelopes.get(shape, any -> new Envelope(rules.topic(shape.origin().table()), shape, naming));
+    return envelopes.get(
+        shape, any -> new Envelope(rules.topic(shape.origin().table()), shape, naming));
   }
 
   /**

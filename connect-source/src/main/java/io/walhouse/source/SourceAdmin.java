@@ -1,17 +1,18 @@
 package io.walhouse.source;
 
-import io.walhouse.source.api.SlotReport;
 import io.walhouse.contract.ActionableException;
-import java.util.Set;
-import java.util.Optional;
-import io.walhouse.source.catalog.PublicationRemoval;
-import java.util.function.Consumer;
-import java.time.Duration;
-import java.util.function.Function;
-import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.api.PublicationReport;
+import io.walhouse.source.api.SlotReport;
+import io.walhouse.source.catalog.PublicationRemoval;
 import io.walhouse.source.postgres.PostgresException;
+import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.wal.ReplicationSlot;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
 /**
  * What commands do in a source's database from outside the running source. It needs no mapper, and
  * each call has a connection of its own.
@@ -33,16 +34,17 @@ public final class SourceAdmin {
 
   /** Throws if the slot is in use. A source that has just been stopped gets a moment to let go. */
   public void requireIdleSlot(String fix) {
-    run("reading slot " + config.slot(), session -> ReplicationSlot.awaitIdle(session, config.slot()));
+    run(
+        "reading slot " + config.slot(),
+        session -> ReplicationSlot.awaitIdle(session, config.slot()));
     if (config.readSlot().filter(SlotReport::inUse).isPresent()) {
-      throw new ActionableException("Slot " + config.slot() + " is in use, so nothing was dropped.", fix);
+      throw new ActionableException(
+          "Slot " + config.slot() + " is in use, so nothing was dropped.", fix);
     }
   }
 
   public void dropSlot() {
-    run(
-        "dropping slot " + config.slot(),
-        session -> ReplicationSlot.drop(session, config.slot()));
+    run("dropping slot " + config.slot(), session -> ReplicationSlot.drop(session, config.slot()));
   }
 
   public String publication() {

@@ -1,10 +1,7 @@
 package io.walhouse.source;
 
-import java.util.Locale;
-import java.util.stream.Stream;
-import io.walhouse.contract.envelope.RecordNaming;
-import static java.util.Objects.requireNonNullElse;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import io.debezium.config.Configuration;
 import io.debezium.connector.postgresql.PostgresConnectorConfig;
@@ -13,6 +10,7 @@ import io.debezium.jdbc.JdbcConfiguration;
 import io.walhouse.contract.config.LossySettings;
 import io.walhouse.contract.config.UnknownSettings;
 import io.walhouse.contract.envelope.RecordLink;
+import io.walhouse.contract.envelope.RecordNaming;
 import io.walhouse.source.api.SlotReport;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.PostgresSession;
@@ -24,9 +22,11 @@ import io.walhouse.source.wal.ReplicationSlot;
 import io.walhouse.transforms.Mapper;
 import java.net.URLEncoder;
 import java.time.Duration;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.kafka.common.config.AbstractConfig;
 
 /** The source's settings, parsed, and handed on to the parts of Debezium that act on them. */
@@ -108,7 +108,11 @@ public final class SourceConfig extends AbstractConfig {
 
   /** A converter that is set only on the worker cannot be seen from here. */
   RecordNaming naming() {
-    return Stream.of(SourceSettings.FIELD_NAMES, SourceSettings.SCHEMA_NAMES, "key.converter", "value.converter")
+    return Stream.of(
+                SourceSettings.FIELD_NAMES,
+                SourceSettings.SCHEMA_NAMES,
+                "key.converter",
+                "value.converter")
             .map(key -> requireNonNullElse(settings.get(key), "").toLowerCase(Locale.ROOT))
             .anyMatch(value -> value.contains("avro"))
         ? RecordNaming.AVRO

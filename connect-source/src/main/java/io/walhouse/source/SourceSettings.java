@@ -240,10 +240,18 @@ final class SourceSettings {
         "Whether a tombstone follows each delete, for compacted topics.");
     group.add(BATCH_SIZE, INT, 2048, between(1, 100_000), "The records in one poll.");
     for (String key : List.of(FIELD_NAMES, SCHEMA_NAMES)) {
-      group.add(key, STRING, "none", in("none", "avro"),
+      group.add(
+          key,
+          STRING,
+          "none",
+          in("none", "avro"),
           "With avro in either setting, schemas and fields get names that Avro allows. That is implied if the connector's own settings name an Avro converter.");
     }
-    group.add(MAX_OFFSET_BYTES, INT, 900_000, atLeast(1),
+    group.add(
+        MAX_OFFSET_BYTES,
+        INT,
+        900_000,
+        atLeast(1),
         "In a worker, the source stops if its offset grows beyond this. Keep it a tenth below the largest message that the offset topic takes.");
   }
 

@@ -1,13 +1,13 @@
 package io.walhouse.source;
 
-import io.walhouse.contract.envelope.RecordLink;
-import io.walhouse.source.state.ProducedLinks;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.walhouse.contract.Json;
+import io.walhouse.contract.envelope.RecordLink;
 import io.walhouse.source.api.SourceCommand;
 import io.walhouse.source.api.StateReport;
 import io.walhouse.source.replication.CommandApplier;
 import io.walhouse.source.replication.SourceReports;
+import io.walhouse.source.state.ProducedLinks;
 import io.walhouse.source.state.ReplicationState;
 import io.walhouse.source.state.SourceOffset;
 import java.util.Map;

@@ -1,13 +1,13 @@
 package io.walhouse.source;
 
-import java.util.Set;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Kafka refuses a topic whose name differs from another's only in dots and underscores. Of such
@@ -41,7 +41,9 @@ final class TopicNames {
    */
   List<String> taken() {
     if (taken == null) {
-      Stream<String> recent = firstByNormalizedName.values().stream().skip(Math.max(0, firstByNormalizedName.size() - RECENT_NAMES));
+      Stream<String> recent =
+          firstByNormalizedName.values().stream()
+              .skip(Math.max(0, firstByNormalizedName.size() - RECENT_NAMES));
       taken = Stream.concat(contested.stream().sorted(), recent).distinct().toList();
     }
     return taken;

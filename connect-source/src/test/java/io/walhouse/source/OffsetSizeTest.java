@@ -1,26 +1,28 @@
 package io.walhouse.source;
 
-import io.walhouse.source.state.ProducedLinks;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.ArrayList;
-import io.walhouse.source.state.BackfillJobs;
-import io.walhouse.source.state.ReplicationState;
-import io.walhouse.contract.envelope.RecordLink;
-import java.util.LinkedHashMap;
-import java.util.HashMap;
-import java.util.List;
-import io.walhouse.contract.ValueKind;
-import io.walhouse.source.catalog.Attribute;
-import java.util.Map;
-import io.walhouse.source.state.SourceOffset;
-import io.walhouse.source.catalog.PublishedTable;
-import io.walhouse.source.state.TableFingerprint;
-import io.walhouse.source.state.BackfillJob;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.walhouse.contract.ValueKind;
+import io.walhouse.contract.envelope.RecordLink;
+import io.walhouse.source.catalog.Attribute;
+import io.walhouse.source.catalog.PublishedTable;
+import io.walhouse.source.state.BackfillJob;
+import io.walhouse.source.state.BackfillJobs;
+import io.walhouse.source.state.ProducedLinks;
+import io.walhouse.source.state.ReplicationState;
+import io.walhouse.source.state.SourceOffset;
+import io.walhouse.source.state.TableFingerprint;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 /** The offset of a large database, with a finished backfill and a link for each table. */
 class OffsetSizeTest {
 
@@ -43,7 +45,8 @@ class OffsetSizeTest {
   void aTableTakesFewBytesAndAllOfItSurvives(int designs, int mostBytesForEach) {
     SourceOffset offset = offset(TABLES, designs);
 
-    System.out.printf("%d tables of %d designs: %d bytes%n", TABLES, Math.min(designs, TABLES), offset.bytes());
+    System.out.printf(
+        "%d tables of %d designs: %d bytes%n", TABLES, Math.min(designs, TABLES), offset.bytes());
     assertThat(offset.bytes()).isLessThan(TABLES * mostBytesForEach);
     SourceOffset read = SourceOffset.read(new HashMap<>(offset), null);
     assertThat(read.state().equals(offset.state())).isTrue();
@@ -63,7 +66,11 @@ class OffsetSizeTest {
       var unused = topics.of("pg.public.import_" + Long.toHexString(random.nextLong()));
     }
 
-    assertThat(offset.with(offset.state().with(jobs)).with(new ProducedLinks(1, Map.of(), topics.taken())).bytes())
+    assertThat(
+            offset
+                .with(offset.state().with(jobs))
+                .with(new ProducedLinks(1, Map.of(), topics.taken()))
+                .bytes())
         .isLessThan(45_000);
     TopicNames restarted = new TopicNames();
     topics.taken().forEach(restarted::of);
@@ -80,7 +87,9 @@ class OffsetSizeTest {
       jobs = jobs.repair(oid, table, keys);
     }
 
-    assertThat(jobs.all()).filteredOn(job -> job.status().isActive()).extracting(BackfillJob::isWhole)
+    assertThat(jobs.all())
+        .filteredOn(job -> job.status().isActive())
+        .extracting(BackfillJob::isWhole)
         .containsExactly(false, false, false, false, true, true);
     assertThat(jobs.requireRows(7, table, keys)).isEmpty();
   }
@@ -117,7 +126,8 @@ class OffsetSizeTest {
   private BackfillJob finished(BackfillJob job) {
     long rows = random.nextInt(1 << random.nextInt(20));
     long marker = 1_000_000L * job.id() + random.nextInt(100_000);
-    return job.with(BackfillJob.Status.COMPLETED, new BackfillJob.Progress(marker, rows, rows), null);
+    return job.with(
+        BackfillJob.Status.COMPLETED, new BackfillJob.Progress(marker, rows, rows), null);
   }
 
   /** Names are two of 200 words, so that few occur twice unless their design does. */
@@ -126,14 +136,22 @@ class OffsetSizeTest {
     Map<String, Attribute> columns = new LinkedHashMap<>();
     while (columns.size() < COLUMNS) {
       String column = columns.isEmpty() ? "id" : word(design) + "_" + word(design);
-      Map.Entry<Integer, ValueKind> type = TYPES.get(columns.isEmpty() ? 0 : design.nextInt(TYPES.size()));
-      columns.putIfAbsent(column, SourceFixtures.column(columns.size() + 1, column, type.getKey(), type.getValue(), null));
+      Map.Entry<Integer, ValueKind> type =
+          TYPES.get(columns.isEmpty() ? 0 : design.nextInt(TYPES.size()));
+      columns.putIfAbsent(
+          column,
+          SourceFixtures.column(columns.size() + 1, column, type.getKey(), type.getValue(), null));
     }
-    var part = new PublishedTable.Part(oid, oid, oid + 3, "16390/:" + (500_000 + oid / 8) + ":0", "734", true, null);
-    return SourceFixtures.captured(SourceFixtures.table(oid, name, List.copyOf(columns.values()), COLUMNS, part)).fingerprint();
+    var part =
+        new PublishedTable.Part(
+            oid, oid, oid + 3, "16390/:" + (500_000 + oid / 8) + ":0", "734", true, null);
+    return SourceFixtures.captured(
+            SourceFixtures.table(oid, name, List.copyOf(columns.values()), COLUMNS, part))
+        .fingerprint();
   }
 
   private static String word(Random design) {
-    return Long.toString(Math.floorMod(new Random(design.nextInt(200)).nextLong(), 2_000_000_000L), 36);
+    return Long.toString(
+        Math.floorMod(new Random(design.nextInt(200)).nextLong(), 2_000_000_000L), 36);
   }
 }

@@ -1,10 +1,10 @@
 package io.walhouse.diagnostics;
 
-import io.walhouse.source.api.TableReport;
-import io.walhouse.sink.SinkProgress;
 import io.walhouse.contract.TableHold;
+import io.walhouse.sink.SinkProgress;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.source.StoredOffset;
+import io.walhouse.source.api.TableReport;
 import io.walhouse.transforms.Mapper;
 import java.util.List;
 import java.util.Map;

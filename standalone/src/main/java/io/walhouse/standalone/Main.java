@@ -1,17 +1,17 @@
 package io.walhouse.standalone;
 
-import io.walhouse.standalone.cli.RemoveCommand;
-import io.walhouse.standalone.cli.WaitCommand;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.runtime.ReleaseVersion;
 import io.walhouse.standalone.cli.BackfillCommand;
 import io.walhouse.standalone.cli.CheckCommand;
 import io.walhouse.standalone.cli.FailurePrinter;
 import io.walhouse.standalone.cli.NatsCommand;
+import io.walhouse.standalone.cli.RemoveCommand;
 import io.walhouse.standalone.cli.ResyncCommand;
 import io.walhouse.standalone.cli.RunCommand;
 import io.walhouse.standalone.cli.StatusCommand;
 import io.walhouse.standalone.cli.VerifyCommand;
+import io.walhouse.standalone.cli.WaitCommand;
 import io.walhouse.standalone.config.Environment;
 import io.walhouse.standalone.logging.Logging;
 import picocli.CommandLine;

@@ -2,6 +2,7 @@ package io.walhouse.testkit;
 
 import java.nio.file.Path;
 import java.util.List;
+
 /** Apicurio Registry, from its Maven artifact, with its schemas in memory. It is always local. */
 public final class SchemaRegistry extends Server {
 
@@ -14,7 +15,8 @@ public final class SchemaRegistry extends Server {
   public static SchemaRegistry start() {
     Path jar =
         Installer.mavenArchive(
-                "apicurio-" + RELEASE, "io.apicurio:apicurio-registry-app:" + RELEASE + ":tar.gz:all")
+                "apicurio-" + RELEASE,
+                "io.apicurio:apicurio-registry-app:" + RELEASE + ":tar.gz:all")
             .resolve("apicurio-registry-app-" + RELEASE + "-runner.jar");
     var directory = new ScratchDirectory("registry");
     int port = Ports.free();

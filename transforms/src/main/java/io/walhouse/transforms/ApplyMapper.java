@@ -1,6 +1,5 @@
 package io.walhouse.transforms;
 
-import io.walhouse.contract.envelope.RecordNaming;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.Shape;
@@ -9,6 +8,7 @@ import io.walhouse.contract.envelope.Envelope;
 import io.walhouse.contract.envelope.FanoutRecord;
 import io.walhouse.contract.envelope.RecordKeys;
 import io.walhouse.contract.envelope.RecordLink;
+import io.walhouse.contract.envelope.RecordNaming;
 import io.walhouse.contract.envelope.SchemaHeader;
 import io.walhouse.contract.envelope.Tombstones;
 import io.walhouse.contract.runtime.BoundedCache;
@@ -38,7 +38,9 @@ public final class ApplyMapper<R extends ConnectRecord<R>> implements Transforma
   private final BoundedCache<Shape, List<Shape>> entries = BoundedCache.byIdentity();
   private Mapper mapper;
 
-  /** That of the last record. The source decides it, since only it sees the converter's settings. */
+  /**
+   * That of the last record. The source decides it, since only it sees the converter's settings.
+   */
   private RecordNaming naming = RecordNaming.EXACT;
 
   private RecordKeys keys = new RecordKeys(naming);

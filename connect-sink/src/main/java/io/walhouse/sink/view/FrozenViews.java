@@ -1,13 +1,14 @@
 package io.walhouse.sink.view;
 
-import io.walhouse.sink.catalog.ClickHouseCatalog;
 import io.walhouse.contract.TableOrigin;
-import java.util.List;
-import io.walhouse.sink.client.ClickHouseSql;
-import io.walhouse.sink.state.SourcesTable;
+import io.walhouse.sink.catalog.ClickHouseCatalog;
 import io.walhouse.sink.catalog.ClickHouseTableName;
-import io.walhouse.sink.state.SourceState;
 import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.client.ClickHouseSql;
+import io.walhouse.sink.state.SourceState;
+import io.walhouse.sink.state.SourcesTable;
+import java.util.List;
+
 /** Finds the views that show a table's earlier rows, for commands outside the sink's process. */
 public final class FrozenViews {
 
@@ -22,7 +23,8 @@ public final class FrozenViews {
             "SELECT database, name FROM system.tables WHERE engine = 'View' AND comment = "
                 + ClickHouseSql.literal(CurrentView.FROZEN))
         .stream()
-        .map(view -> new ClickHouseTableName(view.get(0), view.get(1).replaceFirst("_current$", "")))
+        .map(
+            view -> new ClickHouseTableName(view.get(0), view.get(1).replaceFirst("_current$", "")))
         .flatMap(name -> catalog.table(name).stream())
         .flatMap(table -> states.of(table).values().stream())
         .map(SourceState::origin)

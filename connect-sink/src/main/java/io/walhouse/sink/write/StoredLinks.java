@@ -1,11 +1,12 @@
 package io.walhouse.sink.write;
 
-import java.util.stream.Collectors;
-import java.util.Map;
 import io.walhouse.contract.TableOrigin;
-import java.util.function.Predicate;
 import io.walhouse.contract.envelope.RecordLink;
 import io.walhouse.sink.client.ClickHouseClient;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
 /** Reads from ClickHouse how far a sink has come, for commands that run outside its process. */
 public final class StoredLinks {
 

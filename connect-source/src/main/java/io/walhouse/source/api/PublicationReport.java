@@ -1,6 +1,7 @@
 package io.walhouse.source.api;
 
 import java.util.List;
+
 /**
  * A publication whose pipeline is being removed.
  *

@@ -152,7 +152,7 @@ public final class RecordBuffer {
     sourceOffset =
         sourceOffset
             .advance(streamState.position(), streamState.state())
-.withCatalogLsn(streamState.catalogPosition())
+            .withCatalogLsn(streamState.catalogPosition())
             .with(streamState.referenceCommit());
     return sourceOffset;
   }

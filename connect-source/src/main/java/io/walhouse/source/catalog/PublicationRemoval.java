@@ -1,11 +1,12 @@
 package io.walhouse.source.catalog;
 
-import java.util.Set;
-import java.util.Optional;
-import java.util.List;
 import io.walhouse.source.api.PublicationReport;
 import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.PostgresSql;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
 /** Decides whether a publication may be dropped together with its pipeline. */
 public final class PublicationRemoval {
 
@@ -22,8 +23,11 @@ public final class PublicationRemoval {
 
   private PublicationRemoval() {}
 
-  /** {@code leaving} are the slots that are dropped too. Empty if the publication does not exist. */
-  public static Optional<PublicationReport> plan(PostgresSession session, String name, Set<String> leaving) {
+  /**
+   * {@code leaving} are the slots that are dropped too. Empty if the publication does not exist.
+   */
+  public static Optional<PublicationReport> plan(
+      PostgresSession session, String name, Set<String> leaving) {
     String literal = PostgresSql.literal(name);
     List<String> readers =
         session.list(POSSIBLE_READERS.formatted(literal), row -> row.getString(1)).stream()

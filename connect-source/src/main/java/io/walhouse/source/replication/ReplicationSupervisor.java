@@ -150,7 +150,10 @@ public final class ReplicationSupervisor implements AutoCloseable {
     // A transform may drop the record that carries a new state, but not a heartbeat.
     SourceOffset last = released;
     boolean newState = last == null || last.state().revision() != streamState.state().revision();
-    boolean moved = last != null && (last.lsn() != streamState.position() || last.catalogLsn() != streamState.catalogPosition());
+    boolean moved =
+        last != null
+            && (last.lsn() != streamState.position()
+                || last.catalogLsn() != streamState.catalogPosition());
     positionUnsent |= moved;
     if (recordBuffer.isEmpty()
         && (newState || (positionUnsent && lastPoll - lastHeartbeat >= POSITION_NANOS))) {

@@ -41,12 +41,19 @@ public record BackfillJobs(int lastId, List<BackfillJob> all) {
 
   /**
    * Starts a backfill of some rows, given as the text of their keys, unless a job is active. Keys
-   * that are masked or left out must not be stored, and there is room for only so many. Then the whole table is read.
+   * that are masked or left out must not be stored, and there is room for only so many. Then the
+   * whole table is read.
    */
   public BackfillJobs repair(long table, TableFingerprint fingerprint, List<List<String>> keys) {
     return active(table).isPresent()
         ? this
-        : start(table, fingerprint, false, List.of(), fingerprint.hidesKey() || !hasRoomFor(keys) ? List.of() : keys, 0);
+        : start(
+            table,
+            fingerprint,
+            false,
+            List.of(),
+            fingerprint.hidesKey() || !hasRoomFor(keys) ? List.of() : keys,
+            0);
   }
 
   /**
@@ -61,7 +68,8 @@ public record BackfillJobs(int lastId, List<BackfillJob> all) {
     return keys.isEmpty()
             || fingerprint.hidesKey()
             || earlier.filter(List::isEmpty).isPresent()
-            || characters(all) > MAX_KEY_CHARACTERS || !hasRoomFor(keys)
+            || characters(all) > MAX_KEY_CHARACTERS
+            || !hasRoomFor(keys)
         ? Optional.empty()
         : Optional.of(start(table, fingerprint, true, List.of(), all, 0));
   }

@@ -1,24 +1,26 @@
 package io.walhouse.source.state;
 
-import java.util.regex.Pattern;
-import java.util.ArrayList;
-import io.walhouse.contract.Json;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonGenerator;
-import java.util.Iterator;
-import java.util.Map;
-import java.io.ByteArrayOutputStream;
-import java.util.List;
-import java.io.IOException;
-import java.nio.ByteBuffer;
-import com.fasterxml.jackson.core.JsonToken;
-import java.util.HashMap;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import io.walhouse.contract.Json;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.io.StringWriter;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+
 /**
  * Rearranges JSON so that it compresses well. All values at one path, such as the types of all
- * tables' columns, go to one column of bytes. A text is spelled out once and then referred to by its
- * number. A number is stored as its difference from the previous one in its column.
+ * tables' columns, go to one column of bytes. A text is spelled out once and then referred to by
+ * its number. A number is stored as its difference from the previous one in its column.
  *
  * <p>This is a stored format: a zero byte, which starts no JSON, the number of columns, and then
  * each column's length and bytes, in the order in which the JSON first uses them.

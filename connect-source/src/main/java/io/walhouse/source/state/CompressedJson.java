@@ -37,7 +37,10 @@ final class CompressedJson<T> {
       byte[] bytes = Base64.getDecoder().decode(requireNonNull(text));
       try (InputStream in = new GZIPInputStream(new ByteArrayInputStream(bytes))) {
         byte[] json = in.readAllBytes();
-        value = Json.read(ColumnarJson.isPacked(json) ? ColumnarJson.unpack(json) : new String(json, UTF_8), type);
+        value =
+            Json.read(
+                ColumnarJson.isPacked(json) ? ColumnarJson.unpack(json) : new String(json, UTF_8),
+                type);
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
@@ -50,7 +53,8 @@ final class CompressedJson<T> {
       ByteArrayOutputStream bytes = new ByteArrayOutputStream();
       try (OutputStream out = new GZIPOutputStream(bytes)) {
         String json = Json.write(requireNonNull(value));
-        out.write(json.length() > MAX_PLAIN_CHARACTERS ? ColumnarJson.pack(json) : json.getBytes(UTF_8));
+        out.write(
+            json.length() > MAX_PLAIN_CHARACTERS ? ColumnarJson.pack(json) : json.getBytes(UTF_8));
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }

@@ -1,7 +1,7 @@
 package io.walhouse.source.state;
 
-import io.walhouse.contract.Json;
 import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.Json;
 import io.walhouse.source.postgres.Lsn;
 import java.util.AbstractMap;
 import java.util.Comparator;
@@ -13,9 +13,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The source's Connect offset: {@code version}, {@code lsn}, a {@link ReferenceCommit}, and {@code
  * state} as gzipped JSON in base64, since an offset is flat and must fit a Kafka message. In a
- * worker, {@code links} holds the {@link ProducedLinks} in the same way; format 1 lacks them, and format 3 allows {@link ColumnarJson} in both. Every
- * transaction that committed before {@code lsn} has been sent. The state is written out only when
- * an offset is stored.
+ * worker, {@code links} holds the {@link ProducedLinks} in the same way; format 1 lacks them, and
+ * format 3 allows {@link ColumnarJson} in both. Every transaction that committed before {@code lsn}
+ * has been sent. The state is written out only when an offset is stored.
  */
 public final class SourceOffset extends AbstractMap<String, Object> {
   private static final long VERSION = 3;
@@ -27,10 +27,17 @@ public final class SourceOffset extends AbstractMap<String, Object> {
   private final @Nullable CompressedJson<ProducedLinks> links;
 
   public SourceOffset(long lsn, ReplicationState state) {
-    this(lsn, 0, new CompressedJson<>(ReplicationState.class, state, null), ReferenceCommit.NONE, null);
+    this(
+        lsn,
+        0,
+        new CompressedJson<>(ReplicationState.class, state, null),
+        ReferenceCommit.NONE,
+        null);
   }
 
-  private SourceOffset(long lsn, long catalogLsn,
+  private SourceOffset(
+      long lsn,
+      long catalogLsn,
       CompressedJson<ReplicationState> state,
       ReferenceCommit referenceCommit,
       @Nullable CompressedJson<ProducedLinks> links) {
@@ -57,7 +64,7 @@ public final class SourceOffset extends AbstractMap<String, Object> {
         && offset.get("state") instanceof String text) {
       return new SourceOffset(
           lsn.longValue(),
- offset.get("catalog_lsn") instanceof Number catalog ? catalog.longValue() : 0,
+          offset.get("catalog_lsn") instanceof Number catalog ? catalog.longValue() : 0,
           previous != null && previous.state.text().equals(text)
               ? previous.state
               : new CompressedJson<>(ReplicationState.class, null, text),
@@ -117,13 +124,21 @@ public final class SourceOffset extends AbstractMap<String, Object> {
 
   public SourceOffset with(ProducedLinks newLinks) {
     return new SourceOffset(
-        lsn, catalogLsn, state, referenceCommit, new CompressedJson<>(ProducedLinks.class, newLinks, null));
+        lsn,
+        catalogLsn,
+        state,
+        referenceCommit,
+        new CompressedJson<>(ProducedLinks.class, newLinks, null));
   }
 
   /** The same place in the stream and in Kafka, with an edited state. */
   public SourceOffset with(ReplicationState newState) {
     return new SourceOffset(
-        lsn, catalogLsn, new CompressedJson<>(ReplicationState.class, newState, null), referenceCommit, links);
+        lsn,
+        catalogLsn,
+        new CompressedJson<>(ReplicationState.class, newState, null),
+        referenceCommit,
+        links);
   }
 
   /**
@@ -148,7 +163,7 @@ public final class SourceOffset extends AbstractMap<String, Object> {
     boolean same = newState.revision() == state().revision();
     return new SourceOffset(
         newLsn,
- catalogLsn,
+        catalogLsn,
         same ? state : new CompressedJson<>(ReplicationState.class, newState, null),
         referenceCommit,
         null);

@@ -119,7 +119,8 @@ public final class ChangeReader {
     if (json == null) {
       return new Declaration(null, null);
     }
-    Envelope envelope = new Envelope("", intern(Json.read(json, Shape.class)), RecordNaming.of(schema));
+    Envelope envelope =
+        new Envelope("", intern(Json.read(json, Shape.class)), RecordNaming.of(schema));
     return new Declaration(envelope.shape(), envelope.describes(schema) ? envelope : null);
   }
 

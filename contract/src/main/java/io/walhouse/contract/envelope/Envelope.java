@@ -1,10 +1,8 @@
 package io.walhouse.contract.envelope;
 
-import java.util.Map;
 import static java.util.Objects.requireNonNullElse;
 
 import io.walhouse.contract.Change;
-import io.walhouse.contract.Column;
 import io.walhouse.contract.CommitPosition;
 import io.walhouse.contract.Json;
 import io.walhouse.contract.Op;
@@ -12,6 +10,7 @@ import io.walhouse.contract.Shape;
 import io.walhouse.contract.TableOrigin;
 import io.walhouse.contract.runtime.ReleaseVersion;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
 import org.apache.kafka.connect.data.Field;
@@ -100,7 +99,8 @@ public final class Envelope {
     return SchemaBuilder.struct()
         .name(naming.ofSchema(name + ".Envelope"))
         .parameter(SHAPE, shapeJson)
-        .parameters(naming == RecordNaming.EXACT ? Map.of() : Map.of(RecordNaming.PARAMETER, naming.name()))
+        .parameters(
+            naming == RecordNaming.EXACT ? Map.of() : Map.of(RecordNaming.PARAMETER, naming.name()))
         .field("before", rowSchema)
         .field("after", rowSchema)
         .field("source", SOURCE)
@@ -196,7 +196,8 @@ public final class Envelope {
     return row;
   }
 
-  private SchemaBuilder struct(String structName, int[] columns) { SchemaBuilder struct = SchemaBuilder.struct().name(naming.ofSchema(structName));
+  private SchemaBuilder struct(String structName, int[] columns) {
+    SchemaBuilder struct = SchemaBuilder.struct().name(naming.ofSchema(structName));
     for (int index : columns) {
       struct.field(fieldNames.get(index), LogicalTypes.schema(shape.columns().get(index).type()));
     }

@@ -1,9 +1,9 @@
 package io.walhouse.contract.envelope;
 
-import java.util.Map;
-import java.util.HashMap;
 import io.walhouse.contract.Change;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
@@ -22,9 +22,12 @@ public final class FanoutRecord {
   /** Avro has one definition for each name, so the schemas of each shape get their own names. */
   public FanoutRecord(List<Envelope> parts) {
     Map<Envelope, Envelope> named = new HashMap<>();
-    envelopes = parts.stream()
-        .map(part -> named.computeIfAbsent(part, any -> part.qualified(PART + parts.indexOf(part))))
-        .toList();
+    envelopes =
+        parts.stream()
+            .map(
+                part ->
+                    named.computeIfAbsent(part, any -> part.qualified(PART + parts.indexOf(part))))
+            .toList();
     schema = schema(false);
     loggedSchema = schema(true);
   }

@@ -1,10 +1,10 @@
 package io.walhouse.contract.envelope;
 
-import java.util.List;
 import io.walhouse.contract.Route;
 import io.walhouse.contract.RowIdentity;
 import io.walhouse.contract.Shape;
 import io.walhouse.contract.runtime.BoundedCache;
+import java.util.List;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
@@ -55,9 +55,7 @@ public final class RecordKeys {
     SchemaBuilder struct = SchemaBuilder.struct().name(naming.ofSchema(topic + ".Key"));
     List<String> fields = naming.ofColumns(shape);
     for (int index : shape.keyIndexes()) {
-      struct.field(
-          fields.get(index),
-          LogicalTypes.schema(shape.columns().get(index).type()));
+      struct.field(fields.get(index), LogicalTypes.schema(shape.columns().get(index).type()));
     }
     return struct.field(FIELD, Schema.OPTIONAL_STRING_SCHEMA).build();
   }

@@ -1,16 +1,17 @@
 package io.walhouse.contract.envelope;
 
-import java.util.Map;
-import io.walhouse.contract.Column;
-import java.util.stream.Collectors;
-import io.walhouse.contract.Shape;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
+
+import io.walhouse.contract.Column;
+import io.walhouse.contract.Shape;
+import java.util.List;
+import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.connect.data.Schema;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How the schemas and fields of records are named. The shape keeps the columns' own names either
@@ -57,7 +58,9 @@ public enum RecordNaming {
               String field = forAvro(name);
               return field.equals(name) || uses.getOrDefault(field, 0L) == 1
                   ? field
-                  : field + "_" + UUID.nameUUIDFromBytes(name.getBytes(UTF_8)).toString().substring(0, 8);
+                  : field
+                      + "_"
+                      + UUID.nameUUIDFromBytes(name.getBytes(UTF_8)).toString().substring(0, 8);
             })
         .toList();
   }

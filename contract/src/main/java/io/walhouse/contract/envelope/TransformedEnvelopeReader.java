@@ -43,7 +43,7 @@ final class TransformedEnvelopeReader {
       for (Field field : schema.field("after").schema().fields()) {
         ConnectValueReader reader = ConnectValueReader.of(field.schema(), true);
         readers.add(reader);
- fields.add(field.name());
+        fields.add(field.name());
         columns.add(column(field, reader, declared));
       }
     }
@@ -104,7 +104,12 @@ final class TransformedEnvelopeReader {
     }
     NamedValues key = ForeignFormats.key(record);
     List<String> renamed =
-        key == null ? List.of() : key.names().stream().filter(fields::contains).map(field -> names.get(fields.indexOf(field))).toList();
+        key == null
+            ? List.of()
+            : key.names().stream()
+                .filter(fields::contains)
+                .map(field -> names.get(fields.indexOf(field)))
+                .toList();
     if (renamed.size() != declared.key().size()) {
       throw removed(record, "a column of the key " + declared.key());
     }
@@ -131,7 +136,8 @@ final class TransformedEnvelopeReader {
 
   private NamedValues key(ConnectRecord<?> record) {
     NamedValues key = ForeignFormats.key(record);
-    if (key == null || !shape.key().stream().allMatch(name -> key.has(fields.get(shape.indexOf(name))))) {
+    if (key == null
+        || !shape.key().stream().allMatch(name -> key.has(fields.get(shape.indexOf(name))))) {
       throw removed(record, "the field before");
     }
     return key;

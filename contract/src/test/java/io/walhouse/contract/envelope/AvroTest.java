@@ -1,22 +1,23 @@
 package io.walhouse.contract.envelope;
 
-import io.walhouse.contract.Op;
-import java.util.stream.Stream;
-import io.walhouse.contract.Change;
-import io.walhouse.contract.Route;
-import java.io.ByteArrayOutputStream;
-import io.walhouse.contract.ValueKind;
-import io.walhouse.contract.CommitPosition;
-import java.util.stream.IntStream;
-import io.walhouse.contract.Column;
-import io.walhouse.contract.Shape;
-import java.util.Map;
-import io.walhouse.contract.DataType;
-import java.io.IOException;
-import io.walhouse.contract.RowIdentity;
-import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.apicurio.registry.utils.converter.avro.AvroData;
+import io.walhouse.contract.Change;
+import io.walhouse.contract.Column;
+import io.walhouse.contract.CommitPosition;
+import io.walhouse.contract.DataType;
+import io.walhouse.contract.Op;
+import io.walhouse.contract.Route;
+import io.walhouse.contract.RowIdentity;
+import io.walhouse.contract.Shape;
+import io.walhouse.contract.ValueKind;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -41,7 +42,8 @@ class AvroTest {
   private final ChangeReader reader = new ChangeReader();
 
   @Property(seed = "1", tries = 60)
-  void everyKindSurvives(@ForAll(supplier = ArbitraryChanges.class) Change change) throws IOException {
+  void everyKindSurvives(@ForAll(supplier = ArbitraryChanges.class) Change change)
+      throws IOException {
     ArbitraryChanges.assertSame(read(throughAvro(envelope(change).value(change))).get(0), change);
   }
 
@@ -65,7 +67,8 @@ class AvroTest {
     Envelope twice = envelope(one);
     List<Change> changes = List.of(one, other, one);
 
-    List<Change> read = read(throughAvro(new FanoutRecord(List.of(twice, envelope(other), twice)).value(changes)));
+    List<Change> read =
+        read(throughAvro(new FanoutRecord(List.of(twice, envelope(other), twice)).value(changes)));
 
     assertThat(read).zipSatisfy(changes, ArbitraryChanges::assertSame);
   }
@@ -77,12 +80,26 @@ class AvroTest {
     Struct after;
     try (var drop = new ReplaceField.Value<SinkRecord>()) {
       drop.configure(Map.of("exclude", "drop"));
-      after = (Struct) drop.apply(ConverterRoundTrip.record(null, value.getStruct("after"))).value();
+      after =
+          (Struct) drop.apply(ConverterRoundTrip.record(null, value.getStruct("after"))).value();
     }
-    var schema = org.apache.kafka.connect.data.SchemaBuilder.struct().parameters(value.schema().parameters());
-    value.schema().fields().forEach(field -> schema.field(field.name(), field.name().equals("after") ? after.schema() : field.schema()));
+    var schema =
+        org.apache.kafka.connect.data.SchemaBuilder.struct()
+            .parameters(value.schema().parameters());
+    value
+        .schema()
+        .fields()
+        .forEach(
+            field ->
+                schema.field(
+                    field.name(), field.name().equals("after") ? after.schema() : field.schema()));
     Struct altered = new Struct(schema.build());
-    value.schema().fields().forEach(field -> altered.put(field.name(), field.name().equals("after") ? after : value.get(field)));
+    value
+        .schema()
+        .fields()
+        .forEach(
+            field ->
+                altered.put(field.name(), field.name().equals("after") ? after : value.get(field)));
 
     Change read = read(altered).get(0);
 
@@ -92,8 +109,11 @@ class AvroTest {
   }
 
   private static Change insert(String... names) {
-    List<Column> columns = Stream.of(names).map(name -> Column.of(name, DataType.of(ValueKind.INT64), true)).toList();
-    Shape shape = new Shape(ArbitraryChanges.ORIGIN, columns, List.of(names[0]), RowIdentity.KEY, Route.DEFAULT);
+    List<Column> columns =
+        Stream.of(names).map(name -> Column.of(name, DataType.of(ValueKind.INT64), true)).toList();
+    Shape shape =
+        new Shape(
+            ArbitraryChanges.ORIGIN, columns, List.of(names[0]), RowIdentity.KEY, Route.DEFAULT);
     Object[] row = IntStream.range(0, names.length).asLongStream().boxed().toArray();
     return new Change(shape, Op.INSERT, COMMIT, 3, null, row);
   }
@@ -112,7 +132,9 @@ class AvroTest {
     Encoder encoder = EncoderFactory.get().directBinaryEncoder(bytes, null);
     new GenericDatumWriter<>(datum.getSchema()).write(datum, encoder);
     Schema registered = new Schema.Parser().parse(datum.getSchema().toString());
-    Object read = new GenericDatumReader<>(registered).read(null, DecoderFactory.get().binaryDecoder(bytes.toByteArray(), null));
+    Object read =
+        new GenericDatumReader<>(registered)
+            .read(null, DecoderFactory.get().binaryDecoder(bytes.toByteArray(), null));
     return (Struct) avro.toConnectData(registered, read).value();
   }
 }

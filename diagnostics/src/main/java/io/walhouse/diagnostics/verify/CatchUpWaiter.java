@@ -1,11 +1,10 @@
 package io.walhouse.diagnostics.verify;
 
-import io.walhouse.diagnostics.visibility.CommitBarrier;
-import java.util.List;
 import static java.util.Objects.requireNonNullElse;
 
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.RowVersion;
+import io.walhouse.diagnostics.visibility.CommitBarrier;
 import io.walhouse.source.StoredOffset;
 import io.walhouse.source.api.StateReport;
 import io.walhouse.source.reader.SourceDatabase;
@@ -13,6 +12,7 @@ import io.walhouse.source.reader.SourceTable;
 import java.math.BigInteger;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Finds out when ClickHouse holds everything that Postgres had committed at some moment. */
@@ -90,8 +90,9 @@ record CatchUpWaiter(VerifiedPipeline pipeline, SourceDatabase postgres, Duratio
     }
 
     /**
-     * Under Connect the source's position only says that Kafka has the changes. Flattened records have no links to tell when they have
-     * arrived, so those count as written once the sink runs and takes nothing more.
+     * Under Connect the source's position only says that Kafka has the changes. Flattened records
+     * have no links to tell when they have arrived, so those count as written once the sink runs
+     * and takes nothing more.
      */
     private boolean hasLeftKafka(StoredOffset offset) {
       if (System.nanoTime() - nextSinkCheck < 0) {
@@ -102,7 +103,9 @@ record CatchUpWaiter(VerifiedPipeline pipeline, SourceDatabase postgres, Duratio
       if (linked && barrier.stillInKafka(offset, List.of(pair.source().table().oid())).isEmpty()) {
         return true;
       }
-      BigInteger newest = new StoredVersions(pipeline.clickHouse(), pair.layout()).newest(RowVersion.of(offset.state().epoch(), postgres.currentLsn(), 0));
+      BigInteger newest =
+          new StoredVersions(pipeline.clickHouse(), pair.layout())
+              .newest(RowVersion.of(offset.state().epoch(), postgres.currentLsn(), 0));
 
       String progress = newest + " " + pipeline.sinkOffsets(pair.source().table().topic());
       if (!progress.equals(sinkProgress)) {

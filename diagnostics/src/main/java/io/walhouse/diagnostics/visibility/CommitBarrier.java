@@ -1,19 +1,22 @@
 package io.walhouse.diagnostics.visibility;
 
-import java.util.Map;
-import java.util.Set;
-import io.walhouse.source.api.StateReport;
-import java.util.Collection;
-import java.util.HashMap;
+import static java.util.stream.Collectors.toSet;
+
 import io.walhouse.contract.envelope.RecordLink;
 import io.walhouse.diagnostics.DeployedPipeline;
 import io.walhouse.source.StoredOffset;
-import static java.util.stream.Collectors.toSet;
+import io.walhouse.source.api.StateReport;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.LongSupplier;
+
 /**
  * A marker in the WAL, after every commit so far, and whether those commits have come through a
  * pipeline. The standalone stores an offset only once ClickHouse has its rows. A worker stores it
- * once Kafka has them, and the offset then names each table's last record, which the sink must reach.
+ * once Kafka has them, and the offset then names each table's last record, which the sink must
+ * reach.
  */
 public final class CommitBarrier {
 

@@ -2,6 +2,7 @@ package io.walhouse.diagnostics.visibility;
 
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.TableHold;
+
 /** A wait cannot end, because one of its tables is held. */
 public final class HeldTableException extends ActionableException {
 

@@ -1,32 +1,36 @@
 package io.walhouse.diagnostics.visibility;
 
-import io.walhouse.sink.client.ServerUnavailableException;
-import io.walhouse.source.SourceAdmin;
-import java.time.Duration;
-import java.util.stream.Stream;
-import io.walhouse.source.api.JobReport;
-import java.util.LinkedHashMap;
-import io.walhouse.diagnostics.DeployedPipeline;
-import io.walhouse.source.StoredOffset;
-import io.walhouse.contract.ActionableException;
-import java.util.Optional;
-import io.walhouse.source.api.StateReport;
-import java.util.ArrayList;
-import io.walhouse.source.api.TableReport;
-import io.walhouse.contract.TableHold;
-import java.util.function.Supplier;
-import java.util.stream.Collectors;
-import io.walhouse.source.SourceConfig;
-import java.util.List;
-import io.walhouse.contract.runtime.Polling;
-import io.walhouse.source.api.JobStatus;
-import io.walhouse.contract.TableName;
-import java.util.Map;
-import java.util.Set;
-import java.util.function.Consumer;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
-/** The wait for one source, until queries in ClickHouse see all that was committed before it began. */
+
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.TableHold;
+import io.walhouse.contract.TableName;
+import io.walhouse.contract.runtime.Polling;
+import io.walhouse.diagnostics.DeployedPipeline;
+import io.walhouse.sink.client.ServerUnavailableException;
+import io.walhouse.source.SourceAdmin;
+import io.walhouse.source.SourceConfig;
+import io.walhouse.source.StoredOffset;
+import io.walhouse.source.api.JobReport;
+import io.walhouse.source.api.JobStatus;
+import io.walhouse.source.api.StateReport;
+import io.walhouse.source.api.TableReport;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * The wait for one source, until queries in ClickHouse see all that was committed before it began.
+ */
 public final class VisibilityWait {
 
   private static final Polling POLLING = Polling.every(Duration.ofMillis(100));
@@ -37,7 +41,8 @@ public final class VisibilityWait {
   private final CommitBarrier barrier;
 
   /** {@code status} is told what is being waited for, in whole sentences. */
-  public VisibilityWait(DeployedPipeline pipeline, Consumer<String> status) throws InterruptedException {
+  public VisibilityWait(DeployedPipeline pipeline, Consumer<String> status)
+      throws InterruptedException {
     if (pipeline.usesKafka() && pipeline.flattens()) {
       throw new ActionableException(
           "A transform flattens the records, so nothing tells when they have arrived.",
@@ -57,8 +62,11 @@ public final class VisibilityWait {
     StateReport state =
         poll(
             () -> {
-              status.accept("The source has not stored a position after the call. It is stopped or behind.");
-              return Optional.of(pipeline.offset()).filter(barrier::isInCatalog).map(StoredOffset::state);
+              status.accept(
+                  "The source has not stored a position after the call. It is stopped or behind.");
+              return Optional.of(pipeline.offset())
+                  .filter(barrier::isInCatalog)
+                  .map(StoredOffset::state);
             },
             status);
     Map<Long, TableReport> tables = new LinkedHashMap<>();
@@ -85,12 +93,15 @@ public final class VisibilityWait {
   public Polling.Probe<Boolean> of(List<TableReport> tables) {
     List<TableReport> pending = new ArrayList<>(tables);
     Set<TableName> names =
-        tables.stream().flatMap(table -> Stream.of(table.name(), table.firstName())).collect(toSet());
+        tables.stream()
+            .flatMap(table -> Stream.of(table.name(), table.firstName()))
+            .collect(toSet());
     return () -> {
       if (pending.isEmpty()) {
         return true;
       }
-      Optional<List<TableReport>> late = unlessDown(() -> Optional.of(late(pending, names)), status);
+      Optional<List<TableReport>> late =
+          unlessDown(() -> Optional.of(late(pending, names)), status);
       late.ifPresent(
           left -> {
             pending.clear();
@@ -103,7 +114,8 @@ public final class VisibilityWait {
   private List<TableReport> late(List<TableReport> tables, Set<TableName> names) {
     StoredOffset offset = pipeline.offset();
     Map<Long, JobReport> jobs = activeJobs(offset.state());
-    List<Long> sent = tables.stream().map(TableReport::oid).filter(oid -> !jobs.containsKey(oid)).toList();
+    List<Long> sent =
+        tables.stream().map(TableReport::oid).filter(oid -> !jobs.containsKey(oid)).toList();
     Set<Long> inKafka = barrier.stillInKafka(offset, sent);
     Set<Long> frozen = pipeline.sinkProgress().frozen();
     // Last, because a change counts as written once it is in the backlog of a held table.
@@ -143,12 +155,14 @@ public final class VisibilityWait {
         .collect(Collectors.toMap(JobReport::table, job -> job));
   }
 
-  private static <T> T poll(Supplier<Optional<T>> question, Consumer<String> status) throws InterruptedException {
+  private static <T> T poll(Supplier<Optional<T>> question, Consumer<String> status)
+      throws InterruptedException {
     return POLLING.untilPresent(() -> unlessDown(question, status)).orElseThrow();
   }
 
   /** The pipeline outlasts an outage of ClickHouse, and so does the wait. */
-  private static <T> Optional<T> unlessDown(Supplier<Optional<T>> question, Consumer<String> status) {
+  private static <T> Optional<T> unlessDown(
+      Supplier<Optional<T>> question, Consumer<String> status) {
     try {
       return question.get();
     } catch (ServerUnavailableException e) {

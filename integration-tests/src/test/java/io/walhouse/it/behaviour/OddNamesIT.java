@@ -1,11 +1,14 @@
 package io.walhouse.it.behaviour;
 
-import io.walhouse.it.support.HostKind;
-import org.junit.jupiter.api.Test;
-import io.walhouse.it.support.RecordFormat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-/** Names that Avro does not allow, with fan-out and DDL. The records get Avro's names in any format. */
+import io.walhouse.it.support.HostKind;
+import io.walhouse.it.support.RecordFormat;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Names that Avro does not allow, with fan-out and DDL. The records get Avro's names in any format.
+ */
 class OddNamesIT extends BehaviourTestBase {
 
   private static final String ODD = "\"2024 or-ders\"";
@@ -14,9 +17,11 @@ class OddNamesIT extends BehaviourTestBase {
   void destinationsKeepTheNamesThatTheRecordsCannotHave() {
     assumeTrue(host == HostKind.CONNECT, "The standalone has no converter");
     pg.execute(
-        "CREATE TABLE %s (\"1st id\" int PRIMARY KEY, \"a b\" text, a_b numeric, \"заказ\" numeric(9,2), \"товар\" bytea, \"x.y\" float8[])".formatted(ODD),
+        "CREATE TABLE %s (\"1st id\" int PRIMARY KEY, \"a b\" text, a_b numeric, \"заказ\" numeric(9,2), \"товар\" bytea, \"x.y\" float8[])"
+            .formatted(ODD),
         "CREATE TABLE keyless (\"größe\" int, \"$\" text)",
-        "INSERT INTO %s SELECT g, 'é', 1.5, g, '\\x00ff', '{NaN,1}' FROM generate_series(1, 5) g".formatted(ODD),
+        "INSERT INTO %s SELECT g, 'é', 1.5, g, '\\x00ff', '{NaN,1}' FROM generate_series(1, 5) g"
+            .formatted(ODD),
         "INSERT INTO keyless VALUES (1, 'a'), (1, 'a')",
         "ALTER TABLE keyless REPLICA IDENTITY FULL");
     if (!RecordFormat.AVRO) {
@@ -43,7 +48,9 @@ class OddNamesIT extends BehaviourTestBase {
 
   private void awaitAll() {
     awaitSame("SELECT * FROM " + ODD, "SELECT * FROM whole_current");
-    awaitSame("SELECT \"1st id\" AS \"the key\", \"a b\" AS \"ü\" FROM " + ODD, "SELECT * FROM part_current");
+    awaitSame(
+        "SELECT \"1st id\" AS \"the key\", \"a b\" AS \"ü\" FROM " + ODD,
+        "SELECT * FROM part_current");
     awaitEqual("keyless");
   }
 }

@@ -1,15 +1,17 @@
 package io.walhouse.it.behaviour;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.walhouse.it.support.ConnectPipeline;
 import io.walhouse.it.support.HostKind;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import io.walhouse.it.support.SharedCluster;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.nio.file.Path;
-import java.io.IOException;
 import io.walhouse.testkit.compare.Comparison;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
 /** {@code walhouse remove}, and the start that follows it. */
 class RemoveIT extends BehaviourTestBase {
 
@@ -17,17 +19,21 @@ class RemoveIT extends BehaviourTestBase {
 
   @Test
   void dropsTheSlotOurPublicationAndTheOffsetButNoRows() throws IOException {
-    pg.execute("CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 0), (2, 0), (3, 0)");
+    pg.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 0), (2, 0), (3, 0)");
     startAndAwait("t");
 
     assertThat(pipeline.succeed("remove"))
-        .contains("(in use,", "Publication " + pg.name() + " would be dropped", "Nothing was changed");
+        .contains(
+            "(in use,", "Publication " + pg.name() + " would be dropped", "Nothing was changed");
     assertThat(slotsAndPublications()).isEqualTo("1 1");
 
     if (host == HostKind.STANDALONE) {
       pipeline.stop();
     }
-    assertThat(pipeline.succeed("remove", "--yes")).contains("The offset was dropped").doesNotContain("resyncs");
+    assertThat(pipeline.succeed("remove", "--yes"))
+        .contains("The offset was dropped")
+        .doesNotContain("resyncs");
     assertThat(slotsAndPublications()).isEqualTo("0 0");
     Comparison.ofTable(pg, ch, "t").assertEqual();
 
@@ -63,7 +69,8 @@ class RemoveIT extends BehaviourTestBase {
     Path file = directory.resolve("source.json");
     new ObjectMapper().writeValue(file.toFile(), settings.sourceSettings());
     String output = pipeline.succeed("remove", "--yes", "--config", file.toString());
-    assertThat(SharedCluster.worker().rest().get("/connectors").toString()).doesNotContain(connect.source());
+    assertThat(SharedCluster.worker().rest().get("/connectors").toString())
+        .doesNotContain(connect.source());
     return output;
   }
 

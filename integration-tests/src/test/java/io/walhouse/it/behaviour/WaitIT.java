@@ -1,12 +1,19 @@
 package io.walhouse.it.behaviour;
 
-import io.walhouse.it.support.ConnectPipeline;
-import java.util.stream.Stream;
-import io.walhouse.testkit.WalhouseProcess;
-import org.junit.jupiter.api.Test;
-import io.walhouse.it.support.SharedCluster;
-import io.walhouse.testkit.compare.Comparison;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.walhouse.it.support.BackgroundWriter;
+import io.walhouse.it.support.ConnectPipeline;
+import io.walhouse.it.support.SharedCluster;
+import io.walhouse.testkit.WalhouseProcess;
+import io.walhouse.testkit.compare.Comparison;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+
 /** After {@code walhouse wait}, values are compared at once, with no patience. */
 class WaitIT extends BehaviourTestBase {
 
@@ -32,7 +39,8 @@ class WaitIT extends BehaviourTestBase {
     if (pipeline instanceof ConnectPipeline connect) {
       SharedCluster.worker().rest().pause(connect.sink());
       pg.execute("ALTER TABLE quiet ADD late int DEFAULT 1");
-      assertThat(fails(2, "wait", "--timeout", "4")).contains("Not everything is visible after 4 s");
+      assertThat(fails(2, "wait", "--timeout", "4"))
+          .contains("Not everything is visible after 4 s");
       SharedCluster.worker().rest().resume(connect.sink());
     }
 
@@ -40,6 +48,36 @@ class WaitIT extends BehaviourTestBase {
     assertThat(fails(1, "wait")).contains("Table public.t is held", "t.price");
     pipeline.succeed("wait", "quiet");
     assertEqual("quiet");
+  }
+
+  /** Prints the milliseconds that the command takes, with the start of its JVM. */
+  @Test
+  @EnabledIfSystemProperty(named = "walhouse.wait.runs", matches = "\\d+")
+  void timesAnIdleAndABusyPipeline() {
+    pg.execute("CREATE TABLE t (id bigserial PRIMARY KEY, v text); INSERT INTO t (v) VALUES ('a')");
+    startAndAwait("t");
+    System.out.println(host + " idle: " + times());
+    String insert = "INSERT INTO t (v) SELECT md5(g::text) FROM generate_series(1, 1000) g";
+    long start = System.nanoTime();
+    try (var writer = BackgroundWriter.repeating(pg, insert, Duration.ofMillis(90))) {
+      writer.awaitRounds(20);
+      List<Long> times = times();
+      long rate = pg.number("SELECT max(id) FROM t") * 1_000_000_000 / (System.nanoTime() - start);
+      System.out.println(host + " at " + rate + " rows a second: " + times);
+    }
+  }
+
+  private List<Long> times() {
+    List<Long> millis = new ArrayList<>();
+    for (int run = Integer.getInteger("walhouse.wait.runs"); run > 0; run--) {
+      long committed = pg.number("SELECT max(id) FROM t");
+      long start = System.nanoTime();
+      pipeline.succeed("wait");
+      millis.add((System.nanoTime() - start) / 1_000_000);
+      assertThat(ch.number("SELECT count() FROM t_current WHERE id <= " + committed))
+          .isEqualTo(committed);
+    }
+    return millis.stream().sorted().toList();
   }
 
   private void assertEqual(String... tables) {

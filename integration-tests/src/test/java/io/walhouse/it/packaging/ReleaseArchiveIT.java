@@ -1,21 +1,22 @@
 package io.walhouse.it.packaging;
 
-import java.util.stream.Stream;
-import io.walhouse.testkit.Ports;
-import java.util.ArrayList;
-import io.walhouse.testkit.compare.Comparison;
-import io.walhouse.testkit.ConnectRest;
-import io.walhouse.testkit.ChildProcess;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.walhouse.it.support.SharedServers;
+import io.walhouse.testkit.ChildProcess;
+import io.walhouse.testkit.ConnectRest;
+import io.walhouse.testkit.Ports;
 import io.walhouse.testkit.ScratchDirectory;
-import java.io.IOException;
 import io.walhouse.testkit.WalhouseProcess;
-import org.junit.jupiter.api.Test;
+import io.walhouse.testkit.compare.Comparison;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
-import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 /** The release archive, unpacked outside the checkout and run by an ordinary user from two URLs. */
 class ReleaseArchiveIT {
@@ -45,7 +46,9 @@ class ReleaseArchiveIT {
         walhouse.awaitOutput(WalhouseProcess.STREAMING);
         assertThat(await("").body().path("tables").asInt()).isEqualTo(1);
         Comparison.ofTable(pg, ch, "t").assertEqual();
-        assertThat(pg.query("SELECT slot_name, pubname FROM pg_replication_slots, pg_publication WHERE database = current_database()"))
+        assertThat(
+                pg.query(
+                    "SELECT slot_name, pubname FROM pg_replication_slots, pg_publication WHERE database = current_database()"))
             .containsExactly(List.of("walhouse", "walhouse"));
 
         assertThat(await("{\"table\": \"t\"}").status()).isEqualTo(400);
@@ -66,8 +69,15 @@ class ReleaseArchiveIT {
     }
     assertThat(run(List.of("tar", "xzf", archive.toString()))).isEmpty();
     Path home = scratch.path().resolve(archive.getFileName().toString().replace(".tar.gz", ""));
-    for (String file : List.of("NOTICE", ".env.example", "systemd/walhouse.service", "kubernetes/verify.yaml", "docs/deployment.md")) {
-      assertThat(Files.getPosixFilePermissions(home.resolve(file))).isEqualTo(PosixFilePermissions.fromString("rw-r--r--"));
+    for (String file :
+        List.of(
+            "NOTICE",
+            ".env.example",
+            "systemd/walhouse.service",
+            "kubernetes/verify.yaml",
+            "docs/deployment.md")) {
+      assertThat(Files.getPosixFilePermissions(home.resolve(file)))
+          .isEqualTo(PosixFilePermissions.fromString("rw-r--r--"));
     }
     Files.createSymbolicLink(scratch.path().resolve("walhouse"), home.resolve("bin/walhouse"));
   }
@@ -81,7 +91,8 @@ class ReleaseArchiveIT {
     if (run(List.of("id", "-u")).equals("0")) {
       all.addAll(List.of("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"));
     }
-    all.addAll(List.of("env", "-i", "PATH=/usr/bin:/bin", "JAVA_HOME=" + System.getProperty("java.home")));
+    all.addAll(
+        List.of("env", "-i", "PATH=/usr/bin:/bin", "JAVA_HOME=" + System.getProperty("java.home")));
     all.add("JAVA_OPTS=-Xmx200m -XX:TieredStopAtLevel=1");
     all.addAll(List.of(command));
     return start(all);

@@ -41,7 +41,12 @@ class MultiSourceCommandsIT extends TwoSourcesTestBase {
     pipeline.start();
     assertThat(pipeline.succeed("wait")).contains("visible in 4 tables");
     for (PipelineSettings source : ofEu.sources()) {
-      Comparison.ofQueries(source.postgres, "TABLE orders", ch, "SELECT * FROM orders_" + region(source) + "_current").assertEqual();
+      Comparison.ofQueries(
+              source.postgres,
+              "TABLE orders",
+              ch,
+              "SELECT * FROM orders_" + region(source) + "_current")
+          .assertEqual();
     }
 
     assertThat(pipeline.succeed("check"))

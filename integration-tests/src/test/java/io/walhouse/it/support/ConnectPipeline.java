@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.walhouse.testkit.ConnectRest;
-import io.walhouse.testkit.ConnectorConfigs;
 import io.walhouse.testkit.Unchecked;
 import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;

@@ -1,14 +1,16 @@
 package io.walhouse.it.support;
 
-import java.util.Map;
-import java.util.stream.Stream;
-import java.nio.file.Path;
 import io.walhouse.testkit.ConnectorConfigs;
 import io.walhouse.testkit.SchemaRegistry;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.Stream;
+
 /** How records travel through Kafka: as JSON, or with {@code -Dwalhouse.converter=avro} as Avro. */
 public final class RecordFormat {
 
-  public static final boolean AVRO = System.getProperty("walhouse.converter", "json").equals("avro");
+  public static final boolean AVRO =
+      System.getProperty("walhouse.converter", "json").equals("avro");
 
   private RecordFormat() {}
 
@@ -19,7 +21,8 @@ public final class RecordFormat {
   /** The settings of a ready file in {@code connector-configs}, or those of its twin for Avro. */
   static Map<String, String> readySettings(String name) {
     Map<String, String> settings = ConnectorConfigs.read(AVRO ? name + "-avro" : name);
-    settings.replaceAll((key, value) -> key.endsWith(".registry.url") ? Shared.REGISTRY.url() : value);
+    settings.replaceAll(
+        (key, value) -> key.endsWith(".registry.url") ? Shared.REGISTRY.url() : value);
     return settings;
   }
 

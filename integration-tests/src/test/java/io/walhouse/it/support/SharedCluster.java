@@ -21,7 +21,13 @@ public final class SharedCluster {
 
   /** Worker settings that shorten the waits of a test. */
   public static final Map<String, String> QUICK =
-      Map.of("offset.flush.interval.ms", "250", "consumer.fetch.max.wait.ms", "100", "plugin.discovery", RecordFormat.AVRO ? "hybrid_warn" : "service_load");
+      Map.of(
+          "offset.flush.interval.ms",
+          "250",
+          "consumer.fetch.max.wait.ms",
+          "100",
+          "plugin.discovery",
+          RecordFormat.AVRO ? "hybrid_warn" : "service_load");
 
   public static final KafkaBroker BROKER = KafkaBroker.start();
 
@@ -41,7 +47,11 @@ public final class SharedCluster {
   public static ConnectWorker.Group group(KafkaBroker broker, Path... others) {
     Stream<Path> ours =
         Stream.of("connect-source", "connect-sink", "transforms").map(ConnectWorker::archive);
-    return ConnectWorker.group(broker, Stream.of(ours, RecordFormat.plugins(), Stream.of(others)).flatMap(paths -> paths).toArray(Path[]::new))
+    return ConnectWorker.group(
+            broker,
+            Stream.of(ours, RecordFormat.plugins(), Stream.of(others))
+                .flatMap(paths -> paths)
+                .toArray(Path[]::new))
         .withJvmFlags("-XX:TieredStopAtLevel=1");
   }
 }

@@ -1,28 +1,30 @@
 package io.walhouse.standalone.cli;
 
-import java.nio.file.Path;
-import io.walhouse.standalone.remove.RemovableSource;
-import java.io.PrintWriter;
-import io.walhouse.standalone.remove.RemovableStandalone;
-import io.walhouse.standalone.config.SourceNames;
-import io.walhouse.standalone.config.ProcessSettings;
-import io.walhouse.contract.ActionableException;
-import io.walhouse.standalone.control.ConnectSourceControl;
-import java.net.URI;
-import java.util.concurrent.Callable;
-import java.util.List;
-import picocli.CommandLine.Command;
-import io.walhouse.standalone.config.Environment;
-import picocli.CommandLine.Mixin;
-import io.walhouse.standalone.remove.RemovableConnector;
-import io.walhouse.standalone.remove.SourceRemoval;
-import java.util.Set;
-import io.walhouse.standalone.config.ConnectorSettings;
-import picocli.CommandLine.Option;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
+
+import io.walhouse.contract.ActionableException;
+import io.walhouse.standalone.config.ConnectorSettings;
+import io.walhouse.standalone.config.Environment;
+import io.walhouse.standalone.config.ProcessSettings;
+import io.walhouse.standalone.config.SourceNames;
+import io.walhouse.standalone.control.ConnectSourceControl;
+import io.walhouse.standalone.remove.RemovableConnector;
+import io.walhouse.standalone.remove.RemovableSource;
+import io.walhouse.standalone.remove.RemovableStandalone;
+import io.walhouse.standalone.remove.SourceRemoval;
+import java.io.PrintWriter;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
 /** {@code walhouse remove}. */
 @Command(
     name = "remove",
@@ -70,7 +72,8 @@ public final class RemoveCommand implements Callable<Integer> {
     } finally {
       sources.forEach(RemovableSource::close);
     }
-    out.println(confirmed ? "All tables and rows stay." : "Nothing was changed. To drop these, add --yes.");
+    out.println(
+        confirmed ? "All tables and rows stay." : "Nothing was changed. To drop these, add --yes.");
     return 0;
   }
 
@@ -96,11 +99,13 @@ public final class RemoveCommand implements Callable<Integer> {
     }
     // One file needs no matching name.
     String named = connect.connector();
-    return SourceNames.select(given, ConnectorSettings::name, given.size() == 1 ? null : named).stream()
+    return SourceNames.select(given, ConnectorSettings::name, given.size() == 1 ? null : named)
+        .stream()
         .<RemovableSource>map(
             file ->
                 new RemovableConnector(
-                    ConnectSourceControl.in(cluster, requireNonNullElse(named, file.name())).get(0), file))
+                    ConnectSourceControl.in(cluster, requireNonNullElse(named, file.name())).get(0),
+                    file))
         .toList();
   }
 
@@ -110,7 +115,9 @@ public final class RemoveCommand implements Callable<Integer> {
     if (found.size() > 1) {
       throw new ActionableException(
           "The cluster has several sources.",
-          found.stream().map(ConnectSourceControl::name).collect(joining(", ", "Add --connector with one of: ", ".")));
+          found.stream()
+              .map(ConnectSourceControl::name)
+              .collect(joining(", ", "Add --connector with one of: ", ".")));
     }
     return found.get(0);
   }

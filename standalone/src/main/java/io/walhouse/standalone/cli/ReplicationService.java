@@ -1,6 +1,5 @@
 package io.walhouse.standalone.cli;
 
-import io.walhouse.standalone.wait.WaitApi;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.walhouse.contract.runtime.DaemonThreads;
@@ -21,6 +20,7 @@ import io.walhouse.standalone.status.DeadLetterApi;
 import io.walhouse.standalone.status.FailureFile;
 import io.walhouse.standalone.status.PipelineMonitor;
 import io.walhouse.standalone.status.StatusApi;
+import io.walhouse.standalone.wait.WaitApi;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.LinkedHashMap;

@@ -1,16 +1,18 @@
 package io.walhouse.standalone.cli;
 
-import java.time.Duration;
-import java.io.PrintWriter;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.walhouse.contract.ActionableException;
-import picocli.CommandLine.Parameters;
-import java.util.concurrent.Callable;
-import java.util.List;
-import picocli.CommandLine.Command;
 import io.walhouse.standalone.wait.PipelineWait;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import picocli.CommandLine.Parameters;
+
 /** {@code walhouse wait}. */
 @Command(
     name = "wait",
@@ -27,10 +29,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
     })
 public final class WaitCommand implements Callable<Integer> {
 
-  @Parameters(paramLabel = "TABLE", description = "A table, as name or schema.name. By default all.")
+  @Parameters(
+      paramLabel = "TABLE",
+      description = "A table, as name or schema.name. By default all.")
   private List<String> tables = List.of();
 
-  @Option(names = "--timeout", paramLabel = "SECONDS", description = "How long to wait at most. Default: ${DEFAULT-VALUE}.")
+  @Option(
+      names = "--timeout",
+      paramLabel = "SECONDS",
+      description = "How long to wait at most. Default: ${DEFAULT-VALUE}.")
   private int timeout = PipelineWait.DEFAULT_SECONDS;
 
   @Mixin private PipelineOptions pipeline = new PipelineOptions();
@@ -38,12 +45,15 @@ public final class WaitCommand implements Callable<Integer> {
   @Override
   public Integer call() throws InterruptedException {
     if (timeout <= 0) {
-      throw new ActionableException("--timeout is " + timeout + ".", "Give a number of seconds above 0.");
+      throw new ActionableException(
+          "--timeout is " + timeout + ".", "Give a number of seconds above 0.");
     }
     try {
       int count = PipelineWait.run(pipeline.deployments(), tables, Duration.ofSeconds(timeout));
       System.out.println(
-          "Everything committed before the call is visible in " + count + (count == 1 ? " table." : " tables."));
+          "Everything committed before the call is visible in "
+              + count
+              + (count == 1 ? " table." : " tables."));
       return 0;
     } catch (PipelineWait.NotVisibleException e) {
       int failed = FailurePrinter.report(e, new PrintWriter(System.err, true, UTF_8));

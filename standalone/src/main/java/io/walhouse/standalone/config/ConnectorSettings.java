@@ -1,7 +1,5 @@
 package io.walhouse.standalone.config;
 
-import java.util.function.Predicate;
-import org.apache.kafka.connect.sink.SinkTask;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -22,6 +20,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -29,6 +28,7 @@ import org.apache.kafka.common.config.ConfigTransformer;
 import org.apache.kafka.common.config.provider.ConfigProvider;
 import org.apache.kafka.common.config.provider.EnvVarConfigProvider;
 import org.apache.kafka.common.config.provider.FileConfigProvider;
+import org.apache.kafka.connect.sink.SinkTask;
 import org.slf4j.LoggerFactory;
 
 /** The settings of one connector, as Kafka Connect takes them. */
@@ -176,8 +176,8 @@ public record ConnectorSettings(Map<String, String> settings)
   }
 
   /**
-   * For settings from a cluster. A reference to a worker's secret is not filled in here: the cluster
-   * must not choose which local file is read.
+   * For settings from a cluster. A reference to a worker's secret is not filled in here: the
+   * cluster must not choose which local file is read.
    */
   public ConnectorSettings requireNoWorkerSecret() {
     settings.forEach(

@@ -1,15 +1,17 @@
 package io.walhouse.standalone.config;
 
-import java.net.URLDecoder;
-import java.util.HashMap;
-import java.util.regex.Matcher;
-import java.util.List;
-import io.walhouse.source.DebeziumSettings;
-import io.walhouse.contract.ActionableException;
-import java.util.Map;
-import java.util.regex.Pattern;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
+
+import io.walhouse.contract.ActionableException;
+import io.walhouse.source.DebeziumSettings;
+import java.net.URLDecoder;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
 /**
  * Turns {@code DATABASE_URL} into settings of the source. It takes libpq's two forms, a URL and
  * {@code keyword=value} pairs, and a JDBC URL. Messages never quote a value.
@@ -52,7 +54,9 @@ final class DatabaseUrl {
   static Map<String, String> toSettings(String text) {
     String url = text.strip();
     Map<String, String> parameters = url.matches("(?s)\\w+\\s*=.*") ? ofPairs(url) : ofUrl(url);
-    parameters.entrySet().removeIf(p -> p.getValue().isEmpty() || IGNORED.matcher(p.getKey()).matches());
+    parameters
+        .entrySet()
+        .removeIf(p -> p.getValue().isEmpty() || IGNORED.matcher(p.getKey()).matches());
     parameters.computeIfPresent("host", (name, host) -> checkedHost(host));
     if (parameters.remove("sslrootcert", "system")) {
       parameters.putIfAbsent("sslmode", "verify-full");

@@ -1,8 +1,6 @@
 package io.walhouse.standalone.config;
 
 import io.walhouse.contract.ActionableException;
-import java.io.IOException;
-import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;

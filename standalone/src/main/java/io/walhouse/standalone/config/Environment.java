@@ -1,16 +1,18 @@
 package io.walhouse.standalone.config;
 
-import java.nio.file.Path;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.walhouse.contract.ActionableException;
+import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
-import java.util.concurrent.ConcurrentHashMap;
-import io.walhouse.contract.ActionableException;
 import java.util.Map;
-import java.util.stream.Stream;
 import java.util.Optional;
-import java.io.IOException;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+
 /**
  * The process's variables, over those of a {@code .env} file in the working directory. In place of
  * a variable {@code NAME}, {@code NAME_FILE} may give the path of a file that holds its value.

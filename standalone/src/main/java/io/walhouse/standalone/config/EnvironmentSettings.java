@@ -1,8 +1,7 @@
 package io.walhouse.standalone.config;
 
-import java.util.ArrayList;
 import static java.util.Objects.requireNonNull;
-import org.apache.kafka.connect.connector.Connector;
+
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.config.TableErrors;
 import io.walhouse.sink.ClickHouseSinkConnector;
@@ -11,11 +10,13 @@ import io.walhouse.source.PostgresSourceConnector;
 import io.walhouse.transforms.ApplyMapper;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.common.config.ConfigValue;
+import org.apache.kafka.connect.connector.Connector;
 
 /** The environment variables, which are a short way to write the connector JSON. */
 final class EnvironmentSettings {
@@ -57,7 +58,8 @@ final class EnvironmentSettings {
 
   static ProcessSettings toConnectors(Environment environment) {
     requireAll(environment);
-    Map<String, String> source = checked(sourceSettings(environment), new PostgresSourceConnector(), environment, SOURCE);
+    Map<String, String> source =
+        checked(sourceSettings(environment), new PostgresSourceConnector(), environment, SOURCE);
     source.put("topic.prefix", NAME);
     source.put("tombstones.on.delete", "false");
     environment
@@ -72,7 +74,8 @@ final class EnvironmentSettings {
                   .get("PLUGINS_DIR")
                   .ifPresent(dir -> source.put("transforms.mapper.plugins.dir", dir));
             });
-    Map<String, String> sink = checked(settings(environment, SINK), new ClickHouseSinkConnector(), environment, SINK);
+    Map<String, String> sink =
+        checked(settings(environment, SINK), new ClickHouseSinkConnector(), environment, SINK);
     environment
         .get("CH_CONNECTION_SLAVE")
         .ifPresent(
@@ -95,7 +98,10 @@ final class EnvironmentSettings {
                           ? environment.getEvenIfBlank(name).isEmpty()
                           : environment.get(name).isEmpty())
               .toList();
-      missing.addAll(parts.contains("DB_HOST") && parts.contains("DB_NAME") ? List.of(DatabaseUrl.VARIABLE) : parts);
+      missing.addAll(
+          parts.contains("DB_HOST") && parts.contains("DB_NAME")
+              ? List.of(DatabaseUrl.VARIABLE)
+              : parts);
     }
     if (!missing.isEmpty()) {
       throw new ActionableException(
@@ -113,7 +119,8 @@ final class EnvironmentSettings {
     Map<String, String> settings = settings(environment, SOURCE);
     SOURCE.forEach(
         (variable, key) -> {
-          if (url.containsKey(key) && !url.get(key).equals(settings.getOrDefault(key, url.get(key)))) {
+          if (url.containsKey(key)
+              && !url.get(key).equals(settings.getOrDefault(key, url.get(key)))) {
             throw new ActionableException(
                 variable + " contradicts " + DatabaseUrl.VARIABLE + ".",
                 "Remove one of them, from the environment and from .env.");

@@ -49,7 +49,7 @@ public record ProcessSettings(List<ConnectorSettings> sources, ConnectorSettings
 
   /** The sink must read each source. Without Kafka, unread changes would be confirmed and lost. */
   private static void requireReader(ConnectorSettings source, ConnectorSettings sink) {
-    
+
     boolean subscribes =
         Stream.of("topics", "topics.regex")
             .anyMatch(key -> !sink.settings().getOrDefault(key, "").isBlank());

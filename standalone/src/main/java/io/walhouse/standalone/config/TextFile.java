@@ -1,14 +1,16 @@
 package io.walhouse.standalone.config;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.walhouse.contract.ActionableException;
+import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
-import io.walhouse.contract.ActionableException;
-import java.io.InputStream;
-import java.nio.charset.CharacterCodingException;
-import java.io.IOException;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.nio.file.Path;
+
 /** Reads a small file of settings or secrets. Messages never quote its text. */
 final class TextFile {
 

@@ -58,7 +58,8 @@ public final class ConnectSourceControl implements SourceControl {
             .toList();
     if (sources.isEmpty()) {
       throw new ActionableException(
-          "The cluster runs no Walhouse Postgres source.", "Check the --connect address. To remove what a deleted one has left, give its JSON to `walhouse remove` with --config.");
+          "The cluster runs no Walhouse Postgres source.",
+          "Check the --connect address. To remove what a deleted one has left, give its JSON to `walhouse remove` with --config.");
     }
     return sources;
   }
@@ -180,13 +181,19 @@ public final class ConnectSourceControl implements SourceControl {
   }
 
   /**
-   * For a stopped connector. Null deletes the offset. The leader answers 400 until it too has seen the connector stop. If somebody has resumed the
-   * connector meanwhile, the offset is out of date, and is not offered again.
+   * For a stopped connector. Null deletes the offset. The leader answers 400 until it too has seen
+   * the connector stop. If somebody has resumed the connector meanwhile, the offset is out of date,
+   * and is not offered again.
    */
   public void replace(@Nullable StoredOffset offset) {
     Map<String, @Nullable Object> entry = new HashMap<>(Map.of("partition", partition()));
     entry.put("offset", offset == null ? null : offset.toJson());
-    connect.retrying(TIMEOUT, status -> JsonClient.isTransient(status) || (status == 400 && connectorState().equals("STOPPED")))
+    connect
+        .retrying(
+            TIMEOUT,
+            status ->
+                JsonClient.isTransient(status)
+                    || (status == 400 && connectorState().equals("STOPPED")))
         .call("PATCH", path + "/offsets", Json.tree(Map.of("offsets", List.of(entry))));
   }
 

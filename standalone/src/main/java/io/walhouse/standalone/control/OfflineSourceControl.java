@@ -1,6 +1,5 @@
 package io.walhouse.standalone.control;
 
-import org.jspecify.annotations.Nullable;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.source.SourceConfig;
@@ -12,6 +11,7 @@ import io.walhouse.standalone.config.ProcessSettings;
 import io.walhouse.standalone.embedded.OffsetTable;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The source of a standalone in another process, through its offset table. */
 public final class OfflineSourceControl implements SourceControl, AutoCloseable {

@@ -10,7 +10,6 @@ import io.walhouse.standalone.control.ConnectSourceControl;
 import io.walhouse.standalone.http.JsonApi;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.common.config.ConfigTransformer;
 import org.jspecify.annotations.Nullable;
 
 /** A source and its sink in a Kafka Connect cluster, seen through the REST API. */
@@ -70,7 +69,9 @@ public final class ConnectDeployment {
   }
 
   public ProcessSettings connectors() {
-    return new ProcessSettings(List.of(new ConnectorSettings(sourceSettings).requireNoWorkerSecret()), sink.requireNoWorkerSecret());
+    return new ProcessSettings(
+        List.of(new ConnectorSettings(sourceSettings).requireNoWorkerSecret()),
+        sink.requireNoWorkerSecret());
   }
 
   /** A text that changes as the sink gets on with a topic. Throws if the sink is not running. */

@@ -1,21 +1,20 @@
 package io.walhouse.standalone.deployment;
 
-import io.walhouse.contract.ActionableException;
-import java.util.function.Predicate;
-import io.walhouse.source.api.TableReport;
-import io.walhouse.contract.config.LossySettings;
-import io.walhouse.sink.SinkProgress;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Json;
 import io.walhouse.contract.TableHold;
 import io.walhouse.contract.TableName;
+import io.walhouse.contract.config.LossySettings;
 import io.walhouse.diagnostics.check.CheckedPipeline;
 import io.walhouse.diagnostics.verify.VerifiedPipeline;
 import io.walhouse.sink.SinkHolds;
+import io.walhouse.sink.SinkProgress;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.source.StoredOffset;
+import io.walhouse.source.api.TableReport;
 import io.walhouse.standalone.backfill.BackfillApi;
 import io.walhouse.standalone.backfill.JobJson;
 import io.walhouse.standalone.config.ConnectorSettings;
@@ -29,12 +28,13 @@ import io.walhouse.transforms.Mapper;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One source and its sink, as {@code check}, {@code verify} and {@code wait} see them, under either host. Each
- * part is made when first needed.
+ * One source and its sink, as {@code check}, {@code verify} and {@code wait} see them, under either
+ * host. Each part is made when first needed.
  */
 public final class Deployment implements CheckedPipeline, VerifiedPipeline, AutoCloseable {
   private final ProcessSettings connectors;
@@ -118,13 +118,16 @@ public final class Deployment implements CheckedPipeline, VerifiedPipeline, Auto
     String prefix = sourceSettings().getOrDefault("topic.prefix", "").strip();
     String database = sourceSettings().getOrDefault("database.dbname", "").strip();
     return new SinkProgress(
-        clickHouse(), sink().name(), origin -> origin.server().equals(prefix) && origin.database().equals(database));
+        clickHouse(),
+        sink().name(),
+        origin -> origin.server().equals(prefix) && origin.database().equals(database));
   }
 
   @Override
   public boolean sinkTakes(TableReport table) {
     String topic =
-        (sourceSettings().getOrDefault("topic.prefix", "").strip() + "." + table.name()).replaceAll("[^\\w.-]", "_");
+        (sourceSettings().getOrDefault("topic.prefix", "").strip() + "." + table.name())
+            .replaceAll("[^\\w.-]", "_");
     if (sinkMaps == null) {
       sinkMaps = loadSinkMapper();
     }

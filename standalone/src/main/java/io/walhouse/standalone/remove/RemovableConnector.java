@@ -1,20 +1,23 @@
 package io.walhouse.standalone.remove;
 
-import io.walhouse.source.SourceAdmin;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.Map;
 import io.walhouse.contract.ActionableException;
-import java.util.Set;
-import io.walhouse.standalone.control.ConnectSourceControl;
-import java.util.Optional;
-import io.walhouse.source.SourceConfig;
 import io.walhouse.source.PostgresSourceConnector;
-import java.util.List;
-import io.walhouse.standalone.config.ConnectorSettings;
-import org.jspecify.annotations.Nullable;
-import java.util.HashMap;
+import io.walhouse.source.SourceAdmin;
+import io.walhouse.source.SourceConfig;
 import io.walhouse.source.StoredOffset;
-/** A source in a Connect cluster: running, stopped, or deleted with its slot and offset left behind. */
+import io.walhouse.standalone.config.ConnectorSettings;
+import io.walhouse.standalone.control.ConnectSourceControl;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A source in a Connect cluster: running, stopped, or deleted with its slot and offset left behind.
+ */
 public final class RemovableConnector implements RemovableSource {
 
   private final ConnectSourceControl control;
@@ -28,7 +31,8 @@ public final class RemovableConnector implements RemovableSource {
     String name = control.name();
     JsonNode listed = control.connectors().path(name);
     ConnectorSettings own = ConnectorSettings.listed(Map.entry(name, listed));
-    deleted = listed.isMissingNode() || own.settings().containsKey(PostgresSourceConnector.PLACEHOLDER);
+    deleted =
+        listed.isMissingNode() || own.settings().containsKey(PostgresSourceConnector.PLACEHOLDER);
     readable = !deleted;
     if (deleted && given == null) {
       throw new ActionableException(
@@ -37,7 +41,8 @@ public final class RemovableConnector implements RemovableSource {
     }
     if (!deleted && !own.isPostgresSource()) {
       throw new ActionableException(
-          "Connector " + name + " is not Walhouse's Postgres source.", "Name that with --connector.");
+          "Connector " + name + " is not Walhouse's Postgres source.",
+          "Name that with --connector.");
     }
     if (!deleted && given != null && !partition(given).equals(partition(own))) {
       throw new ActionableException(
@@ -73,7 +78,8 @@ public final class RemovableConnector implements RemovableSource {
     if (!deleted) {
       control.stop();
     }
-    new SourceAdmin(new SourceConfig(connector.settings())).requireIdleSlot("Stop whatever else reads it, and run this again.");
+    new SourceAdmin(new SourceConfig(connector.settings()))
+        .requireIdleSlot("Stop whatever else reads it, and run this again.");
     if (deleted) {
       control.create(placeholder());
       control.stop();
@@ -84,7 +90,10 @@ public final class RemovableConnector implements RemovableSource {
   /** Only what locates the offset. The file's secrets stay on this machine. */
   private Map<String, String> placeholder() {
     Map<String, String> settings = new HashMap<>(connector.settings());
-    settings.keySet().retainAll(Set.of(ConnectorSettings.CLASS, "topic.prefix", "slot.name", "offsets.storage.topic"));
+    settings
+        .keySet()
+        .retainAll(
+            Set.of(ConnectorSettings.CLASS, "topic.prefix", "slot.name", "offsets.storage.topic"));
     settings.put(PostgresSourceConnector.PLACEHOLDER, "true");
     return settings;
   }

@@ -1,8 +1,9 @@
 package io.walhouse.standalone.remove;
 
-import java.util.Optional;
-import io.walhouse.standalone.config.ConnectorSettings;
 import io.walhouse.source.StoredOffset;
+import io.walhouse.standalone.config.ConnectorSettings;
+import java.util.Optional;
+
 /** A source that is to be removed, under the host that keeps its offset. */
 public interface RemovableSource extends AutoCloseable {
 

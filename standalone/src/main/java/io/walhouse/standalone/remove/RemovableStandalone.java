@@ -1,14 +1,13 @@
 package io.walhouse.standalone.remove;
 
 import io.walhouse.source.SourceAdmin;
-import io.walhouse.contract.ActionableException;
-import java.util.Optional;
-import io.walhouse.source.api.SlotReport;
 import io.walhouse.source.SourceConfig;
-import io.walhouse.standalone.config.ConnectorSettings;
-import io.walhouse.standalone.control.OfflineSourceControl;
-import io.walhouse.standalone.config.ProcessSettings;
 import io.walhouse.source.StoredOffset;
+import io.walhouse.standalone.config.ConnectorSettings;
+import io.walhouse.standalone.config.ProcessSettings;
+import io.walhouse.standalone.control.OfflineSourceControl;
+import java.util.Optional;
+
 /** A source of the standalone, whose offset is in ClickHouse. */
 public final class RemovableStandalone implements RemovableSource {
 
@@ -27,7 +26,9 @@ public final class RemovableStandalone implements RemovableSource {
 
   @Override
   public void requireStoppable() {
-    new SourceAdmin(new SourceConfig(connector.settings())).requireIdleSlot("Stop `walhouse run` first. If the source runs in Kafka Connect, add --connect.");
+    new SourceAdmin(new SourceConfig(connector.settings()))
+        .requireIdleSlot(
+            "Stop `walhouse run` first. If the source runs in Kafka Connect, add --connect.");
   }
 
   @Override

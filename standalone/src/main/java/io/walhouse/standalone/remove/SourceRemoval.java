@@ -1,15 +1,16 @@
 package io.walhouse.standalone.remove;
 
-import java.util.Set;
-import java.util.Map;
-import java.util.Optional;
 import io.walhouse.source.SourceAdmin;
 import io.walhouse.source.SourceConfig;
-import java.io.PrintWriter;
-import io.walhouse.source.api.PublicationReport;
-import org.jspecify.annotations.Nullable;
-import io.walhouse.source.api.SlotReport;
 import io.walhouse.source.StoredOffset;
+import io.walhouse.source.api.PublicationReport;
+import io.walhouse.source.api.SlotReport;
+import java.io.PrintWriter;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Shows or drops what one source keeps. The slot goes first, since it fills Postgres' disk even
  * while ClickHouse is gone. After an interruption, a second run drops the rest.
@@ -61,7 +62,8 @@ public final class SourceRemoval {
       say(subject + " does not exist.");
     } else {
       drop(
-          "%s (%s, keeping %d MB of WAL)".formatted(subject, slot.inUse() ? "in use" : "idle", slot.retainedBytes() >> 20),
+          "%s (%s, keeping %d MB of WAL)"
+              .formatted(subject, slot.inUse() ? "in use" : "idle", slot.retainedBytes() >> 20),
           postgres::dropSlot);
     }
   }
@@ -74,10 +76,16 @@ public final class SourceRemoval {
     } else if (!found.ours()) {
       say(subject + " stays, because Walhouse did not create it.");
     } else if (!found.possibleReaders().isEmpty()) {
-      say("%s stays, because other slots may read it: %s. If none does, run: %s;"
-          .formatted(subject, String.join(", ", found.possibleReaders()), found.dropStatement()));
+      say(
+          "%s stays, because other slots may read it: %s. If none does, run: %s;"
+              .formatted(
+                  subject, String.join(", ", found.possibleReaders()), found.dropStatement()));
     } else if (!found.owned()) {
-      say(subject + " stays, because it has another owner, who can run: " + found.dropStatement() + ";");
+      say(
+          subject
+              + " stays, because it has another owner, who can run: "
+              + found.dropStatement()
+              + ";");
     } else {
       drop(subject, postgres::dropPublication);
     }

@@ -1,23 +1,24 @@
 package io.walhouse.standalone.wait;
 
-import java.util.concurrent.ExecutionException;
-import java.time.Duration;
-import java.util.concurrent.TimeoutException;
-import java.util.concurrent.FutureTask;
-import io.walhouse.diagnostics.visibility.HeldTableException;
-import java.util.concurrent.TimeUnit;
 import io.walhouse.contract.ActionableException;
-import io.walhouse.source.api.StateReport;
-import java.util.ArrayList;
-import io.walhouse.source.api.TableReport;
 import io.walhouse.contract.TableHold;
-import io.walhouse.contract.runtime.DaemonThreads;
-import io.walhouse.diagnostics.visibility.VisibilityWait;
-import io.walhouse.standalone.control.TableChoice;
-import java.util.List;
-import io.walhouse.contract.runtime.Polling;
 import io.walhouse.contract.TableName;
+import io.walhouse.contract.runtime.DaemonThreads;
+import io.walhouse.contract.runtime.Polling;
+import io.walhouse.diagnostics.visibility.HeldTableException;
+import io.walhouse.diagnostics.visibility.VisibilityWait;
+import io.walhouse.source.api.StateReport;
+import io.walhouse.source.api.TableReport;
+import io.walhouse.standalone.control.TableChoice;
 import io.walhouse.standalone.deployment.Deployment;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
 /** Waits until ClickHouse shows everything that some sources had committed before the call. */
 public final class PipelineWait {
 
@@ -58,8 +59,8 @@ public final class PipelineWait {
   }
 
   /**
-   * Without names, it waits for every table. Returns how many there were, and closes the sources. The
-   * wait has a thread of its own, so that the timeout also holds while a server hangs.
+   * Without names, it waits for every table. Returns how many there were, and closes the sources.
+   * The wait has a thread of its own, so that the timeout also holds while a server hangs.
    */
   public static int run(List<Deployment> sources, List<String> names, Duration timeout)
       throws InterruptedException {
@@ -75,7 +76,9 @@ public final class PipelineWait {
               "Not everything is visible after " + timeout.toSeconds() + " s. " + wait.status,
               "See `walhouse status`, or wait again with a longer timeout."));
     } catch (ExecutionException e) {
-      throw e.getCause() instanceof RuntimeException failure ? failure : new IllegalStateException(e);
+      throw e.getCause() instanceof RuntimeException failure
+          ? failure
+          : new IllegalStateException(e);
     } finally {
       task.cancel(true);
     }
@@ -107,11 +110,14 @@ public final class PipelineWait {
     for (int i = 0; i < waits.size(); i++) {
       StateReport state = states.get(i);
       List<TableReport> tables =
-          names.isEmpty() ? state.tables() : choice.of(i).stream().map(state::named).distinct().toList();
+          names.isEmpty()
+              ? state.tables()
+              : choice.of(i).stream().map(state::named).distinct().toList();
       probes.add(waits.get(i).of(tables));
       count += tables.size();
     }
-    // Each source is asked in every round, so that a hold in one does not wait for a copy in another.
+    // Each source is asked in every round, so that a hold in one does not wait for a copy in
+    // another.
     POLLING.until(
         () -> {
           boolean visible = true;

@@ -1,18 +1,19 @@
 package io.walhouse.standalone.wait;
 
-import java.time.Duration;
-import io.walhouse.standalone.http.HttpReply;
-import io.walhouse.standalone.config.ProcessSettings;
-import io.walhouse.contract.ActionableException;
-import io.walhouse.standalone.http.HttpRouter;
-import io.walhouse.contract.config.UserJson;
-import io.walhouse.standalone.http.ApiRequest;
-import java.util.List;
-import io.walhouse.standalone.config.Environment;
-import java.util.Set;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.Map;
+import io.walhouse.contract.ActionableException;
+import io.walhouse.contract.config.UserJson;
+import io.walhouse.standalone.config.Environment;
+import io.walhouse.standalone.config.ProcessSettings;
 import io.walhouse.standalone.deployment.Deployment;
+import io.walhouse.standalone.http.ApiRequest;
+import io.walhouse.standalone.http.HttpReply;
+import io.walhouse.standalone.http.HttpRouter;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
 /** {@code POST /api/wait}. */
 public final class WaitApi {
 
@@ -37,7 +38,9 @@ public final class WaitApi {
     } catch (ActionableException e) {
       return HttpReply.error(400, String.valueOf(e.getMessage()));
     }
-    if (!isValid(body) || request.query("tables").isPresent() || request.query("timeout").isPresent()) {
+    if (!isValid(body)
+        || request.query("tables").isPresent()
+        || request.query("timeout").isPresent()) {
       return HttpReply.error(
           400,
           "Send no body, or a JSON object with \"tables\" as a list of names, \"timeout\" as whole seconds above 0, or \"connector\".");
@@ -53,7 +56,8 @@ public final class WaitApi {
               sources,
               body.path("tables").valueStream().map(JsonNode::asText).toList(),
               Duration.ofSeconds(body.path("timeout").asInt(PipelineWait.DEFAULT_SECONDS)));
-      return HttpReply.json(200, Map.of("tables", tables, "waited_ms", (System.nanoTime() - start) / 1_000_000));
+      return HttpReply.json(
+          200, Map.of("tables", tables, "waited_ms", (System.nanoTime() - start) / 1_000_000));
     } catch (PipelineWait.NotVisibleException e) {
       int status =
           switch (e.failure()) {
@@ -70,7 +74,8 @@ public final class WaitApi {
     JsonNode timeout = body.path("timeout");
     return body.isObject()
         && body.properties().stream().allMatch(field -> FIELDS.contains(field.getKey()))
-        && (tables.isMissingNode() || (tables.isArray() && tables.valueStream().allMatch(JsonNode::isTextual)))
+        && (tables.isMissingNode()
+            || (tables.isArray() && tables.valueStream().allMatch(JsonNode::isTextual)))
         && (timeout.isMissingNode() || (timeout.isInt() && timeout.asInt() > 0));
   }
 }

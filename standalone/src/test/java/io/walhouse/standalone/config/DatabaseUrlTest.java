@@ -1,11 +1,13 @@
 package io.walhouse.standalone.config;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.TreeMap;
-import io.walhouse.contract.ActionableException;
-import org.junit.jupiter.params.ParameterizedTest;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.walhouse.contract.ActionableException;
+import java.util.TreeMap;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 class DatabaseUrlTest {
 
   @ParameterizedTest

@@ -1,16 +1,18 @@
 package io.walhouse.standalone.config;
 
-import org.junit.jupiter.api.io.TempDir;
-import java.nio.file.Path;
-import org.junit.jupiter.params.provider.ValueSource;
-import java.nio.file.Files;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.io.IOException;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 class EnvironmentTest {
 
   private static final String URL = "postgresql://app@db:6543";
@@ -28,7 +30,8 @@ class EnvironmentTest {
   @Test
   void theProcessOverridesTheDotEnvFileInEitherForm() throws IOException {
     Map<String, String> asFile = Map.of("A_FILE", file("from file"));
-    assertThat(new Environment(List.of(asFile, Map.of("A", "plain"))).get("A")).contains("from file");
+    assertThat(new Environment(List.of(asFile, Map.of("A", "plain"))).get("A"))
+        .contains("from file");
     assertThat(new Environment(List.of(Map.of("A", "plain"), asFile)).get("A")).contains("plain");
   }
 
