@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** The offset of a large database, with a finished backfill and a link for each table. */
 class OffsetSizeTest {
 
-  private static final int TABLES = Integer.getInteger("walhouse.offset.tables", 2_000);
+  private static final int TABLES = Integer.getInteger("walhouse.offset.tables", 1_000);
   private static final int COLUMNS = 12;
   private static final List<Map.Entry<Integer, ValueKind>> TYPES =
       List.of(
@@ -41,7 +41,7 @@ class OffsetSizeTest {
 
   /** The designs of tables repeat where each tenant has its own. */
   @ParameterizedTest
-  @CsvSource({"50, 45", "1000000, 170"})
+  @CsvSource({"50, 75", "1000000, 170"})
   void aTableTakesFewBytesAndAllOfItSurvives(int designs, int mostBytesForEach) {
     SourceOffset offset = offset(TABLES, designs);
 

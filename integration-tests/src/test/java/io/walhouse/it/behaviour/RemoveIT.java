@@ -9,10 +9,12 @@ import io.walhouse.it.support.SharedCluster;
 import io.walhouse.testkit.compare.Comparison;
 import java.io.IOException;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** {@code walhouse remove}, and the start that follows it. */
+@Tag("long")
 class RemoveIT extends BehaviourTestBase {
 
   @TempDir Path directory;

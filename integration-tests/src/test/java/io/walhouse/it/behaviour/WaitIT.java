@@ -11,10 +11,12 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** After {@code walhouse wait}, values are compared at once, with no patience. */
+@Tag("long")
 class WaitIT extends BehaviourTestBase {
 
   @Test
