@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
  * troubled table also has a history table, and a trigger keeps what that must hold.
  */
 class HeldTablesIT extends BehaviourTestBase {
-  private static final List<String> TABLES = IntStream.range(0, 50).mapToObj(i -> "t" + i).toList();
+  private static final List<String> TABLES = IntStream.range(0, 6).mapToObj(i -> "t" + i).toList();
   private static final int TROUBLED = 5;
   private static final String REMAP = "'remap': {'id': '{id}', 'n': '{n}'%s}";
 
@@ -26,17 +26,19 @@ class HeldTablesIT extends BehaviourTestBase {
   private final Map<String, String> members =
       new HashMap<>(Map.of("t1", REMAP.formatted(", 'price': '{price}'")));
 
+  private SteadyTables others;
+
   @Test
   void eachTroubleHoldsItsTableAloneAndItsFixLeavesItExact() {
     create();
     pipeline.start();
-    awaitEqual(TABLES);
-    awaitBackfills("t0");
     String write =
         TABLES.stream()
             .map(table -> "UPDATE %s SET n = n + 1 WHERE id = 1".formatted(table))
             .collect(joining(";"));
-    try (var writes = BackgroundWriter.repeating(pg, write, Duration.ofMillis(200))) {
+    try (var steady = new SteadyTables(this);
+ var writes = BackgroundWriter.repeating(pg, write, Duration.ofMillis(200))) {
+ others = steady;
       aValueThatDoesNotFit();
       aDroppedColumn();
       aConstraintAndACrash();
@@ -45,6 +47,7 @@ class HeldTablesIT extends BehaviourTestBase {
     }
     pipeline.awaitNoHold();
     awaitEqual(TABLES.subList(2, TABLES.size()));
+ awaitEqual(SteadyTables.NAMES);
     awaitSame("SELECT id, n, price::text FROM t0", "SELECT * FROM t0_current");
     awaitSame("SELECT id, n FROM t1", "SELECT * FROM t1_current");
     for (String table : TABLES.subList(0, TROUBLED)) {
@@ -57,6 +60,7 @@ class HeldTablesIT extends BehaviourTestBase {
   }
 
   private void create() {
+ SteadyTables.create(this);
     pg.execute(
         "CREATE SCHEMA test; CREATE TABLE audit (name text, id int, n int)",
         "CREATE FUNCTION test.audit() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN INSERT INTO audit VALUES (TG_TABLE_NAME, NEW.id, NEW.n); RETURN NULL; END$$");
@@ -101,8 +105,7 @@ class HeldTablesIT extends BehaviourTestBase {
     ch.execute("ALTER TABLE t2_log ADD CONSTRAINT small CHECK id < 2");
     pg.execute("INSERT INTO t2 VALUES (2, 0, 1)");
     assertThat(awaitAlone("t2_log")).contains("small");
-    pipeline.crash();
-    pipeline.start();
+    others.crashAndRestart();
     awaitAlone("t2_log");
     try (var verify = pipeline.command("verify", "t2")) {
       assertThat(verify.awaitExit()).isEqualTo(2);
@@ -122,9 +125,9 @@ class HeldTablesIT extends BehaviourTestBase {
   }
 
   private void aCorrectedRow() {
-    pg.execute("INSERT INTO t49 VALUES (2, 0, 'NaN')");
-    assertThat(awaitAlone("public.t49")).contains("correct the row");
-    pg.execute("UPDATE t49 SET price = 2 WHERE id = 2");
+    pg.execute("INSERT INTO t5 VALUES (2, 0, 'NaN')");
+    assertThat(awaitAlone("public.t5")).contains("correct the row");
+    pg.execute("UPDATE t5 SET price = 2 WHERE id = 2");
     pipeline.awaitNoHold();
   }
 
@@ -140,22 +143,7 @@ class HeldTablesIT extends BehaviourTestBase {
    */
   private String awaitAlone(String cause) {
     pipeline.awaitHold(cause);
-    long written = pg.number("SELECT n FROM t10 WHERE id = 1");
-    String position = pg.value("SELECT pg_current_wal_lsn()");
-    Waits.await("the other tables")
-        .failFast(pipeline::assertHealthy)
-        .until(
-            () ->
-                ch.number(
-                        "SELECT min(n) FROM merge(currentDatabase(), '^t[1-3][0-9]_current$') WHERE id = 1")
-                    > written);
-    Waits.await("the slot to move on")
-        .until(
-            () ->
-                pg.number(
-                        "SELECT count(*) FROM pg_replication_slots WHERE slot_name = '%s' AND confirmed_flush_lsn > '%s'"
-                            .formatted(pg.name(), position))
-                    == 1);
+    others.awaitProgress();
     assertThat(pipeline.held().findValuesAsText("table"))
         .hasSameElementsAs(List.of(pipeline.held().at("/0/table").asText()));
     return pipeline.awaitHold(cause);

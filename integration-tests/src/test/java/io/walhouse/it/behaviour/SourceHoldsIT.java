@@ -35,11 +35,7 @@ class SourceHoldsIT extends BehaviourTestBase {
         SharedServers.CLICKHOUSE.createDatabase());
     create();
     pipeline.start();
-    awaitEqual(TROUBLED);
-    awaitBackfills("steady");
-
-    try (var writes =
-            BackgroundWriter.repeating(pg, "UPDATE steady SET n = n + 1", Duration.ofMillis(200));
+    try (var others = new SteadyTables(this);
         var locker = pg.connect()) {
       pg.execute(
           "REVOKE SELECT ON denied FROM " + role() + "; UPDATE denied SET n = 1",
@@ -59,20 +55,18 @@ class SourceHoldsIT extends BehaviourTestBase {
               .toList();
       assertThat(pipeline.awaitHold("A row of public.garbled"))
           .contains("(id=2)", "Correct or delete the row");
-      assertThatTheOthersGoOn();
-      assertThat(ch.query("SELECT id FROM garbled_current")).containsExactly(List.of("1"));
+      others.awaitProgress();
+ assertThat(ch.query("SELECT id FROM garbled_current")).containsExactly(List.of("1"));
 
-      pipeline.crash();
       // Between two readings of the catalog, a column passes through the name of a dropped one.
-      pg.execute(
+ others.crashAndRestart(
           "ALTER TABLE renamed DROP n",
           "ALTER TABLE renamed RENAME big TO n",
           "INSERT INTO renamed VALUES (2, 'b')",
           "ALTER TABLE renamed RENAME n TO c");
 
-      pipeline.start();
       pg.execute("UPDATE denied SET n = 2");
-      assertThatTheOthersGoOn();
+ others.awaitProgress();
       assertThat(pipeline.held().findValuesAsText("table"))
           .containsExactlyInAnyOrderElementsOf(
               TROUBLED.stream().map(table -> "public." + table).toList());
@@ -84,7 +78,8 @@ class SourceHoldsIT extends BehaviourTestBase {
       pipeline.awaitNoHold();
     }
 
-    awaitEqual("steady", "renamed");
+    awaitEqual("widened", "renamed");
+ awaitEqual(SteadyTables.NAMES);
     awaitEqual(TROUBLED);
     for (String table : TROUBLED) {
       awaitSame(
@@ -107,30 +102,26 @@ class SourceHoldsIT extends BehaviourTestBase {
         SharedServers.POSTGRES.createDatabase(
             "ENCODING 'SQL_ASCII' LC_COLLATE 'C' LC_CTYPE 'C' TEMPLATE template0"),
         SharedServers.CLICKHOUSE.createDatabase());
-    onEach(
-        List.of("large", "huge", "garbled", "steady"),
+    SteadyTables.create(this);
+ onEach(List.of("large", "huge", "garbled"),
         "CREATE TABLE @ (id int PRIMARY KEY, n int, big text)");
     pg.execute(
-        "INSERT INTO large SELECT g, 0, repeat('x', 60000000) FROM generate_series(1, 6) g",
-        "INSERT INTO steady VALUES (1, 0, 'ü')");
+        "INSERT INTO large SELECT g, 0, repeat('x', 60000000) FROM generate_series(1, 6) g");
     pipeline.start();
     awaitSame(
         "SELECT count(*) AS n, 360000000 AS size FROM large",
         "SELECT count() AS n, sum(length(big)) AS size FROM large_current");
-    awaitBackfills("huge");
-
-    try (var writes =
-        BackgroundWriter.repeating(pg, "UPDATE steady SET n = n + 1", Duration.ofMillis(200))) {
+    try (var others = new SteadyTables(this)) {
       pg.execute(
           "INSERT INTO huge VALUES (1, 0, repeat('x', 270000000)), (2, 0, 'small')",
           "INSERT INTO garbled VALUES (3, 0, E'gr\\x81n')");
       assertThat(pipeline.awaitHold("public.huge")).contains("257 MB", "(id=1)", "-Xmx");
       assertThat(pipeline.awaitHold("public.garbled")).contains("(id=3)");
-      assertThatTheOthersGoOn();
+ others.awaitProgress();
       pg.execute("UPDATE huge SET big = 'less' WHERE id = 1", "UPDATE garbled SET big = 'grün'");
       pipeline.awaitNoHold();
     }
-    awaitEqual("huge", "garbled", "steady");
+    awaitEqual("huge", "garbled");
   }
 
   private String role() {
@@ -146,14 +137,14 @@ class SourceHoldsIT extends BehaviourTestBase {
         "CREATE TABLE parted (id int NOT NULL, n int, big text) PARTITION BY LIST (id)",
         "CREATE TABLE parted1 PARTITION OF parted (PRIMARY KEY (id)) FOR VALUES IN (1)");
     onEach(
-        List.of("steady", "renamed", "denied", "guarded", "locked", "garbled"),
+        List.of("widened", "renamed", "denied", "guarded", "locked", "garbled"),
         "CREATE TABLE @ (id int PRIMARY KEY, n int, big text)");
     if (POSTGRES >= 12) {
       pg.execute("ALTER TABLE locked ADD twice int GENERATED ALWAYS AS (2 * n) STORED");
     }
-    pg.execute("INSERT INTO steady VALUES (1, 0, 'ü')");
+    pg.execute("INSERT INTO widened VALUES (1, 0, 'ü')");
     List<String> entries =
-        new ArrayList<>(List.of("{'source_table': 'steady'}", "{'source_table': 'renamed'}"));
+        new ArrayList<>(List.of("{'source_table': '*'}"));
     for (String table : TROUBLED) {
       pg.execute(
           "INSERT INTO %s VALUES (1, 0, %s)".formatted(table, LARGE),
@@ -164,9 +155,11 @@ class SourceHoldsIT extends BehaviourTestBase {
               .formatted(table));
     }
     onEach(
-        List.of("steady", "renamed", "denied", "guarded", "locked", "garbled", "parted", "parted1"),
+        List.of("widened", "renamed", "denied", "guarded", "locked", "garbled", "parted", "parted1"),
         "ALTER TABLE @ OWNER TO " + role());
     pg.execute("ALTER TABLE guarded FORCE ROW LEVEL SECURITY");
+    SteadyTables.create(this);
+    onEach(SteadyTables.NAMES, "ALTER TABLE @ OWNER TO " + role());
     settings.source.putAll(Map.of("database.user", role(), "database.password", "pw"));
     settings.mapper = mapper(entries.toArray(String[]::new));
   }
@@ -178,23 +171,10 @@ class SourceHoldsIT extends BehaviourTestBase {
     try (Statement statement = locker.createStatement()) {
       statement.execute("BEGIN; UPDATE locked SET n = 1; LOCK locked; COMMIT; BEGIN; LOCK locked");
     }
-    pg.execute("ALTER TABLE steady ADD later int");
+    pg.execute("ALTER TABLE widened ADD later int");
     return pg.value(
         "SELECT pid FROM pg_locks WHERE relation = 'locked'::regclass AND mode = 'AccessExclusiveLock'");
   }
 
-  private void assertThatTheOthersGoOn() {
-    long written = pg.number("SELECT n FROM steady");
-    String position = pg.value("SELECT pg_current_wal_lsn()");
-    Waits.await("the other tables")
-        .failFast(pipeline::assertHealthy)
-        .until(() -> ch.number("SELECT max(n) FROM steady_current") > written);
-    Waits.await("the slot to move on")
-        .until(
-            () ->
-                pg.number(
-                        "SELECT count(*) FROM pg_replication_slots WHERE slot_name = '%s' AND confirmed_flush_lsn > '%s'"
-                            .formatted(pg.name(), position))
-                    == 1);
-  }
+  
 }
