@@ -133,10 +133,10 @@ class ArchitectureTest {
 
   /** docs/performance.md shows what it buys there. */
   @Test
-  void onlyRowStreamUsesReflectionOnFields() {
+  void onlyDriverStreamUsesReflectionOnFields() {
     noClasses()
         .that()
-        .doNotHaveSimpleName("RowStream")
+        .doNotHaveSimpleName("DriverStream")
         .should()
         .dependOnClassesThat()
         .belongToAnyOf(Field.class)
