@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.it.support.BackgroundWriter;
-import io.walhouse.testkit.Waits;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -37,8 +36,8 @@ class HeldTablesIT extends BehaviourTestBase {
             .map(table -> "UPDATE %s SET n = n + 1 WHERE id = 1".formatted(table))
             .collect(joining(";"));
     try (var steady = new SteadyTables(this);
- var writes = BackgroundWriter.repeating(pg, write, Duration.ofMillis(200))) {
- others = steady;
+        var writes = BackgroundWriter.repeating(pg, write, Duration.ofMillis(200))) {
+      others = steady;
       aValueThatDoesNotFit();
       aDroppedColumn();
       aConstraintAndACrash();
@@ -47,7 +46,7 @@ class HeldTablesIT extends BehaviourTestBase {
     }
     pipeline.awaitNoHold();
     awaitEqual(TABLES.subList(2, TABLES.size()));
- awaitEqual(SteadyTables.NAMES);
+    awaitEqual(SteadyTables.NAMES);
     awaitSame("SELECT id, n, price::text FROM t0", "SELECT * FROM t0_current");
     awaitSame("SELECT id, n FROM t1", "SELECT * FROM t1_current");
     for (String table : TABLES.subList(0, TROUBLED)) {
@@ -60,7 +59,7 @@ class HeldTablesIT extends BehaviourTestBase {
   }
 
   private void create() {
- SteadyTables.create(this);
+    SteadyTables.create(this);
     pg.execute(
         "CREATE SCHEMA test; CREATE TABLE audit (name text, id int, n int)",
         "CREATE FUNCTION test.audit() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN INSERT INTO audit VALUES (TG_TABLE_NAME, NEW.id, NEW.n); RETURN NULL; END$$");

@@ -3,14 +3,11 @@ package io.walhouse.it.behaviour;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.walhouse.it.support.BackgroundWriter;
 import io.walhouse.it.support.HostKind;
 import io.walhouse.it.support.SharedServers;
-import io.walhouse.testkit.Waits;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -56,17 +53,17 @@ class SourceHoldsIT extends BehaviourTestBase {
       assertThat(pipeline.awaitHold("A row of public.garbled"))
           .contains("(id=2)", "Correct or delete the row");
       others.awaitProgress();
- assertThat(ch.query("SELECT id FROM garbled_current")).containsExactly(List.of("1"));
+      assertThat(ch.query("SELECT id FROM garbled_current")).containsExactly(List.of("1"));
 
       // Between two readings of the catalog, a column passes through the name of a dropped one.
- others.crashAndRestart(
+      others.crashAndRestart(
           "ALTER TABLE renamed DROP n",
           "ALTER TABLE renamed RENAME big TO n",
           "INSERT INTO renamed VALUES (2, 'b')",
           "ALTER TABLE renamed RENAME n TO c");
 
       pg.execute("UPDATE denied SET n = 2");
- others.awaitProgress();
+      others.awaitProgress();
       assertThat(pipeline.held().findValuesAsText("table"))
           .containsExactlyInAnyOrderElementsOf(
               TROUBLED.stream().map(table -> "public." + table).toList());
@@ -79,7 +76,7 @@ class SourceHoldsIT extends BehaviourTestBase {
     }
 
     awaitEqual("widened", "renamed");
- awaitEqual(SteadyTables.NAMES);
+    awaitEqual(SteadyTables.NAMES);
     awaitEqual(TROUBLED);
     for (String table : TROUBLED) {
       awaitSame(
@@ -103,10 +100,10 @@ class SourceHoldsIT extends BehaviourTestBase {
             "ENCODING 'SQL_ASCII' LC_COLLATE 'C' LC_CTYPE 'C' TEMPLATE template0"),
         SharedServers.CLICKHOUSE.createDatabase());
     SteadyTables.create(this);
- onEach(List.of("large", "huge", "garbled"),
+    onEach(
+        List.of("large", "huge", "garbled"),
         "CREATE TABLE @ (id int PRIMARY KEY, n int, big text)");
-    pg.execute(
-        "INSERT INTO large SELECT g, 0, repeat('x', 60000000) FROM generate_series(1, 6) g");
+    pg.execute("INSERT INTO large SELECT g, 0, repeat('x', 60000000) FROM generate_series(1, 6) g");
     pipeline.start();
     awaitSame(
         "SELECT count(*) AS n, 360000000 AS size FROM large",
@@ -117,7 +114,7 @@ class SourceHoldsIT extends BehaviourTestBase {
           "INSERT INTO garbled VALUES (3, 0, E'gr\\x81n')");
       assertThat(pipeline.awaitHold("public.huge")).contains("257 MB", "(id=1)", "-Xmx");
       assertThat(pipeline.awaitHold("public.garbled")).contains("(id=3)");
- others.awaitProgress();
+      others.awaitProgress();
       pg.execute("UPDATE huge SET big = 'less' WHERE id = 1", "UPDATE garbled SET big = 'grün'");
       pipeline.awaitNoHold();
     }
@@ -143,8 +140,7 @@ class SourceHoldsIT extends BehaviourTestBase {
       pg.execute("ALTER TABLE locked ADD twice int GENERATED ALWAYS AS (2 * n) STORED");
     }
     pg.execute("INSERT INTO widened VALUES (1, 0, 'ü')");
-    List<String> entries =
-        new ArrayList<>(List.of("{'source_table': '*'}"));
+    List<String> entries = new ArrayList<>(List.of("{'source_table': '*'}"));
     for (String table : TROUBLED) {
       pg.execute(
           "INSERT INTO %s VALUES (1, 0, %s)".formatted(table, LARGE),
@@ -155,7 +151,8 @@ class SourceHoldsIT extends BehaviourTestBase {
               .formatted(table));
     }
     onEach(
-        List.of("widened", "renamed", "denied", "guarded", "locked", "garbled", "parted", "parted1"),
+        List.of(
+            "widened", "renamed", "denied", "guarded", "locked", "garbled", "parted", "parted1"),
         "ALTER TABLE @ OWNER TO " + role());
     pg.execute("ALTER TABLE guarded FORCE ROW LEVEL SECURITY");
     SteadyTables.create(this);
@@ -175,6 +172,4 @@ class SourceHoldsIT extends BehaviourTestBase {
     return pg.value(
         "SELECT pid FROM pg_locks WHERE relation = 'locked'::regclass AND mode = 'AccessExclusiveLock'");
   }
-
-  
 }

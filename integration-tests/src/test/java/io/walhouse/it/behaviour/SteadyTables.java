@@ -32,7 +32,8 @@ final class SteadyTables implements AutoCloseable {
   private final LongSummaryStatistics unconfirmedBytes = new LongSummaryStatistics();
 
   static void create(BehaviourTestBase test) {
-    test.onEach(NAMES, "CREATE TABLE @ (id int PRIMARY KEY, millis bigint); INSERT INTO @ VALUES (1, 0)");
+    test.onEach(
+        NAMES, "CREATE TABLE @ (id int PRIMARY KEY, millis bigint); INSERT INTO @ VALUES (1, 0)");
   }
 
   /** Starts the writes, in a pipeline that is running. */
@@ -55,7 +56,9 @@ final class SteadyTables implements AutoCloseable {
   }
 
   private long fromSlot(String value) {
-    return test.pg.number("SELECT %s FROM pg_replication_slots WHERE slot_name = '%s'".formatted(value, test.pg.name()));
+    return test.pg.number(
+        "SELECT %s FROM pg_replication_slots WHERE slot_name = '%s'"
+            .formatted(value, test.pg.name()));
   }
 
   /** Waits until every table and the slot have passed the present. */
@@ -66,7 +69,8 @@ final class SteadyTables implements AutoCloseable {
         .pollInterval(Duration.ofMillis(200))
         .failFast(test.pipeline::assertHealthy)
         .until(() -> test.ch.number(STALEST) > now);
-    Waits.await("the slot to move on").until(() -> fromSlot("confirmed_flush_lsn - '" + position + "'") > 0);
+    Waits.await("the slot to move on")
+        .until(() -> fromSlot("confirmed_flush_lsn - '" + position + "'") > 0);
   }
 
   /** Crashes the pipeline, runs the statements, and starts it again. That time is not measured. */
@@ -83,7 +87,11 @@ final class SteadyTables implements AutoCloseable {
     synchronized (this) {
       System.out.printf(
           "%s, %s: the other tables were at most %d ms old, and %d KB of WAL were unconfirmed, in %d samples%n",
-          test.getClass().getSimpleName(), test.host, delayMillis.getMax(), unconfirmedBytes.getMax() >> 10, delayMillis.getCount());
+          test.getClass().getSimpleName(),
+          test.host,
+          delayMillis.getMax(),
+          unconfirmedBytes.getMax() >> 10,
+          delayMillis.getCount());
     }
     writer.close();
     if (!sampling.isCancelled()) {
