@@ -71,15 +71,16 @@ final class RelationColumns {
             ? matching.stream().filter(layout -> expected(layout).size() == shared.size()).toList()
             : matching;
     long altered = present.stream().filter(this::wasAltered).count();
-    doubtful =
-        (dropped && added) || (relation.oid() != table.oid() && altered >= (dropped ? 1 : 2));
     table.attributes().forEach(column -> byId.put(column.id(), find(column, layouts)));
+    doubtful =
+        relation.oid() == table.oid()
+            ? dropped && added && !new FieldOrder(table, earlier).proves(byId, relation.fields())
+            : (dropped && added) || altered >= (dropped ? 1 : 2);
   }
 
   /**
    * Whether the match rests on names alone. A column can take another's name and give it up again
-   * between two readings of the catalog. The order of the fields rules that out, unless columns
-   * were both dropped and added, or the relation is a partition or child with an order of its own.
+   * between two readings of the catalog. The order of the fields rules that out, unless columns of like types were both dropped and added, or the relation is a partition or child with an order of its own.
    */
   boolean isDoubtful() {
     return doubtful;
@@ -191,9 +192,8 @@ final class RelationColumns {
   private int fieldIn(List<TableFingerprint.Column> layout, Attribute column) {
     Set<String> taken = new HashSet<>();
     for (TableFingerprint.Column old : layout) {
-      // In an earlier layout with later columns added, a name can occur twice. The field is then
-      // the
-      // first one's.
+      // In an earlier layout with later columns added, a name can occur twice. The field is
+      // then the first one's.
       boolean first = taken.add(old.name());
       if (old.id() == column.id()) {
         int field = names.indexOf(old.name());

@@ -1,4 +1,6 @@
 package io.walhouse.source.capture;
+import io.walhouse.contract.ValueKind;
+import org.postgresql.core.Oid;
 
 import static io.walhouse.source.SourceFixtures.column;
 import static io.walhouse.source.SourceFixtures.part;
@@ -30,7 +32,7 @@ class RelationColumnsTest {
   @Property(seed = "1", tries = 3000)
   void anyHistoryOfRenamesAddsAndDropsIsMatchedRightlyOrReadAgain(@ForAll Random random) {
     List<PublishedTable> history =
-        new ArrayList<>(List.of(table(1, "t", column(1, "id"), column(2, "a"), column(3, "b"))));
+        new ArrayList<>(List.of(table(1, "t", column(1, "id"), random.nextBoolean() ? column(2, "a") : text(2, "a"), column(3, "b"))));
     for (int statements = 1 + random.nextInt(5); statements > 0; statements--) {
       history.add(alter(history.get(history.size() - 1), random));
     }
@@ -82,6 +84,20 @@ class RelationColumnsTest {
     assertThat(match(driver, before).isDoubtful()).isFalse();
   }
 
+  @Test
+  void typesTellADroppedAndAnAddedColumnFromRenamedOnes() {
+    PublishedTable before = table(1, "t", column(1, "id"), text(2, "a"), column(3, "b"));
+    var driver = CaptureDriver.following(before);
+    driver.read(table(1, "t", column(1, "id"), column(3, "b"), column(4, "c")));
+
+    assertThat(match(driver, before).isDoubtful()).isFalse();
+    assertThat(match(driver, table(1, "t", column(1, "id"), column(3, "a"), column(4, "b"))).isDoubtful()).isTrue();
+  }
+
+  private static Attribute text(int id, String name) {
+    return column(id, name, Oid.TEXT, ValueKind.TEXT, null);
+  }
+
   private static RelationColumns match(CaptureDriver driver, PublishedTable then) {
     var fields =
         then.attributes().stream()
@@ -103,11 +119,12 @@ class RelationColumnsTest {
     int last = table.lastAttribute();
     int index = random.nextInt(columns.size());
     if (index == 0) {
-      columns.add(column(++last, name));
+      columns.add(random.nextBoolean() ? column(++last, name) : text(++last, name));
     } else if (random.nextBoolean()) {
       columns.remove(index);
     } else {
-      columns.set(index, column(columns.get(index).id(), name));
+      Attribute old = columns.get(index);
+      columns.set(index, old.typeOid() == Oid.TEXT ? text(old.id(), name) : column(old.id(), name));
     }
     return table(1, "t", columns, last, part(1, 1));
   }
