@@ -1,4 +1,5 @@
 package io.walhouse.sink;
+import static io.walhouse.sink.TestShapes.row;
 
 import static io.walhouse.sink.TestShapes.column;
 import static io.walhouse.sink.TestShapes.routed;
@@ -190,6 +191,21 @@ class FaultsTest {
                 List.of(new SinkRecord("changes", 0, null, null, null, "no row", host.nextOffset))))
         .isTrue();
     assertThat(host.deadLetters).hasSize(3);
+  }
+
+  @Test
+  void aBackfillRightAfterAnAlterBringsADeadLettersRowBack() {
+    host.settings.put("errors.tolerance", "all");
+    Shape prices = shape("t", column(1, "id", ValueKind.INT32), column(2, "n", ValueKind.NUMERIC));
+    Verbatim nan = new Verbatim("NaN");
+    host.send(host.begin(prices), host.control(prices, Op.END), host.insert(prices, 1, nan));
+
+    host.db.execute("ALTER TABLE t MODIFY COLUMN n Nullable(String)");
+    Change begin = host.begin(prices);
+    host.send(begin, host.change(prices, Op.READ, null, row(1, nan)), Change.control(prices, Op.SWEEP, begin.commit(), 0));
+
+    assertThat(host.deadLetters).hasSize(1);
+    assertThat(host.rows("t_current")).containsExactly("1 NaN");
   }
 
   @Test

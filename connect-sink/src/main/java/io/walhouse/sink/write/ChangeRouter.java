@@ -152,6 +152,10 @@ final class ChangeRouter {
     Op op = change.op();
     TableWriter writer = writers.of(shape);
     DestinationTable destination = writer.destination();
+    if (op == Op.BEGIN) {
+      // Whoever asks for a backfill may just have altered the table, ahead of the periodic check.
+      shapeWriterOf(change).forgetLayout();
+    }
     // A TRUNCATE of another source need not tell the table's columns.
     if (!shape.columns().isEmpty()
         && op != Op.RENAME

@@ -123,6 +123,10 @@ final class ShapeWriter {
     return table != null && formats.of(table.layout(), format.use()).hasSameColumns(format);
   }
 
+  void forgetLayout() {
+    prepared = null;
+  }
+
   private Prepared prepare(@Nullable Change begin) {
     writer.admit(shape);
     TableLayout layout =
