@@ -33,6 +33,8 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
+    <excludedGroups>long</excludedGroups>
+    <walhouse.hosts/>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
 
     <clickhouse.version>0.11.2</clickhouse.version>
@@ -329,6 +331,27 @@
         <spotless.check.skip>true</spotless.check.skip>
         <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
         <failsafe.failIfNoSpecifiedTests>false</failsafe.failIfNoSpecifiedTests>
+      </properties>
+    </profile>
+    <!-- Everything: the tests tagged long too, and every test under both hosts. -->
+    <profile>
+      <id>long</id>
+      <properties>
+        <excludedGroups>nothing</excludedGroups>
+        <walhouse.hosts>standalone,connect</walhouse.hosts>
+      </properties>
+    </profile>
+    <!-- A test that is asked for by name runs whatever its tags. -->
+    <profile>
+      <id>named</id>
+      <activation>
+        <property>
+          <name>it.test</name>
+        </property>
+      </activation>
+      <properties>
+        <excludedGroups>nothing</excludedGroups>
+        <walhouse.hosts>standalone,connect</walhouse.hosts>
       </properties>
     </profile>
   </profiles>

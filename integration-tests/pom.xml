@@ -70,6 +70,7 @@
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
           <systemPropertyVariables>
             <debezium.version>${debezium.version}</debezium.version>
+            <walhouse.hosts>${walhouse.hosts}</walhouse.hosts>
           </systemPropertyVariables>
         </configuration>
         <executions>

@@ -132,24 +132,25 @@ class HoldsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(
-      strings = {
-        "ALTER TABLE log ADD CONSTRAINT small CHECK price < 10;ALTER TABLE log DROP CONSTRAINT small",
-        "CREATE MATERIALIZED VIEW v ENGINE = Null AS SELECT throwIf(price > 9) AS x FROM log;DROP VIEW v"
-      })
-  void rowsThatTheServerRefusesAreReadAgainAndLoggedOnce(String breakAndFix) {
-    List<String> statements = List.of(breakAndFix.split(";", -1));
+  @ValueSource(booleans = {true, false})
+  void rowsThatTheServerRefusesAreReadAgainAndLoggedOnce(boolean byConstraint) {
     start(LOG);
     host.db.execute(
         "CREATE TABLE counted (id Int32) ENGINE = MergeTree ORDER BY id",
         "CREATE MATERIALIZED VIEW counter TO counted AS SELECT id FROM other",
-        statements.get(0));
+        byConstraint
+            ? "ALTER TABLE log ADD CONSTRAINT small CHECK price < 10"
+            : "CREATE MATERIALIZED VIEW v ENGINE = Null AS SELECT throwIf(price > 9) AS x FROM log");
     host.send(host.insert(LOG, 2, price(2)), host.insert(LOG, 3, price(30)), host.insert(OTHER, 7));
     host.send(host.update(LOG, 3, price(3)));
-    assertThat(holds()).singleElement().extracting(TableHold::waitingChanges).isEqualTo(3L);
+    
     assertThat(host.rows("counted")).as("the other table's rows").containsExactly("7");
 
-    host.db.execute(statements.get(1));
+    // A view refuses only once the log has the rows, so that hold ends by itself.
+    if (byConstraint) {
+      assertThat(holds()).singleElement().extracting(TableHold::waitingChanges).isEqualTo(3L);
+      host.db.execute("ALTER TABLE log DROP CONSTRAINT small");
+    }
     awaitResumed();
     assertThat(host.rows("(SELECT id, price FROM log)"))
         .containsExactly("1 1", "2 2", "3 3", "3 30");

@@ -1,4 +1,6 @@
 package io.walhouse.it.behaviour;
+import io.walhouse.it.support.HostKind;
+import org.junit.jupiter.api.Tag;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,9 +15,10 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /**
- * Under steady writes to 50 tables, one trouble after another holds one table, and no other. Each
+ * Under steady writes to all tables, one trouble after another holds one table, and no other. Each
  * troubled table also has a history table, and a trigger keeps what that must hold.
  */
+@Tag(HostKind.BOTH)
 class HeldTablesIT extends BehaviourTestBase {
   private static final List<String> TABLES = IntStream.range(0, 6).mapToObj(i -> "t" + i).toList();
   private static final int TROUBLED = 5;
@@ -116,9 +119,9 @@ class HeldTablesIT extends BehaviourTestBase {
 
   private void aMaterializedView() {
     ch.execute(
-        "CREATE MATERIALIZED VIEW fussy ENGINE = Null AS SELECT throwIf(id = 2) AS x FROM t3_log");
+        "CREATE MATERIALIZED VIEW fussy ENGINE = Null AS SELECT throwIf(id = 2) AS x FROM t3");
     pg.execute("INSERT INTO t3 VALUES (2, 0, 1)");
-    assertThat(awaitAlone("t3_log")).contains("materialized view");
+    assertThat(awaitAlone("t3")).contains("materialized view");
     ch.execute("DROP VIEW fussy");
     pipeline.awaitNoHold();
   }

@@ -1,4 +1,6 @@
 package io.walhouse.it.behaviour;
+import io.walhouse.it.support.HostKind;
+import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -13,6 +15,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
+@Tag(HostKind.BOTH)
 class RowsIT extends BehaviourTestBase {
   @Test
   void transactionsArriveAsTheyCommitted() throws SQLException {

@@ -1,4 +1,6 @@
 package io.walhouse.it.behaviour;
+import io.walhouse.it.support.HostKind;
+import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -6,6 +8,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Settings that would have no effect. */
+@Tag(HostKind.BOTH)
 class SettingsIT extends BehaviourTestBase {
   @Test
   void allAreRefusedAtOnceBeforeAnythingIsCopied() {

@@ -1,4 +1,5 @@
 package io.walhouse.it.behaviour;
+import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -8,6 +9,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** What Debezium's own connector sends that no destination could take. */
+@Tag(HostKind.BOTH)
 class StockDebeziumRefusalsIT extends BehaviourTestBase {
   private void startDebezium() {
     assumeTrue(POSTGRES >= 11, "Debezium cannot create its publication on Postgres 10");

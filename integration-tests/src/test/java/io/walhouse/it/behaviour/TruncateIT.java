@@ -1,4 +1,6 @@
 package io.walhouse.it.behaviour;
+import io.walhouse.it.support.HostKind;
+import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -6,6 +8,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
+@Tag(HostKind.BOTH)
 class TruncateIT extends BehaviourTestBase {
   @Test
   void removesOnlyTheEarlierRowsOfItsSource() {

@@ -1,4 +1,5 @@
 package io.walhouse.it.connect;
+import org.junit.jupiter.api.Tag;
 
 import io.walhouse.it.support.BackgroundWriter;
 import io.walhouse.it.support.ConnectPipeline;
@@ -17,6 +18,7 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 @Order(2)
+@Tag("long")
 class FailoverIT {
   private static final List<String> TABLES = List.of("keyed", "keyless");
 

@@ -1,4 +1,5 @@
 package io.walhouse.it.connect;
+import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -14,6 +15,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** The four built archives on the oldest release of Connect, with its default plugin discovery. */
+@Tag("long")
 class OldestReleaseIT {
 
   @Test

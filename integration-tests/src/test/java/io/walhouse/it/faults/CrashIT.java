@@ -1,4 +1,5 @@
 package io.walhouse.it.faults;
+import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
+@Tag(HostKind.BOTH)
 class CrashIT {
   @OnEachHost
   void resumesAfterEachProcessIsKilledUnderLoad(HostKind host) {

@@ -1,4 +1,5 @@
 package io.walhouse.it.faults;
+import org.junit.jupiter.api.Tag;
 
 import io.walhouse.it.support.HostKind;
 import io.walhouse.it.support.OnEachHost;
@@ -14,6 +15,7 @@ import java.util.stream.IntStream;
 /**
  * The standalone has a heap of 256 MB, and the worker of 512. System properties raise the sizes.
  */
+@Tag("long")
 class ScaleIT {
 
   private static final int TABLES = Integer.getInteger("walhouse.scale.tables", 40);

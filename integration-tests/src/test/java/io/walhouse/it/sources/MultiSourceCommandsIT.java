@@ -1,4 +1,5 @@
 package io.walhouse.it.sources;
+import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -19,6 +20,7 @@ import org.junit.jupiter.api.Test;
 
 /** The commands, the API and the page cover every source, or the one that is named. */
 @Order(4)
+@Tag("long")
 class MultiSourceCommandsIT extends TwoSourcesTestBase {
   private String first;
   private String second;

@@ -10,12 +10,10 @@ import io.walhouse.testkit.compare.Comparison;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIf;
 
-@EnabledIf("connectIsSelected")
+
 class ClusterStatusIT {
 
-  static boolean connectIsSelected() {
-    return HostKind.selected().anyMatch(HostKind.CONNECT::equals);
-  }
+  
 
   @Test
   void showsTheConnectorsTheSlotAHoldAndWhatFailed() {

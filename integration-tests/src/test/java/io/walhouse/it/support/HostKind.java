@@ -1,4 +1,5 @@
 package io.walhouse.it.support;
+import org.junit.jupiter.api.TestInfo;
 
 import java.util.Locale;
 import java.util.function.Function;
@@ -16,10 +17,14 @@ public enum HostKind {
     this.factory = factory;
   }
 
-  /** All, or those that the system property {@code walhouse.hosts} lists. */
-  public static Stream<HostKind> selected() {
+  /** The tag of a class that runs in Kafka Connect too, without being asked to. */
+  public static final String BOTH = "both-hosts";
+
+  /** Those that the system property {@code walhouse.hosts} lists, or else the test's default. */
+  public static Stream<HostKind> selected(TestInfo test) {
     String names = System.getProperty("walhouse.hosts", "").toUpperCase(Locale.ROOT);
-    return Stream.of(values()).filter(host -> names.isEmpty() || names.contains(host.name()));
+    return Stream.of(values())
+        .filter(host -> names.isEmpty() ? host == STANDALONE || test.getTags().contains(BOTH) : names.contains(host.name()));
   }
 
   public PipelineUnderTest create(PipelineSettings settings) {

@@ -1,4 +1,5 @@
 package io.walhouse.it.upgrade;
+import org.junit.jupiter.api.Tag;
 
 import static java.util.Comparator.comparing;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -29,6 +30,7 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** Writes the samples of a release, which {@code walhouse.sample} names. */
 @EnabledIfSystemProperty(named = "walhouse.sample", matches = ".+")
+@Tag(HostKind.BOTH)
 class RecordSampleIT {
   @OnEachHost
   void record(HostKind host) throws IOException {

@@ -1,4 +1,5 @@
 package io.walhouse.it.upgrade;
+import org.junit.jupiter.api.Tag;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -23,6 +24,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 
 /** This build goes on from what an earlier release has stored. */
+@Tag(HostKind.BOTH)
 class UpgradeIT {
   private static final String RELEASE = "0.1.0";
   private static final String LATER =

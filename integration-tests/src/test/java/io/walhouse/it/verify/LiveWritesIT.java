@@ -1,4 +1,5 @@
 package io.walhouse.it.verify;
+import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -19,6 +20,7 @@ import org.junit.jupiter.api.Test;
 
 /** At full size: {@code -Dwalhouse.verify.rows=5000000 -Dwalhouse.verify.runs=10}. */
 @Order(5)
+@Tag("long")
 class LiveWritesIT {
   private static final int ROWS = Integer.getInteger("walhouse.verify.rows", 320_000);
   private static final int RUNS = Integer.getInteger("walhouse.verify.runs", 2);
