@@ -255,8 +255,9 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
+            <forkCount>2</forkCount>
             <systemPropertyVariables>
-              <jqwik.database>${project.build.directory}/jqwik-database</jqwik.database>
+              <jqwik.database>${project.build.directory}/jqwik-database-${surefire.forkNumber}</jqwik.database>
               <jqwik.reporting.onlyFailures>true</jqwik.reporting.onlyFailures>
             </systemPropertyVariables>
           </configuration>
@@ -333,17 +334,9 @@
         <failsafe.failIfNoSpecifiedTests>false</failsafe.failIfNoSpecifiedTests>
       </properties>
     </profile>
-    <!-- Everything: the tests tagged long too, and every test under both hosts. -->
+    <!-- The tests tagged long too, and every test under both hosts. Naming a test implies it. -->
     <profile>
       <id>long</id>
-      <properties>
-        <excludedGroups>nothing</excludedGroups>
-        <walhouse.hosts>standalone,connect</walhouse.hosts>
-      </properties>
-    </profile>
-    <!-- A test that is asked for by name runs whatever its tags. -->
-    <profile>
-      <id>named</id>
       <activation>
         <property>
           <name>it.test</name>

@@ -1,8 +1,8 @@
 package io.walhouse.sink;
-import static io.walhouse.sink.TestShapes.row;
 
 import static io.walhouse.sink.TestShapes.column;
 import static io.walhouse.sink.TestShapes.routed;
+import static io.walhouse.sink.TestShapes.row;
 import static io.walhouse.sink.TestShapes.shape;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -202,7 +202,10 @@ class FaultsTest {
 
     host.db.execute("ALTER TABLE t MODIFY COLUMN n Nullable(String)");
     Change begin = host.begin(prices);
-    host.send(begin, host.change(prices, Op.READ, null, row(1, nan)), Change.control(prices, Op.SWEEP, begin.commit(), 0));
+    host.send(
+        begin,
+        host.change(prices, Op.READ, null, row(1, nan)),
+        Change.control(prices, Op.SWEEP, begin.commit(), 0));
 
     assertThat(host.deadLetters).hasSize(1);
     assertThat(host.rows("t_current")).containsExactly("1 NaN");

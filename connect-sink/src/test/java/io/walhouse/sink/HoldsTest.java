@@ -143,7 +143,7 @@ class HoldsTest {
             : "CREATE MATERIALIZED VIEW v ENGINE = Null AS SELECT throwIf(price > 9) AS x FROM log");
     host.send(host.insert(LOG, 2, price(2)), host.insert(LOG, 3, price(30)), host.insert(OTHER, 7));
     host.send(host.update(LOG, 3, price(3)));
-    
+
     assertThat(host.rows("counted")).as("the other table's rows").containsExactly("7");
 
     // A view refuses only once the log has the rows, so that hold ends by itself.

@@ -29,8 +29,12 @@ final class FieldOrder {
   FieldOrder(PublishedTable table, List<TableFingerprint.Layout> earlier) {
     for (int id : IntStream.rangeClosed(1, table.lastAttribute()).toArray()) {
       List<TableFingerprint.Column> before =
-          earlier.stream().flatMap(layout -> layout.columns().stream()).filter(old -> old.id() == id).toList();
-      Attribute now = table.attributes().stream().filter(column -> column.id() == id).findFirst().orElse(null);
+          earlier.stream()
+              .flatMap(layout -> layout.columns().stream())
+              .filter(old -> old.id() == id)
+              .toList();
+      Attribute now =
+          table.attributes().stream().filter(column -> column.id() == id).findFirst().orElse(null);
       if (now != null) {
         boolean certain =
             before.size() == earlier.size()
@@ -45,7 +49,8 @@ final class FieldOrder {
     }
   }
 
-  private static boolean fits(RelationMessage.Field field, Attribute now, List<TableFingerprint.Column> before) {
+  private static boolean fits(
+      RelationMessage.Field field, Attribute now, List<TableFingerprint.Column> before) {
     return TypeWidening.keepsValues(field.type(), field.modifier(), now.typeOid(), now.modifier())
         || before.stream().anyMatch(old -> old.type() == field.type());
   }
@@ -57,7 +62,8 @@ final class FieldOrder {
   /**
    * Whether every possible match agrees with this one.
    *
-   * @param match for each present column's attribute number, its field as in {@link RelationColumns}
+   * @param match for each present column's attribute number, its field as in {@link
+   *     RelationColumns}
    */
   boolean proves(Map<Integer, Integer> match, List<RelationMessage.Field> fields) {
     boolean[][] heads = possibleHeads(fields, candidates);
@@ -79,7 +85,8 @@ final class FieldOrder {
   }
 
   /** At [f][c]: whether the first f fields can be all that was sent of the first c candidates. */
-  private static boolean[][] possibleHeads(List<RelationMessage.Field> fields, List<Candidate> candidates) {
+  private static boolean[][] possibleHeads(
+      List<RelationMessage.Field> fields, List<Candidate> candidates) {
     boolean[][] possible = new boolean[fields.size() + 1][candidates.size() + 1];
     possible[0][0] = true;
     for (int c = 1; c <= candidates.size(); c++) {

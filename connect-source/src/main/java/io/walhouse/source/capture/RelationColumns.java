@@ -80,7 +80,9 @@ final class RelationColumns {
 
   /**
    * Whether the match rests on names alone. A column can take another's name and give it up again
-   * between two readings of the catalog. The order of the fields rules that out, unless columns of like types were both dropped and added, or the relation is a partition or child with an order of its own.
+   * between two readings of the catalog. The order of the fields rules that out, unless columns of
+   * like types were both dropped and added, or the relation is a partition or child with an order
+   * of its own.
    */
   boolean isDoubtful() {
     return doubtful;

@@ -1,6 +1,4 @@
 package io.walhouse.source.capture;
-import io.walhouse.contract.ValueKind;
-import org.postgresql.core.Oid;
 
 import static io.walhouse.source.SourceFixtures.column;
 import static io.walhouse.source.SourceFixtures.part;
@@ -8,6 +6,7 @@ import static io.walhouse.source.SourceFixtures.table;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.walhouse.contract.ValueKind;
 import io.walhouse.source.catalog.Attribute;
 import io.walhouse.source.catalog.PublishedTable;
 import io.walhouse.source.wal.RelationMessage;
@@ -18,6 +17,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.statistics.Statistics;
 import org.junit.jupiter.api.Test;
+import org.postgresql.core.Oid;
 
 class RelationColumnsTest {
   private static final List<String> NAMES = List.of("a", "b", "c", "d", "e", "f", "g", "h");
@@ -32,7 +32,14 @@ class RelationColumnsTest {
   @Property(seed = "1", tries = 3000)
   void anyHistoryOfRenamesAddsAndDropsIsMatchedRightlyOrReadAgain(@ForAll Random random) {
     List<PublishedTable> history =
-        new ArrayList<>(List.of(table(1, "t", column(1, "id"), random.nextBoolean() ? column(2, "a") : text(2, "a"), column(3, "b"))));
+        new ArrayList<>(
+            List.of(
+                table(
+                    1,
+                    "t",
+                    column(1, "id"),
+                    random.nextBoolean() ? column(2, "a") : text(2, "a"),
+                    column(3, "b"))));
     for (int statements = 1 + random.nextInt(5); statements > 0; statements--) {
       history.add(alter(history.get(history.size() - 1), random));
     }
@@ -91,7 +98,10 @@ class RelationColumnsTest {
     driver.read(table(1, "t", column(1, "id"), column(3, "b"), column(4, "c")));
 
     assertThat(match(driver, before).isDoubtful()).isFalse();
-    assertThat(match(driver, table(1, "t", column(1, "id"), column(3, "a"), column(4, "b"))).isDoubtful()).isTrue();
+    assertThat(
+            match(driver, table(1, "t", column(1, "id"), column(3, "a"), column(4, "b")))
+                .isDoubtful())
+        .isTrue();
   }
 
   private static Attribute text(int id, String name) {

@@ -1,17 +1,17 @@
 package io.walhouse.it.behaviour;
-import io.walhouse.it.support.HostKind;
-import org.junit.jupiter.api.Tag;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.it.support.BackgroundWriter;
+import io.walhouse.it.support.HostKind;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**

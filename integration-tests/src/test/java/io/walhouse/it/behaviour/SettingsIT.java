@@ -1,10 +1,10 @@
 package io.walhouse.it.behaviour;
-import io.walhouse.it.support.HostKind;
-import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.walhouse.it.support.HostKind;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Settings that would have no effect. */

@@ -19,7 +19,10 @@ import java.util.stream.IntStream;
  * they and the slot fell behind. Those figures mean something only if the test runs alone.
  */
 final class SteadyTables implements AutoCloseable {
-  static final List<String> NAMES = IntStream.range(0, Integer.getInteger("walhouse.steady.tables", 3)).mapToObj(i -> "steady" + i).toList();
+  static final List<String> NAMES =
+      IntStream.range(0, Integer.getInteger("walhouse.steady.tables", 3))
+          .mapToObj(i -> "steady" + i)
+          .toList();
 
   private static final String STALEST =
       "SELECT min(newest) FROM (SELECT max(millis) AS newest FROM merge(currentDatabase(), '^steady[0-9]+$') GROUP BY _table)";

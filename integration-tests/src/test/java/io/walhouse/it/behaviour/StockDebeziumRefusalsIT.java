@@ -1,11 +1,11 @@
 package io.walhouse.it.behaviour;
-import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.walhouse.it.support.HostKind;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What Debezium's own connector sends that no destination could take. */

@@ -1,11 +1,11 @@
 package io.walhouse.it.behaviour;
-import io.walhouse.it.support.HostKind;
-import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.walhouse.it.support.HostKind;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 @Tag(HostKind.BOTH)

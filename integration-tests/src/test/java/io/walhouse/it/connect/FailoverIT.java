@@ -1,5 +1,4 @@
 package io.walhouse.it.connect;
-import org.junit.jupiter.api.Tag;
 
 import io.walhouse.it.support.BackgroundWriter;
 import io.walhouse.it.support.ConnectPipeline;
@@ -15,6 +14,7 @@ import io.walhouse.testkit.compare.Comparison;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 @Order(2)

@@ -80,6 +80,7 @@ class LostRecordsIT extends ClusterTestBase {
 
     String renamed = pipeline.sink() + "-2";
     config.put("name", renamed);
+    config.put("table.errors", "fail");
     rest.put(renamed, config);
     try {
       obey(rest.awaitFailure(renamed));

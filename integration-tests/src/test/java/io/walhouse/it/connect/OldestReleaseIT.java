@@ -1,5 +1,4 @@
 package io.walhouse.it.connect;
-import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -12,6 +11,7 @@ import io.walhouse.testkit.ConnectorConfigs;
 import io.walhouse.testkit.compare.Comparison;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The four built archives on the oldest release of Connect, with its default plugin discovery. */

@@ -1,5 +1,4 @@
 package io.walhouse.it.faults;
-import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,6 +10,7 @@ import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 @Tag(HostKind.BOTH)

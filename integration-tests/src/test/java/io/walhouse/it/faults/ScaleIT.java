@@ -1,5 +1,4 @@
 package io.walhouse.it.faults;
-import org.junit.jupiter.api.Tag;
 
 import io.walhouse.it.support.HostKind;
 import io.walhouse.it.support.OnEachHost;
@@ -11,6 +10,7 @@ import io.walhouse.testkit.compare.Comparison;
 import java.time.Duration;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 
 /**
  * The standalone has a heap of 256 MB, and the worker of 512. System properties raise the sizes.

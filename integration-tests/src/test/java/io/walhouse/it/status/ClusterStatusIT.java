@@ -8,12 +8,8 @@ import io.walhouse.it.support.PipelineSettings;
 import io.walhouse.it.support.SharedServers;
 import io.walhouse.testkit.compare.Comparison;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIf;
-
 
 class ClusterStatusIT {
-
-  
 
   @Test
   void showsTheConnectorsTheSlotAHoldAndWhatFailed() {

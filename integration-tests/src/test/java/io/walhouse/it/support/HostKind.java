@@ -1,9 +1,9 @@
 package io.walhouse.it.support;
-import org.junit.jupiter.api.TestInfo;
 
 import java.util.Locale;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.TestInfo;
 
 /** Where the connectors run. */
 @SuppressWarnings("ImmutableEnumChecker") // The factories are constructors.
@@ -24,7 +24,11 @@ public enum HostKind {
   public static Stream<HostKind> selected(TestInfo test) {
     String names = System.getProperty("walhouse.hosts", "").toUpperCase(Locale.ROOT);
     return Stream.of(values())
-        .filter(host -> names.isEmpty() ? host == STANDALONE || test.getTags().contains(BOTH) : names.contains(host.name()));
+        .filter(
+            host ->
+                names.isEmpty()
+                    ? host == STANDALONE || test.getTags().contains(BOTH)
+                    : names.contains(host.name()));
   }
 
   public PipelineUnderTest create(PipelineSettings settings) {

@@ -1,5 +1,4 @@
 package io.walhouse.it.upgrade;
-import org.junit.jupiter.api.Tag;
 
 import static java.util.Comparator.comparing;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -26,6 +25,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** Writes the samples of a release, which {@code walhouse.sample} names. */

@@ -1,5 +1,4 @@
 package io.walhouse.it.upgrade;
-import org.junit.jupiter.api.Tag;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -22,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 
 /** This build goes on from what an earlier release has stored. */
 @Tag(HostKind.BOTH)

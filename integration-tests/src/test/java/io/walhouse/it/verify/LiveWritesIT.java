@@ -1,5 +1,4 @@
 package io.walhouse.it.verify;
-import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -16,6 +15,7 @@ import io.walhouse.testkit.compare.Comparison;
 import java.time.Duration;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** At full size: {@code -Dwalhouse.verify.rows=5000000 -Dwalhouse.verify.runs=10}. */
