@@ -142,7 +142,7 @@ public final class Demo implements Callable<Integer> {
     try {
       comparison.awaitEqual(PATIENCE, walhouse);
       return true;
-    } catch (AssertionError | IllegalStateException differs) {
+    } catch (AssertionError | RuntimeException differsOrStopped) {
       return false;
     }
   }

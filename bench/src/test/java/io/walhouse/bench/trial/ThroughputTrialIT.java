@@ -1,4 +1,5 @@
 package io.walhouse.bench.trial;
+import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -18,16 +19,15 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Keeps every pipeline working. A trial throws if its result is wrong. */
 class ThroughputTrialIT {
+  @Tag("long")
   @ParameterizedTest
-  @CsvSource({
-    "WALHOUSE, OLTP",
-    "BACKFILL, COPY",
-    "MATERIALIZED, OLTP",
-    "DEBEZIUM, BULK",
-    "KAFKA, OLTP",
-    "KAFKA_ENGINE, OLTP",
-    "INSERT_SELECT, COPY"
-  })
+  @CsvSource({"DEBEZIUM, BULK", "KAFKA, OLTP", "KAFKA_ENGINE, OLTP"})
+  void measuresASmallLoadWithKafkasClasses(PipelineKind kind, WritePattern pattern) {
+    measuresASmallLoad(kind, pattern);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"WALHOUSE, OLTP", "BACKFILL, COPY", "MATERIALIZED, OLTP", "INSERT_SELECT, COPY"})
   void measuresASmallLoad(PipelineKind kind, WritePattern pattern) {
     List<Measurement> trials = new ArrayList<>();
     ThroughputTrial.run(
