@@ -33,6 +33,8 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
+    <excludedGroups>long</excludedGroups>
+    <walhouse.hosts/>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
 
     <clickhouse.version>0.11.2</clickhouse.version>
@@ -253,8 +255,9 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
+            <forkCount>2</forkCount>
             <systemPropertyVariables>
-              <jqwik.database>${project.build.directory}/jqwik-database</jqwik.database>
+              <jqwik.database>${project.build.directory}/jqwik-database-${surefire.forkNumber}</jqwik.database>
               <jqwik.reporting.onlyFailures>true</jqwik.reporting.onlyFailures>
             </systemPropertyVariables>
           </configuration>
@@ -329,6 +332,19 @@
         <spotless.check.skip>true</spotless.check.skip>
         <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
         <failsafe.failIfNoSpecifiedTests>false</failsafe.failIfNoSpecifiedTests>
+      </properties>
+    </profile>
+    <!-- The tests tagged long too, and every test under both hosts. Naming a test implies it. -->
+    <profile>
+      <id>long</id>
+      <activation>
+        <property>
+          <name>it.test</name>
+        </property>
+      </activation>
+      <properties>
+        <excludedGroups>nothing</excludedGroups>
+        <walhouse.hosts>standalone,connect</walhouse.hosts>
       </properties>
     </profile>
   </profiles>

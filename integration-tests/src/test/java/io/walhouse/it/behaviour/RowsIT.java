@@ -3,6 +3,7 @@ package io.walhouse.it.behaviour;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.walhouse.it.support.HostKind;
 import io.walhouse.testkit.Waits;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -11,8 +12,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag(HostKind.BOTH)
 class RowsIT extends BehaviourTestBase {
   @Test
   void transactionsArriveAsTheyCommitted() throws SQLException {

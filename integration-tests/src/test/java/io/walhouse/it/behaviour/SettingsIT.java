@@ -2,10 +2,13 @@ package io.walhouse.it.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.walhouse.it.support.HostKind;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Settings that would have no effect. */
+@Tag(HostKind.BOTH)
 class SettingsIT extends BehaviourTestBase {
   @Test
   void allAreRefusedAtOnceBeforeAnythingIsCopied() {

@@ -5,9 +5,11 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.walhouse.it.support.HostKind;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What Debezium's own connector sends that no destination could take. */
+@Tag(HostKind.BOTH)
 class StockDebeziumRefusalsIT extends BehaviourTestBase {
   private void startDebezium() {
     assumeTrue(POSTGRES >= 11, "Debezium cannot create its publication on Postgres 10");

@@ -14,9 +14,11 @@ import io.walhouse.testkit.compare.Comparison;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 @Order(2)
+@Tag("long")
 class FailoverIT {
   private static final List<String> TABLES = List.of("keyed", "keyless");
 

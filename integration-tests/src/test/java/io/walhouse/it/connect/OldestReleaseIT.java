@@ -11,9 +11,11 @@ import io.walhouse.testkit.ConnectorConfigs;
 import io.walhouse.testkit.compare.Comparison;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The four built archives on the oldest release of Connect, with its default plugin discovery. */
+@Tag("long")
 class OldestReleaseIT {
 
   @Test

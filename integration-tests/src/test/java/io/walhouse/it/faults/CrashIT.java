@@ -10,8 +10,10 @@ import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag(HostKind.BOTH)
 class CrashIT {
   @OnEachHost
   void resumesAfterEachProcessIsKilledUnderLoad(HostKind host) {

@@ -10,10 +10,12 @@ import io.walhouse.testkit.compare.Comparison;
 import java.time.Duration;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 
 /**
  * The standalone has a heap of 256 MB, and the worker of 512. System properties raise the sizes.
  */
+@Tag("long")
 class ScaleIT {
 
   private static final int TABLES = Integer.getInteger("walhouse.scale.tables", 40);

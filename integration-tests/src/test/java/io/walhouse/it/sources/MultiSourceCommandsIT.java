@@ -15,10 +15,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The commands, the API and the page cover every source, or the one that is named. */
 @Order(4)
+@Tag("long")
 class MultiSourceCommandsIT extends TwoSourcesTestBase {
   private String first;
   private String second;

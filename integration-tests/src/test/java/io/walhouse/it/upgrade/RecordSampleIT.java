@@ -25,10 +25,12 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** Writes the samples of a release, which {@code walhouse.sample} names. */
 @EnabledIfSystemProperty(named = "walhouse.sample", matches = ".+")
+@Tag(HostKind.BOTH)
 class RecordSampleIT {
   @OnEachHost
   void record(HostKind host) throws IOException {

@@ -21,8 +21,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 
 /** This build goes on from what an earlier release has stored. */
+@Tag(HostKind.BOTH)
 class UpgradeIT {
   private static final String RELEASE = "0.1.0";
   private static final String LATER =
