@@ -1,4 +1,6 @@
 package io.walhouse.source.nats;
+import io.nats.client.api.ConsumerLimits;
+import java.util.Set;
 
 import io.nats.client.JetStreamApiException;
 import io.nats.client.JetStreamManagement;
@@ -29,8 +31,12 @@ import org.slf4j.LoggerFactory;
 final class DurableConsumer {
   private static final Logger LOG = LoggerFactory.getLogger(DurableConsumer.class);
   private static final int NO_SUCH_CONSUMER = 10014;
+  private static final int TOO_MANY_PENDING = 10121;
+  private static final Set<Integer> OFFLINE = Set.of(10118, 10119, 10194, 10195);
   private static final int NOT_FOUND = 404;
   private static final int UNAVAILABLE = 503;
+  private static final int MAX_PENDING = 1_000_000;
+  private static final Duration HOLDER_LIFE = Duration.ofHours(1);
 
   private final StreamLookup streams;
   private final JetStreamManagement api;
@@ -71,7 +77,7 @@ final class DurableConsumer {
   boolean check(@Nullable StreamPosition last) throws IOException {
     reloadFilter();
     // Read before the stream's end, which then cannot be the older of the two.
-    ConsumerInfo found = call(this::findOrCreate);
+    ConsumerInfo found = call(() -> findOrRestore(last));
     ConsumerConfiguration config = found.getConsumerConfiguration();
     requireSuitable(config);
     boolean same =
@@ -79,6 +85,9 @@ final class DurableConsumer {
     StreamPosition position =
         same && last != null ? last : StreamPosition.parse(config.getDescription());
     boolean lost = call(() -> hasLostMessages(found, position));
+    if (lost) {
+      LOG.warn("Stream {} has lost its last messages, and consumer {} would skip new ones.", stream, subject.consumer());
+    }
     info = lost ? call(() -> recreate(found, position)) : found;
     return lost || !same;
   }
@@ -156,11 +165,7 @@ final class DurableConsumer {
   private ConsumerInfo recreate(ConsumerInfo old, @Nullable StreamPosition position)
       throws IOException, JetStreamApiException {
     ZonedDateTime start = restartTime(old, position);
-    LOG.warn(
-        "Stream {} has lost its last messages, and consumer {} would skip new ones. Reading again from {}.",
-        stream,
-        subject.consumer(),
-        Objects.toString(start, "its start"));
+    LOG.info("Consumer {} reads stream {} again from {}", subject.consumer(), stream, Objects.toString(start, "its start"));
     ConsumerConfiguration.Builder fresh =
         ConsumerConfiguration.builder(old.getConsumerConfiguration())
             .description(null)
@@ -172,26 +177,32 @@ final class DurableConsumer {
     String holder = "walhouse_holder_" + UUID.randomUUID();
     boolean holds = filter.stream().getRetentionPolicy() != RetentionPolicy.WorkQueue;
     if (holds) {
-      ConsumerInfo placed =
-          api.addOrUpdateConsumer(
-              stream,
+      ConsumerInfo placed = create(
               ConsumerConfiguration.builder(fresh.build())
                   .name(null)
                   .durable(holder)
                   .deliverPolicy(start == null ? DeliverPolicy.All : DeliverPolicy.ByStartTime)
                   .startTime(start)
-                  .inactiveThreshold(Duration.ofHours(1))
+                  .inactiveThreshold(holderLife())
                   .build());
       fresh
           .deliverPolicy(DeliverPolicy.ByStartSequence)
           .startSequence(placed.getDelivered().getStreamSequence() + 1);
     }
-    api.deleteConsumer(stream, subject.consumer());
-    ConsumerInfo created = api.addOrUpdateConsumer(stream, fresh.build());
+    if (find() != null) {
+      api.deleteConsumer(stream, subject.consumer());
+    }
+    ConsumerInfo created = create(fresh.build());
     if (holds) {
       api.deleteConsumer(stream, holder);
     }
     return created;
+  }
+
+  private Duration holderLife() {
+    ConsumerLimits limits = filter.stream().getConsumerLimits();
+    Duration limit = limits == null ? null : limits.getInactiveThreshold();
+    return limit == null || limit.isZero() ? HOLDER_LIFE : limit;
   }
 
   /** No later than the first message that may not be written yet. Null for the stream's start. */
@@ -219,29 +230,61 @@ final class DurableConsumer {
     return open == null ? first : open.isBefore(after) ? open : after;
   }
 
-  /**
-   * Messages are acknowledged one by one: acknowledging all up to one would also cover those that a
-   * broken connection has lost, or that another member of the queue group holds.
-   */
-  private ConsumerInfo findOrCreate() throws IOException, JetStreamApiException {
+  private @Nullable ConsumerInfo find() throws IOException, JetStreamApiException {
     try {
       return api.getConsumerInfo(stream, subject.consumer());
     } catch (JetStreamApiException e) {
       if (e.getApiErrorCode() != NO_SUCH_CONSUMER) {
         throw e;
       }
+      return null;
+    }
+  }
+
+  /** A new consumer for new messages only would miss those since the old one was lost. */
+  private ConsumerInfo findOrRestore(@Nullable StreamPosition last) throws IOException, JetStreamApiException {
+    if (subject.fromStart()) {
+      return findOrCreate();
+    }
+    ConsumerInfo found = find();
+    return found != null ? found : recreate(info, last);
+  }
+
+  /**
+   * Messages are acknowledged one by one: acknowledging all up to one would also cover those that a
+   * broken connection has lost, or that another member of the queue group holds.
+   */
+  private ConsumerInfo findOrCreate() throws IOException, JetStreamApiException {
+    ConsumerInfo found = find();
+    if (found != null) {
+      return found;
     }
     LOG.info("Creating consumer {} of stream {}", subject.consumer(), stream);
-    return api.addOrUpdateConsumer(
-        stream,
+    return create(
         ConsumerConfiguration.builder()
             .durable(subject.consumer())
             .filterSubject(filter.filter())
             .deliverPolicy(subject.fromStart() ? DeliverPolicy.All : DeliverPolicy.New)
             .ackPolicy(AckPolicy.Explicit)
             .ackWait(streams.ackWait())
-            .maxAckPending(1_000_000)
+            .maxAckPending(MAX_PENDING)
             .build());
+  }
+
+  /**
+   * The server, the account and the stream may each limit the unacknowledged messages. A client cannot ask for the
+   * server's limit, so this halves the number until it is accepted.
+   */
+  private ConsumerInfo create(ConsumerConfiguration wanted) throws IOException, JetStreamApiException {
+    for (long pending = wanted.getMaxAckPending(); ; pending /= 2) {
+      try {
+        return api.addOrUpdateConsumer(stream, ConsumerConfiguration.builder(wanted).maxAckPending(pending).build());
+      } catch (JetStreamApiException e) {
+        if (e.getApiErrorCode() != TOO_MANY_PENDING || pending <= 1) {
+          throw e;
+        }
+      }
+    }
   }
 
   private interface Request<T> {
@@ -252,7 +295,7 @@ final class DurableConsumer {
     try {
       return request.send();
     } catch (JetStreamApiException e) {
-      if (e.getErrorCode() == UNAVAILABLE || e.getErrorCode() == NOT_FOUND) {
+      if (e.getErrorCode() == UNAVAILABLE || e.getErrorCode() == NOT_FOUND || OFFLINE.contains(e.getApiErrorCode())) {
         throw new IOException(e.getMessage(), e);
       }
       throw new ActionableException(

@@ -35,6 +35,7 @@ final class JetStreamReader implements SubjectReader {
   private static final Duration CHECK_EVERY = Duration.ofSeconds(5);
   private static final Duration TICK = Duration.ofMillis(100);
 
+  private static final int ATTEMPTS_PER_WARNING = 30;
   private static final byte[] ACK = {};
   private static final byte[] IN_PROGRESS = "+WPI".getBytes(US_ASCII);
 
@@ -65,6 +66,7 @@ final class JetStreamReader implements SubjectReader {
 
   private long progressNanos = System.nanoTime();
 
+  private int failedAttempts;
   private volatile boolean paused;
   private volatile boolean closed;
 
@@ -87,6 +89,7 @@ final class JetStreamReader implements SubjectReader {
     checkedServer = connection.getServerInfo();
     consumer = new DurableConsumer(streams, stream, inbox.subject);
     wanted = wanted(consumer);
+    inbox.expectAtMost(consumer.configuration().getMaxAckPending());
   }
 
   private static Predicate<String> wanted(DurableConsumer consumer) {
@@ -142,7 +145,9 @@ final class JetStreamReader implements SubjectReader {
         }
       } catch (IOException | IllegalStateException e) {
         // The client refuses to publish in this way while its connection is broken.
-        LOG.warn("Retrying stream {}: {}", stream, e.getMessage());
+        if (failedAttempts++ % ATTEMPTS_PER_WARNING == 0) {
+ LOG.warn("Retrying stream {}: {}", stream, e.getMessage());
+}
         LockSupport.parkNanos(RETRY_PAUSE.toNanos());
       } catch (InterruptedException e) {
         return;
@@ -193,6 +198,8 @@ final class JetStreamReader implements SubjectReader {
       consumer.storePosition(position);
     }
     wanted = wanted(consumer);
+    inbox.expectAtMost(consumer.configuration().getMaxAckPending());
+    failedAttempts = 0;
     checkedServer = server;
     checkedNanos = System.nanoTime();
   }

@@ -123,6 +123,7 @@ final class MessageBuffer {
     private final Set<MessageBatch> batches = new LinkedHashSet<>();
     private final List<MessageBatch> waiting = new ArrayList<>();
     private @Nullable MessageBatch open;
+    private int maxWaiting;
     private int lastBatchBytes;
     private int waitingMessages;
     private long waitingBytes;
@@ -132,6 +133,17 @@ final class MessageBuffer {
 
     private Inbox(SubjectConfig subject) {
       this.subject = subject;
+      maxWaiting = subject.maxSize();
+    }
+
+    /**
+     * For a server that sends no more once that many are unacknowledged; a negative number means no limit. Half of them
+     * can then be written while the other half arrives.
+     */
+    void expectAtMost(long unacknowledged) {
+      synchronized (MessageBuffer.this) {
+        maxWaiting = unacknowledged > 0 ? (int) Math.min(subject.maxSize(), unacknowledged / 2) : subject.maxSize();
+      }
     }
 
     /**
@@ -153,7 +165,7 @@ final class MessageBuffer {
         batch.add(nanos, serial, name, reply, payload);
         received++;
         if (!waiting.isEmpty()
-            && (++waitingMessages >= subject.maxSize() || waitingBytes > share() || flushing)) {
+            && (++waitingMessages >= maxWaiting || waitingBytes > share() || flushing)) {
           makeDue();
         }
       }

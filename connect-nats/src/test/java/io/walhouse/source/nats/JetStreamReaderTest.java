@@ -1,4 +1,9 @@
 package io.walhouse.source.nats;
+import java.util.ArrayList;
+import java.util.stream.IntStream;
+import io.nats.client.api.StorageType;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.ParameterizedTest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -24,7 +29,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class JetStreamReaderTest {
-  private final NatsServer server = NatsServer.start();
+  private NatsServer server = NatsServer.start();
   private Connection client;
   private JetStreamManagement api;
 
@@ -205,6 +210,51 @@ class JetStreamReaderTest {
       publish("once");
       assertThat(confirm(driver, 1)).containsExactly("once");
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"all", "new"})
+  void waitsForAMemoryStreamThatReturnsLaterThanItsServer(String start) throws Exception {
+    var stream = StreamConfiguration.builder().name("S").subjects("a.*").storageType(StorageType.Memory).build();
+    api.addStream(stream);
+    try (var driver = new NatsTaskDriver(server.url(), "subjects.a.start", start).connected()) {
+      publish("before");
+      confirm(driver, 1);
+      server.restart();
+      Waits.await("the server").ignoreExceptions().until(() -> api.getStreamNames().isEmpty());
+      Subscription lookups = client.subscribe("$JS.API.STREAM.LIST");
+      for (int i = 0; i < 2; i++) {
+        assertThat(lookups.nextMessage(Waits.PATIENCE)).isNotNull();
+        assertThat(driver.task.poll()).isEmpty();
+      }
+      api.addStream(stream);
+      publish("first", "second");
+      assertThat(confirm(driver, 2)).containsExactly("first", "second");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "jetstream { store_dir: data, limits { max_ack_pending: 10 } }",
+        "accounts { A { users: [{user: u}], jetstream { max_ack_pending: 10 } } }\nno_auth_user: u"
+      })
+  void staysWithinALimitOnUnacknowledgedMessages(String limit) throws Exception {
+    stop();
+    server = NatsServer.start(limit);
+    connect();
+    addStream(RetentionPolicy.Limits, "a.*");
+    List<String> payloads = IntStream.range(0, 30).mapToObj(Integer::toString).toList();
+    publish(payloads.toArray(String[]::new));
+    List<SourceRecord> taken = new ArrayList<>();
+    try (var driver = NatsTaskDriver.standalone(server.url(), "subjects.a.max.size", "1000", "subjects.a.max.wait.ms", "3600000").connected()) {
+      assertThat(consumer().getConsumerConfiguration().getMaxAckPending()).isBetween(5L, 10L);
+      while (taken.size() < payloads.size()) {
+        taken.addAll(driver.take(1));
+        driver.task.confirmThrough(taken.get(taken.size() - 1));
+      }
+    }
+    assertThat(NatsTaskDriver.column(taken, 4)).isEqualTo(payloads);
   }
 
   private List<String> confirm(NatsTaskDriver driver, int count) {

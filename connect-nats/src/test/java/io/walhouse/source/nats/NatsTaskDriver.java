@@ -15,6 +15,18 @@ final class NatsTaskDriver implements AutoCloseable {
 
   /** {@code more} are keys and values in turn. */
   NatsTaskDriver(String url, String... more) {
+    this(false, url, more);
+  }
+
+  /** A task that holds messages back to fill its batches. */
+  static NatsTaskDriver standalone(String url, String... more) {
+    return new NatsTaskDriver(true, url, more);
+  }
+
+  private NatsTaskDriver(boolean standalone, String url, String... more) {
+    if (standalone) {
+      task.expectDrain();
+    }
     var settings =
         new HashMap<>(
             Map.of(
