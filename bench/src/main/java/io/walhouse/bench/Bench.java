@@ -24,7 +24,7 @@ import picocli.CommandLine.Option;
     name = "walhouse bench",
     description = "Times Walhouse and its peers on the same work and checks their results.",
     showDefaultValues = true,
-    subcommands = {NatsBench.class, SteadyBench.class},
+    subcommands = {DistanceBench.class, NatsBench.class, SteadyBench.class},
     sortOptions = false)
 public final class Bench implements Runnable {
   private static final String LEGEND =
@@ -140,7 +140,7 @@ public final class Bench implements Runnable {
     return contenders.stream().filter(kind -> kind.takes(pattern)).toList();
   }
 
-  private static void require(boolean condition, String message) {
+  static void require(boolean condition, String message) {
     if (!condition) {
       throw new CommandLine.ParameterException(new CommandLine(new Bench()), message);
     }

@@ -1,6 +1,7 @@
 package io.walhouse.testkit;
 
 import java.io.Closeable;
+import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -8,13 +9,14 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
 import javax.net.ServerSocketFactory;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
-/** A proxy to a loopback port, which simulates network failures. */
+/** A proxy to a loopback port, which simulates network failures and distance. */
 public final class TcpProxy implements AutoCloseable {
   private enum Direction {
     REQUESTS,
@@ -23,7 +25,22 @@ public final class TcpProxy implements AutoCloseable {
 
   private record Listener(ServerSocket socket, Thread thread) {}
 
+  /** Passes on one direction of one connection, until its end. {@code back} answers the sender. */
+  interface Relay {
+    Relay PLAIN =
+        (in, out, back) -> {
+          byte[] buffer = new byte[1 << 16];
+          for (int size = in.read(buffer); size >= 0; size = in.read(buffer)) {
+            out.write(buffer, 0, size);
+          }
+        };
+
+    void run(InputStream in, OutputStream out, OutputStream back) throws IOException;
+  }
+
   private final int port = Ports.free();
+  private final Relay requests;
+  private final Relay replies;
   private final ServerSocketFactory listeners;
   private final Set<Socket> sockets = new HashSet<>();
   private final Set<Socket> abandoned = new HashSet<>();
@@ -31,18 +48,36 @@ public final class TcpProxy implements AutoCloseable {
   private volatile int targetPort;
   private volatile @Nullable Listener listener;
 
-  private TcpProxy(int targetPort, ServerSocketFactory listeners) {
+  private TcpProxy(int targetPort, ServerSocketFactory listeners, Relay requests, Relay replies) {
     this.targetPort = targetPort;
     this.listeners = listeners;
+    this.requests = requests;
+    this.replies = replies;
     restore();
   }
 
   public static TcpProxy to(int targetPort) {
-    return new TcpProxy(targetPort, ServerSocketFactory.getDefault());
+    return relaying(targetPort, Relay.PLAIN);
+  }
+
+  /**
+   * A proxy to a server that is far away. A new connection takes one more round trip, as in TCP.
+   */
+  public static TcpProxy delaying(int targetPort, Duration roundTrip) {
+    Duration oneWay = roundTrip.dividedBy(2);
+    return new TcpProxy(
+        targetPort,
+        ServerSocketFactory.getDefault(),
+        new DelayRelay(oneWay, roundTrip),
+        new DelayRelay(oneWay, Duration.ZERO));
+  }
+
+  static TcpProxy relaying(int targetPort, Relay requests) {
+    return new TcpProxy(targetPort, ServerSocketFactory.getDefault(), requests, Relay.PLAIN);
   }
 
   static TcpProxy terminatingTls(int targetPort, SSLContext context) {
-    return new TcpProxy(targetPort, context.getServerSocketFactory());
+    return new TcpProxy(targetPort, context.getServerSocketFactory(), Relay.PLAIN, Relay.PLAIN);
   }
 
   public String host() {
@@ -138,14 +173,17 @@ public final class TcpProxy implements AutoCloseable {
   }
 
   private void pump(Socket from, Socket to, Direction direction) {
-    byte[] buffer = new byte[1 << 16];
     try {
-      InputStream in = from.getInputStream();
-      OutputStream out = to.getOutputStream();
-      for (int size = in.read(buffer); size >= 0; size = in.read(buffer)) {
-        awaitPassage(from, direction);
-        out.write(buffer, 0, size);
-      }
+      OutputStream gated =
+          new FilterOutputStream(to.getOutputStream()) {
+            @Override
+            public void write(byte[] bytes, int offset, int length) throws IOException {
+              awaitPassage(from, direction);
+              out.write(bytes, offset, length);
+            }
+          };
+      (direction == Direction.REQUESTS ? requests : replies)
+          .run(from.getInputStream(), gated, from.getOutputStream());
     } catch (IOException broken) {
       // The other side notices the failure below, when its socket is closed.
     }
@@ -175,7 +213,7 @@ public final class TcpProxy implements AutoCloseable {
     }
   }
 
-  private static Thread inBackground(Runnable work) {
+  static Thread inBackground(Runnable work) {
     var thread = new Thread(work, "tcp-proxy");
     thread.setDaemon(true);
     thread.start();

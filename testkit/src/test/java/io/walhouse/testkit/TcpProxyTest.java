@@ -9,6 +9,9 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Random;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -34,6 +37,26 @@ class TcpProxyTest {
     assertThat(client.getInputStream().read()).isEqualTo(-1);
     assertThat(server.getInputStream().read()).isEqualTo(-1);
     connect();
+  }
+
+  @Test
+  void delaysBytesWithoutLimitingTheirRate() throws IOException {
+    proxy.close();
+    proxy = TcpProxy.delaying(target.getLocalPort(), Duration.ofMillis(400));
+    connect();
+    byte[] sent = new byte[16 << 20];
+    new Random(1).nextBytes(sent);
+    long start = System.nanoTime();
+    // This would block unless the proxy took it all, since nothing reads yet.
+    server.getOutputStream().write(sent);
+    server.close();
+    int first = client.getInputStream().read();
+    assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(Duration.ofMillis(200));
+    assertThat((byte) first).isEqualTo(sent[0]);
+    assertThat(
+            Arrays.equals(
+                client.getInputStream().readAllBytes(), Arrays.copyOfRange(sent, 1, sent.length)))
+        .isTrue();
   }
 
   @Test

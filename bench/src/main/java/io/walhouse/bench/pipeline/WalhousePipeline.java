@@ -14,9 +14,15 @@ public class WalhousePipeline implements MeasuredPipeline {
   private final ScratchDirectory directory = new ScratchDirectory("bench");
 
   public WalhousePipeline(TrialDatabases databases) {
+    this(databases, Map.of());
+  }
+
+  /** {@code variables} replace those that lead straight to the databases. */
+  public WalhousePipeline(TrialDatabases databases, Map<String, String> variables) {
     this.databases = databases;
     environment = WalhouseProcess.environment(databases.source(), databases.target());
     environment.putAll(databases.workload().mapper().install(directory));
+ environment.putAll(variables);
   }
 
   @Override

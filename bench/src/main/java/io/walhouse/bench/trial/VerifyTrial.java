@@ -29,21 +29,24 @@ public record VerifyTrial(long rows, double copyRate, double verifyRate) {
             .until(probe::hasEnd);
         double copyRate = rate(rows, launch);
         pipeline.awaitBackfills();
-        launch = System.nanoTime();
-        try (var verify = pipeline.start("verify", "--json")) {
-          int exit = verify.awaitExit(MeasuredPipeline.TIMEOUT);
-          double verifyRate = rate(rows, launch);
-          if (exit != 0 || !verify.output().contains("\"rows\":" + rows + ",")) {
-            throw new IllegalStateException(
-                "Verify did not find " + rows + " equal rows:\n" + verify.output());
-          }
-          return new VerifyTrial(rows, copyRate, verifyRate);
-        }
+        return new VerifyTrial(rows, copyRate, rows / verifySeconds(pipeline, rows));
       }
     }
   }
 
-  public String format() {
+  /** Throws unless it finds that many equal rows. */
+  static double verifySeconds(WalhousePipeline pipeline, long rows) {
+    long launch = System.nanoTime();
+    try (var verify = pipeline.start("verify", "--json")) {
+      int exit = verify.awaitExit(MeasuredPipeline.TIMEOUT);
+      double seconds = (System.nanoTime() - launch) / 1e9;
+      if (exit != 0 || !verify.output().contains("\"rows\":" + rows + ",")) {
+        throw new IllegalStateException("Verify did not find " + rows + " equal rows:\n" + verify.output());
+      }
+      return seconds;
+    }
+  }
+public String format() {
     return String.format(
         Locale.ROOT,
         "verify: %,d rows at %,.0f/s, %.2f times the first copy's %,.0f/s, both from the launch",

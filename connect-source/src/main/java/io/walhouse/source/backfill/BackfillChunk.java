@@ -3,7 +3,9 @@ package io.walhouse.source.backfill;
 import io.walhouse.contract.CommitPosition;
 import io.walhouse.contract.DataType;
 import io.walhouse.contract.ValueKind;
+import io.walhouse.source.capture.CapturedTable;
 import io.walhouse.source.catalog.Attribute;
+import io.walhouse.source.catalog.ChunkSizer;
 import io.walhouse.source.catalog.TableReader;
 import io.walhouse.source.postgres.TransactionSnapshot;
 import io.walhouse.source.state.BackfillJob;
@@ -42,13 +44,13 @@ final class BackfillChunk {
   /** The snapshot in which a keyless table is read. */
   final CompletableFuture<TransactionSnapshot> snapshot = new CompletableFuture<>();
 
-  final long startedNanos = System.nanoTime();
+  /** The table as it was when the chunk began. */
+  final CapturedTable captured;
 
   /** Every transaction before this position is visible to the read. */
   CommitPosition commit;
 
   long rows;
-  long bytes;
   boolean done;
 
   /** The key above the chunk, which is excluded. Empty if it starts at the top of the table. */
@@ -56,6 +58,9 @@ final class BackfillChunk {
 
   /** The number of rows of the whole job, or -1. Only the first chunk estimates it. */
   volatile long estimate = -1;
+
+  /** How long the rows took, once they are all read. */
+  volatile ChunkSizer.@Nullable Stopwatch timing;
 
   /** A {@link CtidCursor} for the lower bound, where the key is hidden. */
   volatile @Nullable String bookmark;
@@ -83,6 +88,7 @@ final class BackfillChunk {
       CommitPosition commit,
       int[] unseen) {
     this.backfill = backfill;
+    captured = backfill.captured;
     this.job = job;
     this.upper = upper;
     this.size = size;
@@ -98,7 +104,7 @@ final class BackfillChunk {
 
   /** Whether the stream has sent this row since the chunk began, so that this one may be stale. */
   boolean isSuperseded(@Nullable Object[] row) {
-    return !changedKeys.isEmpty() && changedKeys.contains(backfill.captured.keyOf(row));
+    return !changedKeys.isEmpty() && changedKeys.contains(captured.keyOf(row));
   }
 
   void markDone() {
@@ -108,7 +114,7 @@ final class BackfillChunk {
 
   /** Whether its rows took up most of a range of integer keys. Valid once it is done. */
   boolean wasDense() {
-    List<Attribute> key = backfill.captured.keyColumns();
+    List<Attribute> key = captured.keyColumns();
     List<String> bottom = lower.join();
     return key.size() == 1
         && INTEGERS.contains(key.get(0).type().type())

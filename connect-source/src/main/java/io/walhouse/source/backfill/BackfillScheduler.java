@@ -15,10 +15,12 @@ import io.walhouse.source.catalog.StaleCatalogException;
 import io.walhouse.source.catalog.WritingTransactions;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.PostgresSession;
+import io.walhouse.source.postgres.QueryPacer;
 import io.walhouse.source.postgres.TransactionSnapshot;
 import io.walhouse.source.state.BackfillJob;
 import io.walhouse.source.state.SourceHold;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -31,8 +33,6 @@ import org.slf4j.LoggerFactory;
 /** Carries out the active jobs, in between the stream's changes. */
 public final class BackfillScheduler implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(BackfillScheduler.class);
-  private static final long MARKER_NANOS = 20_000_000;
-  private static final int MARKERS_AT_ONCE = 20;
 
   /** A lock that passes sooner is not worth a hold. */
   private static final Duration LOCK_GRACE = Duration.ofSeconds(1);
@@ -46,7 +46,7 @@ public final class BackfillScheduler implements AutoCloseable {
   private final int rowsPerSecond;
   private final Map<Integer, TableBackfill> running = new LinkedHashMap<>();
   private long seenRevision = -1;
-  private long nextMarker = System.nanoTime();
+  private final QueryPacer markerPacer = new QueryPacer(Duration.ofMillis(20));
   private long nextChunk = System.nanoTime();
 
   /** {@code rowsPerSecond} is 0 for no limit. */
@@ -90,7 +90,7 @@ public final class BackfillScheduler implements AutoCloseable {
     }
     followJobs();
     if (isActive()) {
-      writeMarkerIfNeeded();
+      markerPacer.runIfDue(this::writeMarkerIfNeeded);
       for (TableBackfill backfill : running.values()) {
         advance(backfill);
       }
@@ -113,8 +113,8 @@ public final class BackfillScheduler implements AutoCloseable {
     for (Iterator<Map.Entry<Integer, TableBackfill>> all = running.entrySet().iterator();
         all.hasNext(); ) {
       Map.Entry<Integer, TableBackfill> entry = all.next();
-      BackfillJob job = runnable.get(entry.getKey());
-      if (job == null || !entry.getValue().serves(job, schemaTracker.get(job.table()))) {
+      CapturedTable current = schemaTracker.get(entry.getValue().captured.table().oid());
+      if (!entry.getValue().follow(runnable.get(entry.getKey()), current)) {
         entry.getValue().stop();
         retries.put(entry.getValue().captured, entry.getValue().retries);
         all.remove();
@@ -125,13 +125,8 @@ public final class BackfillScheduler implements AutoCloseable {
         CapturedTable captured = requireNonNull(schemaTracker.get(job.table()));
         schemaTracker.announceBackfill(captured);
         TableBackfill backfill =
-            new TableBackfill(
-                job,
-                captured,
-                () -> WritingTransactions.of(session, captured.table().members()),
-                streamState,
-                recordBuffer,
-                markers);
+            new TableBackfill(job, captured, streamState, recordBuffer, markers);
+
         backfill.retries = retries.getOrDefault(captured, backfill.retries);
         running.put(job.id(), backfill);
       }
@@ -146,24 +141,26 @@ public final class BackfillScheduler implements AutoCloseable {
     seenRevision = streamState.state().revision();
   }
 
+  /** One marker serves all backfills that are ready for one. */
   private void writeMarkerIfNeeded() {
-    if (System.nanoTime() - nextMarker < 0) {
-      return;
-    }
+    long now = System.nanoTime();
     List<TableBackfill> waiting =
-        running.values().stream()
-            .filter(backfill -> backfill.needsMarker(System.nanoTime()))
-            .limit(MARKERS_AT_ONCE)
-            .toList();
-    if (!waiting.isEmpty()) {
-      waiting.forEach(TableBackfill::writers);
+        running.values().stream().filter(backfill -> backfill.needsMarker(now)).toList();
+    List<TableBackfill> fresh = waiting.stream().filter(TableBackfill::needsWriters).toList();
+    if (!fresh.isEmpty()) {
+      WritingTransactions writing = WritingTransactions.read(session);
+      fresh.forEach(
+          backfill -> backfill.awaitWriters(writing.of(backfill.captured.table().members())));
+    }
+    List<TableBackfill> ready = new ArrayList<>(waiting);
+    if (waiting.stream().anyMatch(backfill -> backfill.writers().length > 0)) {
       TransactionSnapshot snapshot = session.snapshot();
-      List<TableBackfill> ready =
-          waiting.stream().filter(backfill -> snapshot.seesAll(backfill.writers())).toList();
-      long marker = ready.isEmpty() ? 0 : markers.write();
+      ready.removeIf(backfill -> !snapshot.seesAll(backfill.writers()));
+    }
+    if (!ready.isEmpty()) {
+      long marker = markers.write();
       ready.forEach(backfill -> backfill.mark(marker));
     }
-    nextMarker = System.nanoTime() + MARKER_NANOS;
   }
 
   private void advance(TableBackfill backfill) throws InterruptedException {

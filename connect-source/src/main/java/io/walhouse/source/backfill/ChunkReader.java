@@ -3,10 +3,11 @@ package io.walhouse.source.backfill;
 import io.walhouse.contract.ByteSlice;
 import io.walhouse.source.capture.CapturedTable;
 import io.walhouse.source.catalog.Attribute;
+import io.walhouse.source.catalog.ChunkSizer;
 import io.walhouse.source.catalog.KeyRangeQuery;
+import io.walhouse.source.catalog.PublishedTable;
 import io.walhouse.source.catalog.TableReader;
 import io.walhouse.source.postgres.PostgresException;
-import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.PostgresSql;
 import io.walhouse.source.postgres.RowStream;
 import io.walhouse.source.postgres.RowTooLargeException;
@@ -19,8 +20,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads one {@link BackfillChunk} in one short transaction, on a thread of the {@link ReaderPool}.
- * It finds the lower bound first, so that the next chunk can start while this one is read.
+ * Reads one {@link BackfillChunk} on a thread of the {@link ReaderPool}, in two round trips. The
+ * first finds the lower bound, so that the next chunk can start while this one is read.
  */
 final class ChunkReader {
   private static final int PAGE_BYTES = 256 << 10;
@@ -37,6 +38,7 @@ final class ChunkReader {
   private final CapturedTable captured;
   private final BackfillJob job;
   private final ReaderPool readers;
+  private final ChunkSizer.Stopwatch stopwatch = new ChunkSizer.Stopwatch();
   private List<ByteSlice> page = new ArrayList<>(PAGE_ROWS);
   private int pageBytes;
 
@@ -49,20 +51,25 @@ final class ChunkReader {
   ChunkReader(BackfillChunk chunk, ReaderPool readers) {
     this.chunk = chunk;
     this.readers = readers;
-    captured = chunk.backfill.captured;
+    captured = chunk.captured;
     job = chunk.job;
   }
 
-  void read(TableReader reader) throws InterruptedException {
+  void read(TableReader reader) {
     chunk.readBy(reader);
-    reader.session().awaitVisible(chunk.unseen);
     UnreadableRow earlier = chunk.unreadable;
     if (earlier != null) {
       earlier.retry(reader, captured, columns());
       chunk.unreadable = null;
     }
     try {
-      readRows(reader);
+      if (captured.isKeyless()) {
+        readSnapshot(reader);
+      } else {
+        readRange(reader);
+      }
+      stopwatch.stop();
+      chunk.timing = stopwatch;
       send();
     } catch (RowTooLargeException | PostgresException e) {
       if (range != null && UnreadableRow.causes(e)) {
@@ -75,25 +82,52 @@ final class ChunkReader {
     chunk.readBy(null);
   }
 
-  private void readRows(TableReader reader) {
-    if (captured.isKeyless()) {
-      // A scan would keep its thread and its snapshot while it waits for a lock.
-      var unused = reader.read(captured.table(), session -> true);
-      chunk.lower.complete(List.of());
-      reader.scan(
-          captured.table(),
-          session -> select(query(session)),
-          chunk.snapshot::complete,
-          this::reserve,
-          this::add);
-    } else {
-      var unused = reader.read(captured.table(), this::readRange);
+  private void readSnapshot(TableReader reader) {
+    KeyRangeQuery all = query(reader);
+    // This comes first, since a scan would keep its thread and its snapshot while it waits for a
+    // lock.
+    withEstimate(reader.reads(chunk.unseen), all).run();
+    if (isWorthCounting()) {
+      withCount(reader.reads(), all).run();
     }
+    chunk.lower.complete(List.of());
+    range = all;
+    reader.scan(
+        captured.table(),
+        all.select(columns()),
+        chunk.snapshot::complete,
+        this::reserve,
+        this::add);
   }
 
-  private String select(KeyRangeQuery rows) {
-    range = rows;
-    return rows.select(columns());
+  private void readRange(TableReader reader) {
+    PublishedTable table = captured.table();
+    String resumed = job.progress().bookmark();
+    if (chunk.upper.isEmpty() && resumed != null) {
+      chunk.upper = CtidCursor.cursor(reader, table, resumed);
+    }
+    KeyRangeQuery below = query(reader).below(chunk.upper);
+    range = below;
+    (chunk.upper.isEmpty() ? withEstimate(reader.reads(), below) : reader.reads())
+        .add(table, selectLower(below), rows -> chunk.lower.complete(rows.nextTexts()))
+        .run();
+
+    List<String> lower = chunk.lower.join();
+    TableReader.Reads reads = reader.reads(chunk.unseen);
+    if (!lower.isEmpty() && isWorthCounting()) {
+      withCount(reads, below);
+    }
+    if (captured.fingerprint().hidesKey()) {
+      CtidCursor.find(reader, reads, table, lower, bookmark -> chunk.bookmark = bookmark);
+    }
+    range = below.atOrAbove(lower);
+    reads.add(table, range.select(columns()), this::addAll).run();
+  }
+
+  /** The job's rows. */
+  private KeyRangeQuery query(TableReader reader) {
+    KeyRangeQuery all = KeyRangeQuery.of(reader, captured.table(), job.parts());
+    return job.keys().isEmpty() ? all : all.whereKeyIn(job.keys());
   }
 
   private boolean reserve(int bytes) {
@@ -102,40 +136,18 @@ final class ChunkReader {
     return true;
   }
 
-  private boolean readRange(PostgresSession session) {
-    String resumed = job.progress().bookmark();
-    if (chunk.upper.isEmpty() && resumed != null) {
-      chunk.upper = CtidCursor.cursor(session, captured.table(), resumed);
-    }
-    KeyRangeQuery below = query(session).whereKey("<", chunk.upper);
-    range = below;
-    KeyRangeQuery.preferIndex(session);
-    chunk.lower.complete(findLower(session, below));
-    if (captured.fingerprint().hidesKey()) {
-      chunk.bookmark = CtidCursor.at(session, captured.table(), chunk.lower.join());
-    }
-    RowStream rows = session.stream(select(below.whereKey(">=", chunk.lower.join())));
-    for (ByteSlice row; (row = rows.next(this::reserve)) != null; ) {
-      add(row);
-    }
-    return true;
-  }
-
-  /** The job's rows. Their number is estimated once, at the top. */
-  private KeyRangeQuery query(PostgresSession session) {
-    KeyRangeQuery all = KeyRangeQuery.of(session, captured.table(), job.parts());
-    KeyRangeQuery query = job.keys().isEmpty() ? all : all.whereKeyIn(job.keys());
-    if (chunk.upper.isEmpty() && chunk.estimate < 0) {
-      chunk.estimate = estimateRows(session, query.from());
-    }
-    return query;
-  }
-
   private String columns() {
     return PostgresSql.names(captured.columns().stream().map(Attribute::name).toList());
   }
 
+  private void addAll(RowStream rows) {
+    for (ByteSlice row; (row = rows.next(this::reserve)) != null; ) {
+      add(row);
+    }
+  }
+
   private void add(ByteSlice row) {
+    stopwatch.count(row);
     page.add(row);
     pageBytes += row.length();
     if (pageBytes >= PAGE_BYTES || page.size() == PAGE_ROWS) {
@@ -152,24 +164,35 @@ final class ChunkReader {
     reservedBytes = 0;
   }
 
-  private static long estimateRows(PostgresSession session, String source) {
-    Matcher planned = PLANNED_ROWS.matcher(session.text("EXPLAIN SELECT" + source));
-    long rows = planned.find() ? Long.parseLong(planned.group(1)) : 0;
-    return rows > COUNTED_ROWS
-        ? rows
-        : Long.parseLong(
-            session.text(
-                "SELECT count(*) FROM (SELECT" + source + " LIMIT " + 2 * COUNTED_ROWS + ") t"));
+  private TableReader.Reads withEstimate(TableReader.Reads reads, KeyRangeQuery all) {
+    return reads.add(
+        captured.table(),
+        "EXPLAIN " + all.select(""),
+        plan -> {
+          Matcher planned = PLANNED_ROWS.matcher(plan.nextTexts().get(0));
+          chunk.estimate = planned.find() ? Long.parseLong(planned.group(1)) : 0;
+        });
   }
 
-  private List<String> findLower(PostgresSession session, KeyRangeQuery below) {
+  private boolean isWorthCounting() {
+    return chunk.estimate >= 0 && chunk.estimate <= COUNTED_ROWS;
+  }
+
+  private TableReader.Reads withCount(TableReader.Reads reads, KeyRangeQuery all) {
+    return reads.add(
+        captured.table(),
+        "SELECT count(*) FROM (" + all.select("") + " LIMIT " + 2 * COUNTED_ROWS + ") t",
+        count -> chunk.estimate = Long.parseLong(count.nextTexts().get(0)));
+  }
+
+  private String selectLower(KeyRangeQuery below) {
     // Counting keys reads the index. Where they are dense, subtracting is good enough.
     long top =
         chunk.dense && !chunk.upper.isEmpty() ? Long.parseLong(chunk.upper.get(0)) : Long.MIN_VALUE;
     return top > Long.MIN_VALUE + chunk.size
         ? below
             .where(PostgresSql.names(captured.table().key()) + " <= " + (top - chunk.size))
-            .keyAfter(session, 0, KeyRangeQuery.Order.DESC)
-        : below.keyAfter(session, chunk.size - 1, KeyRangeQuery.Order.DESC);
+            .selectKeyAfter(0, KeyRangeQuery.Order.DESC)
+        : below.selectKeyAfter(chunk.size - 1, KeyRangeQuery.Order.DESC);
   }
 }

@@ -1,10 +1,11 @@
 package io.walhouse.source.backfill;
 
+import io.walhouse.source.catalog.KeyRangeQuery;
 import io.walhouse.source.catalog.PublishedTable;
-import io.walhouse.source.postgres.PostgresSession;
+import io.walhouse.source.catalog.TableReader;
 import io.walhouse.source.postgres.PostgresSql;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Consumer;
 
 /**
  * A cursor that does not show its key, for a table whose key is masked or left out. It names the
@@ -17,25 +18,28 @@ final class CtidCursor {
 
   private CtidCursor() {}
 
-  static @Nullable String at(PostgresSession session, PublishedTable table, List<String> cursor) {
-    if (cursor.isEmpty() || !isAllowed(session, table)) {
-      return null;
+  /** Adds a query for the bookmark of a key, if the key can have one. */
+  static void find(
+      TableReader reader,
+      TableReader.Reads reads,
+      PublishedTable table,
+      List<String> cursor,
+      Consumer<String> found) {
+    if (!cursor.isEmpty() && reader.mayReadSystemColumns(table)) {
+      reads.add(
+          table,
+          KeyRangeQuery.unfiltered(table).atOrAbove(cursor).selectFirst(PLACE, 1),
+          rows -> rows.nextTexts().forEach(found));
     }
-    String key = PostgresSql.names(table.key());
-    return session
-        .first(
-            "SELECT %s FROM %s WHERE (%s) >= %s ORDER BY %3$s LIMIT 1"
-                .formatted(PLACE, table.from(), key, table.keyLiteral(cursor)),
-            row -> row.getString(1))
-        .orElse(null);
   }
 
-  /** The key of the row that {@link #at} named. Empty if that row has changed or moved. */
-  static List<String> cursor(PostgresSession session, PublishedTable table, String bookmark) {
-    if (!isAllowed(session, table)) {
+  /** The key of the row that {@link #find} named. Empty if that row has changed or moved. */
+  static List<String> cursor(TableReader reader, PublishedTable table, String bookmark) {
+    if (!reader.mayReadSystemColumns(table)) {
       return List.of();
     }
-    return session.texts(
+    return reader.first(
+        table,
         "SELECT %s FROM %s WHERE ctid = %s AND %s = %s"
             .formatted(
                 PostgresSql.names(table.key()),
@@ -43,12 +47,5 @@ final class CtidCursor {
                 PostgresSql.literal(bookmark.substring(0, bookmark.indexOf(' '))),
                 PLACE,
                 PostgresSql.literal(bookmark)));
-  }
-
-  /** A grant on single columns does not cover the system columns. */
-  private static boolean isAllowed(PostgresSession session, PublishedTable table) {
-    return session
-        .text("SELECT has_table_privilege(" + table.oid() + "::oid, 'SELECT')")
-        .equals("t");
   }
 }

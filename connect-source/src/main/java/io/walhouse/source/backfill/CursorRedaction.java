@@ -9,6 +9,7 @@ import io.walhouse.source.catalog.TableReader;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.state.BackfillJob;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** Takes keys out of the jobs that were stored before their table's key was known to be hidden. */
@@ -42,8 +43,11 @@ public record CursorRedaction(
 
   private @Nullable String bookmark(CapturedTable captured, List<String> cursor) {
     try {
-      return reader.<@Nullable String>read(
-          captured.table(), session -> CtidCursor.at(session, captured.table(), cursor));
+      AtomicReference<String> found = new AtomicReference<>();
+      TableReader.Reads reads = reader.reads();
+      CtidCursor.find(reader, reads, captured.table(), cursor, found::set);
+      reads.run();
+      return found.get();
     } catch (LockConflictException | StaleCatalogException | PostgresException e) {
       return null; // The backfill then starts from the top.
     }

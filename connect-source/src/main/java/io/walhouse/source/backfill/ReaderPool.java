@@ -77,7 +77,7 @@ public final class ReaderPool implements BackfillChunk.Executor, AutoCloseable {
     try {
       new ChunkReader(chunk, this).read(reader);
       idle.add(reader);
-    } catch (RuntimeException | InterruptedException | Error e) {
+    } catch (RuntimeException | Error e) {
       failure = e;
       chunk.snapshot.completeExceptionally(e);
       reader.close();

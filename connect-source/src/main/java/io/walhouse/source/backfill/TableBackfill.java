@@ -1,5 +1,7 @@
 package io.walhouse.source.backfill;
 
+import static java.util.Objects.requireNonNull;
+
 import io.walhouse.contract.ByteSlice;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.CommitPosition;
@@ -8,14 +10,16 @@ import io.walhouse.source.capture.CapturedTable;
 import io.walhouse.source.capture.RecordBuffer;
 import io.walhouse.source.capture.StreamState;
 import io.walhouse.source.capture.WalMarkers;
+import io.walhouse.source.catalog.ChunkSizer;
 import io.walhouse.source.postgres.TransactionSnapshot;
 import io.walhouse.source.state.BackfillJob;
+import io.walhouse.source.state.ReplicationState;
 import io.walhouse.source.value.Tuple;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.ExecutionException;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -46,11 +50,10 @@ final class TableBackfill implements CapturedTable.Watcher {
     FINISHING
   }
 
-  final CapturedTable captured;
+  CapturedTable captured;
   RetryState retries = new RetryState();
   private final int id;
   private final int attempt;
-  private final Supplier<int[]> findWriters;
   private final StreamState streamState;
   private final RecordBuffer recordBuffer;
   private final WalMarkers markers;
@@ -75,7 +78,6 @@ final class TableBackfill implements CapturedTable.Watcher {
   TableBackfill(
       BackfillJob job,
       CapturedTable captured,
-      Supplier<int[]> findWriters,
       StreamState streamState,
       RecordBuffer recordBuffer,
       WalMarkers markers) {
@@ -84,7 +86,6 @@ final class TableBackfill implements CapturedTable.Watcher {
     this.id = job.id();
     this.attempt = job.attempt();
     this.captured = captured;
-    this.findWriters = findWriters;
     this.streamState = streamState;
     this.recordBuffer = recordBuffer;
     captured.watch(this);
@@ -94,9 +95,16 @@ final class TableBackfill implements CapturedTable.Watcher {
     return streamState.state().jobs().get(id).orElseThrow();
   }
 
-  /** Whether the job is still in the attempt, and the table in the shape, that this began with. */
-  boolean serves(BackfillJob job, @Nullable CapturedTable current) {
-    return job.attempt() == attempt && current == captured;
+  /**
+   * Goes on with the job and the table as they are now. Returns false if it cannot, because the job
+   * has started over, or the table has changed by more than new partitions.
+   */
+  boolean follow(@Nullable BackfillJob job, @Nullable CapturedTable current) {
+    if (current == null || !equals(current.watcher())) {
+      return false;
+    }
+    captured = current;
+    return job != null && job.attempt() == attempt;
   }
 
   boolean needsMarker(long nowNanos) {
@@ -104,15 +112,18 @@ final class TableBackfill implements CapturedTable.Watcher {
         && retries.isDue(nowNanos);
   }
 
-  /** The transactions that were writing to the table when this was first asked. */
+  boolean needsWriters() {
+    return phase == Phase.NEEDS_START_MARKER && writers == null;
+  }
+
+  /** Sets the transactions that are writing to the table now. */
+  void awaitWriters(int[] xids) {
+    writers = xids;
+  }
+
+  /** The transactions that must end before the next marker. */
   int[] writers() {
-    if (phase == Phase.NEEDS_END_MARKER) {
-      return new int[0];
-    }
-    if (writers == null) {
-      writers = findWriters.get();
-    }
-    return writers;
+    return phase == Phase.NEEDS_START_MARKER ? requireNonNull(writers) : new int[0];
   }
 
   void mark(long marker) {
@@ -199,7 +210,6 @@ final class TableBackfill implements CapturedTable.Watcher {
       save(new BackfillJob.Progress(job().progress().marker(), ordinal, chunk.estimate));
     }
     chunk.rows += messages.size();
-    chunk.bytes += bytes;
   }
 
   private @Nullable Object[] decode(Tuple tuple, ByteSlice message) {
@@ -222,7 +232,7 @@ final class TableBackfill implements CapturedTable.Watcher {
       retries.reset();
     }
     dense = chunk.wasDense();
-    sizer.adapt(chunk.rows, chunk.bytes, System.nanoTime() - chunk.startedNanos);
+    Optional.ofNullable(chunk.timing).ifPresent(sizer::adapt);
     while (!chunks.isEmpty() && chunks.getFirst().done) {
       BackfillChunk first = chunks.removeFirst();
       BackfillJob.Progress progress = job().progress();
@@ -250,6 +260,11 @@ final class TableBackfill implements CapturedTable.Watcher {
             job.progress().marker(), job.progress().cursor(), null, totalRows, totalRows);
     streamState.update(id, done -> done.with(BackfillJob.Status.COMPLETED, end, null));
     LOG.info("Read all {} rows of {}", totalRows, captured.table().name());
+    if (!job.nextParts().isEmpty()) {
+      ReplicationState state = streamState.state();
+      streamState.set(
+          state.with(state.jobs().require(job.table(), captured.fingerprint(), job.nextParts())));
+    }
     stop();
   }
 

@@ -7,7 +7,6 @@ import io.walhouse.source.catalog.KeyRangeQuery;
 import io.walhouse.source.catalog.TableReader;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.PostgresSql;
-import io.walhouse.source.postgres.RowStream;
 import io.walhouse.source.postgres.RowTooLargeException;
 import java.util.List;
 import java.util.Optional;
@@ -20,7 +19,6 @@ import java.util.stream.IntStream;
  * @param name its key, or its place where the key is hidden or cannot be read
  */
 record UnreadableRow(String condition, String name) {
-  private static final String ORDER = " ORDER BY tableoid, ctid";
 
   /** Whether the failure is that of one row. */
   static boolean causes(Throwable failure) {
@@ -36,7 +34,7 @@ record UnreadableRow(String condition, String name) {
       TableReader reader, CapturedTable captured, KeyRangeQuery rows, String columns) {
     long[] readable = {0};
     try {
-      discard(reader, captured, rows.select(columns) + ORDER, () -> readable[0]++);
+      discard(reader, captured, rows.selectByPlace(columns), () -> readable[0]++);
       return Optional.empty();
     } catch (RowTooLargeException | PostgresException e) {
       List<String> place =
@@ -45,7 +43,7 @@ record UnreadableRow(String condition, String name) {
               : texts(
                   reader,
                   captured,
-                  rows.select("tableoid, ctid") + ORDER + " OFFSET " + readable[0] + " LIMIT 1");
+                  rows.selectByPlace("tableoid, ctid") + " OFFSET " + readable[0] + " LIMIT 1");
       return place.isEmpty()
           ? Optional.empty()
           : Optional.of(at(reader, captured, place.get(0), place.get(1)));
@@ -76,7 +74,7 @@ record UnreadableRow(String condition, String name) {
 
   private static List<String> texts(TableReader reader, CapturedTable captured, String select) {
     try {
-      return reader.read(captured.table(), session -> session.texts(select));
+      return reader.first(captured.table(), select);
     } catch (PostgresException e) {
       return List.of();
     }
@@ -93,14 +91,16 @@ record UnreadableRow(String condition, String name) {
 
   private static void discard(
       TableReader reader, CapturedTable captured, String select, Runnable afterEachRow) {
-    var unused =
-        reader.read(
+    reader
+        .reads()
+        .add(
             captured.table(),
-            session -> {
-              for (RowStream rows = session.stream(select); rows.next(bytes -> false) != null; ) {
+            select,
+            rows -> {
+              while (rows.next(bytes -> false) != null) {
                 afterEachRow.run();
               }
-              return true;
-            });
+            })
+        .run();
   }
 }

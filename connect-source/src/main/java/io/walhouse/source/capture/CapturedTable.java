@@ -28,6 +28,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -236,6 +237,17 @@ public final class CapturedTable {
       return RowIdentity.WHOLE_ROW;
     }
     return table.fullIdentity() ? RowIdentity.KEY_AND_OLD_ROW : RowIdentity.KEY;
+  }
+
+  /** Whether this differs from the earlier table only by new partitions. */
+  boolean onlyAddsPartsTo(CapturedTable earlier) {
+    return table.partitioned()
+        && table.parts().size() > earlier.table.parts().size()
+        && Set.copyOf(table.parts()).containsAll(earlier.table.parts())
+        && table.name().equals(earlier.table.name())
+        && table.key().equals(earlier.table.key())
+        && table.fullIdentity() == earlier.table.fullIdentity()
+        && fingerprint.columns().equals(earlier.fingerprint.columns());
   }
 
   boolean isDropped() {

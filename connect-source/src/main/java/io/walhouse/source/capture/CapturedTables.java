@@ -215,6 +215,11 @@ final class CapturedTables {
           continue;
         }
       }
+      CapturedTable earlier = previous.get(table.oid());
+      if (earlier != null && captured.onlyAddsPartsTo(earlier)) {
+        // A running backfill goes on, and must miss no change meanwhile.
+        captured.watch(earlier.watcher());
+      }
       index(captured, table.members());
       fingerprints.put(
           table.oid(),

@@ -63,7 +63,8 @@ final class IncompleteRow {
   /** Gets the missing values. */
   interface Resolver {
     /**
-     * Sets the outcome of as many rows as it can now. Returns whether it read any from their table.
+     * Sets the outcome of as many rows as it can now. Returns whether it read any from their table
+     * that a marker must still follow.
      *
      * @param unreadable told of the rows that are given up although they may still exist
      */

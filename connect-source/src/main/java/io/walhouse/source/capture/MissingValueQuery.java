@@ -8,7 +8,6 @@ import io.walhouse.source.catalog.Attribute;
 import io.walhouse.source.catalog.KeyRangeQuery;
 import io.walhouse.source.catalog.PublishedTable;
 import io.walhouse.source.catalog.TableReader;
-import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.PostgresSql;
 import io.walhouse.source.postgres.RowStream;
 import io.walhouse.source.value.Tuple;
@@ -19,7 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
-import java.util.function.Function;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +32,8 @@ final class MissingValueQuery {
   private final IncompleteRow.Subject subject;
   private final boolean evaluates;
   private final List<IncompleteRow> incompleteRows;
+  private long readRows;
+  private long readBytes;
 
   MissingValueQuery(IncompleteRow.Subject subject, List<IncompleteRow> incompleteRows) {
     this.subject = subject;
@@ -41,50 +42,77 @@ final class MissingValueQuery {
     this.incompleteRows = incompleteRows;
   }
 
-  /**
-   * Resolves the rows in order until {@code budget} bytes are read, and returns what is left of the
-   * budget. A negative result means that the query was cut short.
-   */
-  long run(TableReader reader, long budget) {
-    if (captured.isDropped()) {
-      markGone(List.of(incompleteRows));
-      return budget;
+  /** The bytes that some queries may still read together. */
+  static final class Budget {
+    private long left;
+
+    Budget(long bytes) {
+      left = bytes;
     }
-    Function<PostgresSession, Long> work =
-        session -> {
-          long left = run(session, budget);
-          if (left < 0) {
-            reader.disconnect();
-          }
-          return left;
-        };
-    return subject.readsTable() ? reader.read(captured.table(), work) : reader.evaluate(work);
+
+    boolean isSpent() {
+      return left < 0;
+    }
   }
 
-  private long run(PostgresSession session, long budget) {
+  /** Cuts a query short. The rows before it are resolved. */
+  static final class BudgetSpentException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+  }
+
+  IncompleteRow.Subject subject() {
+    return subject;
+  }
+
+  List<IncompleteRow> openRows() {
+    return incompleteRows.stream()
+        .filter(row -> row.outcome == IncompleteRow.Outcome.OPEN)
+        .toList();
+  }
+
+  /** The average size of the rows that it has read; 0 if there were none. */
+  long rowBytes() {
+    return readBytes / Math.max(1, readRows);
+  }
+
+  /** Adds the query, which resolves the open rows in order. */
+  void addTo(TableReader.Reads reads, TableReader reader, Budget budget) {
+    if (captured.isDropped()) {
+      markGone(List.of(incompleteRows));
+      return;
+    }
     Map<List<String>, List<IncompleteRow>> byInputs = new LinkedHashMap<>();
-    incompleteRows.forEach(
-        incomplete ->
-            byInputs
-                .computeIfAbsent(incomplete.inputs, inputs -> new ArrayList<>())
-                .add(incomplete));
+    openRows()
+        .forEach(row -> byInputs.computeIfAbsent(row.inputs, inputs -> new ArrayList<>()).add(row));
     List<List<IncompleteRow>> groups = List.copyOf(byInputs.values());
     int[] wanted = IntStream.range(0, captured.columns().size()).filter(this::isWanted).toArray();
-    RowStream rows = session.stream(query(session, groups, wanted));
+    String select = query(reader, groups, wanted);
+    Consumer<RowStream> resolve = rows -> resolve(rows, groups, wanted, budget);
+    if (subject.readsTable()) {
+      reads.add(captured.table(), select, resolve);
+    } else {
+      reads.evaluate(select, resolve);
+    }
+  }
+
+  private void resolve(
+      RowStream rows, List<List<IncompleteRow>> groups, int[] wanted, Budget budget) {
     Tuple tuple = new Tuple();
-    long left = budget;
     int next = 0;
-    for (ByteSlice row; left >= 0 && (row = rows.next()) != null; left -= row.length()) {
+    for (ByteSlice row; (row = rows.next()) != null; ) {
       tuple.readRow(row, wanted.length + 1);
       int found = Integer.parseInt(requireNonNull(tuple.text(0)));
       markGone(groups.subList(next, found));
       fill(groups.get(found), wanted, tuple);
       next = found + 1;
+      readRows++;
+      readBytes += row.length();
+      budget.left -= row.length();
+      if (budget.isSpent()) {
+        throw new BudgetSpentException();
+      }
     }
-    if (left >= 0) {
-      markGone(groups.subList(next, groups.size()));
-    }
-    return left;
+    markGone(groups.subList(next, groups.size()));
   }
 
   private boolean isWanted(int column) {
@@ -118,7 +146,7 @@ final class MissingValueQuery {
     group.forEach(incomplete -> incomplete.outcome = IncompleteRow.Outcome.FILLED);
   }
 
-  private String query(PostgresSession session, List<List<IncompleteRow>> groups, int[] wanted) {
+  private String query(TableReader reader, List<List<IncompleteRow>> groups, int[] wanted) {
     StringJoiner rows = new StringJoiner(",");
     for (int n = 0; n < groups.size(); n++) {
       StringJoiner row = new StringJoiner(",", "(", ")").add(String.valueOf(n));
@@ -139,15 +167,15 @@ final class MissingValueQuery {
             .collect(joining());
     // No column can be called ctid, so the name is free.
     return "SELECT v.ctid%s FROM (VALUES %s) v(ctid%s) %s ORDER BY 1"
-        .formatted(values, rows, names, evaluates ? "" : join(session));
+        .formatted(values, rows, names, evaluates ? "" : join(reader));
   }
 
   /** A row that has since left the publication's row filter counts as gone. */
-  private String join(PostgresSession session) {
+  private String join(TableReader reader) {
     PublishedTable table = captured.table();
     boolean filtered = table.parts().stream().anyMatch(part -> part.filter() != null);
     KeyRangeQuery rows =
-        filtered ? KeyRangeQuery.of(session, table, List.of()) : KeyRangeQuery.unfiltered(table);
+        filtered ? KeyRangeQuery.of(reader, table, List.of()) : KeyRangeQuery.unfiltered(table);
     return "JOIN (%s) t USING (%s)"
         .formatted(
             rows.select(

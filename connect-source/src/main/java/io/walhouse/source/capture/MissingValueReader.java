@@ -4,22 +4,28 @@ import io.walhouse.source.catalog.LockConflictException;
 import io.walhouse.source.catalog.TableReader;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.RowTooLargeException;
+import io.walhouse.source.postgres.WalMarker;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * Reads the values that the WAL lacks from Postgres, with one query for each table. All tables wait
- * for that query. So if it fails, or its table stays locked, its rows are left to a backfill, which
- * holds the table if it fails too.
+ * Reads the values that the WAL lacks from Postgres, with one query for each table and one round
+ * trip for all. All tables wait for those queries. So if one fails, or its table stays locked, its
+ * rows are left to a backfill, which holds the table if it fails too.
  */
 final class MissingValueReader implements IncompleteRow.Resolver {
   private static final long MAX_BYTES = 16 << 20;
+
+  /** Cutting a query short costs its connection, so fewer bytes are asked for than may be read. */
+  private static final long PLANNED_BYTES = 14 << 20;
 
   /**
    * The next poll tries a locked table again. This pause keeps it from doing so in a tight loop.
@@ -39,49 +45,121 @@ final class MissingValueReader implements IncompleteRow.Resolver {
   private final Map<Long, Instant> restingUntil = new HashMap<>();
   private Instant waitingSince = Instant.EPOCH;
 
-  MissingValueReader(TableReader reader, StreamState streamState) {
+  /** The average size of a row, as each table's last query found it. */
+  private final Map<Long, Long> rowBytes = new HashMap<>();
+
+  private final PostgresWalMarkers markers;
+
+  /** Whether rows may have been read that no marker has followed. */
+  private boolean unflushed;
+
+  MissingValueReader(TableReader reader, StreamState streamState, PostgresWalMarkers markers) {
     this.reader = reader;
     this.streamState = streamState;
+    this.markers = markers;
   }
 
   @Override
   public boolean run(List<IncompleteRow> rows, Consumer<UnreadRows> unreadable)
       throws InterruptedException {
-    Map<IncompleteRow.Subject, List<IncompleteRow>> byQuery = new LinkedHashMap<>();
-    rows.forEach(row -> byQuery.computeIfAbsent(row.subject, any -> new ArrayList<>()).add(row));
-    reader.session().awaitVisible(streamState.unseenXids());
     restingUntil.values().removeIf(Instant.now()::isAfter);
-    long budget = MAX_BYTES;
-    boolean readTable = false;
-    for (Map.Entry<IncompleteRow.Subject, List<IncompleteRow>> query : byQuery.entrySet()) {
-      IncompleteRow.Subject subject = query.getKey();
-      long table = subject.captured().table().oid();
-      boolean byKey = true;
+    unflushed = false;
+    List<MissingValueQuery> all = plan(rows);
+    all.stream().filter(this::isResting).forEach(query -> giveUp(query, true, unreadable));
+    List<MissingValueQuery> queries = all.stream().filter(query -> !isResting(query)).toList();
+    MissingValueQuery.Budget budget = new MissingValueQuery.Budget(MAX_BYTES);
+    if (queries.size() > 1) {
       try {
-        if (!subject.readsTable() || !restingUntil.containsKey(table)) {
-          budget = new MissingValueQuery(subject, query.getValue()).run(reader, budget);
-          readTable |= !subject.evaluates();
-          if (budget < 0) {
-            break;
-          }
-        }
-      } catch (LockConflictException e) {
-        if (isPatient()) {
-          Thread.sleep(LOCKED_PAUSE_MILLIS);
-          break;
-        }
-        restingUntil.put(table, Instant.now().plus(REST));
-      } catch (RowTooLargeException | UnreadableValueException e) {
-        restingUntil.put(table, Instant.now().plus(REST));
-      } catch (PostgresException e) {
-        requireOfOneTable(e, subject);
-        // A key may no longer be valid for its type.
-        byKey = !e.isBadValue() || e.isUndecodable();
-        restingUntil.put(table, Instant.now().plus(REST));
+        read(queries, budget);
+      } catch (LockConflictException
+          | RowTooLargeException
+          | UnreadableValueException
+          | PostgresException e) {
+        // Reading the rest one by one shows which table is at fault.
       }
-      giveUpOpen(subject.captured(), query.getValue(), byKey, unreadable);
     }
-    return readTable;
+    for (MissingValueQuery query : queries) {
+      if (budget.isSpent()
+          || (!query.openRows().isEmpty() && !readAlone(query, budget, unreadable))) {
+        break;
+      }
+    }
+    queries.stream()
+        .filter(query -> !query.subject().evaluates())
+        .forEach(query -> rowBytes.put(table(query.subject()), query.rowBytes()));
+    return unflushed;
+  }
+
+  /** Queries for the first rows, as many as are likely to fit into memory. */
+  private List<MissingValueQuery> plan(List<IncompleteRow> rows) {
+    Map<IncompleteRow.Subject, List<IncompleteRow>> bySubject = new LinkedHashMap<>();
+    Map<Long, Set<List<String>>> keys = new HashMap<>();
+    long bytes = 0;
+    for (IncompleteRow row : rows) {
+      long table = table(row.subject);
+      if (!row.subject.evaluates()
+          && keys.computeIfAbsent(table, any -> new HashSet<>()).add(row.inputs)) {
+        bytes += rowBytes.getOrDefault(table, 0L);
+      }
+      if (bytes > PLANNED_BYTES && row.index > rows.get(0).index) {
+        break;
+      }
+      bySubject.computeIfAbsent(row.subject, any -> new ArrayList<>()).add(row);
+    }
+    return bySubject.entrySet().stream()
+        .map(query -> new MissingValueQuery(query.getKey(), query.getValue()))
+        .toList();
+  }
+
+  /** The marker that makes the rows durable takes the same round trip. */
+  private void read(List<MissingValueQuery> queries, MissingValueQuery.Budget budget) {
+    TableReader.Reads reads = reader.reads(streamState.unseenXids());
+    queries.forEach(query -> query.addTo(reads, reader, budget));
+    List<WalMarker> written = new ArrayList<>();
+    unflushed |= queries.stream().anyMatch(query -> !query.subject().evaluates());
+    if (unflushed) {
+      reads.markAfter(markers.durableLsn(), written::add);
+    }
+    try {
+      reads.run();
+    } catch (MissingValueQuery.BudgetSpentException e) {
+      return; // The next poll reads the rest.
+    }
+    written.forEach(markers::confirm);
+    unflushed = false;
+  }
+
+  /** Returns false if the table is locked, and worth waiting for. */
+  private boolean readAlone(
+      MissingValueQuery query, MissingValueQuery.Budget budget, Consumer<UnreadRows> unreadable)
+      throws InterruptedException {
+    boolean byKey = true;
+    try {
+      read(List.of(query), budget);
+      return true;
+    } catch (LockConflictException e) {
+      if (isPatient()) {
+        Thread.sleep(LOCKED_PAUSE_MILLIS);
+        return false;
+      }
+    } catch (RowTooLargeException | UnreadableValueException e) {
+      // The backfill names the row.
+    } catch (PostgresException e) {
+      requireOfOneTable(e, query.subject());
+      // A key may no longer be valid for its type.
+      byKey = !e.isBadValue() || e.isUndecodable();
+    }
+    restingUntil.put(table(query.subject()), Instant.now().plus(REST));
+    giveUp(query, byKey, unreadable);
+    return true;
+  }
+
+  private boolean isResting(MissingValueQuery query) {
+    return query.subject().readsTable() && restingUntil.containsKey(table(query.subject()));
+  }
+
+  private static long table(IncompleteRow.Subject subject) {
+    return subject.captured().table().oid();
   }
 
   private boolean isPatient() {
@@ -102,13 +180,10 @@ final class MissingValueReader implements IncompleteRow.Resolver {
     }
   }
 
-  private static void giveUpOpen(
-      CapturedTable captured,
-      List<IncompleteRow> rows,
-      boolean byKey,
-      Consumer<UnreadRows> unreadable) {
-    List<IncompleteRow> open =
-        rows.stream().filter(row -> row.outcome == IncompleteRow.Outcome.OPEN).toList();
+  private static void giveUp(
+      MissingValueQuery query, boolean byKey, Consumer<UnreadRows> unreadable) {
+    CapturedTable captured = query.subject().captured();
+    List<IncompleteRow> open = query.openRows();
     if (!open.isEmpty()) {
       open.forEach(row -> row.outcome = IncompleteRow.Outcome.GONE);
       List<List<String>> keys = open.stream().map(row -> row.key).toList();

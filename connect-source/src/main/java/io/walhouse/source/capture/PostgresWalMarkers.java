@@ -1,19 +1,20 @@
 package io.walhouse.source.capture;
 
 import io.walhouse.contract.runtime.Polling;
-import io.walhouse.source.postgres.Lsn;
 import io.walhouse.source.postgres.PostgresSession;
+import io.walhouse.source.postgres.QueryBatch;
 import io.walhouse.source.postgres.ServerNotReadyException;
+import io.walhouse.source.postgres.WalMarker;
 import io.walhouse.source.state.ReferenceCommit;
 import io.walhouse.source.wal.SynchronizedStandbys;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Writes markers as logical messages, and waits for the synchronized standbys to have them. */
 public final class PostgresWalMarkers implements WalMarkers {
   private static final Polling STANDBY_WAIT =
       Polling.every(Duration.ofMillis(2)).atMost(Duration.ofSeconds(10));
-
-  private record Flushed(long lsn, long micros) {}
 
   private final PostgresSession session;
   private final StreamState streamState;
@@ -39,32 +40,32 @@ public final class PostgresWalMarkers implements WalMarkers {
 
   @Override
   public long write() {
-    long marker = session.writeMarker();
-    awaitStandbys(marker);
-    return marker;
+    WalMarker marker = WalMarker.write(session);
+    confirm(marker);
+    return marker.lsn();
   }
 
   @Override
   public void flush() {
-    long marker = session.writeMarkerAfter(Math.max(durable, streamState.position()));
-    if (marker != 0) {
-      awaitStandbys(marker);
-    }
+    List<WalMarker> written = new ArrayList<>();
+    WalMarker.addTo(new QueryBatch(), durableLsn(), written::add).run(session);
+    written.forEach(this::confirm);
   }
 
-  private void awaitStandbys(long marker) {
-    Flushed now =
-        session
-            .first(
-                "SELECT pg_current_wal_flush_lsn(), (extract(epoch FROM clock_timestamp()) * 1e6)::int8 + 1",
-                row -> new Flushed(Lsn.parse(row.getString(1)), row.getLong(2)))
-            .orElseThrow();
-    if (!STANDBY_WAIT.untilOrInterrupted(() -> standbys.behind(now.lsn()).isEmpty())) {
+  /** The WAL up to here needs no marker. */
+  long durableLsn() {
+    return Math.max(durable, streamState.position());
+  }
+
+  /** Waits until the standbys have a marker, which any session may have written. */
+  void confirm(WalMarker marker) {
+    if (marker.hasStandbys()
+        && !STANDBY_WAIT.untilOrInterrupted(() -> standbys.behind(marker.flushed()).isEmpty())) {
       throw new ServerNotReadyException(
           "Postgres holds changes back for the standby slots in synchronized_standby_slots: "
-              + String.join(", ", standbys.behind(now.lsn())));
+              + String.join(", ", standbys.behind(marker.flushed())));
     }
-    durable = now.lsn();
-    streamState.advanceReferenceCommit(new ReferenceCommit(marker, now.micros()));
+    durable = marker.flushed();
+    streamState.advanceReferenceCommit(new ReferenceCommit(marker.beforeCommit(), marker.micros()));
   }
 }

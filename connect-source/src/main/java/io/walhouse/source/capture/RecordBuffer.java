@@ -11,6 +11,7 @@ import io.walhouse.contract.TableOrigin;
 import io.walhouse.contract.envelope.Envelope;
 import io.walhouse.source.catalog.TableReader;
 import io.walhouse.source.state.SourceOffset;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -24,33 +25,50 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Records carry the offset from before the first of them. Only the record that empties the
  * buffer carries the new offset, so no stored offset is ever ahead of its rows.
+ *
+ * <p>Reading missing values takes a round trip, however many they are. So where the server is far
+ * away, the buffer gathers several batches for one.
  */
 public final class RecordBuffer {
   private static final long MAX_BYTES = 1 << 20;
+
+  /** The buffer gathers one batch for each such part of a round trip. */
+  private static final Duration ROUND_TRIP_PER_BATCH = Duration.ofMillis(4);
+
+  private static final long MAX_BATCHES =
+      Math.min(16, Runtime.getRuntime().maxMemory() / (15 * MAX_BYTES));
+  private static final int MAX_GATHERED_RECORDS = 32_768;
 
   private final IncompleteRow.Resolver resolver;
   private final WalMarkers markers;
   private final StreamState streamState;
   private final Map<String, String> partition;
   private final int maxRecords;
+  private final int batches;
   private final boolean tombstones;
   private final List<IncompleteRow> incompleteRows = new ArrayList<>();
   private List<SourceRecord> records = new ArrayList<>();
   private int released;
+
+  /** The records before this index lack no value. */
+  private int resolved;
+
   private long bytes;
   private SourceOffset sourceOffset;
   private boolean unflushed;
 
   public RecordBuffer(
       TableReader reader,
-      WalMarkers markers,
+      Duration roundTrip,
+      PostgresWalMarkers markers,
       StreamState streamState,
       SourceOffset start,
       Map<String, String> partition,
       int maxRecords,
       boolean tombstones) {
     this(
-        new MissingValueReader(reader, streamState),
+        new MissingValueReader(reader, streamState, markers),
+        (int) Math.max(1, Math.min(roundTrip.dividedBy(ROUND_TRIP_PER_BATCH), MAX_BATCHES)),
         markers,
         streamState,
         start,
@@ -61,6 +79,7 @@ public final class RecordBuffer {
 
   RecordBuffer(
       IncompleteRow.Resolver resolver,
+      int batches,
       WalMarkers markers,
       StreamState streamState,
       SourceOffset start,
@@ -68,6 +87,7 @@ public final class RecordBuffer {
       int maxRecords,
       boolean tombstones) {
     this.resolver = resolver;
+    this.batches = batches;
     this.markers = markers;
     this.streamState = streamState;
     this.sourceOffset = start;
@@ -135,7 +155,19 @@ public final class RecordBuffer {
 
   /** Once it is full, add only records that must stay together with the last change. */
   public boolean isFull() {
-    return records.size() >= maxRecords || bytes >= MAX_BYTES || released > 0;
+    return released > 0 || (hasBatch() && !isGathering());
+  }
+
+  private boolean hasBatch() {
+    return records.size() >= maxRecords || bytes >= MAX_BYTES;
+  }
+
+  /** Whether it holds a whole batch, and takes more before it reads their missing values. */
+  public boolean isGathering() {
+    return hasBatch()
+        && !incompleteRows.isEmpty()
+        && records.size() < Math.min(batches * maxRecords, MAX_GATHERED_RECORDS)
+        && bytes < batches * MAX_BYTES;
   }
 
   public boolean isEmpty() {
@@ -159,16 +191,21 @@ public final class RecordBuffer {
 
   /** Releases all records, or as many as memory allows where large values must be read. */
   public List<SourceRecord> release(Consumer<UnreadRows> unreadable) throws InterruptedException {
-    List<SourceRecord> ready = incompleteRows.isEmpty() ? records : resolveAndRelease(unreadable);
+    boolean whole = incompleteRows.isEmpty() && released == 0;
+    if (!whole && released == resolved) {
+      resolve(unreadable);
+    }
+    List<SourceRecord> ready = whole ? records : takeResolved();
     if (unflushed) {
       markers.flush();
       unflushed = false;
     }
-    if (!incompleteRows.isEmpty()) {
+    if (!whole && released < records.size()) {
       sourceOffset = sourceOffset.with(streamState.referenceCommit());
     } else {
       records = new ArrayList<>(Math.min(ready.size() + 16, maxRecords + 2));
       released = 0;
+      resolved = 0;
       bytes = 0;
       if (!ready.isEmpty()) {
         SourceRecord last = ready.get(ready.size() - 1);
@@ -180,8 +217,7 @@ public final class RecordBuffer {
     return ready;
   }
 
-  private List<SourceRecord> resolveAndRelease(Consumer<UnreadRows> unreadable)
-      throws InterruptedException {
+  private void resolve(Consumer<UnreadRows> unreadable) throws InterruptedException {
     unflushed |=
         resolver.run(
             incompleteRows.stream()
@@ -200,6 +236,12 @@ public final class RecordBuffer {
       }
     }
     incompleteRows.removeIf(incomplete -> incomplete.index < end);
+    resolved = end;
+  }
+
+  /** Takes one batch. */
+  private List<SourceRecord> takeResolved() {
+    int end = Math.min(resolved, released + maxRecords);
     List<SourceRecord> ready = new ArrayList<>();
     for (; released < end; released++) {
       SourceRecord record = records.set(released, null);

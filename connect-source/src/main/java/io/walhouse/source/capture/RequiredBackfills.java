@@ -9,6 +9,7 @@ import io.walhouse.source.state.TableFingerprint;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -20,10 +21,19 @@ final class RequiredBackfills {
   private final CaptureRules rules;
   private final StreamState streamState;
   private final boolean staleSenders;
+  private final Predicate<List<Long>> unwritten;
   private Set<Long> unpublished = Set.of();
 
-  /** {@code staleSenders} is set where a WAL sender can miss that a table was published. */
-  RequiredBackfills(CaptureRules rules, StreamState streamState, boolean staleSenders) {
+  /**
+   * {@code staleSenders} is set where a WAL sender can miss that a table was published. {@code
+   * unwritten} tells whether partitions have never had a row.
+   */
+  RequiredBackfills(
+      CaptureRules rules,
+      StreamState streamState,
+      boolean staleSenders,
+      Predicate<List<Long>> unwritten) {
+    this.unwritten = unwritten;
     this.rules = rules;
     this.streamState = streamState;
     this.staleSenders = staleSenders;
@@ -96,7 +106,7 @@ final class RequiredBackfills {
       }
     } else if (diff.reason() != null) {
       require(captured, List.of(), diff.reason());
-    } else if (!diff.newParts().isEmpty()) {
+    } else if (!diff.newParts().isEmpty() && (staleSenders || !unwritten.test(diff.newParts()))) {
       require(captured, diff.newParts(), "it has new partitions, which alone are read");
     }
   }

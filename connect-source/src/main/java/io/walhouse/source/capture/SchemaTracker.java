@@ -3,6 +3,7 @@ package io.walhouse.source.capture;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.source.catalog.CaptureRules;
 import io.walhouse.source.catalog.CatalogWatcher;
+import io.walhouse.source.catalog.UnwrittenPartitions;
 import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.state.BackfillJob;
 import java.util.List;
@@ -28,7 +29,9 @@ public final class SchemaTracker {
     this.streamState = streamState;
     catalog = new CatalogWatcher(session, rules);
     emitter = new SchemaEventEmitter(rules, streamState, recordBuffer, markers);
-    backfills = new RequiredBackfills(rules, streamState, session.missesInvalidations());
+    backfills =
+        new RequiredBackfills(
+            rules, streamState, session.missesInvalidations(), new UnwrittenPartitions(session));
     holds = new TableHolds(streamState, rules);
     tables =
         new CapturedTables(
@@ -58,7 +61,7 @@ public final class SchemaTracker {
     return catalog.snapshot().sees(xid);
   }
 
-  /** How long a poll of the catalog takes when nothing has changed. */
+  /** How long a poll of the catalog takes the server when nothing has changed. */
   public long pollNanos() {
     return catalog.pollNanos();
   }

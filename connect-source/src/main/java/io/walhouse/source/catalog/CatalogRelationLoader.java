@@ -69,11 +69,16 @@ final class CatalogRelationLoader {
         version >= 18
             ? UNSENT_SINCE_18.formatted(publication.oid())
             : version >= 12 ? "attgenerated <> ''" : "false";
-    String hypertable = session.text(READS_HYPERTABLES).equals("t") ? IS_HYPERTABLE : "false";
+    String keyLength = version >= 11 ? "indnkeyatts" : "indnatts";
+    List<Boolean> readsHypertables = new ArrayList<>();
+    session.defer(READS_HYPERTABLES, row -> readsHypertables.add(row.getBoolean(1)));
     List<CatalogRelation> relations =
-        session.list(
-            QUERY.formatted(version >= 11 ? "indnkeyatts" : "indnatts", unsent, hypertable),
-            CatalogRelationLoader::read);
+        session.list(QUERY.formatted(keyLength, unsent, "false"), CatalogRelationLoader::read);
+    if (readsHypertables.contains(true)) {
+      relations =
+          session.list(
+              QUERY.formatted(keyLength, unsent, IS_HYPERTABLE), CatalogRelationLoader::read);
+    }
     return CatalogRelation.roots(relations);
   }
 

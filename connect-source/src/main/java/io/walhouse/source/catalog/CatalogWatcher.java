@@ -36,7 +36,8 @@ public final class CatalogWatcher {
       """
       WITH t AS (SELECT oid, xmin FROM pg_class
                  WHERE relkind IN ('r', 'p', 'c') AND relpersistence <> 't' AND oid >= 16384)
-      SELECT count(*) || ':' || sum(hashtext(x::text)) FROM (
+      SELECT count(*) || ':' || sum(hashtext(x::text)), txid_current_snapshot(),
+        (extract(epoch FROM clock_timestamp() - transaction_timestamp()) * 1e9)::int8 FROM (
         SELECT xmin FROM t
         UNION ALL SELECT a.xmin FROM t JOIN pg_attribute a ON attrelid = t.oid AND attnum > 0
         UNION ALL SELECT i.xmin FROM t JOIN pg_index i ON indrelid = t.oid AND indisunique
@@ -46,6 +47,8 @@ public final class CatalogWatcher {
         UNION ALL SELECT xmin FROM pg_publication
         UNION ALL SELECT xmin FROM pg_publication_rel %s) rows(x)
       """;
+
+  private static final long MIN_POLL_NANOS = 1_000_000;
 
   private final PostgresSession session;
   private final CaptureRules rules;
@@ -129,22 +132,25 @@ public final class CatalogWatcher {
     return snapshot;
   }
 
-  /** How long a poll takes when nothing has changed. One slow answer at most doubles this. */
+  /**
+   * How long a poll takes the server when nothing has changed. One slow answer at most doubles
+   * this.
+   */
   public long pollNanos() {
     return pollNanos;
   }
 
   /** Empty if nothing has changed. */
   public Optional<Reading> poll(Remembered remembered) {
-    long start = System.nanoTime();
-    snapshot = session.snapshot();
-    String now =
-        session.text(
+    List<String> answer =
+        session.texts(
             DIGEST.formatted(
                 session.version() >= 15
                     ? "UNION ALL SELECT xmin FROM pg_publication_namespace"
                     : ""));
-    pollNanos = Math.min(System.nanoTime() - start, 2 * pollNanos);
+    String now = answer.get(0);
+    snapshot = TransactionSnapshot.parse(answer.get(1));
+    pollNanos = Math.min(Math.max(MIN_POLL_NANOS, Long.parseLong(answer.get(2))), 2 * pollNanos);
     if (now.equals(digest) && Instant.now().isBefore(nextReading)) {
       return Optional.empty();
     }
@@ -162,7 +168,7 @@ public final class CatalogWatcher {
    * locked.
    */
   private Optional<Reading> read(Remembered remembered) {
-    session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ");
+    session.defer("BEGIN ISOLATION LEVEL REPEATABLE READ");
     try {
       return read(remembered, Expressions.avoidingLocks(session, remembered.expressions()));
     } catch (PostgresException e) {
@@ -189,6 +195,7 @@ public final class CatalogWatcher {
     session.execute("COMMIT");
     PublicationPlanner planner = manager.planner(rules, publication);
     inventory.publishWith(planner);
+    manager.finish();
     if (planner.altered()) {
       return Optional.empty();
     }

@@ -43,8 +43,7 @@ final class Expressions {
    */
   static Expressions avoidingLocks(PostgresSession session, Map<String, String> remembered) {
     return new Expressions(
-        session.list(PostgresSql.yieldLocks(true) + "; " + LOCKED, row -> row.getLong(1)),
-        remembered);
+        session.list(PostgresSql.yieldLocks() + "; " + LOCKED, row -> row.getLong(1)), remembered);
   }
 
   /** SQL that prints an expression, and gives null if its table is locked. */

@@ -59,7 +59,7 @@ final class PublicationLockTimeout {
     }
     Boolean vacuum = byAutovacuum.get().get(table);
     if (vacuum == null) {
-      return Optional.of(PostgresSql.yieldLocks(true));
+      return Optional.of(PostgresSql.yieldLocks());
     }
     return vacuum && nextWait.putIfAbsent(table, Instant.now().plus(BETWEEN_WAITS)) == null
         ? Optional.of(OUTLAST_AUTOVACUUM)

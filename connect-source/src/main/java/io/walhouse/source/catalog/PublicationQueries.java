@@ -65,6 +65,10 @@ final class PublicationQueries {
                p.xmin::text::int8
         FROM pg_publication p WHERE pubname =
         """;
+    String oid =
+        "(SELECT oid FROM pg_publication WHERE pubname = " + PostgresSql.literal(name) + ")";
+    Map<Long, Publication.Listing> entries = deferEntries(session, oid, expressions);
+    Map<String, Long> schemas = deferSchemas(session, oid);
     return session.first(
         sql + PostgresSql.literal(name),
         row -> {
@@ -81,19 +85,18 @@ final class PublicationQueries {
                         + "; To keep deleted rows, use \"deletes\": \"ignore\" in the mapper.")
                 .withScript(ActionableException.Server.POSTGRES, alter);
           }
-          long oid = row.getLong(1);
           return new Publication(
-              new PublicationVersion(oid, row.getLong(6)),
+              new PublicationVersion(row.getLong(1), row.getLong(6)),
               OWNER_COMMENT.equals(row.getString(2)),
               row.getBoolean(3),
               row.getBoolean(4),
-              entries(session, oid, expressions),
-              schemas(session, oid));
+              entries,
+              schemas);
         });
   }
 
-  private static Map<Long, Publication.Listing> entries(
-      PostgresSession session, long oid, Expressions expressions) {
+  private static Map<Long, Publication.Listing> deferEntries(
+      PostgresSession session, String oid, Expressions expressions) {
     String listed = session.version() >= 15 ? "attnum = ANY (prattrs::int2[])" : "false";
     String filter =
         session.version() >= 15
@@ -101,7 +104,7 @@ final class PublicationQueries {
             : "false, NULL";
     return map(
         session,
-        "SELECT prrelid, r.oid, ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = prrelid AND %s), %s FROM pg_publication_rel r WHERE prpubid = %d"
+        "SELECT prrelid, r.oid, ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = prrelid AND %s), %s FROM pg_publication_rel r WHERE prpubid = %s"
             .formatted(listed, filter, oid),
         row ->
             Map.entry(
@@ -116,7 +119,7 @@ final class PublicationQueries {
                         : null)));
   }
 
-  private static Map<String, Long> schemas(PostgresSession session, long oid) {
+  private static Map<String, Long> deferSchemas(PostgresSession session, String oid) {
     return session.version() < 15
         ? Map.of()
         : map(
@@ -126,10 +129,16 @@ final class PublicationQueries {
             row -> Map.entry(row.getString(1), row.getLong(2)));
   }
 
+  /** The map is filled by the next statement. */
   private static <K, V> Map<K, V> map(
       PostgresSession session, String sql, PostgresSession.RowReader<Map.Entry<K, V>> reader) {
     Map<K, V> map = new HashMap<>();
-    session.list(sql, reader).forEach(entry -> map.put(entry.getKey(), entry.getValue()));
+    session.defer(
+        sql,
+        row -> {
+          Map.Entry<K, V> entry = reader.read(row);
+          return map.put(entry.getKey(), entry.getValue());
+        });
     return map;
   }
 }

@@ -66,16 +66,17 @@ public record PublishedTable(
     return (partitioned || inherited() ? "" : "ONLY ") + PostgresSql.name(name);
   }
 
+  Attribute keyColumn(int position) {
+    return attributes.stream()
+        .filter(column -> column.name().equals(key.get(position)))
+        .findFirst()
+        .orElseThrow();
+  }
+
   /** A key, given as the text of its values, as a row in SQL. */
-  public String keyLiteral(List<String> values) {
+  private String keyLiteral(List<String> values) {
     return IntStream.range(0, key.size())
-        .mapToObj(
-            i ->
-                attributes.stream()
-                    .filter(column -> column.name().equals(key.get(i)))
-                    .findFirst()
-                    .orElseThrow()
-                    .literal(values.get(i)))
+        .mapToObj(i -> keyColumn(i).literal(values.get(i)))
         .collect(joining(", ", "(", ")"));
   }
 

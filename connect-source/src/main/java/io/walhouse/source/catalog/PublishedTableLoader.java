@@ -7,6 +7,7 @@ import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.PostgresSql;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -98,15 +99,15 @@ final class PublishedTableLoader {
     TypeCatalog types = new TypeCatalog(session, byOid.keySet());
     Map<String, String> fills = new HashMap<>();
     if (version >= 11) {
-      session.list(FILLS, row -> fills.put(row.getString(1), row.getString(2)));
+      session.defer(FILLS, row -> fills.put(row.getString(1), row.getString(2)));
     }
     String members =
         PostgresSql.oids(
             roots.stream().flatMap(CatalogRelation::family).map(CatalogRelation::oid).toList());
-    Set<String> merged =
-        Set.copyOf(session.list(MERGED.formatted(members), row -> row.getString(1)));
+    Set<String> merged = new HashSet<>();
+    session.defer(MERGED.formatted(members), row -> merged.add(row.getString(1)));
     if (version >= 12) {
-      session.list(
+      session.defer(
           EXPRESSIONS.formatted(printer.print("adbin", "adrelid"), members),
           row ->
               expressions.put(

@@ -22,7 +22,8 @@ public final class TableAccess {
       """
       SELECT c.oid, nspname, relname, has_schema_privilege(relnamespace, 'USAGE'), row_security_active(c.oid),
         ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0
-          AND NOT attisdropped AND NOT has_column_privilege(c.oid, attnum, 'SELECT')), current_user
+          AND NOT attisdropped AND NOT has_column_privilege(c.oid, attnum, 'SELECT')), current_user,
+        ARRAY(SELECT nspname::text FROM pg_namespace n WHERE NOT has_schema_privilege(n.oid, 'USAGE') AND n.oid IN (%s))
       FROM pg_class c JOIN pg_namespace s ON s.oid = relnamespace WHERE c.oid = ANY (%s) ORDER BY 2, 3
       """;
 
@@ -34,7 +35,7 @@ public final class TableAccess {
     Set<String> schemas = new HashSet<>();
     return session
         .list(
-            QUERY.formatted(PostgresSql.oids(tables.keySet())),
+            QUERY.formatted(KeyOperators.schemas("c.oid"), PostgresSql.oids(tables.keySet())),
             row -> problems(row, requireNonNull(tables.get(row.getLong(1))), schemas))
         .stream()
         .flatMap(List::stream)
@@ -46,12 +47,22 @@ public final class TableAccess {
     TableName table = new TableName(row.getString(2), row.getString(3));
     String user = PostgresSql.name(row.getString(7));
     List<ActionableException> problems = new ArrayList<>();
-    if (!row.getBoolean(4) && reportedSchemas.add(table.schema())) {
-      problems.add(
-          ActionableException.fixedInPostgres(
-              "The user may not use schema " + table.schema() + ".",
-              "Run:",
-              "GRANT USAGE ON SCHEMA " + PostgresSql.name(table.schema()) + " TO " + user));
+    List<String> denied = new ArrayList<>(List.of((String[]) row.getArray(8).getArray()));
+    if (!row.getBoolean(4)) {
+      denied.add(0, table.schema());
+    }
+    for (String schema : denied) {
+      if (reportedSchemas.add(schema)) {
+        problems.add(
+            ActionableException.fixedInPostgres(
+                "The user may not use schema "
+                    + schema
+                    + (schema.equals(table.schema())
+                        ? "."
+                        : ", which has the type of the key of " + table + "."),
+                "Run:",
+                "GRANT USAGE ON SCHEMA " + PostgresSql.name(schema) + " TO " + user));
+      }
     }
     if (Stream.of((String[]) row.getArray(6).getArray()).anyMatch(reads)) {
       problems.add(

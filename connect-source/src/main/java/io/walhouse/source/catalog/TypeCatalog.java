@@ -68,14 +68,15 @@ final class TypeCatalog {
       int dimensions) {}
 
   private final Map<Long, Definition> definitions = new HashMap<>();
-  private final int moneyScale;
+  private int moneyScale;
 
-  /** Call inside a transaction. */
+  /** Call inside a transaction. The types are read with the session's next statement. */
   TypeCatalog(PostgresSession session, Collection<Long> tables) {
-    session
-        .list(
-            QUERY.formatted(PostgresSql.oids(tables)),
-            row ->
+    session.defer(
+        QUERY.formatted(PostgresSql.oids(tables)),
+        row ->
+            definitions.put(
+                row.getLong(1),
                 new Definition(
                     row.getLong(1),
                     row.getString(2).charAt(0),
@@ -85,11 +86,10 @@ final class TypeCatalog {
                     row.getLong(6),
                     List.of((Long[]) row.getArray(7).getArray()),
                     List.of((String[]) row.getArray(8).getArray()),
-                    row.getInt(9)))
-        .forEach(type -> definitions.put(type.oid(), type));
+                    row.getInt(9))));
     // The database's own locale says where the point of a money value belongs.
-    session.execute("SET LOCAL lc_monetary TO DEFAULT");
-    moneyScale = Integer.parseInt(session.text("SELECT scale(0::money::numeric)"));
+    session.defer("SET LOCAL lc_monetary TO DEFAULT");
+    session.defer("SELECT scale(0::money::numeric)", row -> moneyScale = row.getInt(1));
   }
 
   PostgresType resolve(long oid, int modifier, int dimensions) {

@@ -1,27 +1,43 @@
 package io.walhouse.source.catalog;
 
 import io.walhouse.source.postgres.PostgresSession;
-import io.walhouse.source.postgres.PostgresSql;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 
-/** Finds the open transactions that have written to some tables. */
+/** The open transactions that had written to each table at one moment. */
 public final class WritingTransactions {
   private static final String QUERY =
       """
       WITH locks AS (SELECT * FROM pg_locks WHERE granted)
-      SELECT x.transactionid::text::int8 FROM locks x JOIN locks r USING (virtualtransaction)
+      SELECT r.relation, x.transactionid::text::int8 FROM locks x JOIN locks r USING (virtualtransaction)
       WHERE x.locktype = 'transactionid' AND x.mode = 'ExclusiveLock' AND r.mode = 'RowExclusiveLock'
-        AND r.relation = ANY (%s)
         AND r.database = (SELECT oid FROM pg_database WHERE datname = current_database())
       """;
 
+  private final Map<Long, List<Integer>> byTable = new HashMap<>();
+
   private WritingTransactions() {}
 
-  public static int[] of(PostgresSession session, Collection<Long> tables) {
-    return session
-        .list(QUERY.formatted(PostgresSql.oids(tables)), row -> (int) row.getLong(1))
-        .stream()
+  public static WritingTransactions read(PostgresSession session) {
+    WritingTransactions writing = new WritingTransactions();
+    session.list(
+        QUERY,
+        row ->
+            writing
+                .byTable
+                .computeIfAbsent(row.getLong(1), table -> new ArrayList<>())
+                .add((int) row.getLong(2)));
+    return writing;
+  }
+
+  public int[] of(Collection<Long> tables) {
+    return tables.stream()
+        .flatMap(table -> byTable.getOrDefault(table, List.of()).stream())
         .mapToInt(xid -> xid)
+        .distinct()
         .toArray();
   }
 }

@@ -27,6 +27,7 @@ public final class PostgresException extends RuntimeException {
 
   private final String state;
   private final boolean connecting;
+  private final boolean answered;
 
   public PostgresException(SQLException cause) {
     this(cause, false);
@@ -38,6 +39,7 @@ public final class PostgresException extends RuntimeException {
         isFromServer(cause) ? new SQLException(summary(cause), cause.getSQLState()) : cause);
     state = requireNonNullElse(cause.getSQLState(), "XX000");
     this.connecting = connecting;
+    answered = isFromServer(cause);
   }
 
   /** For a failure to open a connection. */
@@ -58,6 +60,7 @@ public final class PostgresException extends RuntimeException {
   public boolean isTransient() {
     return is(LOCK_NOT_AVAILABLE)
         || is(OBJECT_IN_USE)
+        || isRefusedByProxy()
         || (is("55000") && isCopyOnClosedConnection())
         || (TRANSIENT_CLASSES.contains(state.substring(0, 2))
             && !is(REJECTED)
@@ -75,9 +78,17 @@ public final class PostgresException extends RuntimeException {
     return is("42704");
   }
 
-  /** Whether nothing answered at the address. */
+  /** Whether no Postgres answered at the address. */
   public boolean isUnanswered() {
-    return state.startsWith("08");
+    return state.startsWith("08") || isRefusedByProxy();
+  }
+
+  /**
+   * Whether the login got "internal error" as its answer. Neon's proxy has that one code for all
+   * that it refuses, be it a server that is still waking or a wrong password.
+   */
+  boolean isRefusedByProxy() {
+    return connecting && answered && is("XX000");
   }
 
   /** Whether a table or column that the statement names has gone. */
@@ -123,6 +134,10 @@ public final class PostgresException extends RuntimeException {
     if (isLogin() || is(REJECTED)) {
       return "Check DATABASE_URL, or DB_USERNAME and DB_PASSWORD (database.user, database.password), DB_SSLMODE"
           + " (database.sslmode), and that pg_hba.conf admits this user from this host.";
+    }
+    if (isRefusedByProxy()) {
+      return "If the service is still starting the server, try again. Otherwise check DATABASE_URL, or DB_HOST, DB_USERNAME and"
+          + " DB_PASSWORD (database.hostname, database.user, database.password), and the service's limits.";
     }
     if (isUnknownDatabase()) {
       return "Check DATABASE_URL, or DB_NAME (database.dbname).";

@@ -10,52 +10,89 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 
 /** One connection, with the settings pinned that decide how Postgres writes values. */
 public final class PostgresSession implements AutoCloseable {
+  /** One statement, because the WAL sender of an older server takes no more at a time. */
   private static final String PINNED =
       """
-      SET DateStyle = 'ISO, YMD'; SET IntervalStyle = postgres; SET TimeZone = 'UTC';
-      SET extra_float_digits = 3; SET bytea_output = hex; SET lc_monetary = 'C';
-      SET standard_conforming_strings = on; SET row_security = off; SET statement_timeout = 0;
-      SET lock_timeout = 0; SET idle_in_transaction_session_timeout = 0;
-      SET synchronous_commit = local; SET default_transaction_isolation = 'read committed'
+      SELECT pg_backend_pid(), count(set_config(name, value, false)) FROM (VALUES
+        ('transaction_timeout', '0'), ('statement_timeout', '0'), ('lock_timeout', '0'),
+        ('idle_in_transaction_session_timeout', '0'), ('idle_session_timeout', '0'),
+        ('DateStyle', 'ISO, YMD'), ('IntervalStyle', 'postgres'), ('TimeZone', 'UTC'),
+        ('extra_float_digits', '3'), ('bytea_output', 'hex'), ('lc_monetary', 'C'),
+        ('standard_conforming_strings', 'on'), ('row_security', 'off'), ('synchronous_commit', 'local'),
+        ('default_transaction_isolation', 'read committed')) pinned(name, value)
+      WHERE current_setting(name, true) IS NOT NULL
       """;
 
   private static final Polling VISIBILITY = Polling.every(Duration.ofMillis(200));
 
+  /** How long a proxy may take to wake its server. */
+  private static final Duration WAKE_TIMEOUT = Duration.ofSeconds(15);
+
+  private static final long WAKE_PAUSE_MILLIS = 500;
+
   private final Connection connection;
+
+  /** What the next statement takes along, and the readers of the queries among that. */
+  private final List<String> deferred = new ArrayList<>();
+
+  private final List<RowReader<?>> deferredReaders = new ArrayList<>();
+  private long roundTripNanos = Long.MAX_VALUE;
+  private int pid;
 
   private PostgresSession(Connection connection) {
     this.connection = connection;
   }
 
   public static PostgresSession open(SessionFactory sessions, Map<String, String> extra) {
-    PostgresSession session;
+    PostgresSession session = new PostgresSession(connect(sessions, extra));
     try {
-      session = new PostgresSession(sessions.connect(extra));
-    } catch (SQLException e) {
-      throw PostgresException.whileConnecting(e);
-    }
-    try {
-      // The WAL sender of an older server takes one statement at a time.
-      (extra.containsKey("replication") ? Stream.of(PINNED.split(";", -1)) : Stream.of(PINNED))
-          .forEach(session::execute);
-      if (session.version() >= 17) {
-        session.execute("SET transaction_timeout = 0");
-      }
+      session.pid = Integer.parseInt(session.text(PINNED));
       return session;
     } catch (RuntimeException e) {
       session.close();
       throw e;
     }
+  }
+
+  private static Connection connect(SessionFactory sessions, Map<String, String> extra) {
+    Instant deadline = Instant.now().plus(WAKE_TIMEOUT);
+    while (true) {
+      try {
+        return sessions.connect(extra);
+      } catch (SQLException e) {
+        PostgresException failure = PostgresException.whileConnecting(e);
+        if (!failure.isRefusedByProxy() || Instant.now().isAfter(deadline)) {
+          throw failure;
+        }
+        try {
+          Thread.sleep(WAKE_PAUSE_MILLIS);
+        } catch (InterruptedException closing) {
+          Thread.currentThread().interrupt();
+          throw failure;
+        }
+      }
+    }
+  }
+
+  /** The id of the server's process. A proxy may have told the driver another. */
+  public int pid() {
+    return pid;
+  }
+
+  /** The shortest time in which the server has answered so far. */
+  public Duration roundTrip() {
+    return Duration.ofNanos(roundTripNanos);
   }
 
   /** The server's major version. */
@@ -79,39 +116,71 @@ public final class PostgresSession implements AutoCloseable {
   }
 
   public void execute(String sql) {
-    call(
-        () -> {
-          try (Statement statement = connection.createStatement()) {
-            statement.setEscapeProcessing(false);
-            return statement.execute(sql);
-          }
-        });
+    var unused = send(sql, last -> true);
   }
 
   /** The rows of the last query. Statements before it take no round trip of their own. */
   public <T> List<T> list(String sql, RowReader<T> reader) {
+    return send(sql, last -> readAll(requireNonNull(last, "No query"), reader));
+  }
+
+  /** Has the next statement take this one along, which must return no rows. */
+  public void defer(String statement) {
+    deferred.add(statement);
+  }
+
+  /**
+   * Has the next statement take this query along. That statement throws if the query fails. Readers
+   * are called in the order of their queries.
+   */
+  public void defer(String query, RowReader<?> reader) {
+    deferred.add(query);
+    deferredReaders.add(reader);
+  }
+
+  private interface LastResult<T> {
+    T read(@Nullable ResultSet rows) throws SQLException;
+  }
+
+  private <T> T send(String sql, LastResult<T> last) {
+    deferred.add(sql);
+    String all = String.join(";\n", deferred);
+    List<RowReader<?>> readers = List.copyOf(deferredReaders);
+    deferred.clear();
+    deferredReaders.clear();
     return call(
         () -> {
           try (Statement statement = connection.createStatement()) {
             statement.setEscapeProcessing(false);
-            List<T> result = new ArrayList<>();
-            ResultSet rows = lastResult(statement, sql);
-            while (rows.next()) {
-              result.add(reader.read(rows));
+            long start = System.nanoTime();
+            List<ResultSet> results = results(statement, all);
+            roundTripNanos = Math.min(roundTripNanos, System.nanoTime() - start);
+            for (int i = 0; i < readers.size(); i++) {
+              var unused = readAll(results.get(i), readers.get(i));
             }
-            return result;
+            return last.read(results.isEmpty() ? null : results.get(results.size() - 1));
           }
         });
   }
 
-  private static ResultSet lastResult(Statement statement, String sql) throws SQLException {
-    ResultSet last = null;
+  private static List<ResultSet> results(Statement statement, String sql) throws SQLException {
+    List<ResultSet> results = new ArrayList<>();
     for (boolean rows = statement.execute(sql);
         rows || statement.getUpdateCount() >= 0;
         rows = statement.getMoreResults(Statement.KEEP_CURRENT_RESULT)) {
-      last = rows ? statement.getResultSet() : last;
+      if (rows) {
+        results.add(statement.getResultSet());
+      }
     }
-    return requireNonNull(last, "No query");
+    return results;
+  }
+
+  private static <T> List<T> readAll(ResultSet rows, RowReader<T> reader) throws SQLException {
+    List<T> all = new ArrayList<>();
+    while (rows.next()) {
+      all.add(reader.read(rows));
+    }
+    return all;
   }
 
   /** The first row as texts; empty if there is none. */
@@ -138,8 +207,12 @@ public final class PostgresSession implements AutoCloseable {
   }
 
   /** Streams the rows of a query. Close the session to stop early. */
-  public RowStream stream(String select) {
-    return call(() -> new RowStream(connection, select));
+  RowStream stream(String select) {
+    return stream(select, 1);
+  }
+
+  RowStream stream(String statements, int results) {
+    return call(() -> new RowStream(connection, statements, results));
   }
 
   /** Has all that the server sends from now on pass through a filter, after any TLS. */
@@ -169,14 +242,7 @@ public final class PostgresSession implements AutoCloseable {
 
   /** Writes to the WAL and returns a position that the stream is sure to reach. */
   public long writeMarker() {
-    return writeMarkerAfter(0);
-  }
-
-  /** Like {@link #writeMarker}, but returns 0 if the WAL ends at or before {@code lsn}. */
-  public long writeMarkerAfter(long lsn) {
-    String sql =
-        "SELECT pg_logical_emit_message(true, 'walhouse', '') WHERE pg_current_wal_insert_lsn() > '%s'";
-    return first(sql.formatted(Lsn.format(lsn)), row -> Lsn.parse(row.getString(1))).orElse(0L);
+    return WalMarker.write(this).lsn();
   }
 
   public PGConnection driver() {

@@ -27,10 +27,9 @@ public final class PostgresSql {
     return text == null ? "NULL" : "'" + text.replace("'", "''") + "'";
   }
 
-  /** Makes the session, or only its transaction, time out long before a deadlock is looked for. */
-  public static String yieldLocks(boolean local) {
-    return "SELECT set_config('lock_timeout', least(100, setting::int / 4 + 1)::text, %s) FROM pg_settings WHERE name = 'deadlock_timeout'"
-        .formatted(local);
+  /** Makes the transaction time out long before a deadlock is looked for. */
+  public static String yieldLocks() {
+    return "SELECT set_config('lock_timeout', least(100, extract(epoch FROM current_setting('deadlock_timeout')::interval) * 250 + 1)::int::text, true)";
   }
 
   public static String oids(Collection<Long> oids) {

@@ -9,6 +9,8 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.PGStream;
@@ -34,7 +36,15 @@ public final class RowStream {
   /** What has been read and not yet taken. Rows point into it, so it is never written twice. */
   private ByteBuffer buffer = ByteBuffer.allocate(0);
 
-  RowStream(Connection connection, String select) throws SQLException {
+  /** How many results are still to come after the present one. */
+  private int laterResults;
+
+  private boolean inResult;
+  private boolean ended;
+
+  /** {@code select} may have several statements, of which {@code results} return rows. */
+  RowStream(Connection connection, String select, int results) throws SQLException {
+    laterResults = results - 1;
     byte[] text = (select + '\0').getBytes(UTF_8);
     DriverStream driver = new DriverStream(connection);
     input = driver.input;
@@ -62,14 +72,18 @@ public final class RowStream {
    * row that it refuses is passed over, and comes back empty.
    */
   public @Nullable ByteSlice next(IntPredicate admits) {
+    return next(admits, RowTooLargeException.MAX_BYTES);
+  }
+
+  private @Nullable ByteSlice next(IntPredicate admits, int maxBytes) {
     PostgresException failure = null;
     try {
-      while (true) {
+      while (!ended) {
         require(HEADER_BYTES);
         byte type = buffer.get();
         int length = buffer.getInt() - Integer.BYTES;
         if (type == 'D' && length > LARGE_BYTES) {
-          if (length > RowTooLargeException.MAX_BYTES) {
+          if (length > maxBytes) {
             throw new RowTooLargeException(length);
           }
           if (!admits.test(length)) {
@@ -86,9 +100,9 @@ public final class RowStream {
         } else if (type == 'E') {
           failure =
               new PostgresException(new PSQLException(new ServerErrorMessage(body.toString())));
-        } else if (type == 'Z') {
-          break;
         }
+        ended = type == 'Z' || (type == 'C' && inResult && laterResults > 0);
+        inResult = !ended && (inResult || type == 'T');
       }
     } catch (IOException e) {
       // After a fatal error the server hangs up.
@@ -98,6 +112,30 @@ public final class RowStream {
       throw failure;
     }
     return null;
+  }
+
+  /** The next row's values as text, with an empty text for NULL. Empty at the end. */
+  public List<String> nextTexts() {
+    ByteSlice row = next();
+    if (row == null) {
+      return List.of();
+    }
+    ByteBuffer message = ByteBuffer.wrap(row.toBytes());
+    List<String> texts = new ArrayList<>();
+    for (int columns = message.getChar(); columns > 0; columns--) {
+      byte[] text = new byte[Math.max(0, message.getInt())];
+      message.get(text);
+      texts.add(new String(text, UTF_8));
+    }
+    return texts;
+  }
+
+  /** Passes over the rest of this result, and goes on to the next one if there is any. */
+  void skipResult() {
+    while (next(bytes -> false, Integer.MAX_VALUE) != null) {
+      // The row is not wanted.
+    }
+    ended = laterResults-- == 0;
   }
 
   /** Reads until the buffer holds that many bytes, plus whatever else has already arrived. */

@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 public record TransactionSnapshot(long xmax, Set<Long> running) {
 
   /** Parses {@code xmin:xmax:xid,xid}. */
-  static TransactionSnapshot parse(String text) {
+  public static TransactionSnapshot parse(String text) {
     String[] parts = text.split(":", -1);
     return new TransactionSnapshot(
         Long.parseLong(parts[1]),

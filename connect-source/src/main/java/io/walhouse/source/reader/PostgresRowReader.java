@@ -4,17 +4,16 @@ import static java.util.stream.Collectors.joining;
 
 import io.walhouse.contract.ByteSlice;
 import io.walhouse.source.capture.CapturedTable;
+import io.walhouse.source.catalog.ChunkSizer;
 import io.walhouse.source.catalog.KeyRangeQuery;
 import io.walhouse.source.catalog.TableReader;
 import io.walhouse.source.postgres.PostgresException;
-import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.PostgresSql;
 import io.walhouse.source.value.Tuple;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,10 +21,6 @@ import org.jspecify.annotations.Nullable;
  * row has the replicated columns, and then its {@code xmin}, which changes with every write to it.
  */
 public final class PostgresRowReader {
-  private static final int FIRST_CHUNK_ROWS = 5000;
-  private static final int MAX_CHUNK_ROWS = 200_000;
-  private static final long CHUNK_NANOS = 500_000_000;
-
   private final TableReader reader;
   private final SourceTable table;
   private final CapturedTable captured;
@@ -34,7 +29,7 @@ public final class PostgresRowReader {
   private final KeyRangeQuery published;
   private final String columns;
   private final Tuple tuple = new Tuple();
-  private long chunkRows = FIRST_CHUNK_ROWS;
+  private final ChunkSizer sizer = new ChunkSizer();
 
   PostgresRowReader(TableReader reader, SourceTable table) {
     this.reader = reader;
@@ -42,13 +37,9 @@ public final class PostgresRowReader {
     captured = table.captured();
     width = captured.columns().size() + 1;
     key = captured.shape().keyIndexes();
-    published = locked(session -> KeyRangeQuery.of(session, captured.table(), List.of()));
-    // A grant on single columns does not cover xmin.
-    boolean readsXmin =
-        reader
-            .session()
-            .text("SELECT has_table_privilege(" + table.oid() + "::oid, 'SELECT')")
-            .equals("t");
+    published =
+        TableReader.whenUnlocked(() -> KeyRangeQuery.of(reader, captured.table(), List.of()));
+    boolean readsXmin = reader.mayReadSystemColumns(captured.table());
     columns =
         captured.columns().stream()
                 .map(column -> PostgresSql.name(column.name()) + ", ")
@@ -71,8 +62,7 @@ public final class PostgresRowReader {
   /** The next range of the first key column that has about this many rows. The last is open. */
   public KeyRange rangeAfter(@Nullable Long after, int rows) {
     KeyRangeQuery rest = published.where(new KeyRange(after, null).condition(leading()));
-    List<String> last =
-        locked(session -> rest.keyAfter(session, rows - 1, KeyRangeQuery.Order.ASC));
+    List<String> last = first(rest.selectKeyAfter(rows - 1, KeyRangeQuery.Order.ASC));
     return new KeyRange(after, last.isEmpty() ? null : Long.valueOf(last.get(0)));
   }
 
@@ -81,33 +71,36 @@ public final class PostgresRowReader {
     if (captured.isKeyless()) {
       reader.scan(
           captured.table(),
-          session -> published.select(columns),
+          published.select(columns),
           snapshot -> {},
           bytes -> true,
           row -> rows.accept(texts(row)));
       return;
     }
     KeyRangeQuery bounded = published.where(range.condition(leading()));
-    Chunk chunk = new Chunk(rows);
+    Cursor cursor = new Cursor(rows);
     for (boolean more = true; more; ) {
-      long start = System.nanoTime();
-      // A read that gave way to a lock continues after its last row.
-      more = locked(session -> read(session, after(bounded, chunk.last), chunk)) == chunkRows;
-      if (more) {
-        chunkRows =
-            Math.max(
-                1,
-                Math.min(
-                    Math.min(4 * chunkRows, MAX_CHUNK_ROWS),
-                    chunkRows * CHUNK_NANOS / (System.nanoTime() - start)));
-      }
+      more = TableReader.whenUnlocked(() -> readChunk(bounded, cursor));
     }
   }
 
-  private String after(KeyRangeQuery query, String @Nullable [] last) {
-    return query
-        .whereKey(">", last == null ? List.of() : keyOf(last))
-        .selectFirst(columns, chunkRows);
+  /** Reads on after the cursor's last row, and returns whether there may be more. */
+  private boolean readChunk(KeyRangeQuery query, Cursor cursor) {
+    int size = sizer.rows();
+    String[] last = cursor.last;
+    ChunkSizer.Stopwatch stopwatch = new ChunkSizer.Stopwatch();
+    read(
+        query.above(last == null ? List.of() : keyOf(last)).selectFirst(columns, size),
+        row -> {
+          stopwatch.count(row);
+          cursor.accept(texts(row));
+        });
+    stopwatch.stop();
+    boolean full = stopwatch.rows() == size;
+    if (full) {
+      sizer.adapt(stopwatch);
+    }
+    return full;
   }
 
   /**
@@ -117,14 +110,13 @@ public final class PostgresRowReader {
   public boolean lookUp(List<List<String>> keys, Consumer<String[]> rows) {
     try {
       String sql = published.whereKeyIn(keys).select(columns);
-      List<String[]> found = new ArrayList<>();
-      var unused =
-          locked(
-              session -> {
-                found.clear();
-                return read(session, sql, found::add);
-              });
-      found.forEach(rows);
+      TableReader.whenUnlocked(
+              () -> {
+                List<String[]> found = new ArrayList<>();
+                read(sql, row -> found.add(texts(row)));
+                return found;
+              })
+          .forEach(rows);
       return true;
     } catch (PostgresException e) {
       if (e.isBadValue()) {
@@ -136,20 +128,25 @@ public final class PostgresRowReader {
 
   /** Throws if the table has been altered since the catalog was read. */
   public void requireSameColumns() {
-    var unused = locked(session -> true);
+    var unused = first("SELECT");
   }
 
-  private <T> T locked(Function<PostgresSession, T> work) {
-    return reader.readWhenUnlocked(
-        captured.table(),
-        session -> {
-          KeyRangeQuery.preferIndex(session);
-          return work.apply(session);
-        });
+  private List<String> first(String select) {
+    return TableReader.whenUnlocked(() -> reader.first(captured.table(), select));
   }
 
-  private long read(PostgresSession session, String sql, Consumer<String[]> rows) {
-    return KeyRangeQuery.read(session, sql, message -> rows.accept(texts(message)));
+  private void read(String select, Consumer<ByteSlice> rows) {
+    reader
+        .reads()
+        .add(
+            captured.table(),
+            select,
+            stream -> {
+              for (ByteSlice row; (row = stream.next()) != null; ) {
+                rows.accept(row);
+              }
+            })
+        .run();
   }
 
   private String[] texts(ByteSlice message) {
@@ -166,11 +163,11 @@ public final class PostgresRowReader {
     return PostgresSql.name(captured.table().key().get(0));
   }
 
-  private static final class Chunk implements Consumer<String[]> {
+  private static final class Cursor implements Consumer<String[]> {
     private final Consumer<String[]> rows;
     String @Nullable [] last;
 
-    Chunk(Consumer<String[]> rows) {
+    Cursor(Consumer<String[]> rows) {
       this.rows = rows;
     }
 

@@ -11,12 +11,10 @@ import io.walhouse.source.catalog.PublicationDryRun;
 import io.walhouse.source.catalog.PublishedTable;
 import io.walhouse.source.catalog.TableReader;
 import io.walhouse.source.postgres.BlockingReadCanceller;
-import io.walhouse.source.postgres.PostgresSession;
 import io.walhouse.source.postgres.PostgresSql;
 import io.walhouse.source.replication.ReplicationSettings;
 import io.walhouse.source.replication.SourceReports;
 import io.walhouse.source.wal.ReplicationSlot;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,17 +27,13 @@ import java.util.stream.Collectors;
  * give way to the application like those of a backfill. One thread uses it.
  */
 public final class SourceDatabase implements AutoCloseable {
-  private static final Duration READ_TIMEOUT = Duration.ofMinutes(10);
 
   private final ReplicationSettings settings;
   private final BlockingReadCanceller canceller;
   private final TableReader reader;
-  private PostgresSession session;
 
-  /** Connects at once. */
   public SourceDatabase(SourceConfig config) {
     settings = config.replicationSettings();
-    session = settings.sessions().open(READ_TIMEOUT);
     canceller = new BlockingReadCanceller(settings.sessions());
     reader = new TableReader(settings.sessions(), canceller);
   }
@@ -80,10 +74,12 @@ public final class SourceDatabase implements AutoCloseable {
               .map(PublishedTable.Part::oid)
               .toList();
       return Long.parseLong(
-          session.text(
-              "SELECT coalesce(sum(greatest(reltuples::int8, 0)), 0) FROM pg_class WHERE oid = ANY ("
-                  + PostgresSql.oids(parts)
-                  + ")"));
+          reader
+              .session()
+              .text(
+                  "SELECT coalesce(sum(greatest(reltuples::int8, 0)), 0) FROM pg_class WHERE oid = ANY ("
+                      + PostgresSql.oids(parts)
+                      + ")"));
     }
   }
 
@@ -91,7 +87,8 @@ public final class SourceDatabase implements AutoCloseable {
   public Tables readTables(StateReport state) {
     Map<Long, TableName> firstNames =
         state.tables().stream().collect(Collectors.toMap(TableReport::oid, TableReport::firstName));
-    return new Tables(PublicationDryRun.of(session, settings.rules(), firstNames).reading(), state);
+    return new Tables(
+        PublicationDryRun.of(reader.session(), settings.rules(), firstNames).reading(), state);
   }
 
   public PostgresRowReader rows(SourceTable table) {
@@ -100,16 +97,16 @@ public final class SourceDatabase implements AutoCloseable {
 
   /** A WAL position after every commit so far. */
   public long currentLsn() {
-    return session.currentLsn();
+    return reader.session().currentLsn();
   }
 
   /** Writes to the WAL, and returns a position that a running source is sure to reach. */
   public long writeMarker() {
-    return session.writeMarker();
+    return reader.session().writeMarker();
   }
 
   public boolean isSlotInUse() {
-    return ReplicationSlot.read(session, settings.slot())
+    return ReplicationSlot.read(reader.session(), settings.slot())
         .map(SourceReports::of)
         .filter(SlotReport::inUse)
         .isPresent();
@@ -117,14 +114,12 @@ public final class SourceDatabase implements AutoCloseable {
 
   /** For after a failure, which may have left the connection within a transaction or a query. */
   public void reconnect() {
-    session.abort();
-    session = settings.sessions().open(READ_TIMEOUT);
+    reader.disconnect();
   }
 
   @Override
   public void close() {
     reader.close();
     canceller.close();
-    session.abort();
   }
 }

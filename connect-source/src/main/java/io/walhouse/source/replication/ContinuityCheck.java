@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 record ContinuityCheck(
     ReplicationSettings settings,
     PostgresSession session,
+    WalStream unstarted,
     ServerTimeline server,
     ServerStart boot,
     @Nullable ReplicationSlot slot) {
@@ -43,7 +44,8 @@ record ContinuityCheck(
     if (!history.system().equals(server.system())) {
       return "this is another Postgres server than before";
     }
-    if (!server.includes(history.timeline(), sent) || boot.hasLost(history.boot(), sent)) {
+    if (!server.mayInclude(history.timeline(), sent, unstarted)
+        || boot.hasLost(history.boot(), sent)) {
       return lost;
     }
     if (slot == null || slot.lost()) {
@@ -64,7 +66,8 @@ record ContinuityCheck(
     if (unpublished != null) {
       return unpublished;
     }
-    return boot.is(history.boot()) || slot.pid() != 0 || replays(known, slot) ? null : lost;
+    boolean sameRun = boot.is(history.boot()) && server.timeline() == history.timeline();
+    return sameRun || slot.pid() != 0 || replays(known, slot) ? null : lost;
   }
 
   /** WAL from a time without the publication cannot be decoded. */

@@ -46,6 +46,15 @@ public record PostgresPrerequisites(
       FROM pg_roles WHERE rolname = current_user
       """;
 
+  private static final String SETTINGS =
+      """
+      SELECT name, setting FROM pg_settings WHERE name IN (
+        'wal_level', 'max_wal_senders', 'max_replication_slots', 'max_slot_wal_keep_size', 'synchronous_standby_names')
+      UNION ALL SELECT 'in_recovery', pg_is_in_recovery()::text
+      """;
+
+  private record Role(String name, boolean replicates, @Nullable String hasRdsRole) {}
+
   private PostgresPrerequisites() {
     this(new ArrayList<>(), new ArrayList<>());
   }
@@ -58,15 +67,22 @@ public record PostgresPrerequisites(
           "Upgrade to Postgres 10 or later.");
     } else {
       Map<String, String> settings = new HashMap<>();
-      session
-          .list(
-              "SELECT name, setting FROM pg_settings WHERE name IN ('wal_level', 'max_wal_senders', 'max_replication_slots', 'max_slot_wal_keep_size')",
-              row -> Map.entry(row.getString(1), row.getString(2)))
-          .forEach(setting -> settings.put(setting.getKey(), setting.getValue()));
-      found.checkSettings(session, settings);
-      found.checkRole(session);
+      List<String> slots = new ArrayList<>();
+      session.defer(SETTINGS, row -> settings.put(row.getString(1), row.getString(2)));
+      session.defer(
+          "SELECT slot_name FROM pg_replication_slots", row -> slots.add(row.getString(1)));
+      Role role =
+          session
+              .first(
+                  ROLE,
+                  row ->
+                      new Role(
+                          PostgresSql.name(row.getString(1)), row.getBoolean(2), row.getString(3)))
+              .orElseThrow();
+      found.checkSettings(settings);
+      found.checkRole(role);
       found.checkSlots(
-          session, slot, Integer.parseInt(requireNonNull(settings.get("max_replication_slots"))));
+          slots, slot, Integer.parseInt(requireNonNull(settings.get("max_replication_slots"))));
     }
     return found;
   }
@@ -96,9 +112,24 @@ public record PostgresPrerequisites(
         boolean running = slot != null && slot.pid() != 0;
         var unused =
             new ContinuityCheck(
-                    settings, session, stream.timeline(), ServerStart.read(session), slot)
+                    settings, session, stream, stream.timeline(), ServerStart.read(session), slot)
                 .acceptsGap(known, running);
       }
+      MarkerCheck.require(session, stream);
+    }
+  }
+
+  boolean isOfStandby() {
+    return problems.stream().anyMatch(StandbyException.class::isInstance);
+  }
+
+  private static final class StandbyException extends ActionableException {
+    private static final long serialVersionUID = 1;
+
+    StandbyException() {
+      super(
+          "This Postgres server is a standby.",
+          "Point DATABASE_URL or DB_HOST (database.hostname) at the primary.");
     }
   }
 
@@ -113,7 +144,7 @@ public record PostgresPrerequisites(
     }
   }
 
-  private void checkSettings(PostgresSession session, Map<String, String> settings) {
+  private void checkSettings(Map<String, String> settings) {
     String level = settings.get("wal_level");
     if (!"logical".equals(level)) {
       alterSystem("Postgres runs with wal_level=" + level + ".", "", "wal_level = logical");
@@ -121,12 +152,10 @@ public record PostgresPrerequisites(
     if ("0".equals(settings.get("max_wal_senders"))) {
       alterSystem("Postgres runs with max_wal_senders=0.", "", "max_wal_senders = 10");
     }
-    if (isStandby(session)) {
-      fail(
-          "This Postgres server is a standby.",
-          "Point DATABASE_URL or DB_HOST (database.hostname) at the primary.");
+    if ("true".equals(settings.get("in_recovery"))) {
+      problems.add(new StandbyException());
     }
-    blocksCommits(session).ifPresent(problems::add);
+    blocksCommits(settings.getOrDefault("synchronous_standby_names", "")).ifPresent(problems::add);
     if ("-1".equals(settings.get("max_slot_wal_keep_size"))) {
       warnings.add(
           new ActionableException(
@@ -135,16 +164,7 @@ public record PostgresPrerequisites(
     }
   }
 
-  private void checkRole(PostgresSession session) {
-    record Role(String name, boolean replicates, @Nullable String hasRdsRole) {}
-    Role role =
-        session
-            .first(
-                ROLE,
-                row ->
-                    new Role(
-                        PostgresSql.name(row.getString(1)), row.getBoolean(2), row.getString(3)))
-            .orElseThrow();
+  private void checkRole(Role role) {
     if (!role.replicates() && !"t".equals(role.hasRdsRole())) {
       problems.add(
           ActionableException.fixedInPostgres(
@@ -156,9 +176,7 @@ public record PostgresPrerequisites(
     }
   }
 
-  private void checkSlots(PostgresSession session, String slot, int most) {
-    List<String> slots =
-        session.list("SELECT slot_name FROM pg_replication_slots", row -> row.getString(1));
+  private void checkSlots(List<String> slots, String slot, int most) {
     if (!slots.contains(slot) && slots.size() >= most) {
       alterSystem(
           "All " + most + " replication slots are taken.",
@@ -182,7 +200,10 @@ public record PostgresPrerequisites(
 
   /** This problem can arise while Walhouse streams, with a reload of the server's settings. */
   static Optional<ActionableException> blocksCommits(PostgresSession session) {
-    String standbys = session.text("SHOW synchronous_standby_names");
+    return blocksCommits(session.text("SHOW synchronous_standby_names"));
+  }
+
+  private static Optional<ActionableException> blocksCommits(String standbys) {
     return Pattern.compile("[\\s,()\"]+")
         .splitAsStream(standbys)
         .filter(name -> name.equals("*") || name.equalsIgnoreCase(APPLICATION_NAME))
@@ -194,9 +215,5 @@ public record PostgresPrerequisites(
                         + standbys
                         + "' would make the application's commits wait for Walhouse.",
                     "List the real standbys by name in synchronous_standby_names."));
-  }
-
-  static boolean isStandby(PostgresSession session) {
-    return session.text("SELECT pg_is_in_recovery()").equals("t");
   }
 }

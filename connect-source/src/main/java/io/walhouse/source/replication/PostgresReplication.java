@@ -7,7 +7,6 @@ import io.walhouse.source.capture.PostgresWalMarkers;
 import io.walhouse.source.capture.RecordBuffer;
 import io.walhouse.source.capture.SchemaTracker;
 import io.walhouse.source.capture.StreamState;
-import io.walhouse.source.capture.WalMarkers;
 import io.walhouse.source.catalog.TableReader;
 import io.walhouse.source.postgres.BlockingReadCanceller;
 import io.walhouse.source.postgres.PostgresSession;
@@ -32,7 +31,9 @@ import org.jspecify.annotations.Nullable;
 final class PostgresReplication implements AutoCloseable {
   private static final long CATALOG_NANOS = 1_000_000_000;
   private static final int CATALOG_SHARE = 100;
+  private static final int CATALOG_ROUND_TRIPS = 20;
   private static final int IDLE_MILLIS = 50;
+  private static final int GATHER_MILLIS = 20;
   private static final int BACKFILL_WAIT_MILLIS = 2;
 
   private final PostgresSession session;
@@ -47,32 +48,33 @@ final class PostgresReplication implements AutoCloseable {
   private final RowLoop loop;
   private final PgoutputParser pgoutput;
   private volatile WalStream stream;
-  private volatile int senderPid;
+
   private long nextRefresh = System.nanoTime();
   private boolean backfillsFirst;
 
   /**
-   * Takes the session over. See {@link SlotAcquisition#start} for {@code latest} and {@code exact}.
+   * Takes the session over, and the stream unless it throws. See {@link SlotAcquisition#start} for
+   * {@code latest} and {@code exact}.
    */
   static PostgresReplication open(
       ReplicationSettings settings,
       PostgresSession session,
+      WalStream.Connecting connecting,
       Supplier<@Nullable SourceOffset> latest,
       boolean exact,
       Set<Integer> withheld) {
-    WalStream stream = null;
     PostgresReplication replication = null;
     try {
-      if (PostgresPrerequisites.isStandby(session) && latest.get() != null) {
+      PostgresPrerequisites server = PostgresPrerequisites.ofServer(session, settings.slot());
+      if (server.isOfStandby() && latest.get() != null) {
         throw new ServerNotReadyException("Postgres is a standby; waiting for it to be promoted");
       }
-      PostgresPrerequisites.ofServer(session, settings.slot()).enforce();
-      stream = WalStream.connect(settings.sessions());
-      int pid = stream.pid();
+      server.enforce();
+      WalStream stream = connecting.get();
       SourceOffset start = new SlotAcquisition(settings, session, stream).start(latest, exact);
-      replication = new PostgresReplication(settings, session, stream, pid, start);
+      replication = new PostgresReplication(settings, session, stream, start);
       replication.streamState.withhold(withheld);
-      replication.loop.refresh();
+      replication.refreshIfDue();
       new CursorRedaction(replication.streamState, replication.schemaTracker, replication.reader)
           .apply();
       return replication;
@@ -80,26 +82,19 @@ final class PostgresReplication implements AutoCloseable {
       session.abort();
       if (replication != null) {
         replication.close();
-      } else if (stream != null) {
-        stream.close();
       }
       throw e;
     }
   }
 
   private PostgresReplication(
-      ReplicationSettings settings,
-      PostgresSession session,
-      WalStream stream,
-      int senderPid,
-      SourceOffset start) {
+      ReplicationSettings settings, PostgresSession session, WalStream stream, SourceOffset start) {
     this.settings = settings;
     this.session = session;
     this.stream = stream;
-    this.senderPid = senderPid;
     streamState = new StreamState(start);
     pgoutput = new PgoutputParser(Transcoder.of(session, settings.rules().publication()));
-    WalMarkers markers =
+    PostgresWalMarkers markers =
         new PostgresWalMarkers(
             session, streamState, new SynchronizedStandbys(session, settings.slot()));
     canceller = new BlockingReadCanceller(settings.sessions());
@@ -107,6 +102,7 @@ final class PostgresReplication implements AutoCloseable {
     recordBuffer =
         new RecordBuffer(
             reader,
+            session.roundTrip(),
             markers,
             streamState,
             start,
@@ -164,6 +160,10 @@ final class PostgresReplication implements AutoCloseable {
     }
     while (!recordBuffer.isFull()) {
       ByteBuffer message = stream.next();
+      if (message == null && recordBuffer.isGathering()) {
+        stream.await(GATHER_MILLIS);
+        message = stream.next();
+      }
       if (message == null) {
         if (streamState.openTransaction() == null) {
           streamState.reach(stream.received());
@@ -178,17 +178,9 @@ final class PostgresReplication implements AutoCloseable {
 
   private void renewStream() {
     WalStream renewed = WalStream.connect(settings.sessions());
-    int pid;
-    try {
-      pid = renewed.pid();
-    } catch (RuntimeException e) {
-      renewed.close();
-      throw e;
-    }
     synchronized (this) {
       stream.close();
       stream = renewed;
-      senderPid = pid;
       ReplicationSlot.awaitIdle(session, settings.slot());
       renewed.start(settings.slot(), settings.rules().publication(), streamState.position(), false);
     }
@@ -202,13 +194,16 @@ final class PostgresReplication implements AutoCloseable {
 
   /**
    * DDL leaves no trace in the stream of an idle table. Polling the catalog may take up to a
-   * hundredth of the time.
+   * hundredth of the server's time, and a twentieth of this thread's.
    */
   private void refreshIfDue() {
     long start = System.nanoTime();
     if (start - nextRefresh >= 0) {
       loop.refresh();
-      nextRefresh = start + Math.max(CATALOG_NANOS, CATALOG_SHARE * schemaTracker.pollNanos());
+      long pause =
+          CATALOG_SHARE * schemaTracker.pollNanos()
+              + CATALOG_ROUND_TRIPS * session.roundTrip().toNanos();
+      nextRefresh = start + Math.max(CATALOG_NANOS, pause);
     }
   }
 
@@ -221,7 +216,7 @@ final class PostgresReplication implements AutoCloseable {
   }
 
   int senderPid() {
-    return senderPid;
+    return stream.pid();
   }
 
   /** Safe from any thread. */

@@ -12,6 +12,7 @@ import io.walhouse.source.postgres.ServerNotReadyException;
 import io.walhouse.source.postgres.WalGapException;
 import io.walhouse.source.state.SourceOffset;
 import io.walhouse.source.wal.ReplicationSlot;
+import io.walhouse.source.wal.WalStream;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -123,11 +124,18 @@ public final class ReplicationSupervisor implements AutoCloseable {
   }
 
   private void connect() {
-    PostgresSession session = settings.sessions().open(READ_TIMEOUT);
-    serverHasAnswered = true;
-    PostgresReplication opened =
-        PostgresReplication.open(
-            settings, session, this::latest, released != null, commands.withheld());
+    WalStream.Connecting stream = new WalStream.Connecting(settings.sessions());
+    PostgresReplication opened;
+    try {
+      PostgresSession session = settings.sessions().open(READ_TIMEOUT);
+      serverHasAnswered = true;
+      opened =
+          PostgresReplication.open(
+              settings, session, stream, this::latest, released != null, commands.withheld());
+    } catch (RuntimeException e) {
+      stream.abandon();
+      throw e;
+    }
     replication = opened;
     if (closed) {
       opened.close();

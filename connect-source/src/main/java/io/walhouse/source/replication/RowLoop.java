@@ -74,6 +74,10 @@ final class RowLoop implements PgoutputParser.Handler {
   @Override
   public void relation(RelationMessage relation) throws InterruptedException {
     if (!schemaTracker.knows(xid())) {
+      refresh();
+    }
+    // The stream can deliver a commit before other sessions see it.
+    if (!schemaTracker.knows(xid())) {
       session.awaitVisible(xid());
       refresh();
     }

@@ -78,6 +78,7 @@ final class SlotAcquisition {
   private SourceOffset first(ServerTimeline server, @Nullable ReplicationSlot slot) {
     boolean published = CatalogWatcher.publicationVersion(session, settings.rules()).isPresent();
     boolean newSlot = slot == null || slot.lost();
+    MarkerCheck.require(session, stream);
     ReplicationState state = ReplicationState.fresh(server.system(), server.timeline(), boot.id());
     PublicationVersion publicationVersion = prepare(slot, newSlot, state, true);
     // WAL from before the publication existed cannot be decoded with it.
@@ -91,7 +92,8 @@ final class SlotAcquisition {
       SourceOffset known, boolean exact, ServerTimeline server, @Nullable ReplicationSlot slot) {
     ReplicationState state = known.state();
     ReplicationState.History history = on(server, state.history());
-    if (!new ContinuityCheck(settings, session, server, boot, slot).acceptsGap(known, exact)) {
+    if (!new ContinuityCheck(settings, session, stream, server, boot, slot)
+        .acceptsGap(known, exact)) {
       return known.advance(known.lsn(), state.with(history));
     }
     if (!state.history().system().equals(server.system())) {

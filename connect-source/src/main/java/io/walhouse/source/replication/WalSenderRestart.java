@@ -5,7 +5,9 @@ import io.walhouse.source.capture.WalMarkers;
 import io.walhouse.source.catalog.PublishedTable;
 import io.walhouse.source.catalog.WritingTransactions;
 import io.walhouse.source.postgres.PostgresSession;
+import io.walhouse.source.postgres.QueryPacer;
 import io.walhouse.source.state.ReplicationState;
+import java.time.Duration;
 import java.util.List;
 
 /**
@@ -15,7 +17,6 @@ import java.util.List;
  * backfill then sends what the old one left out.
  */
 final class WalSenderRestart {
-  private static final long CHECK_NANOS = 50_000_000;
 
   private final PostgresSession session;
   private final StreamState streamState;
@@ -23,7 +24,7 @@ final class WalSenderRestart {
   private List<Long> joining = List.of();
   private int[] writers = {};
   private long marker;
-  private long nextCheck = System.nanoTime();
+  private final QueryPacer pacer = new QueryPacer(Duration.ofMillis(50));
 
   WalSenderRestart(PostgresSession session, StreamState streamState, WalMarkers markers) {
     this.session = session;
@@ -43,17 +44,16 @@ final class WalSenderRestart {
       joining = state.joining();
       marker = 0;
       writers =
-          WritingTransactions.of(
-              session,
-              joining.stream()
-                  .filter(state.tables()::containsKey)
-                  .flatMap(table -> state.table(table).parts().stream())
-                  .map(PublishedTable.Part::oid)
-                  .toList());
+          WritingTransactions.read(session)
+              .of(
+                  joining.stream()
+                      .filter(state.tables()::containsKey)
+                      .flatMap(table -> state.table(table).parts().stream())
+                      .map(PublishedTable.Part::oid)
+                      .toList());
     }
-    if (marker == 0 && System.nanoTime() - nextCheck >= 0) {
-      nextCheck = System.nanoTime() + CHECK_NANOS;
-      marker = session.snapshot().seesAll(writers) ? markers.write() : 0;
+    if (marker == 0) {
+      pacer.runIfDue(() -> marker = session.snapshot().seesAll(writers) ? markers.write() : 0);
     }
     return marker != 0 && streamState.openTransaction() == null && streamState.position() >= marker;
   }

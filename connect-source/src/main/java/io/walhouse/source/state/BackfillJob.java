@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.walhouse.contract.TableName;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param required whether the destination is wrong until this job ends. If it fails, the table is
  *     held.
  * @param parts the partitions to copy; empty for the whole table, which is then swept
+ * @param nextParts partitions that joined the table after the job had begun. A job for them
+ *     follows.
  * @param keys the only rows to copy, for a repair; forgotten when the job ends
  * @param batchSize rows in a chunk, or 0 to adapt
  * @param attempt raised when the job must start from the top again
@@ -25,6 +28,7 @@ public record BackfillJob(
     List<String> key,
     boolean required,
     List<Long> parts,
+    List<Long> nextParts,
     List<List<String>> keys,
     int batchSize,
     int attempt,
@@ -37,7 +41,8 @@ public record BackfillJob(
   static final List<Long> NO_PART = List.of(0L);
 
   public BackfillJob {
-    // Offsets of earlier releases lack this field.
+    // Offsets of earlier releases lack these fields.
+    nextParts = requireNonNullElse(nextParts, List.of());
     keys = requireNonNullElse(keys, List.of());
   }
 
@@ -85,6 +90,27 @@ public record BackfillJob(
     return parts.isEmpty() && keys.isEmpty();
   }
 
+  /** The table is wrong without those partitions, so this job becomes required. */
+  BackfillJob followedBy(List<Long> moreParts) {
+    return new BackfillJob(
+        id,
+        table,
+        name,
+        destinations,
+        key,
+        true,
+        parts,
+        Stream.concat(nextParts.stream(), moreParts.stream()).toList(),
+        keys,
+        batchSize,
+        attempt,
+        status,
+        progress,
+        error,
+        created,
+        updated);
+  }
+
   public BackfillJob with(Status newStatus, @Nullable String newError) {
     return with(newStatus, progress, newError);
   }
@@ -98,6 +124,7 @@ public record BackfillJob(
         key,
         required,
         parts,
+        newStatus.isActive() ? nextParts : List.of(),
         newStatus.isActive() ? keys : List.of(),
         batchSize,
         attempt,

@@ -32,11 +32,20 @@ public record BackfillJobs(int lastId, List<BackfillJob> all) {
   }
 
   /**
-   * Starts a backfill of the table, or of some partitions. An active job starts over, because rows
-   * that it has read may be outdated.
+   * Starts a backfill of the table, or of some partitions. For the table, an active job starts
+   * over, because rows that it has read may be outdated. New partitions wait for a job that has
+   * begun.
    */
   public BackfillJobs require(long table, TableFingerprint fingerprint, List<Long> parts) {
-    return start(table, fingerprint, true, parts, List.of(), 0);
+    return active(table)
+        .filter(
+            job ->
+                !parts.isEmpty()
+                    && !fingerprint.key().isEmpty()
+                    && job.progress().marker() != 0
+                    && !job.onlyWaits())
+        .map(begun -> update(begun.id(), job -> job.followedBy(parts)))
+        .orElseGet(() -> start(table, fingerprint, true, parts, List.of(), 0));
   }
 
   /**
@@ -94,6 +103,7 @@ public record BackfillJobs(int lastId, List<BackfillJob> all) {
             List.of(),
             true,
             known ? BackfillJob.NO_PART : List.of(),
+            List.of(),
             List.of(),
             0,
             1,
@@ -169,6 +179,7 @@ public record BackfillJobs(int lastId, List<BackfillJob> all) {
                 ? List.of()
                 : Stream.concat(parts.stream(), old == null ? Stream.empty() : old.parts().stream())
                     .toList(),
+            old == null || (whole && keys.isEmpty()) ? List.of() : old.nextParts(),
             keys,
             old == null ? batchSize : old.batchSize(),
             old == null ? 1 : old.attempt() + 1,

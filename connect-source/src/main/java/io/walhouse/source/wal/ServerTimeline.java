@@ -1,32 +1,34 @@
 package io.walhouse.source.wal;
 
 import io.walhouse.source.postgres.Lsn;
-import java.util.Map;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 
-/**
- * Which server this is, and how far its WAL goes.
- *
- * @param forks for each earlier timeline, the position at which this one left it
- */
-public record ServerTimeline(String system, int timeline, long lsn, Map<Integer, Long> forks) {
+/** Which server this is, and how far its WAL goes. */
+public record ServerTimeline(String system, int timeline, long lsn) {
   private static final Pattern FORK = Pattern.compile("(?m)^(\\d+)\\s+(\\p{XDigit}+/\\p{XDigit}+)");
 
-  ServerTimeline withHistory(String file) {
-    return new ServerTimeline(
-        system,
-        timeline,
-        lsn,
-        FORK.matcher(file)
-            .results()
-            .collect(
-                Collectors.toMap(
-                    line -> Integer.valueOf(line.group(1)), line -> Lsn.parse(line.group(2)))));
+  /**
+   * Whether this server's history may include everything up to that position of that timeline. If
+   * the server withholds where its timelines forked, only a {@link WalHistoryCheck} can tell.
+   */
+  public boolean mayInclude(int otherTimeline, long otherLsn, WalStream stream) {
+    if (otherTimeline > timeline || otherLsn > lsn) {
+      return false;
+    }
+    return otherTimeline == timeline
+        || stream
+            .timelineHistory(timeline)
+            .map(file -> otherLsn <= fork(file, otherTimeline))
+            .orElse(true);
   }
 
-  /** Whether this server's history includes everything up to that position of that timeline. */
-  public boolean includes(int otherTimeline, long otherLsn) {
-    return otherLsn <= (otherTimeline == timeline ? lsn : forks.getOrDefault(otherTimeline, -1L));
+  /** Where the history left an earlier timeline; -1 if it never was on it. */
+  private static long fork(String historyFile, int earlierTimeline) {
+    return FORK.matcher(historyFile)
+        .results()
+        .filter(line -> Integer.parseInt(line.group(1)) == earlierTimeline)
+        .mapToLong(line -> Lsn.parse(line.group(2)))
+        .findFirst()
+        .orElse(-1);
   }
 }

@@ -2,6 +2,7 @@ package io.walhouse.source.wal;
 
 import static java.util.Objects.requireNonNull;
 
+import io.walhouse.contract.runtime.DaemonThreads;
 import io.walhouse.source.postgres.Lsn;
 import io.walhouse.source.postgres.PostgresException;
 import io.walhouse.source.postgres.PostgresSession;
@@ -14,6 +15,9 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.replication.LogSequenceNumber;
@@ -61,27 +65,59 @@ public final class WalStream implements AutoCloseable {
     return new WalStream(session, requireNonNull(socket));
   }
 
+  /** A stream that connects on a thread of its own, since that takes six round trips or more. */
+  public static final class Connecting {
+    private final CompletableFuture<WalStream> stream;
+
+    public Connecting(SessionFactory sessions) {
+      stream =
+          CompletableFuture.supplyAsync(
+              () -> connect(sessions),
+              work -> DaemonThreads.named("walhouse-connect").newThread(work).start());
+    }
+
+    /** Throws as {@link #connect} does. */
+    public WalStream get() {
+      try {
+        return stream.join();
+      } catch (CompletionException e) {
+        throw e.getCause() instanceof RuntimeException cause ? cause : e;
+      }
+    }
+
+    /** Closes the stream, now or once it is connected. */
+    public void abandon() {
+      var unused = stream.thenAccept(WalStream::close);
+    }
+  }
+
   /** Call before {@link #start}. */
   public ServerTimeline timeline() {
-    ServerTimeline server =
-        session
-            .first(
-                "IDENTIFY_SYSTEM",
-                row ->
-                    new ServerTimeline(
-                        row.getString(1), row.getInt(2), Lsn.parse(row.getString(3)), Map.of()))
-            .orElseThrow();
-    return server.timeline() == 1
-        ? server
-        : server.withHistory(
-            session
-                .first("TIMELINE_HISTORY " + server.timeline(), row -> row.getString(2))
-                .orElseThrow());
+    return session
+        .first(
+            "IDENTIFY_SYSTEM",
+            row -> new ServerTimeline(row.getString(1), row.getInt(2), Lsn.parse(row.getString(3))))
+        .orElseThrow();
+  }
+
+  /**
+   * The history file of a timeline after the first. Empty if the server refuses to send it, as
+   * Azure does. Call before {@link #start}.
+   */
+  Optional<String> timelineHistory(int timeline) {
+    try {
+      return session.first("TIMELINE_HISTORY " + timeline, row -> row.getString(2));
+    } catch (PostgresException e) {
+      if (e.isTransient()) {
+        throw e;
+      }
+      return Optional.empty();
+    }
   }
 
   /** The process id of the WAL sender. */
   public int pid() {
-    return Integer.parseInt(session.text("SELECT pg_backend_pid()"));
+    return session.pid();
   }
 
   /**

@@ -39,7 +39,7 @@ class ReaderPoolTest {
     BackfillJob job =
         ReplicationState.fresh("", 1, "").jobs().request(1, captured.fingerprint(), 0).all().get(0);
     return new BackfillChunk(
-        new TableBackfill(job, captured, null, null, null, null),
+        new TableBackfill(job, captured, null, null, null),
         job,
         List.of(),
         1,

@@ -85,7 +85,6 @@ class TableBackfillTest {
           new TableBackfill(
               driver.activeJob(1).orElseThrow(),
               captured,
-              () -> new int[0],
               driver.stream,
               driver.buffer,
               driver.wal);

@@ -31,18 +31,24 @@ public final class CaptureDriver {
   long publication = 1;
 
   public CaptureDriver(boolean backfillNewTables) {
+    this(backfillNewTables, 1);
+  }
+
+  /** {@code batches} is how many the buffer gathers for one read of missing values. */
+  CaptureDriver(boolean backfillNewTables, int batches) {
     var start = new SourceOffset(wal.currentLsn(), ReplicationState.fresh("system", 1, "boot"));
     stream = new StreamState(start);
     buffer =
         new RecordBuffer(
             (rows, unreadable) -> resolver.run(rows, unreadable),
+            batches,
             wal,
             stream,
             start,
             Map.of(),
             8,
             false);
-    backfills = new RequiredBackfills(SourceFixtures.RULES, stream, false);
+    backfills = new RequiredBackfills(SourceFixtures.RULES, stream, false, parts -> false);
     var emitter = new SchemaEventEmitter(SourceFixtures.RULES, stream, buffer, wal);
     tables =
         new CapturedTables(

@@ -20,7 +20,9 @@ class RecordBufferTest {
   /** Transactions span releases, and lookups succeed, find nothing or are put off, in any order. */
   @Property(seed = "1", tries = 300)
   void noOffsetIsAheadOfItsRows(@ForAll Random random) {
-    var driver = CaptureDriver.following(table(1, "t", column(1, "id"), column(2, "v")));
+    var driver = new CaptureDriver(false, 1 + random.nextInt(4));
+    driver.read(table(1, "t", column(1, "id"), column(2, "v")));
+    driver.release();
     driver.resolver =
         (rows, unreadable) -> {
           rows.stream()
@@ -31,7 +33,7 @@ class RecordBufferTest {
     List<Change> added = new ArrayList<>();
     List<SourceRecord> sent = new ArrayList<>();
     for (long id = 0; id < 40; id++) {
-      while (driver.buffer.isFull() || random.nextInt(4) == 0) {
+      while (driver.buffer.isFull() || random.nextInt(12) == 0) {
         sent.addAll(driver.releaseRecords());
       }
       if (driver.stream.openTransaction() == null) {
@@ -58,6 +60,29 @@ class RecordBufferTest {
       }
     }
     assertThat(lsn(sent.get(sent.size() - 1))).isEqualTo(driver.stream.position());
+  }
+
+  @Test
+  void gathersSeveralBatchesForOneReadAndReleasesThemOneByOne() {
+    var driver = new CaptureDriver(false, 3);
+    driver.read(table(1, "t", column(1, "id"), column(2, "v")));
+    driver.release();
+    List<Integer> reads = new ArrayList<>();
+    driver.resolver =
+        (rows, unreadable) -> {
+          rows.forEach(row -> resolve(row, true));
+          return reads.add(rows.size());
+        };
+    driver.stream.begin(driver.wal.write(), 0, 0, true);
+    for (long id = 0; !driver.buffer.isFull(); id++) {
+      insert(driver, id, true);
+    }
+    List<Integer> batches = new ArrayList<>();
+    while (!driver.buffer.isEmpty()) {
+      batches.add(driver.release().size());
+    }
+    assertThat(reads).containsExactly(24);
+    assertThat(batches).containsExactly(8, 8, 8);
   }
 
   @Test
