@@ -24,6 +24,7 @@ record DelayRelay(Duration delay, Duration handshake) implements TcpProxy.Relay 
   private static final long GATHER_NANOS = 1_000_000;
 
   /** No bytes stand for the end. */
+  @SuppressWarnings("ArrayRecordComponent") // Packets are never compared.
   private record Packet(long due, byte[] bytes) {}
 
   @Override
