@@ -1,10 +1,11 @@
 package io.walhouse.bench;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.walhouse.bench.trial.DistanceTrial;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 @Tag("long")
 class DistanceBenchIT {

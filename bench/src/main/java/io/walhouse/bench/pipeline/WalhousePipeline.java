@@ -22,7 +22,7 @@ public class WalhousePipeline implements MeasuredPipeline {
     this.databases = databases;
     environment = WalhouseProcess.environment(databases.source(), databases.target());
     environment.putAll(databases.workload().mapper().install(directory));
- environment.putAll(variables);
+    environment.putAll(variables);
   }
 
   @Override

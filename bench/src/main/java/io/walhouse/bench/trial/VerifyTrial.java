@@ -41,12 +41,14 @@ public record VerifyTrial(long rows, double copyRate, double verifyRate) {
       int exit = verify.awaitExit(MeasuredPipeline.TIMEOUT);
       double seconds = (System.nanoTime() - launch) / 1e9;
       if (exit != 0 || !verify.output().contains("\"rows\":" + rows + ",")) {
-        throw new IllegalStateException("Verify did not find " + rows + " equal rows:\n" + verify.output());
+        throw new IllegalStateException(
+            "Verify did not find " + rows + " equal rows:\n" + verify.output());
       }
       return seconds;
     }
   }
-public String format() {
+
+  public String format() {
     return String.format(
         Locale.ROOT,
         "verify: %,d rows at %,.0f/s, %.2f times the first copy's %,.0f/s, both from the launch",
