@@ -144,11 +144,11 @@ public final class ConnectWorker extends Server {
   }
 
   private static void install(Path archive, Path plugins) throws IOException {
-    Path plugin = plugins.resolve(archive.getFileName());
     if (!archive.toString().endsWith(".zip")) {
-      Files.createSymbolicLink(plugin, archive.toAbsolutePath());
+      // The directories that Maven has filled all have one name.
+      Files.createSymbolicLink(plugins.resolve(UniqueNames.unique() + archive.getFileName()), archive.toAbsolutePath());
     } else {
-      unzip(archive, Path.of(plugin + ".d"));
+      unzip(archive, plugins.resolve(archive.getFileName() + ".d"));
     }
   }
 
