@@ -20,13 +20,18 @@ public final class SchemaRegistry extends Server {
             .resolve("apicurio-registry-app-" + RELEASE + "-runner.jar");
     var directory = new ScratchDirectory("registry");
     int port = Ports.free();
+    String unused = "http://" + Ports.HOST + ":" + port + "/unused";
     List<String> flags =
         List.of(
             "-Xmx512m",
             "-XX:+UseSerialGC",
             "-XX:TieredStopAtLevel=1",
             "-Dquarkus.http.host=" + Ports.HOST,
-            "-Dquarkus.http.port=" + port);
+            "-Dquarkus.http.port=" + port,
+            // Logins are off. Even so, no default may name a server beyond this one.
+            "-Dquarkus.oidc.tenant-enabled=false",
+            "-Dquarkus.oidc.auth-server-url=" + unused,
+            "-Dregistry.auth.url.configured=" + unused);
     var daemon = new LocalDaemon(directory.path(), Jvm.command(flags, "-jar", jar.toString()));
     return started(new SchemaRegistry(directory, port, daemon));
   }
