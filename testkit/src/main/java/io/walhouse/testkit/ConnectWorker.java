@@ -146,7 +146,8 @@ public final class ConnectWorker extends Server {
   private static void install(Path archive, Path plugins) throws IOException {
     if (!archive.toString().endsWith(".zip")) {
       // The directories that Maven has filled all have one name.
-      Files.createSymbolicLink(plugins.resolve(UniqueNames.unique() + archive.getFileName()), archive.toAbsolutePath());
+      Files.createSymbolicLink(
+          plugins.resolve(UniqueNames.unique() + archive.getFileName()), archive.toAbsolutePath());
     } else {
       unzip(archive, plugins.resolve(archive.getFileName() + ".d"));
     }
