@@ -20,9 +20,7 @@ import java.util.regex.Pattern;
 /** Reads what the server says about its tables. */
 public final class ClickHouseCatalog {
   private static final String ID = "if(empty(uuid), concat(database, '.', name), toString(uuid))";
-  private static final String STAMP =
-      "concat(" + ID + ", ' ', toString(toUInt32(metadata_modification_time)))";
-
+  private static final Pattern LOCAL_STORAGE = Pattern.compile(".*MergeTree|.*Log|Memory");
   private static final Pattern DEDUPLICATION =
       Pattern.compile("non_replicated_deduplication_window = [1-9]");
 
@@ -43,6 +41,16 @@ public final class ClickHouseCatalog {
     this.rows = rows;
   }
 
+  /** Each replica has its own time of the last change, so there the definition stands for it. */
+  private String stamp() {
+    return "concat(%s, ' ', toString(%s))"
+        .formatted(
+            ID,
+            server.reachesSeveralServers()
+                ? "cityHash64(create_table_query)"
+                : "toUInt32(metadata_modification_time)");
+  }
+
   /** A table's {@link ClickHouseTable#stamp}, and the number of its stored rows. */
   public record Summary(String stamp, long rows) {}
 
@@ -52,7 +60,7 @@ public final class ClickHouseCatalog {
     return server
         .query(
             "SELECT database, name, "
-                + STAMP
+                + stamp()
                 + ", ifNull(total_rows, 0) FROM system.tables WHERE database IN ("
                 + names
                 + ")")
@@ -69,7 +77,7 @@ public final class ClickHouseCatalog {
 
   private Optional<Entry> entry(ClickHouseTableName name, String tables) {
     String fields =
-        ID + ", " + STAMP + ", engine, engine_full, comment, notEmpty(dependencies_table)";
+        ID + ", " + stamp() + ", engine, engine_full, comment, notEmpty(dependencies_table)";
     return rows.find(fields, within(tables, name), "name", name.table()).stream()
         .findFirst()
         .map(
@@ -123,8 +131,16 @@ public final class ClickHouseCatalog {
     }
     Set<ClickHouseTable.Trait> traits = new HashSet<>();
     String family = stored.engine.replaceFirst("^(Replicated|Shared)", "");
+    if (!family.equals(stored.engine)) {
+      traits.add(ClickHouseTable.Trait.IN_KEEPER);
+    }
     if (shards != null || !family.equals(stored.engine)) {
       traits.add(ClickHouseTable.Trait.REPLICATED);
+    } else if (LOCAL_STORAGE.matcher(family).matches() && server.reachesSeveralServers()) {
+      throw new ActionableException(
+          "Requests reach several ClickHouse servers, and %s is a %s table, which is not replicated."
+              .formatted(name, family),
+          "Replace it with a replicated table, or drop it on every server to have Walhouse create one. Or connect to one server's own address.");
     }
     if (!family.equals(stored.engine)
         || (!stored.watched && DEDUPLICATION.matcher(stored.definition).find())) {

@@ -50,6 +50,8 @@ public record ClickHouseTable(
   public enum Trait {
     /** Any of the addresses reaches the same rows. */
     REPLICATED,
+    /** Each insert also writes to Keeper, and every replica fetches its part. */
+    IN_KEEPER,
     /** A materialized view reads it, so its columns cannot be renamed or dropped. */
     WATCHED,
     /** An insert that is sent twice reaches it, and the views on it, once. */

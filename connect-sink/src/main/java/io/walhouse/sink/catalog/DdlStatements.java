@@ -1,5 +1,7 @@
 package io.walhouse.sink.catalog;
 
+import io.walhouse.sink.client.Placement;
+import io.walhouse.sink.client.ClickHouseSql;
 import static io.walhouse.sink.client.ClickHouseSql.literal;
 import static io.walhouse.sink.client.ClickHouseSql.quote;
 import static io.walhouse.sink.client.ClickHouseSql.quoteAll;
@@ -33,7 +35,8 @@ public final class DdlStatements {
 
   /** On several shards, a replicated table on each and a Distributed one in front of them. */
   public List<String> create(ClickHouseTable table, TableDesign design) {
-    if (server.cluster().isEmpty() || server.shards(server.cluster()) < 2) {
+    String cluster = server.placement(table.name().database()).cluster();
+    if (cluster.isEmpty() || server.shards(cluster) < 2) {
       return List.of(createStored(table.name(), table, design, CreateStatement.NONE));
     }
     ClickHouseTableName local = table.name().suffixed("_local");
@@ -44,9 +47,9 @@ public final class DdlStatements {
         "CREATE TABLE IF NOT EXISTS %s%s AS %s ENGINE = Distributed(%s, %s, %s, cityHash64(toString(tuple(%s)))) COMMENT %s"
             .formatted(
                 table.name().quoted(),
-                server.onCluster(),
+                onCluster(local),
                 local.quoted(),
-                literal(server.cluster()),
+                literal(cluster),
                 literal(local.database()),
                 literal(local.table()),
                 quoteAll(key),
@@ -57,27 +60,23 @@ public final class DdlStatements {
   public String createStored(
       ClickHouseTableName name, ClickHouseTable table, TableDesign design, CreateStatement added) {
     TypeExpression engine = design.engine();
-    boolean from26 = server.exists("SELECT 1 WHERE toUInt32(splitByChar('.', version())[1]) >= 26");
-    List<String> settings = new ArrayList<>();
+    Placement placement = server.placement(name.database());
+    boolean from26 = server.isAtLeast(26, 1);
+    List<String> tuning = new ArrayList<>();
     // An insert's part stays in one file. With 200 columns, a file for each doubles its cost.
-    settings.add("min_bytes_for_wide_part = " + (64 << 20));
+    tuning.add("min_bytes_for_wide_part = " + (64 << 20));
     // Gathering statistics for every part costs a sixth of an insert, and FINAL makes little use of
     // them.
     if (from26) {
-      settings.add("auto_statistics_types = ''");
+      tuning.add("auto_statistics_types = ''");
     }
-    if (server.cluster().isEmpty()) {
+    if (from26 && !placement.isReplicated()) {
+      tuning.addAll(STEADY_CLEANUP);
+    }
+    List<String> settings = new ArrayList<>(server.allowedTableSettings(tuning));
+    if (!placement.isReplicated()) {
       settings.add("non_replicated_deduplication_window = 100");
       settings.addAll(List.of(FsyncSettings.SETTINGS.split(", ", -1)));
-      if (from26) {
-        settings.addAll(STEADY_CLEANUP);
-      }
-    } else {
-      Stream<String> replication = Stream.of("'/clickhouse/tables/{uuid}/{shard}'", "'{replica}'");
-      engine =
-          new TypeExpression(
-              "Replicated" + engine.name(),
-              Stream.concat(replication, engine.arguments().stream()).toList());
     }
     if (table.columns().stream()
         .anyMatch(column -> column.inKey() && column.type().toString().contains("Nullable("))) {
@@ -93,16 +92,16 @@ public final class DdlStatements {
                         + " "
                         + column.type()
                         + added.columns().getOrDefault(column.name(), ""));
-    return "CREATE TABLE IF NOT EXISTS %s%s (%s) ENGINE = %s%s ORDER BY (%s)%s SETTINGS %s COMMENT %s"
+    return "CREATE TABLE IF NOT EXISTS %s%s (%s) ENGINE = %s%s ORDER BY (%s)%s%s COMMENT %s"
         .formatted(
             name.quoted(),
-            server.onCluster(),
+            placement.onCluster(),
             Stream.concat(columns, added.elements().stream()).collect(joining(", ")),
-            engine,
+            placement.engineForRows(engine.name(), engine.arguments()),
             design.partitionBy() == null ? "" : " PARTITION BY " + design.partitionBy(),
             quoteAll(design.sortingKey()),
             added.ttl().isEmpty() ? "" : " TTL " + added.ttl(),
-            String.join(", ", settings),
+            ClickHouseSql.settings(settings),
             literal(Json.write(design)));
   }
 
@@ -117,7 +116,7 @@ public final class DdlStatements {
     Stream<String> front =
         table.shards() == null
             ? Stream.of()
-            : Stream.of(table.name().quoted() + server.onCluster());
+            : Stream.of(table.name().quoted() + onCluster(table.name()));
     return Stream.concat(Stream.of(stored(table)), front)
         .map(name -> "ALTER TABLE " + name + " " + String.join(", ", commands))
         .toList();
@@ -129,28 +128,41 @@ public final class DdlStatements {
 
   private String stored(ClickHouseTable table) {
     ClickHouseTable.Shards shards = table.shards();
-    return shards == null
-        ? table.name().quoted()
-        : shards.local().quoted() + " ON CLUSTER " + quote(shards.cluster());
+    if (shards == null) {
+      return table.name().quoted();
+    }
+    Placement.Kind local = server.placement(shards.local().database()).kind();
+    return shards.local().quoted()
+        + (local == Placement.Kind.BY_DATABASE ? "" : " ON CLUSTER " + quote(shards.cluster()));
+  }
+
+  /** What follows a table's name in DDL: nothing, or an ON CLUSTER clause with a space before it. */
+  public String onCluster(ClickHouseTableName name) {
+    return server.placement(name.database()).onCluster();
+  }
+
+  /** The size up to which the server takes a {@link #delete}. */
+  public long maxDeleteBytes() {
+    return server.maxDeleteBytes();
   }
 
   public String view(ClickHouseTableName name, String select, String comment) {
     return "CREATE OR REPLACE VIEW %s%s AS (%s) COMMENT %s"
-        .formatted(name.quoted(), server.onCluster(), select, literal(comment));
+        .formatted(name.quoted(), onCluster(name), select, literal(comment));
   }
 
   public String drop(ClickHouseTableName name) {
     return "DROP TABLE IF EXISTS "
         + name.quoted()
-        + server.onCluster()
-        + " SYNC SETTINGS max_table_size_to_drop = 0";
+        + onCluster(name)
+        + " SYNC" + server.optionalSetting("max_table_size_to_drop", "0");
   }
 
   public String exchange(ClickHouseTableName one, ClickHouseTableName other) {
-    return "EXCHANGE TABLES " + one.quoted() + " AND " + other.quoted() + server.onCluster();
+    return "EXCHANGE TABLES " + one.quoted() + " AND " + other.quoted() + onCluster(one);
   }
 
   public String rename(ClickHouseTableName from, ClickHouseTableName to) {
-    return "RENAME TABLE " + from.quoted() + " TO " + to.quoted() + server.onCluster();
+    return "RENAME TABLE " + from.quoted() + " TO " + to.quoted() + onCluster(from);
   }
 }

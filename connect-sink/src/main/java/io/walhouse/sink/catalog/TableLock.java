@@ -32,6 +32,7 @@ public final class TableLock {
   private final ClickHouseTableName table;
   private final ClickHouseTableName name;
   private final String owner;
+  private final String onCluster;
   private boolean held;
 
   private TableLock(ClickHouseClient server, ClickHouseTableName table, TableOrigin origin) {
@@ -40,6 +41,7 @@ public final class TableLock {
     name =
         new ClickHouseTableName(
             table.database(), "_walhouse_lock_" + ClickHouseSql.digest(table.table()));
+    onCluster = new DdlStatements(server).onCluster(table);
     owner = ClickHouseSql.digest(origin.server(), origin.database(), origin.table());
   }
 
@@ -114,10 +116,10 @@ public final class TableLock {
   }
 
   private void create(String verb) {
-    server.execute(verb + " VIEW " + name.quoted() + " AS (SELECT 1) COMMENT " + literal(owner));
+    server.execute(verb + " VIEW " + name.quoted() + onCluster + " AS (SELECT 1) COMMENT " + literal(owner));
   }
 
   private void drop() {
-    server.execute("DROP VIEW IF EXISTS " + name.quoted());
+    server.execute("DROP VIEW IF EXISTS " + name.quoted() + onCluster);
   }
 }

@@ -10,35 +10,46 @@ import io.walhouse.sink.config.SinkConfig;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A thread-safe client. Each call is one attempt, and throws {@link ServerUnavailableException}
  * when another may succeed or a {@link RequestRefusedException} when a person must act. Statements
  * must name their tables' database: see {@link #table}.
  *
+ * <p>On replicas it behaves as on one server, so its callers need not know about them: a statement
+ * sees every insert that was acknowledged before it, and an acknowledged insert is not lost with one
+ * replica. The first request finds out what the server is, and {@link #send} does what that takes.
+ *
  * <p>Further addresses take over only for data that is replicated, since anything else would be
- * split between servers. For statements, a named cluster is the sign of that.
+ * split between servers.
  */
 public final class ClickHouseClient implements AutoCloseable {
   private static final Polling RUNNING_QUERIES = Polling.every(Duration.ofMillis(10));
+  private static final Set<String> READS = Set.of("SELECT", "EXISTS", "CHECK");
   private static final Duration INSERT_TIMEOUT = Duration.ofSeconds(30);
 
+  /** Half of what Keeper stores in one node, which is where a replicated DELETE goes. */
+  private static final int KEEPER_BYTES = 512 << 10;
+
+  private final InsertQuorum quorum = new InsertQuorum();
   private final List<ServerConnection> connections;
   private final String database;
   private final String cluster;
   private final Set<String> sharedSources;
   private volatile int preferred;
+  private volatile @Nullable Topology topology;
 
   /** Does not connect yet. */
   public ClickHouseClient(SinkConfig config) {
     List<ServerAddress> addresses = config.addresses();
-    connections = addresses.stream().map(address -> new ServerConnection(address, config)).toList();
+    connections = addresses.stream().map(address -> new ServerConnection(address, config, this::runningQueries)).toList();
     database = addresses.get(0).database();
     cluster = config.cluster();
     sharedSources = config.sharedSources();
@@ -59,30 +70,87 @@ public final class ClickHouseClient implements AutoCloseable {
     return quote(database, name);
   }
 
-  /** Empty without a cluster. */
-  public String cluster() {
-    return cluster;
+  /** For the tables of {@link #database}. */
+  public Placement placement() {
+    return placement(database);
   }
 
-  /** What follows the name in DDL: nothing, or an ON CLUSTER clause with a space before it. */
-  public String onCluster() {
-    return cluster.isEmpty() ? "" : " ON CLUSTER " + quote(cluster);
+  /** How to create and change the tables of a database, which need not exist. */
+  public Placement placement(String name) {
+    return onAnyAddress(connection -> topology().placement(connection, name));
   }
 
-  /** A MergeTree engine for a small table of which every server of the cluster has all rows. */
-  public String engineForState(String family, String... arguments) {
-    Stream<String> replication =
-        cluster.isEmpty()
-            ? Stream.of()
-            : Stream.of("'/clickhouse/walhouse/{uuid}'", "'{shard}_{replica}'");
-    return (cluster.isEmpty() ? "" : "Replicated")
-        + family
-        + Stream.concat(replication, Stream.of(arguments)).collect(joining(", ", "(", ")"));
+  /** Whether the server has no replicas and no shards. */
+  public boolean isSingleServer() {
+    return topology().server().kind() == ServerProfile.Kind.SINGLE;
   }
 
-  /** Checks the address, the login and the cluster's name. */
+  public boolean isCloud() {
+    return topology().server().kind() == ServerProfile.Kind.CLOUD;
+  }
+
+  /** Whether one request may reach another server than the last, so that a plain table won't do. */
+  public boolean reachesSeveralServers() {
+    return topology().reachesSeveralServers();
+  }
+
+  public boolean isAtLeast(int year, int month) {
+    return topology().server().isAtLeast(year, month);
+  }
+
+  /** The size up to which a DELETE can be run. */
+  public long maxDeleteBytes() {
+    long parsed = topology().settings().maxStatementBytes();
+    return isSingleServer() ? parsed : Math.min(parsed, KEEPER_BYTES);
+  }
+
+  /** A SETTINGS clause with a space before it, or nothing if the user's profile forbids it. */
+  public String optionalSetting(String name, String value) {
+    String allowed = topology().settings().allowed(Map.of(name, value)).get(name);
+    return allowed == null ? "" : " SETTINGS " + name + " = " + allowed;
+  }
+
+  /** Those of some table settings, each as {@code name = value}, that the user's profile allows. */
+  public List<String> allowedTableSettings(List<String> settings) {
+    Map<String, SettingConstraint> constraints = tableConstraints();
+    return settings.stream()
+        .map(setting -> setting.split(" = ", 2))
+        .flatMap(
+            parts ->
+                SettingConstraint.nearest(constraints, parts[0], parts[1]).stream()
+                    .map(value -> parts[0] + " = " + value))
+        .toList();
+  }
+
+  /** An allowed table setting with a comma before it, to follow others, or else nothing. */
+  public String furtherTableSetting(String setting) {
+    return allowedTableSettings(List.of(setting)).stream().map(one -> ", " + one).collect(joining());
+  }
+
+  private Map<String, SettingConstraint> tableConstraints() {
+    try {
+      return SettingConstraint.parse(
+          query(
+              "SELECT %s FROM system.merge_tree_settings WHERE %s"
+                  .formatted(SettingConstraint.COLUMNS, SettingConstraint.ANY)));
+    } catch (RequestRefusedException e) {
+      if (e.reason() != RequestRefusedException.Reason.PRIVILEGE) {
+        throw e;
+      }
+      return Map.of();
+    }
+  }
+
+  /** Checks the address, the login, the server's release, the profile and the cluster's name. */
   public void ping() {
-    execute("SELECT 1");
+    List<String> forbidden = topology().settings().forbidden();
+    if (!forbidden.isEmpty()) {
+      throw new RequestRefusedException(
+          RequestRefusedException.Reason.SETTING,
+          "ClickHouse forbids %s, without which rows could be lost or wrong."
+              .formatted(String.join(" and ", forbidden)),
+          null);
+    }
     if (!cluster.isEmpty() && shards(cluster) == 0) {
       throw new RequestRefusedException(
           RequestRefusedException.Reason.CLUSTER,
@@ -92,15 +160,14 @@ public final class ClickHouseClient implements AutoCloseable {
   }
 
   public int shards(String clusterName) {
-    String sql = "SELECT uniqExact(shard_num) FROM system.clusters WHERE cluster = {name:String}";
-    return Integer.parseInt(query(sql, Map.of("name", clusterName)).get(0).get(0));
+    return onAnyAddress(connection -> Topology.shards(connection, clusterName));
   }
 
   /** The statement that would create the database, unless it exists. */
   public Optional<String> databaseCreation(String name) {
     return exists("SELECT 1 FROM system.databases WHERE name = " + literal(name))
         ? Optional.empty()
-        : Optional.of("CREATE DATABASE IF NOT EXISTS " + quote(name) + onCluster());
+        : Optional.of("CREATE DATABASE IF NOT EXISTS " + quote(name) + placement(name).onCluster());
   }
 
   /** Needs no privilege when {@link #database} exists. */
@@ -125,7 +192,9 @@ public final class ClickHouseClient implements AutoCloseable {
    * {id:UInt64}}. Parameters travel in the URL, so large values belong in an {@link InsertRequest}.
    */
   public List<List<String>> query(String sql, Map<String, ?> parameters) {
-    return send(!cluster.isEmpty(), connection -> connection.query(sql, parameters));
+    return onAnyAddress(
+        connection ->
+            send(connection, sql, Map.of(), settings -> connection.query(sql, parameters, settings)));
   }
 
   /** Takes an answer as it arrives. */
@@ -138,7 +207,16 @@ public final class ClickHouseClient implements AutoCloseable {
    * of it.
    */
   public void stream(String sql, Reader reader) {
-    connections.get(cluster.isEmpty() ? 0 : preferred).stream(sql, reader);
+    ServerConnection connection = connections.get(topology().isReplicated() ? preferred : 0);
+    var unused =
+        send(
+            connection,
+            sql,
+            Map.of(),
+            settings -> {
+              connection.stream(sql, settings, reader);
+              return reader;
+            });
   }
 
   /** Whether a query has any row. */
@@ -150,15 +228,17 @@ public final class ClickHouseClient implements AutoCloseable {
    * Waits for the running queries that meet a condition on system.processes. False if time ran out.
    */
   public boolean awaitRunning(String condition, Duration timeout) {
-    String running = "SELECT query_id FROM system.processes WHERE query_id != queryID() AND ";
-    List<List<String>> ids = query(running + condition);
+    List<String> ids = running(condition);
     String stillRunning =
-        running
-            + ids.stream()
-                .map(row -> literal(row.get(0)))
-                .collect(joining(", ", "query_id IN (", ")"));
+        ids.stream().map(ClickHouseSql::literal).collect(joining(", ", "query_id IN (", ")"));
     return ids.isEmpty()
-        || RUNNING_QUERIES.atMost(timeout).untilOrInterrupted(() -> !exists(stillRunning));
+        || RUNNING_QUERIES
+            .atMost(timeout)
+            .untilOrInterrupted(() -> running(stillRunning).isEmpty());
+  }
+
+  private List<String> running(String condition) {
+    return onAnyAddress(connection -> runningQueries().ids(connection, condition));
   }
 
   /**
@@ -174,17 +254,22 @@ public final class ClickHouseClient implements AutoCloseable {
   }
 
   public void insert(InsertRequest insert) {
-    insert(insert, !cluster.isEmpty());
+    insert(insert, topology().isReplicated());
   }
 
   public void insert(InsertRequest insert, boolean replicated) {
     var unused =
-        send(
+        failingOver(
             replicated,
-            connection -> {
-              connection.insert(insert);
-              return insert;
-            });
+            connection ->
+                send(
+                    connection,
+                    "INSERT INTO " + insert.table(),
+                    insert.settings(),
+                    settings -> {
+                      connection.insert(insert, settings);
+                      return insert;
+                    }));
   }
 
   /**
@@ -194,20 +279,106 @@ public final class ClickHouseClient implements AutoCloseable {
   public boolean hasLanded(InsertRequest insert) {
     ServerConnection first = connections.get(0);
     try {
-      if (first.isRunning(insert.id())) {
+      if (!runningQueries().ids(first, "query_id = " + literal(insert.id())).isEmpty()) {
         throw new ServerUnavailableException(
             "An earlier insert into " + insert.table() + " still runs.", false);
       }
-      first.query("SYSTEM FLUSH LOGS", Map.of());
+      first.query("SYSTEM FLUSH LOGS");
       String sql =
           "SELECT 1 FROM system.query_log WHERE event_date >= yesterday() AND query_id = {id:String} AND type = 'QueryFinish'";
-      return !first.query(sql, Map.of("id", insert.id())).isEmpty();
+      return !first.query(sql, Map.of("id", insert.id()), Map.of()).isEmpty();
     } catch (RequestRefusedException e) {
       return false;
     }
   }
 
-  private <T> T send(boolean mayFailOver, Function<ServerConnection, T> request) {
+  /**
+   * Sends a statement with all that the kind of server calls for. One server and Cloud need only
+   * settings.
+   *
+   * @param request sends it with the settings that it is given
+   */
+  private <T> T send(
+      ServerConnection connection,
+      String sql,
+      Map<String, String> optional,
+      Function<Map<String, String>, T> request) {
+    Topology known = topology();
+    String verb = sql.strip().split("\\s", 2)[0];
+    Map<String, String> usual =
+        READS.contains(verb) ? known.settings().forReads() : known.settings().forWrites(optional);
+    ServerProfile.Kind kind = known.server().kind();
+    if (kind != ServerProfile.Kind.SINGLE && verb.equals("DELETE")) {
+      NamedTable.targetOf(sql).ifPresent(table -> MutationGate.require(connection, table));
+    }
+    if (kind != ServerProfile.Kind.CLUSTERED) {
+      return request.apply(usual);
+    }
+    Function<Map<String, String>, T> synced =
+        forQuorum ->
+            SyncedSession.run(
+                connection,
+                NamedTable.readBy(sql),
+                forSession -> {
+                  Map<String, String> all = new HashMap<>(usual);
+                  all.putAll(forQuorum);
+                  all.putAll(forSession);
+                  return request.apply(all);
+                });
+    Optional<NamedTable> written =
+        verb.equals("INSERT") ? NamedTable.targetOf(sql) : Optional.empty();
+    return written.isPresent()
+        ? quorum.run(connection, written.get(), synced)
+        : synced.apply(Map.of());
+  }
+
+  private Topology topology() {
+    Topology known = topology;
+    if (known == null) {
+      known = detect();
+      topology = known;
+    }
+    return known;
+  }
+
+  /** A further address speaks for the first only if they share Walhouse's tables. */
+  private Topology detect() {
+    try {
+      return detect(connections.get(0));
+    } catch (ServerUnavailableException first) {
+      for (ServerConnection other : connections.subList(1, connections.size())) {
+        try {
+          Topology found = detect(other);
+          if (found.isReplicated()) {
+            return found;
+          }
+        } catch (ServerUnavailableException | RequestRefusedException e) {
+          first.addSuppressed(e);
+        }
+      }
+      throw first;
+    }
+  }
+
+  private Topology detect(ServerConnection connection) {
+    ServerProfile server = ServerProfile.detect(connection, database, !cluster.isEmpty());
+    var found =
+        new Topology(server, new RequestSettings(server), database, cluster, connections.size());
+    found.requireSharedState(connection);
+    return found;
+  }
+
+  /** Sends no request, since the watchdog also watches those that detect the server. */
+  private RunningQueries runningQueries() {
+    Topology known = topology;
+    return known == null ? RunningQueries.OF_ONE_SERVER : known.runningQueries();
+  }
+
+  private <T> T onAnyAddress(Function<ServerConnection, T> request) {
+    return failingOver(topology().isReplicated(), request);
+  }
+
+  private <T> T failingOver(boolean mayFailOver, Function<ServerConnection, T> request) {
     if (!mayFailOver) {
       return request.apply(connections.get(0));
     }

@@ -24,6 +24,11 @@ public final class ClickHouseSql {
     return names.stream().map(ClickHouseSql::quote).collect(joining(", "));
   }
 
+  /** A SETTINGS clause with a space before it, or nothing for no settings. */
+  public static String settings(Collection<String> assignments) {
+    return assignments.isEmpty() ? "" : " SETTINGS " + String.join(", ", assignments);
+  }
+
   public static String version(RowVersion version) {
     return "toUInt128('" + version + "')";
   }

@@ -22,8 +22,13 @@ final class ErrorClassifier {
           252, 574, 692, // merges, sends or mutations are behind
           164, 242, 774, // read-only
           216, 218, 473, 517, // another request is in the way
-          225, 244, 254, 265, 285, 286, 289, 319, 369, 415, 416, 904, 999, // replication
-          499); // object storage
+          225, 244, 254, 265, 285, 286, 289, 319, 369, 415, 416, 529, 571, 904, 999, // replication
+          107, 425, 499, 500); // a file has moved, or the disk or the object storage failed
+
+  /** The session is on another server, or the request before has not let go of it yet. */
+  private static final Set<Integer> MISSED_SESSION = Set.of(372, 373);
+
+  private static final int UNKNOWN_STATUS_OF_INSERT = 319;
 
   private ErrorClassifier() {}
 
@@ -54,9 +59,9 @@ final class ErrorClassifier {
       String server, String subject, boolean withRows, ServerException answer) {
     int code = answer.getCode();
     String message = sentence(answer.getMessage());
-    if (TRANSIENT.contains(code) || (code == 0 && answer.getTransportProtocolCode() >= 500)) {
+    if (TRANSIENT.contains(code) || MISSED_SESSION.contains(code) || (code == 0 && answer.getTransportProtocolCode() >= 500)) {
       return new ServerUnavailableException(
-          server + " cannot take " + subject + " now: " + message, true);
+          server + " cannot take " + subject + " now: " + message, code != UNKNOWN_STATUS_OF_INSERT, MISSED_SESSION.contains(code));
     }
     RequestRefusedException.Reason reason =
         switch (code) {
@@ -64,6 +69,7 @@ final class ErrorClassifier {
           case 192, 193, 194, 195, 516 -> RequestRefusedException.Reason.LOGIN;
           case 291, 497 -> RequestRefusedException.Reason.PRIVILEGE;
           case 701 -> RequestRefusedException.Reason.CLUSTER;
+          case 452 -> RequestRefusedException.Reason.SETTING;
           case 57 -> RequestRefusedException.Reason.NAME_TAKEN;
           case 60, 81 -> RequestRefusedException.Reason.MISSING_TABLE;
           case 6, 27, 38, 41, 70, 72, 117, 131, 153, 190, 349, 376, 395, 407, 469 ->

@@ -5,6 +5,7 @@ import static com.clickhouse.client.api.ClientConfigProperties.CLIENT_NAME;
 import static com.clickhouse.client.api.ClientConfigProperties.CLIENT_NETWORK_BUFFER_SIZE;
 import static com.clickhouse.client.api.ClientConfigProperties.COMPRESSION_METHOD;
 import static com.clickhouse.client.api.ClientConfigProperties.COMPRESS_SERVER_RESPONSE;
+import static com.clickhouse.client.api.ClientConfigProperties.CONNECTION_REUSE_STRATEGY;
 import static com.clickhouse.client.api.ClientConfigProperties.CONNECTION_TIMEOUT;
 import static com.clickhouse.client.api.ClientConfigProperties.DATABASE;
 import static com.clickhouse.client.api.ClientConfigProperties.HTTP_KEEP_ALIVE_TIMEOUT;
@@ -63,6 +64,8 @@ final class JdbcDriver {
     defaults.put(HTTP_MAX_OPEN_CONNECTIONS, config.senders() + 4);
     defaults.put(CONNECTION_TIMEOUT, Math.min(config.timeoutMillis(), 10_000));
     defaults.put(HTTP_KEEP_ALIVE_TIMEOUT, KEEP_ALIVE_MILLIS);
+    // Requests in a row then share a connection, and most balancers keep that on one server.
+    defaults.put(CONNECTION_REUSE_STRATEGY, "LIFO");
     defaults.put(SOCKET_TCP_NO_DELAY_OPT, true);
     defaults.put(CLIENT_NETWORK_BUFFER_SIZE, 1 << 16);
     defaults.put(COMPRESS_SERVER_RESPONSE, false);

@@ -13,6 +13,15 @@ public final class RequestRefusedException extends ActionableException {
     CERTIFICATE(
         "Give the certificate of the server's authority in clickhouse.ssl.ca.file, and use a host name that the server's certificate lists."),
     CLUSTER("Name a cluster from system.clusters in clickhouse.cluster."),
+    VERSION("Upgrade ClickHouse."),
+    SETTING(
+        "Remove the constraint on that setting from the settings profile of the ClickHouse user, and restart."),
+    PLAIN_DATABASE(
+        "Set clickhouse.cluster, or use a database with the Replicated engine. Or connect to one server's own address."),
+    SHARDED_DATABASE(
+        "Set clickhouse.cluster and use an Atomic database, or connect to one server's own address."),
+    PLAIN_STATE(
+        "Connect to the own address of the server that has its rows. Or use a new database, and run `walhouse resync`."),
     PRIVILEGE("Grant the privilege that ClickHouse names."),
     MISSING_TABLE("Create it, or restart to have Walhouse create it."),
     NAME_TAKEN("Rename or drop what has that name."),

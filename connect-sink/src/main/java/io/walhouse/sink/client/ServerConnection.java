@@ -24,12 +24,14 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Requests to one server. No fixed timeout suits both a lost connection and an ALTER that takes an
+ * Requests to one address. No fixed timeout suits both a lost connection and an ALTER that takes an
  * hour, and a socket's timeout does not cover writes. So a watchdog asks the server about each
  * overdue request, and ends those that it does not know.
  */
@@ -37,7 +39,11 @@ final class ServerConnection implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ServerConnection.class);
   private static final Pattern TAB = Pattern.compile("\t");
 
+  /** How many timeouts a request gets while nobody can tell whether it still runs. */
+  private static final int UNKNOWN_TIMEOUTS = 20;
+
   private final ServerAddress address;
+  private final Supplier<RunningQueries> running;
   private final Client client;
   private final int timeout;
   private final boolean compresses;
@@ -45,26 +51,49 @@ final class ServerConnection implements AutoCloseable {
   private final ScheduledExecutorService watchdog =
       DaemonThreads.scheduler("walhouse-sink-watchdog", 1);
 
-  ServerConnection(ServerAddress address, SinkConfig config) {
+  ServerConnection(ServerAddress address, SinkConfig config, Supplier<RunningQueries> running) {
+    this.running = running;
     this.address = address;
     timeout = config.timeoutMillis();
     compresses = config.compresses(address);
     client = JdbcDriver.connect(address, config);
   }
 
-  List<List<String>> query(String sql, Map<String, ?> parameters) {
-    String id = UUID.randomUUID().toString();
-    String subject = "a " + sql.strip().split("\\s", 2)[0] + " statement";
-    return watched(id, subject, false, () -> read(sql, parameters, querySettings().setQueryId(id)));
+  /** With the settings of the user's profile. */
+  List<List<String>> query(String sql) {
+    return query(sql, Map.of(), Map.of());
   }
 
-  void stream(String sql, ClickHouseClient.Reader reader) {
+  List<List<String>> query(String sql, Map<String, ?> parameters, Map<String, String> forServer) {
+    QuerySettings settings = textSettings();
+    forServer.forEach(settings::serverSetting);
+    return watchedQuery(sql, parameters, settings);
+  }
+
+  /** The next request then needs a new connection, which a balancer may give to another server. */
+  List<List<String>> queryAndDisconnect(String sql) {
+    return watchedQuery(sql, Map.of(), textSettings().httpHeader("Connection", "close"));
+  }
+
+  /** A query that has a short timeout in place of the watchdog. */
+  List<List<String>> probe(String sql) {
+    QuerySettings settings = textSettings();
+    settings.setNetworkTimeout(Math.min(timeout, 5000), ChronoUnit.MILLIS);
+    return classified("a query", false, () -> read(sql, Map.of(), settings));
+  }
+
+  private List<List<String>> watchedQuery(
+      String sql, Map<String, ?> parameters, QuerySettings settings) {
+    String id = UUID.randomUUID().toString();
+    String subject = "a " + sql.strip().split("\\s", 2)[0] + " statement";
+    return watched(id, subject, false, () -> read(sql, parameters, settings.setQueryId(id)));
+  }
+
+  void stream(String sql, Map<String, String> forServer, ClickHouseClient.Reader reader) {
     String id = UUID.randomUUID().toString();
     QuerySettings settings =
-        new QuerySettings()
-            .setFormat(ClickHouseFormat.RowBinary)
-            .serverSetting("max_query_size", String.valueOf(64 << 20))
-            .setQueryId(id);
+        new QuerySettings().setFormat(ClickHouseFormat.RowBinary).setQueryId(id);
+    forServer.forEach(settings::serverSetting);
     watched(
         id,
         "a SELECT statement",
@@ -77,20 +106,13 @@ final class ServerConnection implements AutoCloseable {
         });
   }
 
-  void insert(InsertRequest insert) {
+  void insert(InsertRequest insert, Map<String, String> forServer) {
     InsertSettings settings =
         new InsertSettings()
             .setQueryId(insert.id())
             .setDeduplicationToken(insert.id())
-            .compressClientRequest(compresses)
-            .serverSetting("async_insert", "0")
-            .serverSetting("insert_deduplicate", "1")
-            .serverSetting("insert_allow_materialized_columns", "1")
-            .serverSetting("distributed_foreground_insert", "1")
-            .serverSetting("max_partitions_per_insert_block", "0")
-            .serverSetting("input_format_native_allow_types_conversion", "1")
-            .serverSetting("input_format_skip_unknown_fields", "0");
-    insert.settings().forEach(settings::serverSetting);
+            .compressClientRequest(compresses);
+    forServer.forEach(settings::serverSetting);
     List<String> columns = insert.columns().stream().map(ClickHouseSql::quote).toList();
     watched(
         insert.id(),
@@ -110,26 +132,8 @@ final class ServerConnection implements AutoCloseable {
         });
   }
 
-  boolean isRunning(String id) {
-    QuerySettings settings = querySettings();
-    settings.setNetworkTimeout(Math.min(timeout, 5000), ChronoUnit.MILLIS);
-    String sql = "SELECT 1 FROM system.processes WHERE query_id = {id:String}";
-    return !classified("a query", false, () -> read(sql, Map.of("id", id), settings)).isEmpty();
-  }
-
-  private static QuerySettings querySettings() {
-    return new QuerySettings()
-        .setFormat(ClickHouseFormat.TabSeparated)
-        .waitEndOfQuery(true)
-        .serverSetting("max_query_size", String.valueOf(64 << 20))
-        .serverSetting("async_insert", "0")
-        .serverSetting("distributed_foreground_insert", "1")
-        .serverSetting("max_partitions_per_insert_block", "0")
-        .serverSetting("insert_allow_materialized_columns", "1")
-        .serverSetting("mutations_sync", "2")
-        .serverSetting("lightweight_deletes_sync", "2")
-        .serverSetting("allow_nondeterministic_mutations", "1")
-        .serverSetting("allow_suspicious_low_cardinality_types", "1");
+  private static QuerySettings textSettings() {
+    return new QuerySettings().setFormat(ClickHouseFormat.TabSeparated).waitEndOfQuery(true);
   }
 
   private List<List<String>> read(String sql, Map<String, ?> parameters, QuerySettings settings)
@@ -153,8 +157,9 @@ final class ServerConnection implements AutoCloseable {
   }
 
   private <T> T watched(String id, String subject, boolean withRows, Request<T> request) {
+    AtomicInteger unknown = new AtomicInteger();
     Future<?> watch =
-        watchdog.scheduleWithFixedDelay(() -> check(id, subject), timeout, timeout, MILLISECONDS);
+        watchdog.scheduleWithFixedDelay(() -> check(id, subject, unknown), timeout, timeout, MILLISECONDS);
     inFlight.add(id);
     try {
       return classified(subject, withRows, request);
@@ -172,14 +177,13 @@ final class ServerConnection implements AutoCloseable {
     }
   }
 
-  private void check(String id, String subject) {
-    try {
-      if (isRunning(id)) {
-        LOG.info("ClickHouse at {} is still working on {} (query {})", address, subject, id);
-      } else {
-        client.cancelTransportRequest(id);
-      }
-    } catch (ServerUnavailableException | RequestRefusedException e) {
+  private void check(String id, String subject, AtomicInteger unknown) {
+    RunningQueries.Status status = running.get().status(this, id);
+    if (status == RunningQueries.Status.RUNNING) {
+      unknown.set(0);
+      LOG.info("ClickHouse at {} is still working on {} (query {})", address, subject, id);
+    } else if (status == RunningQueries.Status.GONE
+        || unknown.incrementAndGet() >= UNKNOWN_TIMEOUTS) {
       client.cancelTransportRequest(id);
     }
   }

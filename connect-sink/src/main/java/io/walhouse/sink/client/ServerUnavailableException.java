@@ -7,10 +7,16 @@ public final class ServerUnavailableException extends RetriableException {
   private static final long serialVersionUID = 1;
 
   private final boolean answered;
+  private final boolean missedSession;
 
   ServerUnavailableException(String message, boolean answered) {
+    this(message, answered, false);
+  }
+
+  ServerUnavailableException(String message, boolean answered, boolean missedSession) {
     super(message);
     this.answered = answered;
+    this.missedSession = missedSession;
   }
 
   /** Other work on the server is in the way. */
@@ -18,7 +24,12 @@ public final class ServerUnavailableException extends RetriableException {
     return new ServerUnavailableException(message, true);
   }
 
-  /** False if no answer came. The request may then have taken effect. */
+  /** Whether the request was not run, because the server could not give it its HTTP session. */
+  boolean missedSession() {
+    return missedSession;
+  }
+
+  /** False if no answer came, or one that leaves the outcome open. The request may then have taken effect. */
   public boolean wasAnswered() {
     return answered;
   }

@@ -37,6 +37,7 @@ public final class SinkConfig extends AbstractConfig {
   public static final String BATCH_BYTES = "batch.max.bytes";
   public static final String BATCH_WAIT = "batch.max.wait.ms";
   public static final String BATCH_INTERVAL = "batch.min.interval.ms";
+  public static final String REPLICATED_INTERVAL = "batch.replicated.interval.ms";
   public static final String BUFFER_BYTES = "buffer.max.bytes";
   public static final String EPOCH = "offsets.epoch";
   public static final String OFFSET_JUMP = "offsets.max.jump";
@@ -92,7 +93,7 @@ public final class SinkConfig extends AbstractConfig {
         ConfigDef.Type.STRING,
         "",
         null,
-        "The cluster on which tables are created, with replicated engines.");
+        "The cluster on which tables are created, with replicated engines. A Replicated database and ClickHouse Cloud need none.");
     group.add(
         COMPRESSION,
         ConfigDef.Type.STRING,
@@ -132,6 +133,12 @@ public final class SinkConfig extends AbstractConfig {
         20,
         Range.atLeast(0),
         "The shortest time between two inserts into one table that are not full.");
+    group.add(
+        REPLICATED_INTERVAL,
+        ConfigDef.Type.INT,
+        1000,
+        Range.atLeast(0),
+        "The same for a replicated table, or one in ClickHouse Cloud, where each insert also writes to Keeper.");
     group.add(
         BUFFER_BYTES,
         ConfigDef.Type.LONG,
@@ -236,6 +243,10 @@ public final class SinkConfig extends AbstractConfig {
 
   public int batchIntervalMillis() {
     return getInt(BATCH_INTERVAL);
+  }
+
+  public int replicatedIntervalMillis() {
+    return getInt(REPLICATED_INTERVAL);
   }
 
   public long bufferBytes() {

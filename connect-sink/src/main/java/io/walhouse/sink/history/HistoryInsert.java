@@ -1,5 +1,6 @@
 package io.walhouse.sink.history;
 
+import io.walhouse.sink.client.Placement;
 import static io.walhouse.sink.client.ClickHouseSql.literal;
 import static io.walhouse.sink.client.ClickHouseSql.quote;
 import static io.walhouse.sink.client.ClickHouseSql.quoteAll;
@@ -75,15 +76,16 @@ public final class HistoryInsert {
       RowVersion last,
       int rows,
       InsertRequest.Body block) {
+    Placement placement = server.placement(scratch.database());
     server.execute(
         "CREATE OR REPLACE TABLE %s%s (%s) ENGINE = %s ORDER BY tuple()"
             .formatted(
                 scratch.quoted(),
-                server.onCluster(),
+                placement.onCluster(),
                 columns.entrySet().stream()
                     .map(column -> quote(column.getKey()) + " " + column.getValue())
                     .collect(joining(", ")),
-                server.engineForState("MergeTree")));
+                placement.engineForState("MergeTree")));
     server.insert(
         InsertRequest.of(scratch.quoted(), List.copyOf(columns.keySet()), "Native", block));
     Map<String, String> values = new LinkedHashMap<>();
@@ -106,13 +108,13 @@ public final class HistoryInsert {
       conditions.add(isNew(quote(metadata.sequence().name()), first, last));
     }
     server.execute(
-        "INSERT INTO %s (%s) SELECT %s FROM %s WHERE %s SETTINGS max_threads = 1"
+        "INSERT INTO %s (%s) SELECT %s FROM %s WHERE %s%s"
             .formatted(
                 table,
                 quoteAll(values.keySet()),
                 String.join(", ", values.values()),
                 from,
-                String.join(" AND ", conditions)));
+                String.join(" AND ", conditions), server.optionalSetting("max_threads", "1")));
     server.execute(new DdlStatements(server).drop(scratch));
   }
 

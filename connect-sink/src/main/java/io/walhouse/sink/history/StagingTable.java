@@ -1,5 +1,6 @@
 package io.walhouse.sink.history;
 
+import io.walhouse.sink.client.Placement;
 import static io.walhouse.sink.client.ClickHouseSql.literal;
 import static io.walhouse.sink.client.ClickHouseSql.quote;
 import static io.walhouse.sink.client.ClickHouseSql.quoteAll;
@@ -99,17 +100,18 @@ public final class StagingTable {
         key.isEmpty()
             ? "_version, _sign, if(bitAnd(toUInt64(_version), 0xFFFFFFFFFF) = 0, rand64(), 0)"
             : quoteAll(key);
+    Placement placement = server.placement(name.database());
     server.execute(
         "CREATE TABLE IF NOT EXISTS %s%s (%s, _version UInt128, _sign Int8, %s FixedString(16) DEFAULT %s) ENGINE = %s ORDER BY %s SETTINGS %s COMMENT %s"
             .formatted(
                 name.quoted(),
-                server.onCluster(),
+                placement.onCluster(),
                 columns.entrySet().stream()
                     .map(column -> quote(column.getKey()) + " " + column.getValue())
                     .collect(joining(", ")),
                 KEY,
                 ClickHouseSql.hash(identity),
-                server.engineForState("ReplacingMergeTree", "_version"),
+                placement.engineForState("ReplacingMergeTree", "_version"),
                 KEY,
                 FsyncSettings.SETTINGS,
                 literal(

@@ -53,8 +53,8 @@ public final class BacklogTable {
         """
             .formatted(
                 table,
-                server.onCluster(),
-                server.engineForState("MergeTree"),
+                server.placement().onCluster(),
+                server.placement().engineForState("MergeTree"),
                 FsyncSettings.SETTINGS,
                 literal("Changes that wait for " + destination)));
   }

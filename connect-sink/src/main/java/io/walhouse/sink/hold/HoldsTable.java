@@ -65,8 +65,8 @@ public final class HoldsTable {
         "CREATE TABLE IF NOT EXISTS %s%s (sink String, id String, revision UInt64, released Bool, format UInt16, hold String) ENGINE = %s ORDER BY (sink, id) SETTINGS %s"
             .formatted(
                 table,
-                server.onCluster(),
-                server.engineForState("ReplacingMergeTree", "revision"),
+                server.placement().onCluster(),
+                server.placement().engineForState("ReplacingMergeTree", "revision"),
                 FsyncSettings.SETTINGS));
     var unused = server.exists("SELECT hold FROM " + table);
   }

@@ -1,5 +1,6 @@
 package io.walhouse.sink.layout;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static io.walhouse.sink.client.ClickHouseSql.quoteAll;
 import static java.util.Objects.requireNonNull;
 
@@ -217,13 +218,27 @@ public record TableLayout(
     return ddl.delete(table(), ofSource(condition));
   }
 
-  /** The statement that removes rows, given as Native blocks of {@link #place}. */
-  public String erasure(Collection<ByteSlice> places, DdlStatements ddl) {
+  /**
+   * The statements that remove rows, given as Native blocks of {@link #place}. Each is as long as
+   * the server allows.
+   */
+  public List<String> erasure(Collection<ByteSlice> places, DdlStatements ddl) {
+    long room = ddl.maxDeleteBytes() - erasure("", ddl).getBytes(UTF_8).length - 1;
+    List<String> statements = new ArrayList<>();
     StringBuilder blocks = new StringBuilder();
-    places.forEach(
-        place ->
-            HexFormat.of()
-                .formatHex(blocks, place.array(), place.offset(), place.offset() + place.length()));
+    for (ByteSlice place : places) {
+      if (!blocks.isEmpty() && blocks.length() + 2L * place.length() > room) {
+        statements.add(erasure(blocks, ddl));
+        blocks.setLength(0);
+      }
+      HexFormat.of()
+          .formatHex(blocks, place.array(), place.offset(), place.offset() + place.length());
+    }
+    statements.add(erasure(blocks, ddl));
+    return statements;
+  }
+
+  private String erasure(CharSequence blocks, DdlStatements ddl) {
     String columns = quoteAll(place().stream().map(Field::column).toList());
     // IN never matches NULL, so nullable keys are compared as text.
     String row =

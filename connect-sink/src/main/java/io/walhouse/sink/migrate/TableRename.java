@@ -59,7 +59,7 @@ public record TableRename(
                 "Point the materialized view " + view.get(1) + " at the new name.",
                 "ALTER TABLE "
                     + quote(view.get(0), view.get(1))
-                    + server.onCluster()
+                    + server.placement(view.get(0)).onCluster()
                     + " MODIFY QUERY "
                     + select));
       }

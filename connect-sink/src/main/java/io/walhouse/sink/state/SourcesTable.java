@@ -158,13 +158,13 @@ public final class SourcesTable {
           """
           CREATE TABLE IF NOT EXISTS %s%s (destination String, source String, format UInt16, state String,
             saved DateTime64(6, 'UTC') DEFAULT now64(6))
-          ENGINE = %s ORDER BY (destination, source) SETTINGS index_granularity = 64, %s
+          ENGINE = %s ORDER BY (destination, source) SETTINGS %s%s
           """
               .formatted(
                   table,
-                  server.onCluster(),
-                  server.engineForState("ReplacingMergeTree"),
-                  FsyncSettings.SETTINGS));
+                  server.placement().onCluster(),
+                  server.placement().engineForState("ReplacingMergeTree"),
+                  FsyncSettings.SETTINGS, server.furtherTableSetting("index_granularity = 64")));
     }
     created = true;
   }

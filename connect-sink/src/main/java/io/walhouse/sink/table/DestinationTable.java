@@ -71,6 +71,7 @@ public final class DestinationTable {
   private final AtomicInteger generation = new AtomicInteger();
   private volatile String stamp = "";
   private volatile boolean log;
+  private volatile boolean inKeeper;
   private volatile boolean renamed;
   private final Set<TableName> sourceTables = ConcurrentHashMap.newKeySet();
   private volatile @Nullable Prepared latest;
@@ -114,6 +115,11 @@ public final class DestinationTable {
   /** Whether the table was a history table when it was last prepared. */
   public boolean isLog() {
     return log;
+  }
+
+  /** Whether it had {@link ClickHouseTable.Trait#IN_KEEPER} when it was last prepared. */
+  public boolean isInKeeper() {
+    return inKeeper;
   }
 
   /** Whether the table has taken another name, so that there is none of this name now. */
@@ -170,11 +176,13 @@ public final class DestinationTable {
           sourceTables.add(shape.origin().table());
           shared = fitted.tableSource().isShared();
           log = fitted.metadata().mode() == TableMode.LOG;
+          inKeeper = fitted.table().has(ClickHouseTable.Trait.IN_KEEPER);
           observe(fitted.table().stamp());
           latest = new Prepared(shape, ordered);
           if (!synced) {
             FsyncSettings.ensure(server, fitted.table())
                 .ifPresent(text -> listener.warn(target, text));
+            warnIfOnOneReplica(fitted.table());
             synced = true;
           }
           if (ordered && !shape.route().scripted()) {
@@ -187,6 +195,16 @@ public final class DestinationTable {
           }
         });
     return layout;
+  }
+
+  private void warnIfOnOneReplica(ClickHouseTable table) {
+    if (!table.has(ClickHouseTable.Trait.REPLICATED)
+        && table.engine().name().endsWith("MergeTree")
+        && server.placement(target.database()).isReplicated()) {
+      listener.warn(
+          target,
+          "The table's engine is not replicated, so only this server has its rows. Drop it to have Walhouse create a replicated one.");
+    }
   }
 
   private void alter(DdlChange change) {

@@ -67,7 +67,7 @@ public final class ViewFreezer {
           "CREATE TABLE %s%s AS %s COMMENT %s"
               .formatted(
                   clone.quoted(),
-                  server.onCluster(),
+                  ddl.onCluster(clone),
                   target.quoted(),
                   literal("What " + target.view() + " shows while its table changes")));
     } catch (RequestRefusedException e) {

@@ -11,7 +11,7 @@ import io.walhouse.sink.config.SinkConfig;
  * only while 2 MB or more arrive each second, so that a slow clock on the source does not delay
  * light traffic. Once no more records come, the batch is sent.
  */
-record FlushPolicy(int maxRows, int maxBytes, long minIntervalMillis, long maxWaitMillis) {
+record FlushPolicy(int maxRows, int maxBytes, long minIntervalMillis, long replicatedIntervalMillis, long maxWaitMillis) {
   static final long QUIET_MILLIS = 50;
   private static final long BACKLOG_BYTES_PER_MILLI = 2000;
 
@@ -23,6 +23,7 @@ record FlushPolicy(int maxRows, int maxBytes, long minIntervalMillis, long maxWa
         config.batchRows(),
         config.batchBytes(),
         config.batchIntervalMillis(),
+        config.replicatedIntervalMillis(),
         config.batchWaitMillis());
   }
 
@@ -38,6 +39,11 @@ record FlushPolicy(int maxRows, int maxBytes, long minIntervalMillis, long maxWa
    */
   record Waiting(
       long rows, long bytes, long age, long buffered, long sinceLastInsert, long sinceFirstRow) {}
+
+  /** The least time until the next insert into a table whose inserts go through Keeper. */
+  long millisUntilKeeperIsDue(long sinceLastInsert) {
+    return Math.min(replicatedIntervalMillis, maxWaitMillis) - sinceLastInsert;
+  }
 
   long millisUntilDue(Waiting waiting, int busyTables, boolean quiet) {
     long late = waiting.age() / 10;

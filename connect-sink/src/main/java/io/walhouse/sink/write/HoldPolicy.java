@@ -21,6 +21,8 @@ record HoldPolicy(TableErrors setting, HostCapabilities host, ShellCommands comm
           RequestRefusedException.Reason.LOGIN,
           RequestRefusedException.Reason.CERTIFICATE,
           RequestRefusedException.Reason.CLUSTER,
+          RequestRefusedException.Reason.VERSION,
+          RequestRefusedException.Reason.PLAIN_STATE,
           RequestRefusedException.Reason.NOT_CLICKHOUSE);
 
   boolean holdsFor(ActionableException error) {

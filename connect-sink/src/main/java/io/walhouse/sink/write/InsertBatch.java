@@ -1,5 +1,7 @@
 package io.walhouse.sink.write;
 
+import java.util.ArrayDeque;
+import java.util.Queue;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.RowVersion;
@@ -42,6 +44,7 @@ final class InsertBatch implements TableOperation {
   private long lastCommitMicros;
   private boolean inserted;
   private boolean inDoubt;
+  private @Nullable Queue<String> deletes;
 
   InsertBatch(ShapeWriter shapeWriter, RowFormat format) {
     this.shapeWriter = shapeWriter;
@@ -123,11 +126,20 @@ final class InsertBatch implements TableOperation {
     }
     inserted = true;
     if (!block.erasures().isEmpty()) {
-      shapeWriter
-          .server()
-          .execute(layout().erasure(block.erasures(), new DdlStatements(shapeWriter.server())));
+      erase();
     }
     shapeWriter.writer().counters().add(changes, block.bytes(), lastCommitMicros);
+  }
+
+  /** A retry goes on with the statement that failed, since each one rewrites parts. */
+  private void erase() {
+    ClickHouseClient server = shapeWriter.server();
+    if (deletes == null) {
+      deletes = new ArrayDeque<>(layout().erasure(block.erasures(), new DdlStatements(server)));
+    }
+    for (; !deletes.isEmpty(); deletes.remove()) {
+      server.execute(deletes.element());
+    }
   }
 
   private void insertOrRecreate() {

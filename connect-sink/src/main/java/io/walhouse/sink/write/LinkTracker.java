@@ -243,8 +243,7 @@ final class LinkTracker implements AutoCloseable {
         (key, was) -> {
           LinkPosition now = found.get(key);
           LinkPosition ours = taken.get(key);
-          if (table.readsItsWrites()
-              && (now == null || now.isBehind(was))
+          if ((now == null || now.isBehind(was))
               && ours != null
               && !ours.isBehind(was)
               && ours.state() != State.ENDED) {
@@ -252,10 +251,8 @@ final class LinkTracker implements AutoCloseable {
             urgent.put(key, ours.broken());
           }
         });
-    if (table.readsItsWrites()) {
-      stored.clear();
-    }
-    found.forEach((key, position) -> stored.merge(key, position, LinkPosition::later));
+    stored.clear();
+    stored.putAll(found);
     Set<Mark> live = new HashSet<>(marks);
     due.retainAll(live);
     due.stream()

@@ -1,5 +1,6 @@
 package io.walhouse.sink.write;
 
+import io.walhouse.sink.catalog.FsyncSettings;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.walhouse.contract.ActionableException;
@@ -47,11 +48,6 @@ final class LinksTable {
     return all;
   }
 
-  /** False where the next read may reach a replica that has yet to get the last write. */
-  boolean readsItsWrites() {
-    return server.cluster().isEmpty();
-  }
-
   long uptimeMillis() {
     return Long.parseLong(server.query("SELECT uptime()").get(0).get(0)) * 1000;
   }
@@ -93,10 +89,10 @@ final class LinksTable {
         """
         CREATE TABLE IF NOT EXISTS %s%s (chain String, destination String, version UInt128, format UInt16, progress String)
         ENGINE = %s ORDER BY (chain, destination)
-        SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, old_parts_lifetime = 30
+        SETTINGS %s%s
         """
             .formatted(
-                table, server.onCluster(), server.engineForState("ReplacingMergeTree", "version")));
+                table, server.placement().onCluster(), server.placement().engineForState("ReplacingMergeTree", "version"), FsyncSettings.SETTINGS, server.furtherTableSetting("old_parts_lifetime = 30")));
   }
 
   private static void requireMissing(RequestRefusedException refusal) {

@@ -7,7 +7,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class FlushPolicyTest {
-  private final FlushPolicy flushPolicy = new FlushPolicy(250_000, 32 << 20, 20, 5000);
+  private final FlushPolicy flushPolicy = new FlushPolicy(250_000, 32 << 20, 20, 1000, 5000);
 
   @ParameterizedTest
   @CsvSource({

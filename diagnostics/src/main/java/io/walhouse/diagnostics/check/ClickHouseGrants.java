@@ -96,17 +96,37 @@ public final class ClickHouseGrants {
                         "The ClickHouse user lacks privileges on database " + lack.getKey() + ".",
                         lack.getValue(),
                         all(lack.getKey())));
-    return Stream.concat(onDatabases, engine("ReplacingMergeTree").filter(lack -> createsTables))
+    return Stream.of(
+            onDatabases, engine("ReplacingMergeTree").filter(lack -> createsTables), forReplicas())
+        .flatMap(lacks -> lacks)
         .toList();
   }
 
-  private Stream<ActionableException> engine(String family) {
-    String name = (server.cluster().isEmpty() ? "" : "Replicated") + family;
-    return has(ENGINE, name)
+  /** Cloud needs only settings to read its own writes. */
+  private Stream<ActionableException> forReplicas() {
+    if (server.isCloud() || !server.placement().isReplicated()) {
+      return Stream.empty();
+    }
+    return Stream.concat(
+        unless("SELECT", "system.replicas", "Walhouse cannot count the replicas of a table."),
+        databases.stream()
+            .flatMap(
+                database ->
+                    unless(
+                        "SYSTEM SYNC REPLICA",
+                        all(database),
+                        "Walhouse cannot have a replica catch up before it reads from it.")));
+  }
+
+  private Stream<ActionableException> unless(String privilege, String object, String what) {
+    return has(privilege, object)
         ? Stream.empty()
-        : Stream.of(
-            lacking(
-                "The ClickHouse user may not create a " + name + " table.", List.of(ENGINE), name));
+        : Stream.of(lacking(what, List.of(privilege), object));
+  }
+
+  private Stream<ActionableException> engine(String family) {
+    String name = server.placement().engineName(family);
+    return unless(ENGINE, name, "The ClickHouse user may not create a " + name + " table.");
   }
 
   List<ActionableException> warnings() {
@@ -131,12 +151,19 @@ public final class ClickHouseGrants {
     }
     engine("MergeTree").forEach(warnings::add);
     engine("ReplacingMergeTree").filter(lack -> !createsTables).forEach(warnings::add);
-    if (!has("SELECT", "system.processes")) {
-      warnings.add(
-          lacking(
-              "Walhouse cannot see whether ClickHouse still works on a request, and would give up on a slow one.",
-              List.of("SELECT"),
-              "system.processes"));
+    unless(
+            "SELECT",
+            "system.processes",
+            "Walhouse cannot see whether ClickHouse still works on a request, and would give up on a slow one.")
+        .forEach(warnings::add);
+    if (server.placement().isReplicated()) {
+      unless("REMOTE", "*.*", "Walhouse cannot see the requests that other replicas work on.")
+          .forEach(warnings::add);
+      unless(
+              "SELECT",
+              "system.mutations",
+              "Walhouse cannot see whether a DELETE is still under way, and may send it again.")
+          .forEach(warnings::add);
     }
     return warnings;
   }

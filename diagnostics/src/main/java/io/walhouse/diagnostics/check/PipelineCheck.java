@@ -1,5 +1,6 @@
 package io.walhouse.diagnostics.check;
 
+import io.walhouse.sink.client.Placement;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Column;
 import io.walhouse.contract.Json;
@@ -92,6 +93,16 @@ public final class PipelineCheck {
     List<String> answer = server.query("SELECT version(), currentUser()").get(0);
     findings.passed("ClickHouse %s answers, for user %s.".formatted(answer.get(0), answer.get(1)));
     server.ping();
+    Placement placement = server.placement();
+    if (server.isCloud()) {
+      findings.passed("It is ClickHouse Cloud, where all servers share the tables.");
+    } else if (placement.isReplicated()) {
+      findings.passed(
+          "Tables will be replicated, by the %s %s."
+              .formatted(
+                  placement.kind() == Placement.Kind.ON_CLUSTER ? "cluster" : "database",
+                  placement.cluster()));
+    }
   }
 
   private void checkPostgres(Supplier<StoredOffset> stored) {

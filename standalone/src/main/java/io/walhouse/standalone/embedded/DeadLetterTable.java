@@ -32,8 +32,8 @@ final class DeadLetterTable implements ErrantRecordReporter {
         new InternalTable(
             server,
             TABLE,
-            "(time DateTime DEFAULT now(), topic String, key String, value String, error String) ENGINE = "
-                + server.engineForState("MergeTree")
+            () -> "(time DateTime DEFAULT now(), topic String, key String, value String, error String) ENGINE = "
+                + server.placement().engineForState("MergeTree")
                 + " ORDER BY time COMMENT 'Walhouse dead letters, format 1'");
   }
 

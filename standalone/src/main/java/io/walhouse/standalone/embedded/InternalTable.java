@@ -1,5 +1,6 @@
 package io.walhouse.standalone.embedded;
 
+import java.util.function.Supplier;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.walhouse.contract.Json;
@@ -9,8 +10,12 @@ import io.walhouse.sink.client.RequestRefusedException;
 import java.util.List;
 import java.util.Map;
 
-/** One of the standalone's own tables in ClickHouse. It is created whenever it is found missing. */
-record InternalTable(ClickHouseClient server, String name, String definition) {
+/**
+ * One of the standalone's own tables in ClickHouse. It is created whenever it is found missing.
+ *
+ * @param definition is asked for only then, since it depends on the server
+ */
+record InternalTable(ClickHouseClient server, String name, Supplier<String> definition) {
 
   String quoted() {
     return server.table(name);
@@ -39,7 +44,7 @@ record InternalTable(ClickHouseClient server, String name, String definition) {
       requireMissing(e);
       server.createDatabaseIfMissing();
       server.execute(
-          "CREATE TABLE IF NOT EXISTS " + quoted() + server.onCluster() + " " + definition);
+          "CREATE TABLE IF NOT EXISTS " + quoted() + server.placement().onCluster() + " " + definition.get());
       server.insert(insert);
     }
   }

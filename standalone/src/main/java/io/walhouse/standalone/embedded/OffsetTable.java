@@ -1,5 +1,6 @@
 package io.walhouse.standalone.embedded;
 
+import io.walhouse.sink.client.ClickHouseSql;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Json;
 import io.walhouse.sink.client.ClickHouseClient;
@@ -39,9 +40,9 @@ public final class OffsetTable {
         new InternalTable(
             server,
             "_walhouse_offsets",
-            "(key String, value String, revision UInt64) ENGINE = "
-                + server.engineForState("ReplacingMergeTree", "revision")
-                + " ORDER BY key SETTINGS old_parts_lifetime = 10 COMMENT 'Walhouse offsets, format 1'");
+            () -> "(key String, value String, revision UInt64) ENGINE = "
+                + server.placement().engineForState("ReplacingMergeTree", "revision")
+                + " ORDER BY key" + ClickHouseSql.settings(server.allowedTableSettings(List.of("old_parts_lifetime = 10"))) + " COMMENT 'Walhouse offsets, format 1'");
   }
 
   /** The key under which the engine stores the offset of a connector's source partition. */
@@ -107,7 +108,7 @@ public final class OffsetTable {
     String sql =
         "SELECT argMax(value, revision), max(revision), serverUUID(), uptime() FROM "
             + table.quoted()
-            + " WHERE key = {key:String} SETTINGS select_sequential_consistency = 1";
+            + " WHERE key = {key:String}";
     long known = seen.getOrDefault(key, 0L);
     long asked = System.nanoTime();
     Row latest = new Row("", 0);
@@ -117,8 +118,7 @@ public final class OffsetTable {
         possibleLoss = "ClickHouse has restarted, and may lack its newest rows.";
       }
     }
-    // A replica that has taken over may merely be behind.
-    if (latest.revision() < known && table.server().cluster().isEmpty()) {
+    if (latest.revision() < known) {
       possibleLoss = "ClickHouse has lost the stored offset: it was wiped or restored.";
     }
     seen.merge(key, latest.revision(), Math::max);
