@@ -1,5 +1,6 @@
 package io.walhouse.testkit;
 
+import java.util.HashMap;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -50,13 +51,12 @@ public record ClickHouseDatabase(ClickHouseServer server, String name) implement
 
   /** Runs a statement with query settings, even one that takes no SETTINGS clause. */
   public List<List<String>> query(String sql, Map<String, String> settings) {
-    var parameters = new StringBuilder("default_format=TabSeparated&wait_end_of_query=1");
-    settings.forEach(
-        (key, value) ->
-            parameters.append('&').append(key).append('=').append(URLEncoder.encode(value, UTF_8)));
+    Map<String, String> all =
+        new HashMap<>(Map.of("default_format", "TabSeparated", "wait_end_of_query", "1"));
+    all.putAll(settings);
     return Unchecked.get(
         () -> {
-          try (var lines = send(sql, parameters.toString(), UTF_8)) {
+          try (var lines = send(sql, all, UTF_8)) {
             return lines.lines().map(ClickHouseText::fields).toList();
           }
         });
@@ -66,14 +66,20 @@ public record ClickHouseDatabase(ClickHouseServer server, String name) implement
   public BufferedReader stream(String sql) {
     return send(
         sql,
-        "default_format=TabSeparatedWithNamesAndTypes&date_time_output_format=iso",
+        Map.of("default_format", "TabSeparatedWithNamesAndTypes", "date_time_output_format", "iso"),
         ISO_8859_1);
   }
 
-  private BufferedReader send(String sql, String settings, Charset charset) {
+  private BufferedReader send(String sql, Map<String, String> settings, Charset charset) {
+    Map<String, String> all = new HashMap<>(server.settingsForTests());
+    all.putAll(settings);
+    var parameters = new StringBuilder();
+    all.forEach(
+        (key, value) ->
+            parameters.append('&').append(key).append('=').append(URLEncoder.encode(value, UTF_8)));
     var uri =
         URI.create(
-            "http://%s:%d/?database=%s&%s".formatted(server.host(), server.port(), name, settings));
+            "http://%s:%d/?database=%s%s".formatted(server.host(), server.port(), name, parameters));
     HttpRequest request =
         HttpRequest.newBuilder(uri)
             .header("X-ClickHouse-User", server.user())

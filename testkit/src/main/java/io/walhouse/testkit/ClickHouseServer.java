@@ -1,11 +1,36 @@
 package io.walhouse.testkit;
 
+import static java.util.stream.Collectors.joining;
+import io.walhouse.testkit.replicas.ReplicaMode;
+import io.walhouse.testkit.replicas.ReplicaSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
 import java.nio.file.Path;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A throwaway ClickHouse with an administrator who logs in by password. Its port speaks HTTP. */
+/**
+ * A throwaway ClickHouse with an administrator who logs in by password. Its port speaks HTTP. The
+ * system property {@code walhouse.clickhouse} makes it a model of two replicas, and {@code
+ * walhouse.compatibility} gives it the defaults of an older release.
+ */
 public final class ClickHouseServer extends Server {
+  /** Empty for one server. */
+  public static final Optional<ReplicaMode> SELECTED_MODE =
+      Optional.ofNullable(System.getProperty("walhouse.clickhouse"))
+          .map(mode -> ReplicaMode.valueOf(mode.toUpperCase(Locale.ROOT)));
+
+  private static final String COMPATIBILITY =
+      Optional.ofNullable(System.getProperty("walhouse.compatibility"))
+          .map(release -> "<compatibility>" + release + "</compatibility>")
+          .orElse("");
+
+  // Otherwise a LIMIT may hang up on the other server, and the library aborts on that.
+  private static final String READS_TO_THE_END =
+      "<exact_rows_before_limit>1</exact_rows_before_limit>";
+
   private static final String USER = "walhouse";
   private static final String PASSWORD = "clickhouse-secret";
 
@@ -45,12 +70,21 @@ public final class ClickHouseServer extends Server {
 
   private final ScratchDirectory directory;
   private final int nativePort;
+  private final @Nullable ReplicaSet replicas;
   private @Nullable Https https;
 
   private ClickHouseServer(ScratchDirectory directory, int port, int nativePort) {
     super(directory, port, ClickHouseInstallation.daemon(directory.path(), port, nativePort));
     this.directory = directory;
     this.nativePort = nativePort;
+    replicas = null;
+  }
+
+  private ClickHouseServer(ScratchDirectory directory, int port, ReplicaSet replicas) {
+    super(directory, port, new ReplicaSetDaemon(replicas));
+    this.directory = directory;
+    this.replicas = replicas;
+    nativePort = replicas.engine(0).nativePort;
   }
 
   public static ClickHouseServer start() {
@@ -65,25 +99,61 @@ public final class ClickHouseServer extends Server {
     return start(configuration, users, "");
   }
 
-  /** A server with the cluster {@code pair}, whose two shards are itself and the other server. */
-  public static ClickHouseServer startInFrontOf(ClickHouseServer other) {
-    String shard =
-        "<shard><replica><host>%s</host>%s<user>%s</user><password>%s</password></replica></shard>";
-    return start(
-        "<remote_servers><pair>"
-            + shard.formatted(Ports.HOST, "<port>" + other.nativePort + "</port>", USER, PASSWORD)
-            + shard.formatted(Ports.HOST, "", USER, PASSWORD)
-            + "</pair></remote_servers>",
-        "",
-        // Otherwise a LIMIT may hang up on the other shard, and the library aborts on that.
-        "<exact_rows_before_limit>1</exact_rows_before_limit>");
+  /** Two engines behind a balancer, whatever the system property says. */
+  public static ClickHouseServer startReplicas(ReplicaMode mode) {
+    return startReplicas(mode, "", "", "");
   }
 
-  private static ClickHouseServer start(String configuration, String users, String profile) {
+  /** Each engine gets the XML elements, as in {@link #start(String, String, String)}. */
+  public static ClickHouseServer startReplicas(
+      ReplicaMode mode, String configuration, String users, String profile) {
+    List<Integer> nativePorts = List.of(Ports.free(), Ports.free());
+    // Replicated tables deduplicate inserts by default.
+    String common =
+        "<merge_tree><non_replicated_deduplication_window>1000</non_replicated_deduplication_window></merge_tree>"
+            + nativePorts.stream()
+                .map(nativePort -> replica("<port>" + nativePort + "</port>"))
+                .collect(
+                    joining(
+                        "", "<remote_servers><default><shard>", "</shard></default></remote_servers>"))
+            + configuration;
+    List<ClickHouseServer> engines =
+        nativePorts.stream()
+            .map(nativePort -> startEngine(common, users, profile, nativePort))
+            .toList();
+    int port = Ports.free();
+    return started(
+        new ClickHouseServer(
+            new ScratchDirectory("replicas"), port, new ReplicaSet(mode, port, engines)));
+  }
+
+  private static String replica(String port) {
+    return "<replica><host>%s</host>%s<user>%s</user><password>%s</password></replica>"
+        .formatted(Ports.HOST, port, USER, PASSWORD);
+  }
+
+  /** A server with the cluster {@code pair}, whose two shards are itself and the other server. */
+  public static ClickHouseServer startInFrontOf(ClickHouseServer other) {
+    return startEngine(
+        "<remote_servers><pair><shard>%s</shard><shard>%s</shard></pair></remote_servers>"
+            .formatted(replica("<port>" + other.nativePort + "</port>"), replica("")),
+        "",
+        READS_TO_THE_END,
+        Ports.free());
+  }
+
+  /** Also adds XML elements to the default profile, such as {@code <constraints>}. */
+  public static ClickHouseServer start(String configuration, String users, String profile) {
+    return SELECTED_MODE
+        .map(mode -> startReplicas(mode, configuration, users, profile))
+        .orElseGet(() -> startEngine(configuration, users, profile, Ports.free()));
+  }
+
+  private static ClickHouseServer startEngine(
+      String configuration, String users, String profile, int nativePort) {
     var directory = new ScratchDirectory("clickhouse");
     int port = Ports.free();
-    int nativePort = Ports.free();
-    directory.write("users.xml", USERS.formatted(USER, PASSWORD, users, profile));
+    directory.write("users.xml", USERS.formatted(USER, PASSWORD, users, COMPATIBILITY + profile));
     directory.write(
         "config.xml",
         CONFIG.formatted(directory.path(), Ports.HOST, port, nativePort, configuration));
@@ -106,6 +176,16 @@ public final class ClickHouseServer extends Server {
 
   public String password() {
     return PASSWORD;
+  }
+
+  /** The controls of the model. */
+  public ReplicaSet replicas() {
+    return Objects.requireNonNull(replicas, "The server is not a model of replicas");
+  }
+
+  /** The settings that go with a test's own statements. */
+  Map<String, String> settingsForTests() {
+    return replicas == null ? Map.of() : replicas.settingsForTests();
   }
 
   public int httpsPort() {
