@@ -22,6 +22,9 @@ final class HeldTable {
   private static final int BATCH_BYTES = 4 << 20;
   private static final int BATCH_MILLIS = 250;
 
+  /** For a backlog whose inserts may go through Keeper. */
+  private static final int REPLICATED_BATCH_MILLIS = 1000;
+
   /** How long to wait for refused changes that do not come again, as after a resync. */
   private static final long REDELIVERY_MILLIS = 20_000;
 
@@ -29,6 +32,7 @@ final class HeldTable {
   private final BacklogTable backlog;
   private final TableWriter writer;
   private final SenderPool senders;
+  private final int batchMillis;
   private StoredHold stored;
   private @Nullable Batch open;
   private long lastAdded;
@@ -50,6 +54,7 @@ final class HeldTable {
     this.stored = stored;
     this.writer = writer;
     this.senders = senders;
+    batchMillis = server.isSingleServer() ? BATCH_MILLIS : REPLICATED_BATCH_MILLIS;
     holds = new HoldsTable(server);
     backlog = new BacklogTable(server, stored);
     created = stored.status().revision() > 0;
@@ -108,7 +113,7 @@ final class HeldTable {
     if (batch == null) {
       batch = new Batch(cursor.hold());
       open = batch;
-      var unused = senders.schedule(this::flush, BATCH_MILLIS);
+      var unused = senders.schedule(this::flush, batchMillis);
     }
     senders.charge(batch.add(new BacklogEntry(++lastAdded, version, change)));
     if (batch.bytes() >= BATCH_BYTES) {
