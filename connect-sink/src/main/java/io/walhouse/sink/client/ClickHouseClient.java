@@ -10,7 +10,6 @@ import io.walhouse.sink.config.SinkConfig;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -25,20 +24,18 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>On replicas it behaves as on one server, so its callers need not know about them: a statement
  * sees every insert that was acknowledged before it, and an acknowledged insert is not lost with one
- * replica. The first request finds out what the server is, and {@link #send} does what that takes.
+ * replica. The first request finds out what the server is, and {@link Dispatcher} does what that takes.
  *
  * <p>Further addresses take over only for data that is replicated, since anything else would be
  * split between servers.
  */
 public final class ClickHouseClient implements AutoCloseable {
   private static final Polling RUNNING_QUERIES = Polling.every(Duration.ofMillis(10));
-  private static final Set<String> READS = Set.of("SELECT", "EXISTS", "CHECK");
   private static final Duration INSERT_TIMEOUT = Duration.ofSeconds(30);
 
   /** Half of what Keeper stores in one node, which is where a replicated DELETE goes. */
   private static final int KEEPER_BYTES = 512 << 10;
 
-  private final InsertQuorum quorum = new InsertQuorum();
   private final List<ServerConnection> connections;
   private final String database;
   private final String cluster;
@@ -100,13 +97,13 @@ public final class ClickHouseClient implements AutoCloseable {
 
   /** The size up to which a DELETE can be run. */
   public long maxDeleteBytes() {
-    long parsed = topology().settings().maxStatementBytes();
+    long parsed = topology().dispatcher().settings().maxStatementBytes();
     return isSingleServer() ? parsed : Math.min(parsed, KEEPER_BYTES);
   }
 
   /** A SETTINGS clause with a space before it, or nothing if the user's profile forbids it. */
   public String optionalSetting(String name, String value) {
-    String allowed = topology().settings().allowed(Map.of(name, value)).get(name);
+    String allowed = topology().dispatcher().settings().allowed(Map.of(name, value)).get(name);
     return allowed == null ? "" : " SETTINGS " + name + " = " + allowed;
   }
 
@@ -143,7 +140,7 @@ public final class ClickHouseClient implements AutoCloseable {
 
   /** Checks the address, the login, the server's release, the profile and the cluster's name. */
   public void ping() {
-    List<String> forbidden = topology().settings().forbidden();
+    List<String> forbidden = topology().dispatcher().settings().forbidden();
     if (!forbidden.isEmpty()) {
       throw new RequestRefusedException(
           RequestRefusedException.Reason.SETTING,
@@ -194,7 +191,7 @@ public final class ClickHouseClient implements AutoCloseable {
   public List<List<String>> query(String sql, Map<String, ?> parameters) {
     return onAnyAddress(
         connection ->
-            send(connection, sql, Map.of(), settings -> connection.query(sql, parameters, settings)));
+            topology().dispatcher().statement(connection, sql, settings -> connection.query(sql, parameters, settings)));
   }
 
   /** Takes an answer as it arrives. */
@@ -209,10 +206,9 @@ public final class ClickHouseClient implements AutoCloseable {
   public void stream(String sql, Reader reader) {
     ServerConnection connection = connections.get(topology().isReplicated() ? preferred : 0);
     var unused =
-        send(
+        topology().dispatcher().statement(
             connection,
             sql,
-            Map.of(),
             settings -> {
               connection.stream(sql, settings, reader);
               return reader;
@@ -262,14 +258,7 @@ public final class ClickHouseClient implements AutoCloseable {
         failingOver(
             replicated,
             connection ->
-                send(
-                    connection,
-                    "INSERT INTO " + insert.table(),
-                    insert.settings(),
-                    settings -> {
-                      connection.insert(insert, settings);
-                      return insert;
-                    }));
+                topology().dispatcher().insert(connection, insert));
   }
 
   /**
@@ -290,46 +279,6 @@ public final class ClickHouseClient implements AutoCloseable {
     } catch (RequestRefusedException e) {
       return false;
     }
-  }
-
-  /**
-   * Sends a statement with all that the kind of server calls for. One server and Cloud need only
-   * settings.
-   *
-   * @param request sends it with the settings that it is given
-   */
-  private <T> T send(
-      ServerConnection connection,
-      String sql,
-      Map<String, String> optional,
-      Function<Map<String, String>, T> request) {
-    Topology known = topology();
-    String verb = sql.strip().split("\\s", 2)[0];
-    Map<String, String> usual =
-        READS.contains(verb) ? known.settings().forReads() : known.settings().forWrites(optional);
-    ServerProfile.Kind kind = known.server().kind();
-    if (kind != ServerProfile.Kind.SINGLE && verb.equals("DELETE")) {
-      NamedTable.targetOf(sql).ifPresent(table -> MutationGate.require(connection, table));
-    }
-    if (kind != ServerProfile.Kind.CLUSTERED) {
-      return request.apply(usual);
-    }
-    Function<Map<String, String>, T> synced =
-        forQuorum ->
-            SyncedSession.run(
-                connection,
-                NamedTable.readBy(sql),
-                forSession -> {
-                  Map<String, String> all = new HashMap<>(usual);
-                  all.putAll(forQuorum);
-                  all.putAll(forSession);
-                  return request.apply(all);
-                });
-    Optional<NamedTable> written =
-        verb.equals("INSERT") ? NamedTable.targetOf(sql) : Optional.empty();
-    return written.isPresent()
-        ? quorum.run(connection, written.get(), synced)
-        : synced.apply(Map.of());
   }
 
   private Topology topology() {
@@ -362,8 +311,7 @@ public final class ClickHouseClient implements AutoCloseable {
 
   private Topology detect(ServerConnection connection) {
     ServerProfile server = ServerProfile.detect(connection, database, !cluster.isEmpty());
-    var found =
-        new Topology(server, new RequestSettings(server), database, cluster, connections.size());
+    var found = new Topology(server, new Dispatcher(server), database, cluster, connections.size());
     found.requireSharedState(connection);
     return found;
   }

@@ -24,6 +24,11 @@ public final class ClickHouseSql {
     return names.stream().map(ClickHouseSql::quote).collect(joining(", "));
   }
 
+  /** The first word of a statement. */
+  static String verb(String sql) {
+    return sql.strip().split("\\s", 2)[0];
+  }
+
   /** A SETTINGS clause with a space before it, or nothing for no settings. */
   public static String settings(Collection<String> assignments) {
     return assignments.isEmpty() ? "" : " SETTINGS " + String.join(", ", assignments);

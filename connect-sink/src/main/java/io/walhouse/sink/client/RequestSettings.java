@@ -1,5 +1,6 @@
 package io.walhouse.sink.client;
 
+import java.util.Set;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,6 +11,7 @@ import java.util.Optional;
  * give way to the user's settings profile: without them a request is slower, or fails by itself.
  */
 final class RequestSettings {
+  private static final Set<String> READS = Set.of("SELECT", "EXISTS", "CHECK");
   private static final String QUERY_SIZE = "max_query_size";
 
   private static final Map<String, String> OPTIONAL_FOR_READS =
@@ -62,13 +64,15 @@ final class RequestSettings {
     forWrites.putAll(required);
   }
 
-  Map<String, String> forReads() {
-    return forReads;
+  Map<String, String> forStatement(String verb) {
+    return READS.contains(verb) ? forReads : forWrites;
   }
 
   /** {@code optional} replaces the usual values, where the profile allows. */
-  Map<String, String> forWrites(Map<String, String> optional) {
+  Map<String, String> forRows(Map<String, String> optional) {
     Map<String, String> all = new HashMap<>(forWrites);
+    // The server would copy that much of the rows before it parses the statement.
+    all.remove(QUERY_SIZE);
     all.putAll(allowed(optional));
     return all;
   }

@@ -48,20 +48,16 @@ record RunningQueries(String cluster, boolean balanced) {
   }
 
   private Status statusElsewhere(ServerConnection server, String condition) {
-    try {
-      return everywhere(server, condition)
-          .map(ids -> ids.isEmpty() ? Status.GONE : Status.RUNNING)
-          .orElse(Status.UNKNOWN);
-    } catch (ServerUnavailableException e) {
-      return Status.UNKNOWN;
-    }
+    return everywhere(server, condition)
+        .map(ids -> ids.isEmpty() ? Status.GONE : Status.RUNNING)
+        .orElse(Status.UNKNOWN);
   }
 
   private static List<String> here(ServerConnection server, String condition) {
     return ask(server, "system.processes WHERE query_id != queryID() AND " + condition);
   }
 
-  /** Empty without a cluster, or if the user may not query it. */
+  /** Empty without a cluster, or if it cannot be queried. */
   private Optional<List<String>> everywhere(ServerConnection server, String condition) {
     if (cluster.isEmpty()) {
       return Optional.empty();
@@ -70,7 +66,7 @@ record RunningQueries(String cluster, boolean balanced) {
         "clusterAllReplicas(%s, system.processes) WHERE is_initial_query AND query_id != initialQueryID() AND %s SETTINGS skip_unavailable_shards = 1";
     try {
       return Optional.of(ask(server, source.formatted(literal(cluster), condition)));
-    } catch (RequestRefusedException e) {
+    } catch (RequestRefusedException | ServerUnavailableException e) {
       return Optional.empty();
     }
   }

@@ -85,7 +85,7 @@ final class ServerConnection implements AutoCloseable {
   private List<List<String>> watchedQuery(
       String sql, Map<String, ?> parameters, QuerySettings settings) {
     String id = UUID.randomUUID().toString();
-    String subject = "a " + sql.strip().split("\\s", 2)[0] + " statement";
+    String subject = "a " + ClickHouseSql.verb(sql) + " statement";
     return watched(id, subject, false, () -> read(sql, parameters, settings.setQueryId(id)));
   }
 

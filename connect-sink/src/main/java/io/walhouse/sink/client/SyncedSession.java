@@ -1,5 +1,6 @@
 package io.walhouse.sink.client;
 
+import static io.walhouse.sink.client.ClickHouseSql.literal;
 import static java.util.stream.Collectors.joining;
 
 import java.util.List;
@@ -38,8 +39,10 @@ final class SyncedSession {
 
   private <T> T syncAndRun(Set<NamedTable> read, Function<Map<String, String>, T> statement) {
     String replicated =
-        "SELECT database, table FROM system.tables WHERE engine LIKE 'Replicated%' AND "
-            + read.stream().map(NamedTable::inSystemTable).collect(joining(" OR ", "(", ")"));
+        "SELECT database, table FROM system.tables WHERE database IN (%s) AND (%s) AND engine LIKE 'Replicated%%'"
+            .formatted(
+                read.stream().map(table -> literal(table.database())).collect(joining(", ")),
+                read.stream().map(NamedTable::inSystemTable).collect(joining(" OR ")));
     List<List<String>> tables = server.query(replicated, Map.of(), Map.of("session_id", id));
     if (tables.isEmpty()) {
       return statement.apply(Map.of());

@@ -13,7 +13,7 @@ import java.util.List;
  * @param addresses how many the client has
  */
 record Topology(
-    ServerProfile server, RequestSettings settings, String database, String cluster, int addresses) {
+    ServerProfile server, Dispatcher dispatcher, String database, String cluster, int addresses) {
   private static final String CLOUD_CLUSTER = "default";
 
   /** Whether Walhouse's own tables are on every server, so that any address can take over. */
