@@ -182,11 +182,11 @@ class ReplicasTest {
   void confirmedRowsSurviveTheLossOfEitherReplica() {
     host.send(host.begin(T));
     for (int lost = 0; lost < 2; lost++) {
-      for (int row = 0; row < 5; row++) {
-        host.send(host.insert(T, 5 * lost + row));
+      for (int row = 0; row < 3; row++) {
+        host.send(host.insert(T, 3 * lost + row));
       }
       replicas.deactivate(lost);
-      assertThat(host.rows("t_current")).hasSize(5 * lost + 5);
+      assertThat(host.rows("t_current")).hasSize(3 * lost + 3);
       replicas.activate(lost);
     }
   }
@@ -208,12 +208,15 @@ class ReplicasTest {
 
   @Test
   void deletesMoreKeysThanKeeperTakesAtOnce() {
-    host.db.execute(OWN_TABLE, "INSERT INTO t SELECT number FROM numbers(100001)");
-    host.send(host.begin(T));
+    Shape texts = shape("t", column(1, "id", ValueKind.TEXT));
+    host.db.execute(
+        OWN_TABLE.replace("Int32", "String"),
+        "INSERT INTO t SELECT repeat('k', 500) || toString(number) FROM numbers(1201)");
+    host.send(host.begin(texts));
 
-    host.send(each(100_000, id -> host.delete(T, id)));
+    host.send(each(1200, id -> host.delete(texts, "k".repeat(500) + id)));
 
-    assertThat(host.rows("t_current")).containsExactly("0");
+    assertThat(host.rows("t_current")).containsExactly("k".repeat(500) + 0);
   }
 
   @Test

@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** What a server forbids, or cannot do for now. */
 class ServerLimitsTest {
   private static final Shape T = shape("t", column(1, "id", ValueKind.INT32));
-  private static final Shape OWN = shape("own", column(1, "id", ValueKind.INT32));
+  private static final Shape OWN = shape("own", column(1, "id", ValueKind.TEXT));
 
   private static String fixed(String... settings) {
     return Stream.of(settings)
@@ -50,18 +50,18 @@ class ServerLimitsTest {
     try (ClickHouseServer server = ClickHouseServer.start("", "", profile);
         SinkTaskDriver host = new SinkTaskDriver(server.createDatabase())) {
       host.db.execute(
-          "CREATE TABLE own (id Int32) ENGINE = ReplacingMergeTree ORDER BY id",
-          "INSERT INTO own SELECT number FROM numbers(20001)");
+          "CREATE TABLE own (id String) ENGINE = ReplacingMergeTree ORDER BY id",
+          "INSERT INTO own SELECT repeat('k', 500) || toString(number) FROM numbers(501)");
 
       host.send(host.begin(T), host.begin(OWN), host.insert(T, 1));
       host.send(host.control(T, Op.TRUNCATE), host.insert(T, 2));
       host.send(
-          IntStream.rangeClosed(1, 20_000)
-              .mapToObj(id -> host.delete(OWN, id))
+          IntStream.rangeClosed(1, 500)
+              .mapToObj(id -> host.delete(OWN, "k".repeat(500) + id))
               .toArray(Change[]::new));
 
       assertThat(host.rows("t_current")).containsExactly("2");
-      assertThat(host.rows("own_current")).containsExactly("0");
+      assertThat(host.rows("own_current")).containsExactly("k".repeat(500) + 0);
     }
   }
 

@@ -1,5 +1,6 @@
 package io.walhouse.it.behaviour;
 
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.it.support.HostKind;
@@ -143,6 +144,7 @@ class ExistingTablesIT extends BehaviourTestBase {
 
   @Test
   void aDistributedTableKeepsEachKeyOnOneShard() {
+    assumeTrue(ClickHouseServer.SELECTED_MODE.isEmpty(), "The model of replicas has one shard");
     ClickHouseServer other = SharedServers.CLICKHOUSE;
     try (ClickHouseServer front = ClickHouseServer.startInFrontOf(other)) {
       use(SharedServers.POSTGRES.createDatabase(), front.createDatabase());

@@ -1,5 +1,7 @@
 package io.walhouse.it.faults;
 
+import org.junit.jupiter.api.Tag;
+import java.util.function.Consumer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.it.support.PipelineSettings;
@@ -37,7 +39,23 @@ class ReplicasIT {
 
   @ParameterizedTest
   @EnumSource
-  void staysEqualThroughATruncateSchemaChangesAHoldAndACrash(ReplicaMode mode) {
+  void staysEqualThroughATruncateANewColumnAndAHold(ReplicaMode mode) {
+    run(mode, pipeline -> {});
+  }
+
+  @Tag("long")
+  @ParameterizedTest
+  @EnumSource
+  void resumesAfterACrashWithoutANewBackfill(ReplicaMode mode) {
+    run(
+        mode,
+        pipeline -> {
+          pipeline.crash();
+          pipeline.start();
+        });
+  }
+
+  private static void run(ReplicaMode mode, Consumer<PipelineUnderTest> whileHeld) {
     try (ClickHouseServer server = ClickHouseServer.startReplicas(mode, STRICT, USERS, "");
         PostgresDatabase pg = SharedServers.POSTGRES.createDatabase()) {
       server.database("system").execute("CREATE DATABASE analytics");
@@ -61,9 +79,8 @@ class ReplicasIT {
         assertThat(pipeline.backfills()).hasSize(1);
         assertThat(pipeline.log()).doesNotContain("GRANT");
 
-        pipeline.crash();
+        whileHeld.accept(pipeline);
         pg.execute("UPDATE t SET price = 2 WHERE id > 100");
-        pipeline.start();
         pipeline.awaitEqual(table);
         pipeline.awaitNoHold();
         assertThat(pipeline.backfills()).hasSize(1);

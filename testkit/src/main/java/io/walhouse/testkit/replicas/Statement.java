@@ -56,6 +56,10 @@ final class Statement {
     return IntStream.range(1, target).anyMatch(at -> word(at).equals(kind));
   }
 
+  boolean mentions(String name) {
+    return tokens.stream().anyMatch(token -> token.group().equals(name));
+  }
+
   /** The place where some keywords first stand in a row. */
   Optional<Integer> find(String... words) {
     return IntStream.range(0, tokens.size())

@@ -13,17 +13,24 @@ import java.util.concurrent.ConcurrentHashMap;
 final class SystemTables {
   static final String CLUSTER = "default";
 
-  private static final String TABLES =
+  private static final String ENGINE_FULL =
       """
-      (SELECT * EXCEPT (engine, engine_full, family, clauses, copied), name AS table,
-          if(copied, concat(%1$s, family), family) AS engine,
-          if(copied, concat(%1$s, family, '(''/clickhouse/tables/{uuid}/{shard}'', ''{replica}''',
-            multiIf(startsWith(clauses, '()'), substring(clauses, 2), startsWith(clauses, '('), concat(', ', substring(clauses, 2)), concat(')', clauses))),
-            concat(family, clauses)) AS engine_full
-        FROM (SELECT *, engine AS family, substring(engine_full, length(engine) + 1) AS clauses,
-            endsWith(engine, 'MergeTree') AND database != 'system' AND NOT has(%2$s, concat(database, '.', name)) AS copied
-          FROM system.tables))
+      concat(prefix, family, if(prefix = '', clauses, concat('(''/clickhouse/tables/{uuid}/{shard}'', ''{replica}''',
+        multiIf(startsWith(clauses, '()'), substring(clauses, 2), startsWith(clauses, '('), concat(', ', substring(clauses, 2)), concat(')', clauses)))))
       """;
+
+  /** Of system.tables. Only those that a query names are read, since some are slow. */
+  private static final List<String> COLUMNS =
+      List.of(
+          "uuid",
+          "comment",
+          "create_table_query",
+          "as_select",
+          "dependencies_table",
+          "metadata_modification_time",
+          "partition_key",
+          "sorting_key",
+          "total_rows");
 
   final Set<String> replicatedDatabases = ConcurrentHashMap.newKeySet();
 
@@ -82,18 +89,34 @@ final class SystemTables {
       };
     }
     boolean system = query.token(at).equals("system") && query.word(at - 1).matches("FROM|JOIN");
-    return system ? systemTable(query.token(at + 2)) : Optional.empty();
+    return system ? systemTable(query.token(at + 2), query) : Optional.empty();
   }
 
-  private Optional<String> systemTable(String name) {
+  private String tables(Statement query) {
+    String columns =
+        COLUMNS.stream().filter(query::mentions).map(name -> ", " + name).collect(joining());
+    boolean full = query.mentions("engine_full");
+    return """
+        (SELECT database, name, name AS table, concat(prefix, family) AS engine%1$s%2$s
+        FROM (SELECT database, name, engine AS family%1$s%3$s,
+          if(endsWith(engine, 'MergeTree') AND NOT has(%4$s, concat(database, '.', name)), '%5$s', '') AS prefix FROM system.tables))
+        """
+        .formatted(
+            columns,
+            full ? ", " + ENGINE_FULL + " AS engine_full" : "",
+            full ? ", substring(engine_full, length(engine) + 1) AS clauses" : "",
+            array(plainTables),
+            mode == ReplicaMode.CLOUD ? "Shared" : "Replicated");
+  }
+
+  private Optional<String> systemTable(String name, Statement query) {
     boolean cloud = mode == ReplicaMode.CLOUD;
-    String tables = TABLES.formatted(literal(cloud ? "Shared" : "Replicated"), array(plainTables));
     return Optional.ofNullable(
         switch (name) {
-          case "tables" -> tables;
+          case "tables" -> query.mentions("engine") || query.mentions("engine_full") ? tables(query) : null;
           case "replicas" ->
               "(SELECT database, table, %d AS total_replicas, %d AS active_replicas FROM %s WHERE match(engine, '^(Replicated|Shared)'))"
-                  .formatted(total(), active(), tables);
+                  .formatted(total(), active(), tables(query));
           case "databases" ->
               "(SELECT * REPLACE (if(has(%s, name), '%s', engine) AS engine) FROM system.databases)"
                   .formatted(array(replicatedDatabases), cloud ? "Shared" : "Replicated");
