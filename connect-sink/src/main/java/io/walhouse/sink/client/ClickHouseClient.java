@@ -40,6 +40,9 @@ public final class ClickHouseClient implements AutoCloseable {
   private final String database;
   private final String cluster;
   private final Set<String> sharedSources;
+  private final RecentAnswers<String, Placement> placements = new RecentAnswers<>();
+  private final RecentAnswers<String, Integer> shardCounts = new RecentAnswers<>();
+  private final RecentAnswers<String, Map<String, SettingConstraint>> tableConstraints = new RecentAnswers<>();
   private volatile int preferred;
   private volatile @Nullable Topology topology;
 
@@ -74,7 +77,7 @@ public final class ClickHouseClient implements AutoCloseable {
 
   /** How to create and change the tables of a database, which need not exist. */
   public Placement placement(String name) {
-    return onAnyAddress(connection -> topology().placement(connection, name));
+    return placements.get(name, () -> onAnyAddress(connection -> topology().placement(connection, name)));
   }
 
   /** Whether the server has no replicas and no shards. */
@@ -109,7 +112,7 @@ public final class ClickHouseClient implements AutoCloseable {
 
   /** Those of some table settings, each as {@code name = value}, that the user's profile allows. */
   public List<String> allowedTableSettings(List<String> settings) {
-    Map<String, SettingConstraint> constraints = tableConstraints();
+    Map<String, SettingConstraint> constraints = tableConstraints.get(database, this::readTableConstraints);
     return settings.stream()
         .map(setting -> setting.split(" = ", 2))
         .flatMap(
@@ -124,7 +127,7 @@ public final class ClickHouseClient implements AutoCloseable {
     return allowedTableSettings(List.of(setting)).stream().map(one -> ", " + one).collect(joining());
   }
 
-  private Map<String, SettingConstraint> tableConstraints() {
+  private Map<String, SettingConstraint> readTableConstraints() {
     try {
       return SettingConstraint.parse(
           query(
@@ -157,7 +160,7 @@ public final class ClickHouseClient implements AutoCloseable {
   }
 
   public int shards(String clusterName) {
-    return onAnyAddress(connection -> Topology.shards(connection, clusterName));
+    return shardCounts.get(clusterName, () -> onAnyAddress(connection -> Topology.shards(connection, clusterName)));
   }
 
   /** The statement that would create the database, unless it exists. */

@@ -1,9 +1,7 @@
 package io.walhouse.sink.client;
 
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -17,33 +15,24 @@ import java.util.regex.Pattern;
  * replica even if the table has only one.
  */
 final class InsertQuorum {
-  private static final Duration LIFE = Duration.ofSeconds(10);
 
   /** The cluster, and then the database and the table as groups. */
   private static final Pattern DISTRIBUTED =
       Pattern.compile("(?s)Distributed\\(%1$s, (%1$s), (%1$s)".formatted(NamedTable.LITERAL));
 
-  private record Known(int replicas, long sinceNanos) {}
-
-  private final Map<NamedTable, Known> known = new ConcurrentHashMap<>();
+  private final RecentAnswers<NamedTable, Integer> known = new RecentAnswers<>();
 
   /** {@code insert} gets the settings for its table. */
   <T> T run(ServerConnection server, NamedTable table, Function<Map<String, String>, T> insert) {
-    long now = System.nanoTime();
-    known.values().removeIf(old -> now - old.sinceNanos > LIFE.toNanos());
-    Known quorum = known.get(table);
-    if (quorum == null) {
-      quorum = new Known(count(server, table), now);
-      known.put(table, quorum);
-    }
+    int quorum = known.get(table, () -> count(server, table));
     try {
       return insert.apply(
-          quorum.replicas < 2
+          quorum < 2
               ? Map.of()
               : Map.of(
-                  "insert_quorum", String.valueOf(quorum.replicas), "insert_quorum_parallel", "1"));
+                  "insert_quorum", String.valueOf(quorum), "insert_quorum_parallel", "1"));
     } catch (ServerUnavailableException | RequestRefusedException e) {
-      known.remove(table);
+      known.forget(table);
       throw e;
     }
   }

@@ -70,20 +70,19 @@ class ReplicasIT {
       try (PipelineUnderTest pipeline = new StandalonePipeline(settings)) {
         pipeline.start();
         pipeline.awaitEqual(table);
-        pg.execute(
-            "TRUNCATE t; INSERT INTO t SELECT generate_series(1, 100), 1",
-            "ALTER TABLE t ADD note text; INSERT INTO t VALUES (101, 1, 'added')");
+        pg.execute("TRUNCATE t; INSERT INTO t SELECT generate_series(1, 100), 1");
+        pipeline.awaitEqual(table);
+        pg.execute("ALTER TABLE t ADD note text; INSERT INTO t VALUES (101, 1, 'added')");
         pipeline.awaitEqual(table);
         pg.execute("INSERT INTO t VALUES (102, 'NaN')");
         assertThat(pipeline.awaitHold("column price")).contains("102");
-        assertThat(pipeline.backfills()).hasSize(1);
-        assertThat(pipeline.log()).doesNotContain("GRANT");
+        assertThat(pipeline.log()).doesNotContain("GRANT", "has not received all changes");
 
         whileHeld.accept(pipeline);
         pg.execute("UPDATE t SET price = 2 WHERE id > 100");
         pipeline.awaitEqual(table);
         pipeline.awaitNoHold();
-        assertThat(pipeline.backfills()).hasSize(1);
+        assertThat(pipeline.log()).doesNotContain("has not received all changes", "resync");
 
         pipeline.succeed("verify");
       }

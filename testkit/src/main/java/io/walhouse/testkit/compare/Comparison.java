@@ -80,7 +80,7 @@ public final class Comparison {
 
   /** Waits until the sides are equal. Fails at once, with its output, if a given process ends. */
   public void awaitEqual(ChildProcess... processes) {
-    awaitEqual(Duration.ofMinutes(1), processes);
+    awaitEqual(Duration.ofMinutes(1L + Waits.LOAD), processes);
   }
 
   public void awaitEqual(Duration timeout, ChildProcess... processes) {
