@@ -52,10 +52,14 @@ class ReplicasTest {
   private static final Shape T = adopted(shape("t", ID), 100, true);
   private static final Map<String, String> CARELESS =
       Map.of(
-          ReplicaSet.REPLICATE_DDL, "0",
-          "select_sequential_consistency", "0",
-          "insert_quorum", "0",
-          "alter_sync", "1");
+          ReplicaSet.REPLICATE_DDL,
+          "0",
+          "select_sequential_consistency",
+          "0",
+          "insert_quorum",
+          "0",
+          "alter_sync",
+          "1");
   private static final String OWN_TABLE =
       "CREATE TABLE t (id Int32) ENGINE = ReplacingMergeTree ORDER BY id";
 

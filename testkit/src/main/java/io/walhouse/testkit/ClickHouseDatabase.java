@@ -1,6 +1,5 @@
 package io.walhouse.testkit;
 
-import java.util.HashMap;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -14,6 +13,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.charset.Charset;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -79,7 +79,8 @@ public record ClickHouseDatabase(ClickHouseServer server, String name) implement
             parameters.append('&').append(key).append('=').append(URLEncoder.encode(value, UTF_8)));
     var uri =
         URI.create(
-            "http://%s:%d/?database=%s%s".formatted(server.host(), server.port(), name, parameters));
+            "http://%s:%d/?database=%s%s"
+                .formatted(server.host(), server.port(), name, parameters));
     HttpRequest request =
         HttpRequest.newBuilder(uri)
             .header("X-ClickHouse-User", server.user())

@@ -1,14 +1,15 @@
 package io.walhouse.testkit;
 
 import static java.util.stream.Collectors.joining;
+
 import io.walhouse.testkit.replicas.ReplicaMode;
 import io.walhouse.testkit.replicas.ReplicaSet;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
-import java.nio.file.Path;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -115,7 +116,9 @@ public final class ClickHouseServer extends Server {
                 .map(nativePort -> replica("<port>" + nativePort + "</port>"))
                 .collect(
                     joining(
-                        "", "<remote_servers><default><shard>", "</shard></default></remote_servers>"))
+                        "",
+                        "<remote_servers><default><shard>",
+                        "</shard></default></remote_servers>"))
             + configuration;
     List<ClickHouseServer> engines =
         nativePorts.stream()

@@ -1,7 +1,5 @@
 package io.walhouse.sink.catalog;
 
-import io.walhouse.sink.client.Placement;
-import io.walhouse.sink.client.ClickHouseSql;
 import static io.walhouse.sink.client.ClickHouseSql.literal;
 import static io.walhouse.sink.client.ClickHouseSql.quote;
 import static io.walhouse.sink.client.ClickHouseSql.quoteAll;
@@ -9,6 +7,8 @@ import static java.util.stream.Collectors.joining;
 
 import io.walhouse.contract.Json;
 import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.client.ClickHouseSql;
+import io.walhouse.sink.client.Placement;
 import io.walhouse.sink.types.TypeExpression;
 import java.util.ArrayList;
 import java.util.List;
@@ -136,7 +136,9 @@ public final class DdlStatements {
         + (local == Placement.Kind.BY_DATABASE ? "" : " ON CLUSTER " + quote(shards.cluster()));
   }
 
-  /** What follows a table's name in DDL: nothing, or an ON CLUSTER clause with a space before it. */
+  /**
+   * What follows a table's name in DDL: nothing, or an ON CLUSTER clause with a space before it.
+   */
   public String onCluster(ClickHouseTableName name) {
     return server.placement(name.database()).onCluster();
   }
@@ -155,7 +157,8 @@ public final class DdlStatements {
     return "DROP TABLE IF EXISTS "
         + name.quoted()
         + onCluster(name)
-        + " SYNC" + server.optionalSetting("max_table_size_to_drop", "0");
+        + " SYNC"
+        + server.optionalSetting("max_table_size_to_drop", "0");
   }
 
   public String exchange(ClickHouseTableName one, ClickHouseTableName other) {

@@ -116,7 +116,8 @@ public final class TableLock {
   }
 
   private void create(String verb) {
-    server.execute(verb + " VIEW " + name.quoted() + onCluster + " AS (SELECT 1) COMMENT " + literal(owner));
+    server.execute(
+        verb + " VIEW " + name.quoted() + onCluster + " AS (SELECT 1) COMMENT " + literal(owner));
   }
 
   private void drop() {

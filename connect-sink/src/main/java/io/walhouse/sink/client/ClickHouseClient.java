@@ -23,8 +23,9 @@ import org.jspecify.annotations.Nullable;
  * must name their tables' database: see {@link #table}.
  *
  * <p>On replicas it behaves as on one server, so its callers need not know about them: a statement
- * sees every insert that was acknowledged before it, and an acknowledged insert is not lost with one
- * replica. The first request finds out what the server is, and {@link Dispatcher} does what that takes.
+ * sees every insert that was acknowledged before it, and an acknowledged insert is not lost with
+ * one replica. The first request finds out what the server is, and {@link Dispatcher} does what
+ * that takes.
  *
  * <p>Further addresses take over only for data that is replicated, since anything else would be
  * split between servers.
@@ -42,14 +43,18 @@ public final class ClickHouseClient implements AutoCloseable {
   private final Set<String> sharedSources;
   private final RecentAnswers<String, Placement> placements = new RecentAnswers<>();
   private final RecentAnswers<String, Integer> shardCounts = new RecentAnswers<>();
-  private final RecentAnswers<String, Map<String, SettingConstraint>> tableConstraints = new RecentAnswers<>();
+  private final RecentAnswers<String, Map<String, SettingConstraint>> tableConstraints =
+      new RecentAnswers<>();
   private volatile int preferred;
   private volatile @Nullable Topology topology;
 
   /** Does not connect yet. */
   public ClickHouseClient(SinkConfig config) {
     List<ServerAddress> addresses = config.addresses();
-    connections = addresses.stream().map(address -> new ServerConnection(address, config, this::runningQueries)).toList();
+    connections =
+        addresses.stream()
+            .map(address -> new ServerConnection(address, config, this::runningQueries))
+            .toList();
     database = addresses.get(0).database();
     cluster = config.cluster();
     sharedSources = config.sharedSources();
@@ -77,7 +82,8 @@ public final class ClickHouseClient implements AutoCloseable {
 
   /** How to create and change the tables of a database, which need not exist. */
   public Placement placement(String name) {
-    return placements.get(name, () -> onAnyAddress(connection -> topology().placement(connection, name)));
+    return placements.get(
+        name, () -> onAnyAddress(connection -> topology().placement(connection, name)));
   }
 
   /** Whether the server has no replicas and no shards. */
@@ -112,7 +118,8 @@ public final class ClickHouseClient implements AutoCloseable {
 
   /** Those of some table settings, each as {@code name = value}, that the user's profile allows. */
   public List<String> allowedTableSettings(List<String> settings) {
-    Map<String, SettingConstraint> constraints = tableConstraints.get(database, this::readTableConstraints);
+    Map<String, SettingConstraint> constraints =
+        tableConstraints.get(database, this::readTableConstraints);
     return settings.stream()
         .map(setting -> setting.split(" = ", 2))
         .flatMap(
@@ -124,7 +131,9 @@ public final class ClickHouseClient implements AutoCloseable {
 
   /** An allowed table setting with a comma before it, to follow others, or else nothing. */
   public String furtherTableSetting(String setting) {
-    return allowedTableSettings(List.of(setting)).stream().map(one -> ", " + one).collect(joining());
+    return allowedTableSettings(List.of(setting)).stream()
+        .map(one -> ", " + one)
+        .collect(joining());
   }
 
   private Map<String, SettingConstraint> readTableConstraints() {
@@ -160,7 +169,8 @@ public final class ClickHouseClient implements AutoCloseable {
   }
 
   public int shards(String clusterName) {
-    return shardCounts.get(clusterName, () -> onAnyAddress(connection -> Topology.shards(connection, clusterName)));
+    return shardCounts.get(
+        clusterName, () -> onAnyAddress(connection -> Topology.shards(connection, clusterName)));
   }
 
   /** The statement that would create the database, unless it exists. */
@@ -194,7 +204,10 @@ public final class ClickHouseClient implements AutoCloseable {
   public List<List<String>> query(String sql, Map<String, ?> parameters) {
     return onAnyAddress(
         connection ->
-            topology().dispatcher().statement(connection, sql, settings -> connection.query(sql, parameters, settings)));
+            topology()
+                .dispatcher()
+                .statement(
+                    connection, sql, settings -> connection.query(sql, parameters, settings)));
   }
 
   /** Takes an answer as it arrives. */
@@ -209,13 +222,15 @@ public final class ClickHouseClient implements AutoCloseable {
   public void stream(String sql, Reader reader) {
     ServerConnection connection = connections.get(topology().isReplicated() ? preferred : 0);
     var unused =
-        topology().dispatcher().statement(
-            connection,
-            sql,
-            settings -> {
-              connection.stream(sql, settings, reader);
-              return reader;
-            });
+        topology()
+            .dispatcher()
+            .statement(
+                connection,
+                sql,
+                settings -> {
+                  connection.stream(sql, settings, reader);
+                  return reader;
+                });
   }
 
   /** Whether a query has any row. */
@@ -258,10 +273,7 @@ public final class ClickHouseClient implements AutoCloseable {
 
   public void insert(InsertRequest insert, boolean replicated) {
     var unused =
-        failingOver(
-            replicated,
-            connection ->
-                topology().dispatcher().insert(connection, insert));
+        failingOver(replicated, connection -> topology().dispatcher().insert(connection, insert));
   }
 
   /**

@@ -59,9 +59,13 @@ final class ErrorClassifier {
       String server, String subject, boolean withRows, ServerException answer) {
     int code = answer.getCode();
     String message = sentence(answer.getMessage());
-    if (TRANSIENT.contains(code) || MISSED_SESSION.contains(code) || (code == 0 && answer.getTransportProtocolCode() >= 500)) {
+    if (TRANSIENT.contains(code)
+        || MISSED_SESSION.contains(code)
+        || (code == 0 && answer.getTransportProtocolCode() >= 500)) {
       return new ServerUnavailableException(
-          server + " cannot take " + subject + " now: " + message, code != UNKNOWN_STATUS_OF_INSERT, MISSED_SESSION.contains(code));
+          server + " cannot take " + subject + " now: " + message,
+          code != UNKNOWN_STATUS_OF_INSERT,
+          MISSED_SESSION.contains(code));
     }
     RequestRefusedException.Reason reason =
         switch (code) {

@@ -29,8 +29,7 @@ final class InsertQuorum {
       return insert.apply(
           quorum < 2
               ? Map.of()
-              : Map.of(
-                  "insert_quorum", String.valueOf(quorum), "insert_quorum_parallel", "1"));
+              : Map.of("insert_quorum", String.valueOf(quorum), "insert_quorum_parallel", "1"));
     } catch (ServerUnavailableException | RequestRefusedException e) {
       known.forget(table);
       throw e;
@@ -44,7 +43,8 @@ final class InsertQuorum {
     }
     NamedTable local = NamedTable.of(distributed);
     return ReplicaCounts.of(
-            server, local.database().isEmpty() ? new NamedTable(table.database(), local.name()) : local)
+            server,
+            local.database().isEmpty() ? new NamedTable(table.database(), local.name()) : local)
         .map(replicas -> Math.max(replicas.majority(), replicas.active()))
         .orElse(0);
   }

@@ -13,7 +13,8 @@ import java.util.UUID;
  *     earlier attempt, and adds no duplicates to a table that deduplicates.
  * @param table quoted
  * @param format such as Native or JSONEachRow
- * @param settings for the server, beyond the usual ones. Those that the user's profile forbids are left out
+ * @param settings for the server, beyond the usual ones. Those that the user's profile forbids are
+ *     left out
  */
 public record InsertRequest(
     String id,

@@ -10,7 +10,9 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A table that one of the client's statements names, which they all do with quotes and database. */
+/**
+ * A table that one of the client's statements names, which they all do with quotes and database.
+ */
 record NamedTable(String database, String name) {
   static final String LITERAL = "'[^'\\\\]*+(?:\\\\.[^'\\\\]*+)*+'";
   private static final String NAME = LITERAL.replace('\'', '`');

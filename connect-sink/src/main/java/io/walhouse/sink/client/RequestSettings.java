@@ -1,10 +1,10 @@
 package io.walhouse.sink.client;
 
-import java.util.Set;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * The settings that go with each request. Those that the rows depend on are always sent. The others

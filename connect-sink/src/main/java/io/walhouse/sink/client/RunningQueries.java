@@ -24,7 +24,9 @@ record RunningQueries(String cluster, boolean balanced) {
     UNKNOWN
   }
 
-  /** The ids of those that meet a condition on system.processes, on all servers that can be asked. */
+  /**
+   * The ids of those that meet a condition on system.processes, on all servers that can be asked.
+   */
   List<String> ids(ServerConnection server, String condition) {
     return everywhere(server, condition).orElseGet(() -> here(server, condition));
   }

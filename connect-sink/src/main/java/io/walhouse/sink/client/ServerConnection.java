@@ -159,7 +159,8 @@ final class ServerConnection implements AutoCloseable {
   private <T> T watched(String id, String subject, boolean withRows, Request<T> request) {
     AtomicInteger unknown = new AtomicInteger();
     Future<?> watch =
-        watchdog.scheduleWithFixedDelay(() -> check(id, subject, unknown), timeout, timeout, MILLISECONDS);
+        watchdog.scheduleWithFixedDelay(
+            () -> check(id, subject, unknown), timeout, timeout, MILLISECONDS);
     inFlight.add(id);
     try {
       return classified(subject, withRows, request);

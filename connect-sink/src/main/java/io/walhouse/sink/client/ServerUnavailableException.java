@@ -29,7 +29,10 @@ public final class ServerUnavailableException extends RetriableException {
     return missedSession;
   }
 
-  /** False if no answer came, or one that leaves the outcome open. The request may then have taken effect. */
+  /**
+   * False if no answer came, or one that leaves the outcome open. The request may then have taken
+   * effect.
+   */
   public boolean wasAnswered() {
     return answered;
   }

@@ -1,6 +1,5 @@
 package io.walhouse.sink.history;
 
-import io.walhouse.sink.client.Placement;
 import static io.walhouse.sink.client.ClickHouseSql.literal;
 import static io.walhouse.sink.client.ClickHouseSql.quote;
 import static io.walhouse.sink.client.ClickHouseSql.quoteAll;
@@ -14,6 +13,7 @@ import io.walhouse.sink.catalog.TableMode;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.sink.client.ClickHouseSql;
 import io.walhouse.sink.client.InsertRequest;
+import io.walhouse.sink.client.Placement;
 import io.walhouse.sink.layout.TableLayout;
 import io.walhouse.sink.state.ColumnBinding;
 import io.walhouse.sink.state.MetadataColumns;
@@ -114,7 +114,8 @@ public final class HistoryInsert {
                 quoteAll(values.keySet()),
                 String.join(", ", values.values()),
                 from,
-                String.join(" AND ", conditions), server.optionalSetting("max_threads", "1")));
+                String.join(" AND ", conditions),
+                server.optionalSetting("max_threads", "1")));
     server.execute(new DdlStatements(server).drop(scratch));
   }
 

@@ -1,7 +1,7 @@
 package io.walhouse.sink.layout;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static io.walhouse.sink.client.ClickHouseSql.quoteAll;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.walhouse.contract.ActionableException;

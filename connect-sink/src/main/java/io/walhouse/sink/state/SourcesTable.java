@@ -164,7 +164,8 @@ public final class SourcesTable {
                   table,
                   server.placement().onCluster(),
                   server.placement().engineForState("ReplacingMergeTree"),
-                  FsyncSettings.SETTINGS, server.furtherTableSetting("index_granularity = 64")));
+                  FsyncSettings.SETTINGS,
+                  server.furtherTableSetting("index_granularity = 64")));
     }
     created = true;
   }

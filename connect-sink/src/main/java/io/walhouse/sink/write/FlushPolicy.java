@@ -11,7 +11,12 @@ import io.walhouse.sink.config.SinkConfig;
  * only while 2 MB or more arrive each second, so that a slow clock on the source does not delay
  * light traffic. Once no more records come, the batch is sent.
  */
-record FlushPolicy(int maxRows, int maxBytes, long minIntervalMillis, long replicatedIntervalMillis, long maxWaitMillis) {
+record FlushPolicy(
+    int maxRows,
+    int maxBytes,
+    long minIntervalMillis,
+    long replicatedIntervalMillis,
+    long maxWaitMillis) {
   static final long QUIET_MILLIS = 50;
   private static final long BACKLOG_BYTES_PER_MILLI = 2000;
 

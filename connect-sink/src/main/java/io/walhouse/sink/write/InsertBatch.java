@@ -1,7 +1,5 @@
 package io.walhouse.sink.write;
 
-import java.util.ArrayDeque;
-import java.util.Queue;
 import io.walhouse.contract.Change;
 import io.walhouse.contract.Op;
 import io.walhouse.contract.RowVersion;
@@ -19,11 +17,13 @@ import io.walhouse.sink.encode.RowFormat;
 import io.walhouse.sink.history.HistoryInsert;
 import io.walhouse.sink.history.StagingTable;
 import io.walhouse.sink.layout.TableLayout;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 

@@ -1,11 +1,11 @@
 package io.walhouse.sink.write;
 
-import io.walhouse.sink.catalog.FsyncSettings;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Json;
 import io.walhouse.contract.RowVersion;
+import io.walhouse.sink.catalog.FsyncSettings;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.sink.client.InsertRequest;
 import io.walhouse.sink.client.RequestRefusedException;
@@ -92,7 +92,11 @@ final class LinksTable {
         SETTINGS %s%s
         """
             .formatted(
-                table, server.placement().onCluster(), server.placement().engineForState("ReplacingMergeTree", "version"), FsyncSettings.SETTINGS, server.furtherTableSetting("old_parts_lifetime = 30")));
+                table,
+                server.placement().onCluster(),
+                server.placement().engineForState("ReplacingMergeTree", "version"),
+                FsyncSettings.SETTINGS,
+                server.furtherTableSetting("old_parts_lifetime = 30")));
   }
 
   private static void requireMissing(RequestRefusedException refusal) {

@@ -288,11 +288,12 @@ final class TableWriter {
     long rows = open.values().stream().mapToLong(InsertBatch::size).sum();
     long age = open.values().stream().mapToLong(InsertBatch::ageMillis).min().orElse(0);
     long now = SenderPool.now();
-    long wait = flushPolicy.millisUntilDue(
-        new FlushPolicy.Waiting(
-            rows, bytes, age, senders.buffered(), now - lastStart, now - busySince),
-        senders.busyWriters(),
-        senders.isQuiet());
+    long wait =
+        flushPolicy.millisUntilDue(
+            new FlushPolicy.Waiting(
+                rows, bytes, age, senders.buffered(), now - lastStart, now - busySince),
+            senders.busyWriters(),
+            senders.isQuiet());
     return destination.isInKeeper()
         ? Math.max(wait, flushPolicy.millisUntilKeeperIsDue(now - lastStart))
         : wait;

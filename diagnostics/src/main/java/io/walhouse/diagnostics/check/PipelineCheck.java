@@ -1,6 +1,5 @@
 package io.walhouse.diagnostics.check;
 
-import io.walhouse.sink.client.Placement;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Column;
 import io.walhouse.contract.Json;
@@ -13,6 +12,7 @@ import io.walhouse.sink.SinkDryRun;
 import io.walhouse.sink.catalog.ClickHouseTableName;
 import io.walhouse.sink.client.ClickHouseClient;
 import io.walhouse.sink.client.ClickHouseSql;
+import io.walhouse.sink.client.Placement;
 import io.walhouse.sink.host.DdlChange;
 import io.walhouse.sink.layout.TableLayout;
 import io.walhouse.sink.types.ColumnType;

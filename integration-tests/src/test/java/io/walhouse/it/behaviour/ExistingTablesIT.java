@@ -1,7 +1,7 @@
 package io.walhouse.it.behaviour;
 
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.walhouse.it.support.HostKind;
 import io.walhouse.it.support.SharedServers;

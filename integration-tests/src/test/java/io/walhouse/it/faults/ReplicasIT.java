@@ -1,7 +1,5 @@
 package io.walhouse.it.faults;
 
-import org.junit.jupiter.api.Tag;
-import java.util.function.Consumer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.it.support.PipelineSettings;
@@ -15,6 +13,8 @@ import io.walhouse.testkit.compare.Comparison;
 import io.walhouse.testkit.replicas.ReplicaMode;
 import java.time.Duration;
 import java.util.Map;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 

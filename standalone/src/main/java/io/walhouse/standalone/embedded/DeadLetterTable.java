@@ -32,9 +32,10 @@ final class DeadLetterTable implements ErrantRecordReporter {
         new InternalTable(
             server,
             TABLE,
-            () -> "(time DateTime DEFAULT now(), topic String, key String, value String, error String) ENGINE = "
-                + server.placement().engineForState("MergeTree")
-                + " ORDER BY time COMMENT 'Walhouse dead letters, format 1'");
+            () ->
+                "(time DateTime DEFAULT now(), topic String, key String, value String, error String) ENGINE = "
+                    + server.placement().engineForState("MergeTree")
+                    + " ORDER BY time COMMENT 'Walhouse dead letters, format 1'");
   }
 
   /** Returns once the record is stored, so that no offset can pass it before. */

@@ -1,6 +1,5 @@
 package io.walhouse.standalone.embedded;
 
-import java.util.function.Supplier;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.walhouse.contract.Json;
@@ -9,6 +8,7 @@ import io.walhouse.sink.client.InsertRequest;
 import io.walhouse.sink.client.RequestRefusedException;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 
 /**
  * One of the standalone's own tables in ClickHouse. It is created whenever it is found missing.
@@ -44,7 +44,11 @@ record InternalTable(ClickHouseClient server, String name, Supplier<String> defi
       requireMissing(e);
       server.createDatabaseIfMissing();
       server.execute(
-          "CREATE TABLE IF NOT EXISTS " + quoted() + server.placement().onCluster() + " " + definition.get());
+          "CREATE TABLE IF NOT EXISTS "
+              + quoted()
+              + server.placement().onCluster()
+              + " "
+              + definition.get());
       server.insert(insert);
     }
   }

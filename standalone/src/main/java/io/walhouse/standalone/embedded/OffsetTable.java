@@ -1,9 +1,9 @@
 package io.walhouse.standalone.embedded;
 
-import io.walhouse.sink.client.ClickHouseSql;
 import io.walhouse.contract.ActionableException;
 import io.walhouse.contract.Json;
 import io.walhouse.sink.client.ClickHouseClient;
+import io.walhouse.sink.client.ClickHouseSql;
 import io.walhouse.sink.client.RequestRefusedException;
 import io.walhouse.sink.client.ServerUnavailableException;
 import java.util.List;
@@ -40,9 +40,13 @@ public final class OffsetTable {
         new InternalTable(
             server,
             "_walhouse_offsets",
-            () -> "(key String, value String, revision UInt64) ENGINE = "
-                + server.placement().engineForState("ReplacingMergeTree", "revision")
-                + " ORDER BY key" + ClickHouseSql.settings(server.allowedTableSettings(List.of("old_parts_lifetime = 10"))) + " COMMENT 'Walhouse offsets, format 1'");
+            () ->
+                "(key String, value String, revision UInt64) ENGINE = "
+                    + server.placement().engineForState("ReplacingMergeTree", "revision")
+                    + " ORDER BY key"
+                    + ClickHouseSql.settings(
+                        server.allowedTableSettings(List.of("old_parts_lifetime = 10")))
+                    + " COMMENT 'Walhouse offsets, format 1'");
   }
 
   /** The key under which the engine stores the offset of a connector's source partition. */

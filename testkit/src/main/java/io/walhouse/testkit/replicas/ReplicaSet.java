@@ -153,7 +153,8 @@ public final class ReplicaSet implements AutoCloseable {
           .headers()
           .forEach(
               (name, values) -> {
-                if (name.toLowerCase(Locale.ROOT).matches("x-clickhouse-.*|content-(type|encoding)")) {
+                if (name.toLowerCase(Locale.ROOT)
+                    .matches("x-clickhouse-.*|content-(type|encoding)")) {
                   exchange.getResponseHeaders().put(name, values);
                 }
               });

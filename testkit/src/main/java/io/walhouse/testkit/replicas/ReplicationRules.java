@@ -9,8 +9,8 @@ import java.util.Set;
 import java.util.UUID;
 
 /**
- * What a statement does on the replica that gets it, and when the other sees that. The rules and the
- * error codes are those of ClickHouse's documentation and source.
+ * What a statement does on the replica that gets it, and when the other sees that. The rules and
+ * the error codes are those of ClickHouse's documentation and source.
  */
 final class ReplicationRules {
   /** The default of Keeper's clients and of ZooKeeper's {@code jute.maxbuffer}. */
@@ -106,7 +106,8 @@ final class ReplicationRules {
 
   private Response ddl(Replica replica, Request request, Statement written) {
     Table target = written.target();
-    boolean byDatabase = !target.name().isEmpty() && system.replicatedDatabases.contains(target.database());
+    boolean byDatabase =
+        !target.name().isEmpty() && system.replicatedDatabases.contains(target.database());
     Optional<Integer> onCluster = written.find("ON", "CLUSTER");
     String cluster = onCluster.map(at -> written.unquoted(at + 2)).orElse(target.database());
     if (onCluster.isPresent() && !system.isCluster(cluster)) {
@@ -138,12 +139,14 @@ final class ReplicationRules {
   }
 
   /** Runs DDL after all earlier writes to its tables, and waits as long as its settings say. */
-  private Response onBoth(Replica replica, Request request, Statement statement, boolean inTableLog) {
+  private Response onBoth(
+      Replica replica, Request request, Statement statement, boolean inTableLog) {
     Replica other = log.other(replica);
     Table target = statement.target();
     if (statement.isAbout("DATABASE") || statement.isAbout("MATERIALIZED")) {
       List.of(replica, other)
-          .forEach(each -> log.apply(each, entry -> entry.table.database().equals(target.database())));
+          .forEach(
+              each -> log.apply(each, entry -> entry.table.database().equals(target.database())));
     }
     List<Table> tables = new ArrayList<>(statement.changed());
     if (statement.verb().equals("ALTER")) {

@@ -93,10 +93,12 @@ record Request(
         all.entrySet().stream()
             .map(one -> one.getKey() + "=" + URLEncoder.encode(one.getValue(), ISO_8859_1))
             .collect(joining("&"));
-    var request = HttpRequest.newBuilder(URI.create("http://%s:%d/?%s".formatted(host, port, query)));
+    var request =
+        HttpRequest.newBuilder(URI.create("http://%s:%d/?%s".formatted(host, port, query)));
     headers.forEach(request::header);
     return request
-        .POST(HttpRequest.BodyPublishers.ofByteArray(rows != null ? rows : sql.getBytes(ISO_8859_1)))
+        .POST(
+            HttpRequest.BodyPublishers.ofByteArray(rows != null ? rows : sql.getBytes(ISO_8859_1)))
         .build();
   }
 }

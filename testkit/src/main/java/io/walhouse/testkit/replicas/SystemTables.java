@@ -84,7 +84,8 @@ final class SystemTables {
       return switch (query.token(at)) {
         case "serverUUID" -> Optional.of("toUUID('" + replica.id + "')");
         case "zookeeperSessionUptime" -> Optional.of("(uptime() + 1)");
-        case "version" -> Optional.of(version).filter(set -> !set.isEmpty()).map(Statement::literal);
+        case "version" ->
+            Optional.of(version).filter(set -> !set.isEmpty()).map(Statement::literal);
         default -> Optional.empty();
       };
     }
@@ -113,7 +114,8 @@ final class SystemTables {
     boolean cloud = mode == ReplicaMode.CLOUD;
     return Optional.ofNullable(
         switch (name) {
-          case "tables" -> query.mentions("engine") || query.mentions("engine_full") ? tables(query) : null;
+          case "tables" ->
+              query.mentions("engine") || query.mentions("engine_full") ? tables(query) : null;
           case "replicas" ->
               "(SELECT database, table, %d AS total_replicas, %d AS active_replicas FROM %s WHERE match(engine, '^(Replicated|Shared)'))"
                   .formatted(total(), active(), tables(query));
