@@ -5,9 +5,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import io.walhouse.testkit.ClickHouseServer;
-import io.walhouse.testkit.Ports;
 import io.walhouse.testkit.Unchecked;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -115,7 +115,10 @@ public final class ReplicaSet implements AutoCloseable {
   public void launch() {
     engines().stream().filter(engine -> !engine.isAlive()).forEach(ClickHouseServer::restart);
     HttpServer server =
-        Unchecked.get(() -> HttpServer.create(new InetSocketAddress(Ports.HOST, port), 0));
+        Unchecked.get(
+            () ->
+                HttpServer.create(
+                    new InetSocketAddress(InetAddress.getLoopbackAddress(), port), 0));
     server.setExecutor(Executors.newCachedThreadPool(ReplicaSet::daemon));
     server.createContext("/", this::serve);
     server.start();

@@ -19,7 +19,7 @@ final class Statement {
           Pattern.DOTALL);
   private static final Set<String> BEFORE_TARGET =
       Set.of(
-          ("INTO FROM OR REPLACE MATERIALIZED TABLE TABLES VIEW DATABASE IF NOT EXISTS SYNC REPLICA")
+          "INTO FROM OR REPLACE MATERIALIZED TABLE TABLES VIEW DATABASE IF NOT EXISTS SYNC REPLICA"
               .split(" ", -1));
 
   private final String sql;
