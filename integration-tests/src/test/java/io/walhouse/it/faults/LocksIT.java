@@ -9,6 +9,7 @@ import io.walhouse.testkit.PostgresServer;
 import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -65,18 +66,24 @@ class LocksIT {
           "CREATE TABLE bulk (n int, v text)",
           "INSERT INTO bulk SELECT g % 1000, repeat('v', 1000) FROM generate_series(1, 100000) g",
           "ALTER TABLE bulk REPLICA IDENTITY FULL");
-      String reads =
-          "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND query ~ '^SELECT \"n\"'";
-      Waits.await("the copy")
-          .pollInterval(Duration.ofMillis(5))
-          .until(() -> proxied.pg.number(reads) > 0);
+      String scans =
+          "SELECT pid, substring(query FROM 'SNAPSHOT .([0-9A-F-]+)') FROM pg_stat_activity JOIN pg_locks USING (pid)"
+              + " WHERE datname = current_database() AND relation = 'bulk'::regclass AND query ~ '^BEGIN ISOLATION.*SNAPSHOT'";
+      List<String> first =
+          Waits.await("the copy")
+              .pollInterval(Duration.ofMillis(5))
+              .until(() -> proxied.pg.query(scans), found -> !found.isEmpty())
+              .get(0);
       proxied.toClickHouse.hang();
       proxied.pg.execute(
           "SET lock_timeout = '2s'", "BEGIN; LOCK bulk; DELETE FROM bulk WHERE n = 7; COMMIT");
       proxied.toClickHouse.restore();
-      Waits.await("the rest of the rows")
+      Waits.await("another session in the same snapshot")
           .pollInterval(Duration.ofMillis(5))
-          .until(() -> proxied.pg.number(reads + " AND query ~ 'OFFSET [1-9]'") > 0);
+          .until(
+              () ->
+                  proxied.pg.query(scans + " AND pid <> " + first.get(0)).stream()
+                      .anyMatch(scan -> scan.get(1).equals(first.get(1))));
       proxied.awaitEqual("bulk");
     }
   }
