@@ -1,17 +1,18 @@
 package io.walhouse.it.faults;
 
-import io.walhouse.it.support.HostKind;
-import io.walhouse.testkit.ManagedPostgres;
-import java.util.Map;
-import io.walhouse.it.support.OnEachHost;
-import java.util.regex.Pattern;
-import io.walhouse.testkit.PostgresServer;
-import io.walhouse.it.support.SharedServers;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
-import io.walhouse.testkit.WalhouseProcess;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.walhouse.it.support.HostKind;
+import io.walhouse.it.support.OnEachHost;
+import io.walhouse.it.support.SharedServers;
+import io.walhouse.testkit.ManagedPostgres;
+import io.walhouse.testkit.PostgresServer;
+import io.walhouse.testkit.WalhouseProcess;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 /** What hosted services are reported to do, on a stand-in in front of a real server. */
 class ManagedPostgresIT {
@@ -40,25 +41,32 @@ class ManagedPostgresIT {
 
       if (host == HostKind.STANDALONE) {
         proxied.ch.execute("DELETE FROM tree WHERE n = 7");
-        assertThat(proxied.pipeline.succeed("verify", "tree", "--repair")).containsIgnoringCase("repaired");
+        assertThat(proxied.pipeline.succeed("verify", "tree", "--repair"))
+            .containsIgnoringCase("repaired");
         proxied.awaitEqual("tree");
       }
     }
   }
 
-  @Test @Tag("long") void checkFindsWhatWouldKeepEveryBackfillFromWorking() {
+  @Test
+  @Tag("long")
+  void checkFindsWhatWouldKeepEveryBackfillFromWorking() {
     try (var proxied = new ProxiedPipeline()) {
       String user = proxied.pg.name();
       proxied.settings.source.putAll(Map.of("database.user", user, "database.password", "secret"));
       proxied.pg.execute(
           "CREATE SCHEMA extensions; CREATE EXTENSION ltree SCHEMA extensions; CREATE TABLE tree (path extensions.ltree PRIMARY KEY)",
-          "CREATE ROLE @ LOGIN REPLICATION PASSWORD 'secret'; GRANT SELECT ON tree TO @; CREATE PUBLICATION @ FOR TABLE tree".replace("@", user));
+          "CREATE ROLE @ LOGIN REPLICATION PASSWORD 'secret'; GRANT SELECT ON tree TO @; CREATE PUBLICATION @ FOR TABLE tree"
+              .replace("@", user));
       ManagedPostgres.misplaceMessages(proxied.pg);
       proxied.pg.execute("REVOKE EXECUTE ON FUNCTION pg_logical_emit_message FROM PUBLIC");
       String problems = failedCheck(proxied);
       assertThat(problems).contains("may not write markers", "may not use schema extensions");
 
-      Pattern.compile("GRANT (EXECUTE|USAGE) [^;]+").matcher(problems).results().forEach(fix -> proxied.pg.execute(fix.group()));
+      Pattern.compile("GRANT (EXECUTE|USAGE) [^;]+")
+          .matcher(problems)
+          .results()
+          .forEach(fix -> proxied.pg.execute(fix.group()));
       proxied.pipeline.succeed("check");
 
       ManagedPostgres.misplaceEndOfWal(proxied.pg);
@@ -74,7 +82,9 @@ class ManagedPostgresIT {
   }
 
   /** Azure refuses TIMELINE_HISTORY. */
-  @Test @Tag("long") void followsANewTimelineWithoutItsHistoryUnlessChangesWereLost() {
+  @Test
+  @Tag("long")
+  void followsANewTimelineWithoutItsHistoryUnlessChangesWereLost() {
     try (var postgres = PostgresServer.start();
         var proxied = new ProxiedPipeline(HostKind.STANDALONE, postgres);
         var service = serve(proxied)) {
@@ -102,7 +112,8 @@ class ManagedPostgresIT {
       postgres.shutDown();
       postgres.restart();
       proxied.toPostgres.restore();
-      assertThat(proxied.pipeline.awaitFailure()).contains("restored or promoted", "walhouse resync");
+      assertThat(proxied.pipeline.awaitFailure())
+          .contains("restored or promoted", "walhouse resync");
     }
   }
 
