@@ -1,12 +1,11 @@
 package io.walhouse.source.nats;
-import io.nats.client.api.ConsumerLimits;
-import java.util.Set;
 
 import io.nats.client.JetStreamApiException;
 import io.nats.client.JetStreamManagement;
 import io.nats.client.api.AckPolicy;
 import io.nats.client.api.ConsumerConfiguration;
 import io.nats.client.api.ConsumerInfo;
+import io.nats.client.api.ConsumerLimits;
 import io.nats.client.api.DeliverPolicy;
 import io.nats.client.api.MessageInfo;
 import io.nats.client.api.RetentionPolicy;
@@ -16,6 +15,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.ZonedDateTime;
 import java.util.Objects;
+import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -86,7 +86,10 @@ final class DurableConsumer {
         same && last != null ? last : StreamPosition.parse(config.getDescription());
     boolean lost = call(() -> hasLostMessages(found, position));
     if (lost) {
-      LOG.warn("Stream {} has lost its last messages, and consumer {} would skip new ones.", stream, subject.consumer());
+      LOG.warn(
+          "Stream {} has lost its last messages, and consumer {} would skip new ones.",
+          stream,
+          subject.consumer());
     }
     info = lost ? call(() -> recreate(found, position)) : found;
     return lost || !same;
@@ -165,7 +168,11 @@ final class DurableConsumer {
   private ConsumerInfo recreate(ConsumerInfo old, @Nullable StreamPosition position)
       throws IOException, JetStreamApiException {
     ZonedDateTime start = restartTime(old, position);
-    LOG.info("Consumer {} reads stream {} again from {}", subject.consumer(), stream, Objects.toString(start, "its start"));
+    LOG.info(
+        "Consumer {} reads stream {} again from {}",
+        subject.consumer(),
+        stream,
+        Objects.toString(start, "its start"));
     ConsumerConfiguration.Builder fresh =
         ConsumerConfiguration.builder(old.getConsumerConfiguration())
             .description(null)
@@ -177,7 +184,8 @@ final class DurableConsumer {
     String holder = "walhouse_holder_" + UUID.randomUUID();
     boolean holds = filter.stream().getRetentionPolicy() != RetentionPolicy.WorkQueue;
     if (holds) {
-      ConsumerInfo placed = create(
+      ConsumerInfo placed =
+          create(
               ConsumerConfiguration.builder(fresh.build())
                   .name(null)
                   .durable(holder)
@@ -242,7 +250,8 @@ final class DurableConsumer {
   }
 
   /** A new consumer for new messages only would miss those since the old one was lost. */
-  private ConsumerInfo findOrRestore(@Nullable StreamPosition last) throws IOException, JetStreamApiException {
+  private ConsumerInfo findOrRestore(@Nullable StreamPosition last)
+      throws IOException, JetStreamApiException {
     if (subject.fromStart()) {
       return findOrCreate();
     }
@@ -272,13 +281,15 @@ final class DurableConsumer {
   }
 
   /**
-   * The server, the account and the stream may each limit the unacknowledged messages. A client cannot ask for the
-   * server's limit, so this halves the number until it is accepted.
+   * The server, the account and the stream may each limit the unacknowledged messages. A client
+   * cannot ask for the server's limit, so this halves the number until it is accepted.
    */
-  private ConsumerInfo create(ConsumerConfiguration wanted) throws IOException, JetStreamApiException {
+  private ConsumerInfo create(ConsumerConfiguration wanted)
+      throws IOException, JetStreamApiException {
     for (long pending = wanted.getMaxAckPending(); ; pending /= 2) {
       try {
-        return api.addOrUpdateConsumer(stream, ConsumerConfiguration.builder(wanted).maxAckPending(pending).build());
+        return api.addOrUpdateConsumer(
+            stream, ConsumerConfiguration.builder(wanted).maxAckPending(pending).build());
       } catch (JetStreamApiException e) {
         if (e.getApiErrorCode() != TOO_MANY_PENDING || pending <= 1) {
           throw e;
@@ -295,7 +306,9 @@ final class DurableConsumer {
     try {
       return request.send();
     } catch (JetStreamApiException e) {
-      if (e.getErrorCode() == UNAVAILABLE || e.getErrorCode() == NOT_FOUND || OFFLINE.contains(e.getApiErrorCode())) {
+      if (e.getErrorCode() == UNAVAILABLE
+          || e.getErrorCode() == NOT_FOUND
+          || OFFLINE.contains(e.getApiErrorCode())) {
         throw new IOException(e.getMessage(), e);
       }
       throw new ActionableException(

@@ -146,8 +146,8 @@ final class JetStreamReader implements SubjectReader {
       } catch (IOException | IllegalStateException e) {
         // The client refuses to publish in this way while its connection is broken.
         if (failedAttempts++ % ATTEMPTS_PER_WARNING == 0) {
- LOG.warn("Retrying stream {}: {}", stream, e.getMessage());
-}
+          LOG.warn("Retrying stream {}: {}", stream, e.getMessage());
+        }
         LockSupport.parkNanos(RETRY_PAUSE.toNanos());
       } catch (InterruptedException e) {
         return;

@@ -137,12 +137,15 @@ final class MessageBuffer {
     }
 
     /**
-     * For a server that sends no more once that many are unacknowledged; a negative number means no limit. Half of them
-     * can then be written while the other half arrives.
+     * For a server that sends no more once that many are unacknowledged; a negative number means no
+     * limit. Half of them can then be written while the other half arrives.
      */
     void expectAtMost(long unacknowledged) {
       synchronized (MessageBuffer.this) {
-        maxWaiting = unacknowledged > 0 ? (int) Math.min(subject.maxSize(), unacknowledged / 2) : subject.maxSize();
+        maxWaiting =
+            unacknowledged > 0
+                ? (int) Math.min(subject.maxSize(), unacknowledged / 2)
+                : subject.maxSize();
       }
     }
 

@@ -1,9 +1,4 @@
 package io.walhouse.source.nats;
-import java.util.ArrayList;
-import java.util.stream.IntStream;
-import io.nats.client.api.StorageType;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.ParameterizedTest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -16,17 +11,22 @@ import io.nats.client.Options;
 import io.nats.client.Subscription;
 import io.nats.client.api.ConsumerInfo;
 import io.nats.client.api.RetentionPolicy;
+import io.nats.client.api.StorageType;
 import io.nats.client.api.StreamConfiguration;
 import io.nats.client.api.SubjectTransform;
 import io.walhouse.testkit.NatsServer;
 import io.walhouse.testkit.Waits;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class JetStreamReaderTest {
   private NatsServer server = NatsServer.start();
@@ -215,7 +215,12 @@ class JetStreamReaderTest {
   @ParameterizedTest
   @ValueSource(strings = {"all", "new"})
   void waitsForAMemoryStreamThatReturnsLaterThanItsServer(String start) throws Exception {
-    var stream = StreamConfiguration.builder().name("S").subjects("a.*").storageType(StorageType.Memory).build();
+    var stream =
+        StreamConfiguration.builder()
+            .name("S")
+            .subjects("a.*")
+            .storageType(StorageType.Memory)
+            .build();
     api.addStream(stream);
     try (var driver = new NatsTaskDriver(server.url(), "subjects.a.start", start).connected()) {
       publish("before");
@@ -247,7 +252,10 @@ class JetStreamReaderTest {
     List<String> payloads = IntStream.range(0, 30).mapToObj(Integer::toString).toList();
     publish(payloads.toArray(String[]::new));
     List<SourceRecord> taken = new ArrayList<>();
-    try (var driver = NatsTaskDriver.standalone(server.url(), "subjects.a.max.size", "1000", "subjects.a.max.wait.ms", "3600000").connected()) {
+    try (var driver =
+        NatsTaskDriver.standalone(
+                server.url(), "subjects.a.max.size", "1000", "subjects.a.max.wait.ms", "3600000")
+            .connected()) {
       assertThat(consumer().getConsumerConfiguration().getMaxAckPending()).isBetween(5L, 10L);
       while (taken.size() < payloads.size()) {
         taken.addAll(driver.take(1));
