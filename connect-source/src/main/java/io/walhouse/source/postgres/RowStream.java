@@ -22,7 +22,7 @@ import org.postgresql.util.ServerErrorMessage;
  *
  * <p>This reads the driver's stream itself, since the driver offers no good way. A result set
  * gathers a number of rows however large they are, and COPY has the server escape every byte and
- * the reader look at it again, which is a tenth of a backfill's time.
+ * the reader look at it again. {@code RowStreamBenchmark} times all three.
  */
 public final class RowStream {
   private static final int HEADER_BYTES = 1 + Integer.BYTES;
