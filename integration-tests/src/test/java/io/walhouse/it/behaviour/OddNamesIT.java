@@ -4,11 +4,13 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.walhouse.it.support.HostKind;
 import io.walhouse.it.support.RecordFormat;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
  * Names that Avro does not allow, with fan-out and DDL. The records get Avro's names in any format.
  */
+@Tag(HostKind.BOTH)
 class OddNamesIT extends BehaviourTestBase {
 
   private static final String ODD = "\"2024 or-ders\"";

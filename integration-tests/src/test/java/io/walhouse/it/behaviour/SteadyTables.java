@@ -42,6 +42,7 @@ final class SteadyTables implements AutoCloseable {
   /** Starts the writes, in a pipeline that is running. */
   SteadyTables(BehaviourTestBase test) {
     this.test = test;
+    test.awaitEqual(NAMES);
     test.awaitBackfills(NAMES.get(0));
     String write =
         NAMES.stream()

@@ -13,10 +13,8 @@ import io.walhouse.testkit.compare.Comparison;
 import java.time.Duration;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIf;
 
 /** A command that edits a connector's offset leaves it in the state that it had. */
-@EnabledIf("io.walhouse.it.status.ClusterStatusIT#connectIsSelected")
 class ConnectorStateIT {
   @Test
   void neitherACommandNorItsInterruptionChangesTheState() {
