@@ -18,11 +18,13 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
  * The walkthrough of docs/connect.md, on a worker with the four built archives and a slow flush.
  */
+@Tag("long")
 class WalkthroughIT {
   private static final String SOURCE = "postgres-cdc-connector";
   private static final String REPORT =

@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.walhouse.testkit.Waits;
 import java.util.Objects;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Partitions that join a table while it is being copied. */
+@Tag("long")
 class NewPartitionsIT {
   @Test
   void aRunningCopyGoesOn() {

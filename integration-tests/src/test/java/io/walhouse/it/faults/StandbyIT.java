@@ -12,9 +12,11 @@ import io.walhouse.testkit.Waits;
 import io.walhouse.testkit.WalhouseProcess;
 import java.time.Duration;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Standbys of Walhouse, and of Postgres. */
+@Tag("long")
 class StandbyIT {
   @Test
   void aSecondInstanceTakesOverAndHandsBack() {

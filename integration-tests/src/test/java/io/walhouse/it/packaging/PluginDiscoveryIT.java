@@ -8,11 +8,13 @@ import io.walhouse.testkit.ConnectWorker;
 import io.walhouse.testkit.ConnectorConfigs;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** What a worker that has only Walhouse's archives offers to its cluster. */
+@Tag("long")
 class PluginDiscoveryIT {
 
   /**

@@ -9,8 +9,10 @@ import io.walhouse.it.support.StandalonePipeline;
 import io.walhouse.testkit.ClickHouseDatabase;
 import io.walhouse.testkit.PostgresDatabase;
 import io.walhouse.testkit.compare.Comparison;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("long")
 class LargeDamageIT {
   /** Too many keys for memory, in an order that the servers do not share. */
   @Test
